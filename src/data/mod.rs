@@ -1,0 +1,65 @@
+//! Arrays, images and their files.
+
+mod atomic;
+mod fit;
+mod generate;
+mod load;
+mod mapping;
+mod npy;
+mod picture;
+mod prune;
+mod save;
+mod summary;
+mod table;
+#[cfg(test)]
+mod tests;
+
+pub use atomic::{io_error, write_atomic, write_bytes};
+pub use fit::{Fitted, Want, fit, regroup};
+pub use generate::{Random, default_seed, generate, write_sample};
+pub use load::{Body, DataFile, Format, ReadOptions, load};
+pub use mapping::Mapping;
+pub use prune::prune;
+pub use save::{Reader, check_savable, save};
+pub use summary::{Bucket, Summary, buckets, histogram, summarise};
+pub use table::DecimalMark;
+
+use crate::model::{Layout, Region};
+
+/// Data moves in pieces of about this size, so that no step holds a second copy of a large array.
+pub const CHUNK_BYTES: usize = 4 << 20;
+
+/// A resource's contents in host memory.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Array {
+    pub layout: Layout,
+    pub bytes: Vec<u8>,
+}
+
+/// Runs of about [`CHUNK_BYTES`] that cover `len` elements of `size` bytes.
+pub fn chunks(len: usize, size: usize) -> impl Iterator<Item = Region> {
+    let per_chunk = (CHUNK_BYTES / size.max(1)).max(1);
+    (0..len).step_by(per_chunk).map(move |first| Region::run(first, per_chunk.min(len - first)))
+}
+
+/// Copies the elements that `region` picks from `bytes` into `out`.
+pub fn gather(bytes: &[u8], size: usize, region: Region, out: &mut [u8]) {
+    for (row, out) in out.chunks_exact_mut((region.columns * size).max(1)).take(region.rows).enumerate() {
+        let from = &bytes[(region.first + row * region.row_step) * size..];
+        if region.step == 1 {
+            out.copy_from_slice(&from[..out.len()]);
+        } else {
+            for (out, from) in out.chunks_exact_mut(size).zip(from.chunks(region.step * size)) {
+                out.copy_from_slice(&from[..size]);
+            }
+        }
+    }
+}
+
+impl Array {
+    pub fn pick(&self, region: Region) -> Vec<u8> {
+        let mut out = vec![0; region.len() * self.layout.elem.size()];
+        gather(&self.bytes, self.layout.elem.size(), region, &mut out);
+        out
+    }
+}

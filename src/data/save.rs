@@ -1,0 +1,90 @@
+//! Writing a resource to a file, in the format that its extension names.
+
+use super::{Array, Format, Mapping, chunks, npy, picture, write_atomic, write_bytes};
+use crate::model::{Error, Layout, Region, Result};
+use std::io::{self, Write};
+use std::path::Path;
+
+/// Fetches part of a resource.
+pub type Reader<'a> = &'a mut dyn FnMut(Region) -> Result<Vec<u8>>;
+
+/// Says early whether saving could work, so that a long run does not end in a refusal.
+pub fn check_savable(path: &Path, layout: &Layout) -> Result<Format> {
+    match Format::of(path) {
+        Some(Format::Picture(codec)) => picture::as_picture(layout, codec).map(|_| Format::Picture(codec)),
+        Some(format) => Ok(format),
+        None => Err(Error::input("its extension names no format that clpad knows")
+            .help(format!("use one of {}", Format::EXTENSIONS.join(", ")))),
+    }
+    .map_err(|error| error.context(format_args!("cannot save {}", path.display())))
+}
+
+pub fn save(path: &Path, name: &str, layout: &Layout, read: Reader<'_>) -> Result<()> {
+    match check_savable(path, layout)? {
+        Format::Raw => write_atomic(path, |out| write_packed(out, &[], layout, read)),
+        Format::Npy => write_atomic(path, |out| write_packed(out, &npy::header(layout), layout, read)),
+        Format::Npz => write_atomic(path, |out| {
+            let mut archive = zip::ZipWriter::new_stream(out);
+            let options = zip::write::SimpleFileOptions::default().large_file(true);
+            if let Err(why) = archive.start_file(format!("{name}.npy"), options) {
+                return Ok(Err(why.into()));
+            }
+            let written = write_packed(&mut archive, &npy::header(layout), layout, read)?;
+            Ok(written.and_then(|()| archive.finish().map(drop).map_err(Into::into)))
+        }),
+        Format::Text(separator) => write_atomic(path, |out| write_text(out, separator, layout, read)),
+        Format::Picture(codec) => {
+            let mut bytes = Vec::with_capacity(layout.size_bytes());
+            for run in chunks(layout.len(), layout.elem.size()) {
+                bytes.extend(read(run)?);
+            }
+            let encoded = picture::encode(&Array { layout: layout.clone(), bytes }, codec, path);
+            write_bytes(path, &encoded.map_err(|error| error.context(format_args!("cannot save {}", path.display())))?)
+        }
+    }
+}
+
+/// The outer error is the device's, and the inner one the disk's.
+fn write_packed(out: &mut dyn Write, header: &[u8], layout: &Layout, read: Reader<'_>) -> Result<io::Result<()>> {
+    let strip = layout.elem.vector().filter(|(_, lanes)| *lanes == 3).map(|(scalar, _)| Mapping::strip(scalar, 3));
+    let mut written = out.write_all(header);
+    for run in chunks(layout.len(), layout.elem.size()) {
+        if written.is_err() {
+            break;
+        }
+        let bytes = read(run)?;
+        written = out.write_all(&match &strip {
+            Some(strip) => strip.apply(&bytes).expect("a copy cannot fail"),
+            None => bytes,
+        });
+    }
+    Ok(written)
+}
+
+/// A row for each vector or struct, or for each run of the last axis of scalars. Structs get a header.
+fn write_text(out: &mut dyn Write, separator: u8, layout: &Layout, read: Reader<'_>) -> Result<io::Result<()>> {
+    let columns = layout.elem.columns();
+    let is_matrix = columns.len() == 1 && layout.elem.vector().is_some() && layout.shape.len() > 1;
+    let per_row = if is_matrix { layout.extent()[0] } else { 1 };
+    let mut text = Vec::new();
+    if layout.elem.vector().is_none() {
+        let mut header = csv::WriterBuilder::new().delimiter(separator).from_writer(&mut text);
+        header.write_record(columns.iter().map(|column| &column.name)).expect("writing to memory cannot fail");
+    }
+    for run in chunks(layout.len(), layout.elem.size()) {
+        for (element, index) in read(run)?.chunks_exact(layout.elem.size()).zip(run.first..) {
+            for column in &columns {
+                text.extend(column.scalar.text(column.scalar.read(&element[column.offset..])).bytes());
+                text.push(separator);
+            }
+            if (index + 1) % per_row == 0 {
+                text.pop();
+                text.push(b'\n');
+            }
+        }
+        if let Err(error) = out.write_all(&std::mem::take(&mut text)) {
+            return Ok(Err(error));
+        }
+    }
+    Ok(Ok(()))
+}

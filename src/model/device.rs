@@ -1,0 +1,153 @@
+use super::{ImageFormat, units};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum DeviceKind {
+    Gpu,
+    #[default]
+    Cpu,
+    Accelerator,
+    Simulator,
+}
+
+impl DeviceKind {
+    pub fn name(self) -> &'static str {
+        ["gpu", "cpu", "accelerator", "simulator"][self as usize]
+    }
+}
+
+/// One platform of one driver, or a driver that gave none.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct PlatformInfo {
+    pub name: String,
+    pub version: String,
+    /// The library to load; `None` where the system's loader chooses.
+    pub driver: Option<String>,
+    /// Its position among that driver's platforms.
+    pub index: usize,
+    pub devices: Vec<DeviceInfo>,
+    /// Why it has no device to offer.
+    pub problem: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct DeviceInfo {
+    pub name: String,
+    pub vendor: String,
+    pub kind: DeviceKind,
+    pub version: String,
+    pub c_version: String,
+    pub driver_version: String,
+    pub uuid: Option<[u8; 16]>,
+    /// Domain, bus, device and function.
+    pub pci: Option<[u32; 4]>,
+    pub compute_units: u64,
+    pub clock_mhz: u64,
+    pub max_work_group_size: usize,
+    pub max_work_item_sizes: [usize; 3],
+    pub global_mem_bytes: u64,
+    pub max_alloc_bytes: u64,
+    pub cache_bytes: u64,
+    pub local_mem_bytes: u64,
+    pub constant_bytes: u64,
+    pub align_bytes: usize,
+    pub unified_memory: bool,
+    pub timer_resolution_ns: u64,
+    pub images: bool,
+    pub max_image_2d: [usize; 2],
+    pub max_image_3d: [usize; 3],
+    /// The formats of 1-D, 2-D and 3-D images.
+    pub image_formats: [Vec<ImageFormat>; 3],
+    pub fp64: bool,
+    pub native_kernels: bool,
+    pub extensions: Vec<String>,
+}
+
+impl DeviceInfo {
+    pub fn has(&self, extension: &str) -> bool {
+        self.extensions.iter().any(|listed| listed == extension)
+    }
+
+    /// Whether the device implements at least this version of OpenCL.
+    pub fn is_at_least(&self, major: u32, minor: u32) -> bool {
+        let digits = self.version.split_whitespace().nth(1).and_then(|version| version.split_once('.'));
+        digits.is_some_and(|(a, b)| (a.parse().unwrap_or(0), b.parse().unwrap_or(0)) >= (major, minor))
+    }
+
+    pub fn uuid_text(&self) -> Option<String> {
+        self.uuid.map(|uuid| format!("{:032x}", u128::from_be_bytes(uuid)))
+    }
+
+    /// What a kernel author needs to know, as labelled lines.
+    pub fn facts(&self) -> Vec<(&'static str, String)> {
+        let supported = |yes: bool| if yes { "supported" } else { "not supported" }.to_owned();
+        let sharing = ["cl_khr_external_memory", "cl_khr_gl_sharing"].into_iter().filter(|name| self.has(name));
+        let sharing = units::join(sharing, ", ");
+        let memory = if self.unified_memory { ", shared with the host" } else { "" };
+        let images = match self.images {
+            true => format!("up to {}, or {}", units::extent(self.max_image_2d), units::extent(self.max_image_3d)),
+            false => supported(false),
+        };
+        vec![
+            ("Type", format!("{}, by {}", self.kind.name(), self.vendor)),
+            ("Version", self.version.clone()),
+            ("Language", self.c_version.clone()),
+            ("Driver", self.driver_version.clone()),
+            ("Compute units", format!("{} at {} MHz", self.compute_units, self.clock_mhz)),
+            (
+                "Work-group size",
+                format!("up to {}, within {}", self.max_work_group_size, units::extent(self.max_work_item_sizes)),
+            ),
+            ("Global memory", format!("{}{memory}", units::bytes(self.global_mem_bytes))),
+            ("Largest buffer", units::bytes(self.max_alloc_bytes)),
+            ("Cache", units::bytes(self.cache_bytes)),
+            ("Local memory", format!("{} a work-group", units::bytes(self.local_mem_bytes))),
+            ("Constant memory", format!("{} a buffer", units::bytes(self.constant_bytes))),
+            ("Images", images),
+            ("Double (fp64)", supported(self.fp64)),
+            ("Half (fp16)", supported(self.has("cl_khr_fp16"))),
+            ("Sharing", if sharing.is_empty() { "none listed".into() } else { sharing }),
+            ("Timer resolution", units::duration(self.timer_resolution_ns as f64)),
+            (
+                "Native kernels",
+                format!(
+                    "{}; these are host C functions put in a queue, and OpenCL C kernels never need them",
+                    supported(self.native_kernels)
+                ),
+            ),
+        ]
+    }
+
+    /// The 2-D image formats, as one line of channel types for each channel order.
+    pub fn format_lines(&self) -> Vec<(&'static str, String)> {
+        let line = |order: &super::ChannelOrder| {
+            let formats = self.image_formats[1].iter().filter(|format| format.order == *order);
+            (order.name(), units::join(formats.map(|format| format.channel.name()), " "))
+        };
+        super::ChannelOrder::ALL.iter().map(line).filter(|(_, channels)| !channels.is_empty()).collect()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum TestOutcome {
+    Passed,
+    Failed(String),
+    NotOffered,
+}
+
+/// One thing that a device was asked to do.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TestResult {
+    pub name: &'static str,
+    pub outcome: TestOutcome,
+}
+
+impl TestOutcome {
+    pub fn text(&self) -> String {
+        match self {
+            Self::Passed => "passed".into(),
+            Self::Failed(why) => format!("failed: {why}"),
+            Self::NotOffered => "not offered".into(),
+        }
+    }
+}

@@ -1,0 +1,22 @@
+//! What clpad refuses, so that no file can exhaust time or memory. `docs/safety.md` lists the same figures.
+
+pub const SOURCE_BYTES: usize = 16 << 20;
+pub const ALL_SOURCES_BYTES: usize = 64 << 20;
+pub const SOURCE_FILES: usize = 1000;
+pub const INCLUDE_DEPTH: usize = 64;
+pub const PROJECT_BYTES: usize = 4 << 20;
+pub const PROJECT_ITEMS: usize = 2000;
+pub const LOOP_DEPTH: usize = 16;
+pub const STRUCT_DEPTH: usize = 32;
+pub const STRUCT_SCALARS: usize = 1 << 20;
+pub const AXES: usize = 32;
+pub const ARRAY_BYTES: u64 = 1 << 38;
+pub const ARRAY_HEADER_BYTES: usize = 64 << 10;
+pub const DECODED_BYTES: u64 = 8 << 30;
+pub const TEXT_DATA_BYTES: usize = 1 << 30;
+pub const PRINTED_BYTES: usize = 1 << 20;
+pub const ARRAY_HEADER_DEPTH: usize = 12;
+pub const DEPENDENCY_DEPTH: usize = 100;
+pub const CACHED_BUILDS: usize = 200;
+pub const CACHE_BYTES: u64 = 256 << 20;
+pub const TUNE_CANDIDATES: usize = 1_000_000;

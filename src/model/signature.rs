@@ -1,0 +1,174 @@
+use super::{Elem, units};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Space {
+    Global,
+    Constant,
+    Local,
+    Private,
+}
+
+impl Space {
+    pub fn name(self) -> &'static str {
+        ["global", "constant", "local", "private"][self as usize]
+    }
+}
+
+/// An argument as the driver or the text spells it, with typedefs unresolved.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RawArg {
+    pub name: String,
+    pub type_name: String,
+    pub space: Space,
+    pub is_const: bool,
+    /// For images: whether it is read, and whether it is written.
+    pub access: Option<(bool, bool)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RawKernel {
+    pub name: String,
+    /// `None` for each argument of a driver that does not describe them.
+    pub args: Vec<Option<RawArg>>,
+    pub limits: KernelLimits,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct KernelLimits {
+    pub max_work_group_size: usize,
+    pub preferred_multiple: usize,
+    pub required_local: Option<[usize; 3]>,
+    pub local_bytes: u64,
+    pub private_bytes: u64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Signature {
+    pub name: String,
+    pub args: Vec<Arg>,
+    pub limits: KernelLimits,
+    pub registers: Option<u32>,
+    /// How many axes of work-item ids its body asks for, where the text shows that.
+    pub axes: Option<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Arg {
+    pub name: String,
+    pub kind: ArgKind,
+    /// The type as written, where that differs from the resolved one.
+    pub declared: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ArgKind {
+    Value(Elem),
+    /// `elem` is `None` for `void` and incomplete types, which take any buffer.
+    Pointer {
+        space: Space,
+        elem: Option<Elem>,
+        writable: bool,
+    },
+    /// `accessors` holds the endings (`f`, `i`, `ui`) of the image functions that the kernel calls on it.
+    Image {
+        axes: usize,
+        readable: bool,
+        writable: bool,
+        accessors: Vec<String>,
+    },
+    Sampler,
+    /// A type that no project can bind, such as a pipe or an image array.
+    Unsupported(String),
+}
+
+impl Signature {
+    /// What the kernel needs of the device.
+    pub fn resources_text(&self) -> String {
+        let limits = &self.limits;
+        let group = match limits.required_local {
+            Some(required) => format!("requires local size {}", units::extent(required)),
+            None => format!(
+                "local size up to {}, best a multiple of {}",
+                limits.max_work_group_size,
+                limits.preferred_multiple.max(1)
+            ),
+        };
+        let registers = self.registers.map(|count| format!(", {count} registers")).unwrap_or_default();
+        format!(
+            "{group}; {} local, {} private{registers}",
+            units::bytes(limits.local_bytes),
+            units::bytes(limits.private_bytes)
+        )
+    }
+}
+
+impl Arg {
+    pub fn type_name(&self) -> String {
+        match &self.kind {
+            ArgKind::Value(elem) => elem.to_string(),
+            ArgKind::Pointer { elem: Some(elem), .. } => format!("{elem}*"),
+            ArgKind::Pointer { elem: None, .. } => "void*".into(),
+            ArgKind::Image { axes, .. } => format!("image{axes}d_t"),
+            ArgKind::Sampler => "sampler_t".into(),
+            ArgKind::Unsupported(name) => name.clone(),
+        }
+    }
+
+    pub fn space(&self) -> Space {
+        match self.kind {
+            ArgKind::Pointer { space, .. } => space,
+            ArgKind::Image { .. } => Space::Global,
+            _ => Space::Private,
+        }
+    }
+
+    /// The type of the value, or of one element.
+    pub fn elem(&self) -> Option<&Elem> {
+        match &self.kind {
+            ArgKind::Value(elem) | ArgKind::Pointer { elem: Some(elem), .. } => Some(elem),
+            _ => None,
+        }
+    }
+
+    /// Whether it binds to a buffer or an image.
+    pub fn takes_resource(&self) -> bool {
+        self.space() == Space::Global || self.space() == Space::Constant
+    }
+
+    pub fn is_writable(&self) -> bool {
+        matches!(self.kind, ArgKind::Pointer { writable: true, .. } | ArgKind::Image { writable: true, .. })
+    }
+
+    /// The qualifiers and type, as in `global const float*`.
+    pub fn declaration(&self) -> String {
+        let qualifier = match self.kind {
+            ArgKind::Pointer { space: Space::Global, writable: false, .. } => "global const",
+            ArgKind::Pointer { space, .. } => space.name(),
+            ArgKind::Image { readable: true, writable: true, .. } => "read_write",
+            ArgKind::Image { writable: true, .. } => "write_only",
+            ArgKind::Image { .. } => "read_only",
+            _ => return self.type_name(),
+        };
+        format!("{qualifier} {}", self.type_name())
+    }
+}
+
+/// Text for a compiler. The files include each other by [`Program::file_name`], so no user's path reaches a driver.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Program {
+    pub files: Vec<std::sync::Arc<str>>,
+    /// The files that are joined, between `prelude` and `epilogue`.
+    pub roots: Vec<usize>,
+    pub prelude: String,
+    pub epilogue: String,
+    pub options: String,
+}
+
+impl Program {
+    pub const FILE_PREFIX: &str = "clpad_file_";
+
+    pub fn file_name(index: usize) -> String {
+        format!("{}{index}.cl", Self::FILE_PREFIX)
+    }
+}
