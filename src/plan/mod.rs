@@ -1,0 +1,154 @@
+//! From a project to checked allocations and launches. Pure: files and the device come in as values.
+//! Whatever can be wrong is found here, so the worker only translates.
+
+mod bind;
+mod build;
+mod checks;
+mod guess;
+mod launch;
+mod params;
+mod resources;
+mod scope;
+mod steps;
+#[cfg(test)]
+mod tests;
+
+pub use crate::project::Term;
+pub use build::{BuildFlags, bundle};
+pub use checks::{Expected, PlannedCheck};
+pub use guess::{LaunchFlags, add_pass, apply_flags, bare_stub, named_kernel, relative_to};
+pub use launch::{Bound, Launch, Packing, Resolved, ResolvedArg, Sampler};
+pub use params::Params;
+pub use scope::{element_column, property, to_number};
+
+use crate::data::{DataFile, Fitted, Random, ReadOptions};
+use crate::model::{DeviceInfo, Diagnostic, ImageFormat, Key, Layout, Place, Result, Signature, Spanned};
+use crate::project::Project;
+use serde::{Deserialize, Serialize};
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+
+/// Opens a data file, and gives a key that changes when the file does.
+pub type OpenData<'a> = &'a dyn Fn(&Path, &ReadOptions) -> Result<(Key, Arc<DataFile>)>;
+
+/// All that a worker needs to run frames.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    pub resources: Vec<Allocation>,
+    pub launches: Vec<Launch>,
+    /// What a reset runs.
+    pub once: Vec<Op>,
+    pub frame: Vec<Op>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Allocation {
+    pub name: Spanned<String>,
+    pub layout: Layout,
+    /// The format that stands in for one the device lacks.
+    pub stand_in: Option<ImageFormat>,
+    pub fill: Spanned<Fill>,
+    /// Whether it is bound to a writable argument, itself or through a swap.
+    pub is_output: bool,
+    /// Whether a frame can change it, by a kernel, a fill or a swap.
+    pub changes: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Fill {
+    /// One element, repeated.
+    Pattern(Vec<u8>),
+    Range,
+    Random(Random),
+    Expr(crate::expr::Expr),
+    Bytes(#[serde(with = "serde_bytes")] Vec<u8>),
+    /// Bytes that the engine sends when asked.
+    Upload(Key),
+}
+
+/// Passes as a flat list, so that a frame can be paused anywhere and resumed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Op {
+    /// Goes to `past` when `when` is false.
+    Skip {
+        when: Term,
+        past: usize,
+    },
+    /// Starts a loop, or goes to `past` when it has no rounds.
+    Begin {
+        repeat: Term,
+        index: Option<String>,
+        past: usize,
+    },
+    Launch(usize),
+    Fill {
+        resource: usize,
+        value: Packing,
+    },
+    /// Ends a round: swaps, then goes back to `start` unless the loop is done.
+    End {
+        start: usize,
+        swaps: Vec<[usize; 2]>,
+        until: Option<Term>,
+    },
+}
+
+/// A plan, with the parts that stay on the engine's side.
+#[derive(Debug, Default)]
+pub struct Planned {
+    pub plan: Plan,
+    pub uploads: HashMap<Key, (Place, Fitted)>,
+    pub checks: Vec<PlannedCheck>,
+    pub notes: Vec<Diagnostic>,
+}
+
+pub fn plan(
+    project: &Project,
+    params: &Params,
+    kernels: &[Signature],
+    device: &DeviceInfo,
+    open: OpenData<'_>,
+) -> Result<Planned> {
+    let mut planned = Planned::default();
+    let uses = bind::uses(project, params, kernels)?;
+    resources::allocate(project, params, &uses, device, open, &mut planned)?;
+    steps::compile(project, params, kernels, device, &mut planned)?;
+    planned.checks = checks::prepare(project, params, &planned.plan, open)?;
+    Ok(planned)
+}
+
+impl Plan {
+    pub fn resource(&self, name: &str) -> Option<usize> {
+        self.resources.iter().position(|resource| *resource.name == name)
+    }
+
+    pub fn outputs(&self) -> impl Iterator<Item = usize> {
+        (0..self.resources.len()).filter(|&index| self.resources[index].is_output)
+    }
+
+    fn scope<'a>(&'a self, params: &'a Params) -> scope::Scope<'a> {
+        let known = self.resources.iter().map(|resource| scope::Known {
+            name: &resource.name,
+            layout: &resource.layout,
+            resizes: false,
+        });
+        scope::Scope { params, resources: known.collect(), locals: Vec::new(), in_frame: false }
+    }
+
+    /// The value of an expression over parameters and the sizes of resources.
+    pub fn value_of(&self, term: &Term, params: &Params) -> Result<crate::expr::Value> {
+        self.scope(params).value(term)
+    }
+
+    /// Whether both start from the same state, so that moving from one to the other needs no reset.
+    pub fn starts_like(&self, other: &Self) -> bool {
+        let launches = |plan: &'_ Self| -> Vec<Launch> {
+            plan.once
+                .iter()
+                .filter_map(|op| if let Op::Launch(index) = op { Some(plan.launches[*index].clone()) } else { None })
+                .collect()
+        };
+        self.resources == other.resources && self.once == other.once && launches(self) == launches(other)
+    }
+}

@@ -1,0 +1,125 @@
+//! Parameters' values: the file's, the user's overrides, and those derived from them.
+
+use crate::expr::{Ref, Value};
+use crate::model::{DeviceInfo, Error, Result, limits, suggest, units};
+use crate::project::{Param, ParamValue, Project};
+use std::collections::HashMap;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Params {
+    values: HashMap<String, ParamValue>,
+    /// The names of the controls, in the file's order.
+    controls: Vec<String>,
+    device: [u64; 3],
+}
+
+const DEVICE_FIELDS: [&str; 3] = ["max_work_group_size", "compute_units", "local_mem_size"];
+
+impl Params {
+    pub fn resolve(project: &Project, set: &[(String, String)], device: &DeviceInfo) -> Result<Self> {
+        let device = [device.max_work_group_size as u64, device.compute_units, device.local_mem_bytes];
+        let mut params = Self { device, ..Self::default() };
+        for param in &project.params {
+            if let Ok(control) = &param.source {
+                params.values.insert(param.name.value.clone(), control.value.clone());
+                params.controls.push(param.name.value.clone());
+            }
+        }
+        for (name, text) in set {
+            let value = match project.param(name).map(|param| &param.source) {
+                Some(Ok(control)) => control.parse(text),
+                Some(Err(term)) => Err(term.error("it is derived from other parameters").help("set those")),
+                None => Err(Error::input("the project has no such parameter")
+                    .help(suggest(name, &params.controls).unwrap_or("add it under [params]".into()))),
+            };
+            let value = value.map_err(|error| error.context(format_args!("cannot set `{name}` to `{text}`")))?;
+            params.values.insert(name.clone(), value);
+        }
+        for param in &project.params {
+            params.derive(project, param, &mut Vec::new())?;
+        }
+        Ok(params)
+    }
+
+    fn derive<'a>(&mut self, project: &'a Project, param: &'a Param, waiting: &mut Vec<&'a str>) -> Result<()> {
+        let (Err(term), None) = (&param.source, self.get(&param.name)) else { return Ok(()) };
+        if waiting.contains(&param.name.as_str()) || waiting.len() > limits::DEPENDENCY_DEPTH {
+            return Err(circle(waiting, &param.name).at(&term.place));
+        }
+        waiting.push(&param.name);
+        for name in term.names() {
+            match project.param(name) {
+                Some(other) => self.derive(project, other, waiting)?,
+                None if project.resource(name).is_some() => {
+                    return Err(term
+                        .error(format!("a parameter cannot refer to the resource `{name}`"))
+                        .help("write the expression where the parameter is used"));
+                }
+                None if name == "device" => {}
+                None => {
+                    return Err(term
+                        .error(format!("there is no parameter `{name}`"))
+                        .maybe_help(suggest(name, project.params.iter().map(|param| &param.name.value))));
+                }
+            }
+        }
+        waiting.pop();
+        let value = term.eval(&|name| self.lookup(name).transpose()).map_err(|why| term.error(why))?;
+        self.values.insert(param.name.value.clone(), ParamValue::Number(value));
+        Ok(())
+    }
+
+    pub fn get(&self, name: &str) -> Option<&ParamValue> {
+        self.values.get(name)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.values.keys().map(String::as_str)
+    }
+
+    /// The parameters that are set and not derived, in the file's order.
+    pub fn controls(&self) -> impl Iterator<Item = (&str, &ParamValue)> {
+        self.controls.iter().map(|name| (name.as_str(), &self.values[name]))
+    }
+
+    /// "n = 1024, TILE = 16".
+    pub fn text(&self) -> String {
+        units::join(self.controls().map(|(name, value)| format!("{name} = {value}")), ", ")
+    }
+
+    /// A parameter's value or a limit of the device; `None` for any other name.
+    pub fn lookup(&self, at: Ref<'_>) -> Option<Result<Value, String>> {
+        let name = at.name;
+        Some(match (self.get(name), at.field, at.index) {
+            (Some(ParamValue::Number(value)), None, None) => Ok(*value),
+            (Some(ParamValue::Bool(flag)), None, None) => Ok(Value::Int((*flag).into())),
+            (Some(ParamValue::Vector(values)), field, index) => {
+                let lane = index.or_else(|| ["x", "y", "z", "w"].iter().position(|lane| Some(*lane) == field));
+                let value = lane.and_then(|lane| values.get(lane).copied());
+                value.ok_or_else(|| {
+                    format!("`{name}` has {} numbers; pick one, as in {name}.x or {name}[0]", values.len())
+                })
+            }
+            (Some(_), ..) => Err(format!("`{name}` is one number, and has no parts")),
+            (None, field, _) if name == "device" => {
+                match DEVICE_FIELDS.iter().position(|known| Some(*known) == field) {
+                    Some(at) => Ok(Value::Int(self.device[at] as i64)),
+                    None => Err(format!("`device` has {}", DEVICE_FIELDS.join(", "))),
+                }
+            }
+            (None, ..) => return None,
+        })
+    }
+}
+
+/// The error for definitions that wait on each other, or on too long a chain.
+pub(super) fn circle(waiting: &[&str], name: &str) -> Error {
+    match waiting.iter().position(|other| *other == name) {
+        Some(start) => Error::input(format!("`{name}` depends on itself: {} → {name}", waiting[start..].join(" → "))),
+        None => Error::input(format!(
+            "definitions depend on each other deeper than the limit of {}",
+            limits::DEPENDENCY_DEPTH
+        )),
+    }
+    .help("give one of them a value of its own")
+}

@@ -1,0 +1,195 @@
+//! From nested passes to the flat list of operations that a worker runs.
+
+use super::bind::{self, Binder};
+use super::launch::Sizes;
+use super::scope::{Known, Scope};
+use super::{Allocation, Launch, Op, Params, Planned};
+use crate::expr::{Expr, Value};
+use crate::model::{DeviceInfo, Diagnostic, Result, Signature, suggest};
+use crate::project::{Body, Call, Name, Pass, Project};
+
+struct Compiler<'a> {
+    project: &'a Project,
+    passes: Vec<&'a Pass>,
+    kernels: &'a [Signature],
+    device: &'a DeviceInfo,
+    resources: &'a [Allocation],
+    scope: Scope<'a>,
+    launches: Vec<Launch>,
+    notes: &'a mut Vec<Diagnostic>,
+}
+
+pub fn compile(
+    project: &Project,
+    params: &Params,
+    kernels: &[Signature],
+    device: &DeviceInfo,
+    planned: &mut Planned,
+) -> Result<()> {
+    let (resources, passes) = (&planned.plan.resources, project.all_passes());
+    let shape =
+        |name: &Name| resources.iter().find(|resource| resource.name == *name).map(|resource| &resource.layout.shape);
+    let swaps = || passes.iter().flat_map(|pass| &pass.swap);
+    // One uneven swap can carry its shape on through any other.
+    let any_uneven = swaps().any(|[a, b]| shape(a) != shape(b));
+    let resizes = |name: &Name| any_uneven && swaps().flatten().any(|side| side == name);
+    let known = resources.iter().map(|resource| Known {
+        name: &resource.name,
+        layout: &resource.layout,
+        resizes: resizes(&resource.name),
+    });
+    let scope = Scope { params, resources: known.collect(), locals: Vec::new(), in_frame: true };
+    let mut compiler = Compiler {
+        project,
+        passes,
+        kernels,
+        device,
+        resources,
+        scope,
+        launches: Vec::new(),
+        notes: &mut planned.notes,
+    };
+    let (mut once, mut frame) = (Vec::new(), Vec::new());
+    for pass in &project.passes {
+        compiler.pass(pass, if pass.once { &mut once } else { &mut frame })?;
+    }
+    (planned.plan.launches, planned.plan.once, planned.plan.frame) = (compiler.launches, once, frame);
+    planned.notes.dedup();
+    Ok(())
+}
+
+impl<'a> Compiler<'a> {
+    fn resource(&self, name: &Name) -> Result<usize> {
+        self.resources.iter().position(|resource| resource.name == *name).ok_or_else(|| {
+            let help = suggest(name, self.resources.iter().map(|resource| &resource.name.value));
+            name.error(format!("there is no buffer or image `{}`", **name)).maybe_help(help)
+        })
+    }
+
+    fn swap(&self, [a, b]: &[Name; 2]) -> Result<[usize; 2]> {
+        let pair = [self.resource(a)?, self.resource(b)?];
+        match pair.map(|index| &self.resources[index].layout) {
+            [x, y]
+                if x.elem == y.elem && x.image == y.image && (x.image.is_none() || x.shape.len() == y.shape.len()) =>
+            {
+                Ok(pair)
+            }
+            [x, y] => Err(a
+                .error(format!("`{}` is {x} and `{}` is {y}, so they cannot swap", **a, **b))
+                .help("give them the same type")),
+        }
+    }
+
+    fn pass(&mut self, pass: &'a Pass, ops: &mut Vec<Op>) -> Result<()> {
+        let when = pass.when.as_ref().map(|when| self.scope.fold(when)).transpose()?;
+        // What is switched off need not make sense: its sizes may divide by the very zero that switches it off.
+        if when.as_ref().and_then(|when| when.literal()).is_some_and(|on| !on.is_true()) {
+            return Ok(());
+        }
+        let repeat = pass.repeat.as_ref().map_or(Ok(pass.body.with(Expr::int(1))), |repeat| self.scope.fold(repeat))?;
+        let rounds = repeat.literal().map(Value::to_count).transpose();
+        if rounds.map_err(|why| repeat.error(format!("repeat: {why}")).help("a // b rounds down, and ceil() up"))?
+            == Some(0)
+        {
+            return Ok(());
+        }
+        let first = ops.len();
+        ops.extend(when.filter(|when| when.literal().is_none()).map(|when| Op::Skip { when, past: 0 }));
+        let loops = pass.repeat.is_some() || pass.index.is_some() || !pass.swap.is_empty();
+        if loops {
+            ops.push(Op::Begin { repeat, index: pass.index.as_ref().map(|index| index.value.clone()), past: 0 });
+        }
+        if let Some(index) = &pass.index {
+            if self.scope.locals.contains(&index.as_str()) {
+                return Err(index
+                    .error(format!("`{}` is already the index of a loop around this one", **index))
+                    .help("rename one"));
+            }
+            self.scope.locals.push(index);
+        }
+        let start = ops.len();
+        match &*pass.body {
+            Body::Loop(passes) => passes.iter().try_for_each(|inner| self.pass(inner, ops))?,
+            Body::Call(call) => ops.push(Op::Launch(self.launch(pass, call)?)),
+            Body::Fill(fills) => {
+                for (name, value) in fills {
+                    let resource = self.resource(name)?;
+                    let value = bind::packing(&self.resources[resource].layout.elem, value, &self.scope);
+                    ops.push(Op::Fill {
+                        resource,
+                        value: value.map_err(|error| error.context(format_args!("cannot fill `{}`", **name)))?,
+                    });
+                }
+            }
+        }
+        if loops {
+            let swaps = pass.swap.iter().map(|pair| self.swap(pair)).collect::<Result<_>>()?;
+            ops.push(Op::End {
+                start,
+                swaps,
+                until: pass.until.as_ref().map(|until| self.scope.fold(until)).transpose()?,
+            });
+        }
+        self.scope.locals.truncate(self.scope.locals.len() - usize::from(pass.index.is_some()));
+        let end = ops.len();
+        for op in &mut ops[first..start] {
+            if let Op::Skip { past, .. } | Op::Begin { past, .. } = op {
+                *past = end;
+            }
+        }
+        Ok(())
+    }
+
+    /// The pass's own name, or its kernel's, numbered where an earlier pass has that too.
+    fn name(&self, position: usize, call: &Call) -> String {
+        let takes_name = |(at, pass): &(usize, &&Pass)| match &pass.name {
+            Some(name) => *name == call.kernel,
+            None => *at < position && pass.call().is_some_and(|other| other.kernel == call.kernel),
+        };
+        match (&self.passes[position].name, self.passes.iter().enumerate().filter(takes_name).count()) {
+            (Some(name), _) => name.value.clone(),
+            (None, 0) => call.kernel.value.clone(),
+            (None, earlier) => format!("{}#{}", *call.kernel, earlier + 1),
+        }
+    }
+
+    fn launch(&mut self, pass: &Pass, call: &Call) -> Result<usize> {
+        let position = self.passes.iter().position(|other| std::ptr::eq(*other, pass)).expect("every pass is listed");
+        let (name, signature) = (self.name(position, call), bind::signature(&call.kernel, self.kernels)?);
+        let mut binder = Binder {
+            project: self.project,
+            resources: self.resources,
+            device: self.device,
+            scope: &self.scope,
+            notes: self.notes,
+        };
+        let mut args = Vec::new();
+        for arg in &signature.args {
+            let about = format!("pass \"{name}\", argument `{}` ({})", arg.name, arg.declaration());
+            args.push((arg.name.clone(), binder.bind(call, arg).map_err(|error| error.context(about))?));
+        }
+        let sizes = |sizes: &Sizes| match sizes.len() == call.global.len() {
+            true => Ok(sizes.with(sizes.iter().map(|term| self.scope.fold(term)).collect::<Result<_>>()?)),
+            false => Err(sizes
+                .error(format!("pass \"{name}\" has {} axes here, but {} in global", sizes.len(), call.global.len()))
+                .help("give both the same number")),
+        };
+        let launch = Launch {
+            kernel: call.kernel.clone(),
+            limits: signature.limits.clone(),
+            global: sizes(&call.global)?,
+            local: call.local.as_ref().map(sizes).transpose()?,
+            offset: call.offset.as_ref().map(sizes).transpose()?,
+            args,
+            bytes: call.bytes.as_ref().map(|term| self.scope.fold(term)).transpose()?,
+            flops: call.flops.as_ref().map(|term| self.scope.fold(term)).transpose()?,
+            pass: position,
+            name,
+        };
+        if launch.is_constant() {
+            launch.resolve(&|_| Ok(None), self.device)?;
+        }
+        self.launches.push(launch);
+        Ok(self.launches.len() - 1)
+    }
+}

@@ -1,0 +1,132 @@
+//! The project file: its meaning as types, reading it with a place for every mistake, and editing it in place.
+
+pub mod edit;
+mod node;
+mod params;
+mod passes;
+mod read;
+mod resources;
+#[cfg(test)]
+mod tests;
+
+pub use params::{Control, Drag, Param, ParamValue};
+pub use passes::{ArgValue, Body, Call, Pass};
+pub use read::parse;
+pub use resources::{Init, Resource, ResourceKind};
+
+use crate::expr::Expr;
+use crate::model::{Number, Place, Spanned};
+use std::path::PathBuf;
+
+/// The newest project format that this release reads.
+pub const FORMAT: i64 = 1;
+
+pub type Term = Spanned<Expr>;
+pub type Name = Spanned<String>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Project {
+    pub title: Option<String>,
+    pub description: Option<String>,
+    pub sources: Vec<Spanned<PathBuf>>,
+    pub include: Vec<PathBuf>,
+    pub options: Option<Name>,
+    pub defines: Vec<(String, Name)>,
+    pub params: Vec<Param>,
+    pub resources: Vec<Resource>,
+    pub passes: Vec<Pass>,
+    pub checks: Vec<Check>,
+    pub tune: Option<Tune>,
+    pub view: View,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Check {
+    pub output: Name,
+    pub against: Spanned<Against>,
+    pub rtol: f64,
+    pub atol: f64,
+    pub equal_nan: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Against {
+    File(PathBuf),
+    Values(Vec<Literal>),
+    SameAs(String),
+    /// This project with these parameters.
+    Reference(Vec<(String, String)>),
+}
+
+/// An entry of a list of values.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Literal {
+    Number(Number),
+    Expr(Box<Term>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Tune {
+    pub params: Vec<Name>,
+    pub constraints: Vec<Term>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub enum ViewMode {
+    Image,
+    Table,
+    Plot,
+    Points,
+}
+
+impl ViewMode {
+    pub const ALL: [Self; 4] = [Self::Image, Self::Table, Self::Plot, Self::Points];
+
+    pub fn name(self) -> &'static str {
+        ["image", "table", "plot", "points"][self as usize]
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct View {
+    pub show: Option<Name>,
+    pub mode: Option<ViewMode>,
+    /// Whether the window starts playing frames.
+    pub play: bool,
+    pub range: Option<(f64, f64)>,
+}
+
+impl Project {
+    pub fn param(&self, name: &str) -> Option<&Param> {
+        self.params.iter().find(|param| *param.name == name)
+    }
+
+    pub fn resource(&self, name: &str) -> Option<&Resource> {
+        self.resources.iter().find(|resource| *resource.name == name)
+    }
+
+    /// Every pass, each loop before the passes in it.
+    pub fn all_passes(&self) -> Vec<&Pass> {
+        self.passes.iter().flat_map(Pass::flatten).collect()
+    }
+
+    /// Where each of [`Self::all_passes`] stands in the file.
+    pub fn pass_addresses(&self) -> Vec<edit::Address> {
+        fn walk(passes: &[Pass], list: &edit::Address, out: &mut Vec<edit::Address>) {
+            for (at, pass) in passes.iter().enumerate() {
+                out.push(list.index(at));
+                if let Body::Loop(inner) = &*pass.body {
+                    walk(inner, &list.index(at).key("passes"), out);
+                }
+            }
+        }
+        let mut out = Vec::new();
+        walk(&self.passes, &edit::Address::of(&["passes"]), &mut out);
+        out
+    }
+}
+
+/// The place of something that no file holds, such as a flag.
+pub fn flag_place(flag: &str) -> Place {
+    Place { file: "command line".into(), line: 1, column: 1, excerpt: flag.into(), marked: 0..flag.len() }
+}

@@ -1,0 +1,119 @@
+//! Compilers' logs, mapped back to the user's files.
+
+use super::Bundle;
+use super::lex::is_word_char;
+use crate::model::{Diagnostic, Lines, Place, Program, Severity};
+use std::ops::Range;
+
+const MOST_DIAGNOSTICS: usize = 200;
+
+const SEVERITIES: [(&str, Severity); 5] = [
+    ("fatal error", Severity::Error),
+    ("catastrophic error", Severity::Error),
+    ("error", Severity::Error),
+    ("warning", Severity::Warning),
+    ("note", Severity::Note),
+];
+
+fn leading_number(text: &str) -> Option<(usize, &str)> {
+    let rest = text.trim_start_matches(|c: char| c.is_ascii_digit());
+    Some((text[..text.len() - rest.len()].parse().ok()?, rest))
+}
+
+/// The first name of a bundled file: which file, and where the name stands.
+fn find_file(line: &str) -> Option<(usize, Range<usize>)> {
+    let start = line.find(Program::FILE_PREFIX)?;
+    let (index, rest) = leading_number(&line[start + Program::FILE_PREFIX.len()..])?;
+    Some((index, start..line.len() - rest.strip_prefix(".cl")?.len()))
+}
+
+/// Reads `:3:8`, `", line 3` or `(3)`: the line, the column in bytes, and what follows.
+fn position(text: &str) -> Option<(usize, Option<usize>, &str)> {
+    let (line, rest) = leading_number([":", "\", line ", "("].iter().find_map(|lead| text.strip_prefix(lead))?)?;
+    Some(match rest.strip_prefix(':').and_then(leading_number) {
+        Some((column, rest)) => (line, Some(column), rest),
+        None => (line, None, rest.trim_start_matches(')')),
+    })
+}
+
+/// Splits `error: text`, which `ptxas` writes as `error   : text`.
+fn severity(text: &str) -> Option<(Severity, &str)> {
+    SEVERITIES.iter().find_map(|(word, severity)| {
+        let (head, rest) = text.split_at_checked(word.len())?;
+        Some((*severity, rest.trim_start().strip_prefix(':').filter(|_| head.eq_ignore_ascii_case(word))?.trim()))
+    })
+}
+
+impl Bundle {
+    /// The place of a line and byte column in the bundle's file `index`; without a column, the whole line.
+    pub fn place(&self, index: usize, line: usize, column: Option<usize>) -> Option<Place> {
+        let file = self.files.get(index)?;
+        let name = file.path.to_string_lossy();
+        let lines = Lines::new(&name, &file.text);
+        // The compiler's copy has one more line break, where an error at the end of the file lands.
+        let whole = lines.range(line).or_else(|| lines.range(line.checked_sub(1)?))?;
+        let text = &file.text[whole.clone()];
+        let start =
+            text.floor_char_boundary(column.map_or(text.len() - text.trim_start().len(), |at| at.saturating_sub(1)));
+        let len = match column {
+            Some(_) => text[start..].find(|c| !is_word_char(c)).unwrap_or(text.len() - start).max(1),
+            None => text.len() - start,
+        };
+        Some(lines.place(whole.start + start..whole.start + start + len))
+    }
+
+    /// The file that a driver's text names.
+    pub fn file_in(text: &str) -> Option<usize> {
+        find_file(text).map(|(index, _)| index)
+    }
+}
+
+fn parse_line(line: &str, bundle: &Bundle) -> Option<Diagnostic> {
+    let located = find_file(line).and_then(|(index, name)| Some((index, position(&line[name.end..])?)));
+    let Some((index, (number, column, rest))) = located else {
+        // The stub's own lines, the linker and ptxas have no place in the user's files.
+        let (severity, message) = line
+            .char_indices()
+            .filter(|(at, _)| *at == 0 || line[..*at].ends_with([' ', ':']))
+            .take(12)
+            .find_map(|(at, _)| severity(&line[at..]))?;
+        return (severity != Severity::Note && !line.starts_with([' ', '\t']))
+            .then(|| Diagnostic::new(severity, message));
+    };
+    let rest = rest.strip_prefix(" <Spelling=").and_then(|rest| rest.split_once('>')).map_or(rest, |(_, rest)| rest);
+    let rest = rest.trim_start_matches([':', ' ']);
+    let (severity, message) = severity(rest).or_else(|| Some((severity(line)?.0, rest)))?;
+    let is_ours = message.starts_with("\"the header ");
+    let mut diagnostic = Diagnostic::new(severity, if is_ours { message.trim_matches('"') } else { message });
+    diagnostic.place = bundle.place(index, number, column.filter(|_| !is_ours));
+    Some(diagnostic)
+}
+
+pub fn diagnostics(log: &str, bundle: &Bundle) -> Vec<Diagnostic> {
+    let mut found: Vec<Diagnostic> = Vec::new();
+    for diagnostic in log.lines().filter_map(|line| parse_line(line, bundle)).take(MOST_DIAGNOSTICS) {
+        if !found.contains(&diagnostic) {
+            found.push(diagnostic);
+        }
+    }
+    found
+}
+
+/// The raw log, with the user's paths in place of the copies' in `folder`.
+pub fn readable_log(log: &str, folder: &str, bundle: &Bundle) -> String {
+    let (mut out, mut rest) = (String::new(), log.trim());
+    while let Some((index, name)) = find_file(rest) {
+        let before = &rest[..name.start];
+        out += before.trim_end_matches(['/', '\\']).strip_suffix(folder).unwrap_or(before);
+        out += &bundle.files.get(index).map_or(rest[name.clone()].into(), |file| file.path.to_string_lossy());
+        rest = &rest[name.end..];
+    }
+    out + rest
+}
+
+/// The registers that `ptxas` reports for a kernel.
+pub fn registers(log: &str, kernel: &str) -> Option<u32> {
+    let (_, after) = log.split_once(&format!("entry function '{kernel}'"))?;
+    let (count, rest) = leading_number(after.split_once("Used ")?.1)?;
+    rest.starts_with(" registers").then_some(count as u32)
+}

@@ -1,0 +1,16 @@
+//! Kernel text: includes, lexing, build logs, and what the text says of types.
+
+mod bundle;
+pub mod lex;
+mod log;
+mod outline;
+mod probe;
+#[cfg(test)]
+mod tests;
+mod text;
+
+pub use bundle::{Bundle, ReadSource};
+pub use log::{diagnostics, readable_log, registers};
+pub use outline::Outline;
+pub use probe::{Probe, Types, signature, unresolved_types};
+pub use text::{decode, encode_like};
