@@ -1,0 +1,26 @@
+//! Open documents, reload, and the life of workers.
+//!
+//! A [`Session`] drives one worker and waits for each answer, so it belongs on a thread that may wait. The window
+//! reaches one only through `Live`, which never blocks its caller.
+
+pub mod cache;
+mod compile;
+mod control;
+mod files;
+pub mod presets;
+mod process;
+mod select;
+mod session;
+mod setup;
+mod survey;
+mod watch;
+
+pub use compile::Compiled;
+pub use control::{Cancel, Control};
+pub use files::{identity, is_builtin, read_bytes};
+pub use process::Host;
+pub use select::{default_device, select};
+pub use session::{Draft, Prepared, Session, confused};
+pub use setup::{Setup, Target};
+pub use survey::{DeviceRef, Platform, Survey, SurveyOptions, connect};
+pub use watch::Watcher;

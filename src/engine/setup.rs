@@ -1,0 +1,115 @@
+//! What to run: a target, with unsaved text and overrides. A snapshot that any thread may take.
+
+use super::files::{self, DataCache};
+use super::presets;
+use crate::model::{Error, Result, limits, suggest};
+use crate::plan::{BuildFlags, LaunchFlags, bare_stub};
+use crate::source;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Target {
+    /// The project file. For a bare source it is a name beside that source, with no file behind it.
+    pub project: PathBuf,
+    pub bare_source: Option<PathBuf>,
+}
+
+impl Target {
+    pub const PROJECT_FILE: &str = "clpad.toml";
+
+    /// Reads a project file, a folder, a source file or a preset's name.
+    pub fn find(text: &Path) -> Result<Self> {
+        let name = text.to_string_lossy();
+        let in_folder = text.join(Self::PROJECT_FILE);
+        let preset = |name: &str| presets::find(name).map(|preset| Self { project: preset.path, bare_source: None });
+        match name.strip_prefix("preset:") {
+            Some(name) => preset(name),
+            None if in_folder.is_file() => Ok(Self { project: files::identity(&in_folder), bare_source: None }),
+            None if text.is_file() || files::is_builtin(text) => Ok(Self::of_file(&files::identity(text))),
+            None => preset(&name).map_err(|_| {
+                let is_path = name.contains(['.', '/', '\\']);
+                let help = if text.is_dir() {
+                    Some(format!(
+                        "it is a folder without {}; `clpad new {name}` starts a project there",
+                        Self::PROJECT_FILE
+                    ))
+                } else {
+                    suggest(&name, presets::list().iter().map(|preset| &preset.name)).filter(|_| !is_path)
+                };
+                Error::input(format!("there is no project, source file or preset `{name}`"))
+                    .help(help.unwrap_or("check the path".into()))
+            }),
+        }
+    }
+
+    fn of_file(path: &Path) -> Self {
+        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
+            return Self { project: path.into(), bare_source: None };
+        }
+        let name = format!("{} (project)", path.file_name().unwrap_or_default().display());
+        Self { project: path.with_file_name(name), bare_source: Some(path.into()) }
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.project.parent().unwrap_or(Path::new(""))
+    }
+
+    /// The file that was opened.
+    pub fn file(&self) -> &Path {
+        self.bare_source.as_ref().unwrap_or(&self.project)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Setup {
+    pub target: Target,
+    /// Text that stands in for files, by their identity.
+    pub unsaved: HashMap<PathBuf, Arc<str>>,
+    pub set: Vec<(String, String)>,
+    pub build: BuildFlags,
+    pub launch: LaunchFlags,
+    pub(super) data: Arc<DataCache>,
+}
+
+impl Setup {
+    pub fn new(target: Target) -> Self {
+        let (unsaved, set, build, launch, data) = Default::default();
+        Self { target, unsaved, set, build, launch, data }
+    }
+
+    /// The same with these parameters set too.
+    pub fn with(&self, set: &[(String, String)]) -> Self {
+        Self { set: [&self.set, set].concat(), ..self.clone() }
+    }
+
+    pub(super) fn read_text(&self, path: &Path, most: usize) -> Result<Option<(PathBuf, Arc<str>)>> {
+        let path = files::identity(path);
+        let text = match self.unsaved.get(&path) {
+            Some(text) => Some(text.clone()),
+            None => files::read_bytes(&path, most)?.map(|bytes| source::decode(&bytes).into()),
+        };
+        if text.as_ref().is_some_and(|text| text.contains('\0')) {
+            return Err(Error::input(format!("{} is not UTF-8 text: it holds NUL bytes", path.display()))
+                .help("save it as UTF-8; data files go after --arg"));
+        }
+        Ok(text.map(|text| (path, text)))
+    }
+
+    /// The project's text, and whether the launch flags have yet to be written into it.
+    pub(super) fn project_text(&self) -> Result<(Arc<str>, bool)> {
+        let has_flags = LaunchFlags { invent: false, ..self.launch.clone() } != LaunchFlags::default();
+        match (&self.target.bare_source, self.unsaved.get(&self.target.project)) {
+            (Some(_), Some(text)) => Ok((text.clone(), false)),
+            (Some(source), None) => Ok((bare_stub(source).into(), true)),
+            (None, _) => {
+                match self.read_text(&self.target.project, limits::PROJECT_BYTES)? {
+                    Some((_, text)) => Ok((text, has_flags)),
+                    None => Err(Error::input(format!("there is no file {}", self.target.project.display()))
+                        .help("check the path")),
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! Loading one driver, and describing its devices.
+
+use super::cl::{self, Context, Device, Handle, number, sizes, text};
+use super::system;
+use crate::model::{
+    ChannelOrder, ChannelType, DeviceInfo, DeviceKind, Error, ErrorKind, ImageFormat, PlatformInfo, Result,
+};
+use cl3::platform::{CL_PLATFORM_NAME, CL_PLATFORM_VERSION};
+use opencl3::device::*;
+
+// From cl_khr_device_uuid, cl_khr_pci_bus_info and cl_nv_device_attribute_query.
+const UUID: u32 = 0x106A;
+const PCI_BUS_INFO: u32 = 0x410F;
+const NVIDIA_PCI: [u32; 3] = [0x400A, 0x4008, 0x4009];
+
+/// The devices of each of the driver's platforms, and their descriptions.
+pub fn list(
+    driver: Option<String>,
+    formats: bool,
+    env: &[(String, String)],
+) -> Result<(Vec<Vec<Device>>, Vec<PlatformInfo>)> {
+    let failed = |why: String| Error::new(ErrorKind::Device, why);
+    env.iter().for_each(|(name, value)| system::set_env(name, value));
+    if let Some(library) = &driver {
+        // ocl-icd obeys the first, and the Khronos loader the second.
+        ["OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"].into_iter().for_each(|name| system::set_env(name, library));
+    }
+    cl::api()?;
+    let ids = cl3::platform::get_platform_ids().unwrap_or_default();
+    if let (Some(library), []) = (&driver, &ids[..]) {
+        // The loader drops a driver in silence; loading it here gives the reason.
+        // SAFETY: the loader has already run this library's initialisers, and this process is expendable.
+        return Err(failed(match unsafe { libloading::Library::new(library) }.map(std::mem::forget) {
+            Ok(()) => "the driver loads, but offers no platform: its hardware may be missing".into(),
+            Err(why) => format!("the driver does not load: {why}"),
+        }));
+    }
+    let platform = |(index, platform): (usize, Handle)| {
+        let ask = |name| text(cl3::platform::get_platform_data(platform, name));
+        let (name, found) = (ask(CL_PLATFORM_NAME), cl3::device::get_device_ids(platform, CL_DEVICE_TYPE_ALL));
+        let devices: Vec<Device> = found.iter().flatten().map(|&id| Device { platform, id }).collect();
+        let problem = devices.is_empty().then(|| match found {
+            Err(code) => cl::explain("list its devices", code).to_string(),
+            _ if name == "rusticl" => {
+                "it has no device; RUSTICL_ENABLE names the Mesa drivers to use, such as llvmpipe".into()
+            }
+            _ => "it has no device on this machine".into(),
+        });
+        let describe =
+            |device: &Device| describe(*device, formats.then(|| Context::new(*device, &[]).ok()).flatten().as_ref());
+        let info = PlatformInfo {
+            name,
+            version: ask(CL_PLATFORM_VERSION),
+            driver: driver.clone(),
+            index,
+            devices: devices.iter().map(describe).collect(),
+            problem,
+        };
+        (devices, info)
+    };
+    Ok(ids.into_iter().enumerate().map(platform).unzip())
+}
+
+pub fn describe(device: Device, context: Option<&Context>) -> DeviceInfo {
+    let ask = |name| cl3::device::get_device_data(device.id, name);
+    let size = |name| number(ask(name)) as usize;
+    let name = text(ask(CL_DEVICE_NAME));
+    let mut info = DeviceInfo {
+        kind: match number(ask(CL_DEVICE_TYPE)) {
+            // Oclgrind claims to be every type, and Mesa calls its software renderer a GPU.
+            _ if name.contains("Oclgrind") => DeviceKind::Simulator,
+            kind if kind & CL_DEVICE_TYPE_CPU != 0 || name.starts_with("llvmpipe") => DeviceKind::Cpu,
+            kind if kind & CL_DEVICE_TYPE_GPU != 0 => DeviceKind::Gpu,
+            _ => DeviceKind::Accelerator,
+        },
+        name,
+        vendor: text(ask(CL_DEVICE_VENDOR)),
+        version: text(ask(CL_DEVICE_VERSION)),
+        c_version: text(ask(CL_DEVICE_OPENCL_C_VERSION)),
+        driver_version: text(ask(CL_DRIVER_VERSION)),
+        compute_units: number(ask(CL_DEVICE_MAX_COMPUTE_UNITS)),
+        clock_mhz: number(ask(CL_DEVICE_MAX_CLOCK_FREQUENCY)),
+        max_work_group_size: size(CL_DEVICE_MAX_WORK_GROUP_SIZE),
+        max_work_item_sizes: sizes(ask(CL_DEVICE_MAX_WORK_ITEM_SIZES)),
+        global_mem_bytes: number(ask(CL_DEVICE_GLOBAL_MEM_SIZE)),
+        max_alloc_bytes: number(ask(CL_DEVICE_MAX_MEM_ALLOC_SIZE)),
+        cache_bytes: number(ask(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE)),
+        local_mem_bytes: number(ask(CL_DEVICE_LOCAL_MEM_SIZE)),
+        constant_bytes: number(ask(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE)),
+        align_bytes: (size(CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8).max(1),
+        unified_memory: number(ask(CL_DEVICE_HOST_UNIFIED_MEMORY)) != 0,
+        timer_resolution_ns: number(ask(CL_DEVICE_PROFILING_TIMER_RESOLUTION)),
+        images: number(ask(CL_DEVICE_IMAGE_SUPPORT)) != 0,
+        max_image_2d: [CL_DEVICE_IMAGE2D_MAX_WIDTH, CL_DEVICE_IMAGE2D_MAX_HEIGHT].map(size),
+        max_image_3d: [CL_DEVICE_IMAGE3D_MAX_WIDTH, CL_DEVICE_IMAGE3D_MAX_HEIGHT, CL_DEVICE_IMAGE3D_MAX_DEPTH]
+            .map(size),
+        native_kernels: number(ask(CL_DEVICE_EXECUTION_CAPABILITIES)) & CL_EXEC_NATIVE_KERNEL != 0,
+        extensions: text(ask(CL_DEVICE_EXTENSIONS)).split_whitespace().map(Into::into).collect(),
+        ..DeviceInfo::default()
+    };
+    info.fp64 = info.has("cl_khr_fp64") || info.has("cl_amd_fp64");
+    if info.has("cl_khr_device_uuid") {
+        info.uuid = ask(UUID).ok().and_then(|bytes| bytes.try_into().ok()).filter(|uuid| *uuid != [0; 16]);
+    }
+    if info.has("cl_khr_pci_bus_info") {
+        info.pci = ask(PCI_BUS_INFO).ok().and_then(|bytes| bytemuck::try_pod_read_unaligned(&bytes).ok());
+    } else if info.has("cl_nv_device_attribute_query") {
+        let [domain, bus, slot] = NVIDIA_PCI.map(|name| size(name) as u32);
+        info.pci = Some([domain, bus, slot >> 3, slot & 7]);
+    }
+    if let Some(context) = context.filter(|_| info.images) {
+        info.image_formats = cl::IMAGE_TYPES.map(|kind| image_formats(context, kind));
+    }
+    info
+}
+
+fn image_formats(context: &Context, kind: u32) -> Vec<ImageFormat> {
+    let listed = cl3::memory::get_supported_image_formats(context.0, cl::MEM_READ_WRITE, kind).unwrap_or_default();
+    let known = |format: &opencl3::types::cl_image_format| {
+        let order = *ChannelOrder::ALL.iter().find(|order| order.code() == format.image_channel_order)?;
+        let channel = *ChannelType::ALL.iter().find(|channel| channel.code() == format.image_channel_data_type)?;
+        Some(ImageFormat { order, channel })
+    };
+    listed.iter().filter_map(known).collect()
+}

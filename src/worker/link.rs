@@ -1,0 +1,125 @@
+//! The worker's end of the stream, with kernels' printed text woven in.
+
+use super::system;
+use crate::model::{Result, limits, units};
+use crate::protocol::{self, Message, Note, Reply, Request};
+use std::cell::Cell;
+use std::fs::File;
+use std::io::{self, Read};
+use std::sync::mpsc::{Receiver, channel, sync_channel};
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+
+/// No UTF-8 text holds this byte, so it can mark how far the printed text has been read.
+const MARK: u8 = 0xff;
+
+struct Out {
+    stream: File,
+    generation: u64,
+    /// How much more this request may print.
+    allowance: usize,
+}
+
+impl Out {
+    fn send(&mut self, message: &Message) {
+        if protocol::send(&mut self.stream, self.generation, message).is_err() {
+            system::exit_now();
+        }
+    }
+
+    fn print(&mut self, mut text: String) {
+        if self.allowance == 0 || text.is_empty() {
+            return;
+        }
+        let is_over = text.len() >= self.allowance;
+        text.truncate(text.floor_char_boundary(self.allowance));
+        self.allowance = if is_over { 0 } else { self.allowance - text.len() };
+        if is_over {
+            text += &format!("\n[printed text stops at the limit of {}]\n", units::bytes(limits::PRINTED_BYTES as u64));
+        }
+        self.send(&Message::Note(Note::Printed(text)));
+    }
+}
+
+pub struct Link {
+    out: Arc<Mutex<Out>>,
+    requests: Receiver<(u64, Request)>,
+    marks: Receiver<()>,
+    last_alive: Cell<Instant>,
+}
+
+fn lock(out: &Mutex<Out>) -> MutexGuard<'_, Out> {
+    out.lock().unwrap_or_else(|_| system::exit_now())
+}
+
+impl Link {
+    pub fn open() -> io::Result<Self> {
+        system::forbid_core_dumps();
+        let (mut stream, mut printed) = system::divert_stdout()?;
+        protocol::greet(&mut stream)?;
+        let out = Arc::new(Mutex::new(Out { stream, generation: 0, allowance: 0 }));
+        let ((to_main, requests), (marked, marks)) = (sync_channel(2), channel());
+        // This thread sees the parent go, however it went, even while a kernel spins.
+        std::thread::spawn(move || {
+            let mut input = io::stdin().lock();
+            while protocol::receive(&mut input).is_ok_and(|request| to_main.send(request).is_ok()) {}
+            system::exit_now()
+        });
+        let shared = out.clone();
+        std::thread::spawn(move || {
+            let (mut buffer, mut decoder) = (vec![0; 64 << 10], encoding_rs::UTF_8.new_decoder_without_bom_handling());
+            while let Ok(len @ 1..) = printed.read(&mut buffer) {
+                for piece in buffer[..len].split_inclusive(|&byte| byte == MARK) {
+                    let mut text = String::with_capacity(3 * piece.len() + 4);
+                    let _ = decoder.decode_to_string(piece.strip_suffix(&[MARK]).unwrap_or(piece), &mut text, false);
+                    lock(&shared).print(text);
+                    if piece.ends_with(&[MARK]) {
+                        let _ = marked.send(());
+                    }
+                }
+            }
+        });
+        Ok(Self { out, requests, marks, last_alive: Cell::new(Instant::now()) })
+    }
+
+    pub fn next(&self) -> Request {
+        let (generation, request) = self.requests.recv().unwrap_or_else(|_| system::exit_now());
+        let mut out = lock(&self.out);
+        if generation != out.generation {
+            let prints = matches!(request, Request::Run { .. } | Request::Load(..));
+            (out.generation, out.allowance) = (generation, if prints { limits::PRINTED_BYTES } else { 0 });
+            self.last_alive.set(Instant::now());
+        }
+        request
+    }
+
+    pub fn note(&self, note: Note) {
+        lock(&self.out).send(&Message::Note(note));
+    }
+
+    /// Restarts the engine's time limit, cheaply enough to call for every frame.
+    pub fn alive(&self) {
+        if self.last_alive.get().elapsed() > Duration::from_millis(20) {
+            self.last_alive.set(Instant::now());
+            self.note(Note::Alive);
+        }
+    }
+
+    /// Waits until all that has been printed is on its way.
+    pub fn flush_printed(&self) {
+        self.marks.try_iter().for_each(drop);
+        system::flush_printed(MARK);
+        let _ = self.marks.recv_timeout(Duration::from_secs(5));
+    }
+
+    pub fn reply(&self, reply: Result<Reply>) {
+        if matches!(reply, Ok(Reply::Progress(_) | Reply::Samples(_)) | Err(_)) {
+            self.flush_printed();
+        }
+        lock(&self.out).send(&Message::Reply(reply));
+    }
+
+    pub fn receive_file(&self) -> io::Result<File> {
+        protocol::socket::receive_file(&lock(&self.out).stream)
+    }
+}
