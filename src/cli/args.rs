@@ -1,0 +1,270 @@
+//! The commands and their flags.
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use std::path::PathBuf;
+use std::time::Duration;
+
+const AFTER_HELP: &str = "\
+TARGET is a project file, a folder with clpad.toml, a .cl file or a preset's name.
+
+Examples:
+  clpad blur                 open a preset in the window
+  clpad run blur.cl --arg src=photo.jpg --arg sigma=2 --save dst=out.png
+  clpad compare matmul
+
+Exit codes: 0 fine, 1 a check failed, 2 bad input, 3 the kernel does not build, 4 no device or a crash.";
+
+/// An OpenCL workbench: edit, run, time and compare kernels without host code
+#[derive(Debug, Parser)]
+#[command(name = "clpad", version, after_help = AFTER_HELP)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    /// What to open in the window
+    pub target: Option<PathBuf>,
+    #[command(flatten)]
+    pub overrides: Overrides,
+    /// How pictures reach the window
+    #[arg(long, value_enum, default_value_t = Preview::Auto)]
+    pub preview: Preview,
+    /// The card that draws the window: its number, or part of its name
+    #[arg(long, value_name = "SEL")]
+    pub gpu: Option<String>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum Preview {
+    Auto,
+    Shared,
+    Gl,
+    Readback,
+}
+
+#[derive(Clone, Debug, Args)]
+#[command(next_help_heading = "Common options")]
+pub struct Common {
+    /// P:D indices, gpu, cpu, or part of a name; HOST/SEL for a remote one
+    #[arg(long, short, global = true, value_name = "SEL", env = "CLPAD_DEVICE")]
+    pub device: Vec<String>,
+    /// Adds the devices of a machine that ssh can reach
+    #[arg(long, global = true)]
+    pub host: Vec<String>,
+    /// The clpad binary on those machines
+    #[arg(long, global = true, value_name = "PATH")]
+    pub remote_clpad: Option<String>,
+    /// The limit for each build and each frame [default: 120 and 60]
+    #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
+    pub timeout: Option<Duration>,
+    /// Prints one JSON object, on failure too
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Args)]
+#[command(next_help_heading = "Changing the target")]
+pub struct Overrides {
+    /// Sets a parameter
+    #[arg(long, value_name = "PARAM=VALUE", value_parser = pair)]
+    pub set: Vec<(String, String)>,
+    /// Binds an argument: a file, zeros:SHAPE, random:SHAPE, range:SHAPE, or a value
+    #[arg(long, value_name = "NAME=VALUE", value_parser = pair)]
+    pub arg: Vec<(String, String)>,
+    /// The kernel to run, of a .cl file with several
+    #[arg(long, value_name = "NAME")]
+    pub kernel: Option<String>,
+    /// The number of work-items
+    #[arg(long, value_name = "X[,Y[,Z]]")]
+    pub global: Option<String>,
+    /// The size of a work-group
+    #[arg(long, value_name = "X[,Y[,Z]]")]
+    pub local: Option<String>,
+    /// Defines a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    pub define: Vec<String>,
+    /// Adds a folder to search for headers
+    #[arg(short = 'I', value_name = "DIR")]
+    pub include: Vec<PathBuf>,
+}
+
+#[derive(Clone, Debug, Args)]
+pub struct Job {
+    /// A project file or folder, a .cl file, or a preset's name
+    pub target: PathBuf,
+    /// Saves a buffer or an image, in the format of the extension; {frame} in the path makes a sequence
+    #[arg(long, value_name = "NAME=PATH", value_parser = pair)]
+    pub save: Vec<(String, String)>,
+    #[command(flatten)]
+    pub overrides: Overrides,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum Format {
+    Table,
+    Json,
+    Csv,
+    #[value(alias = "md")]
+    Markdown,
+}
+
+#[derive(Clone, Debug, Args)]
+pub struct Sampling {
+    /// The longest time to sample for
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "2")]
+    pub budget: Duration,
+    /// Evicts the cache between samples
+    #[arg(long)]
+    pub cold: bool,
+    /// How to print the results
+    #[arg(long, value_enum, default_value_t = Format::Table)]
+    pub format: Format,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Lists platforms and devices, and the drivers that failed
+    Devices {
+        /// Tries a kernel, a sub-buffer, a float image and a native kernel on each
+        #[arg(long)]
+        test: bool,
+    },
+    /// Lists the built-in projects
+    Presets,
+    /// Starts a project in a folder
+    New {
+        dir: PathBuf,
+        /// The preset to copy
+        #[arg(long, value_name = "PRESET")]
+        from: Option<String>,
+    },
+    /// Builds, and prints each kernel's arguments and resources
+    Inspect {
+        #[command(flatten)]
+        job: Job,
+    },
+    /// Runs, applies the checks, and sums up each output
+    Run {
+        /// How many frames to run
+        #[arg(long, default_value_t = 1, value_name = "N")]
+        frames: u64,
+        /// Runs again whenever a file changes
+        #[arg(long)]
+        watch: bool,
+        /// Leaves out the guard bands that catch writes just outside a buffer
+        #[arg(long)]
+        no_guards: bool,
+        #[command(flatten)]
+        job: Job,
+    },
+    /// Times each pass
+    Bench {
+        /// The JSON of an earlier run to compare with
+        #[arg(long, value_name = "FILE.json")]
+        baseline: Option<PathBuf>,
+        /// Fails when slower than the baseline by more than this
+        #[arg(long, value_name = "PERCENT", value_parser = percent, default_value = "5")]
+        max_regression: f64,
+        #[command(flatten)]
+        sampling: Sampling,
+        #[command(flatten)]
+        job: Job,
+    },
+    /// Compares speed and output on all devices, or on each --device with the first as the reference
+    Compare {
+        /// How many frames to run before the outputs are compared
+        #[arg(long, default_value_t = 1, value_name = "N")]
+        frames: u64,
+        /// The relative tolerance [default: that of the output's check, or 1e-5]
+        #[arg(long, value_parser = tolerance)]
+        rtol: Option<f64>,
+        /// The absolute tolerance [default: that of the output's check, or 1e-6]
+        #[arg(long, value_parser = tolerance)]
+        atol: Option<f64>,
+        /// Writes a report with plots
+        #[arg(long, value_name = "FILE.html")]
+        html: Option<PathBuf>,
+        #[command(flatten)]
+        sampling: Sampling,
+        #[command(flatten)]
+        job: Job,
+    },
+    /// Looks for memory errors and races
+    Sanitize {
+        /// How many frames to run
+        #[arg(long, default_value_t = 1, value_name = "N")]
+        frames: u64,
+        #[command(flatten)]
+        job: Job,
+    },
+    /// Finds the fastest correct parameters
+    Tune {
+        /// Starts no candidate after this long
+        #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+        budget: Option<Duration>,
+        /// Tries at most this many new candidates
+        #[arg(long, value_name = "N")]
+        max_trials: Option<usize>,
+        /// How many workers build side by side [default: one for each core]
+        #[arg(long, short, value_parser = clap::value_parser!(u8).range(1..))]
+        jobs: Option<u8>,
+        /// Starts again, and does not resume an earlier search
+        #[arg(long)]
+        fresh: bool,
+        /// Writes every trial as CSV
+        #[arg(long, value_name = "FILE")]
+        csv: Option<PathBuf>,
+        /// Writes every trial as T4 JSON
+        #[arg(long, value_name = "FILE")]
+        t4: Option<PathBuf>,
+        #[command(flatten)]
+        job: Job,
+    },
+    /// Measures the device's ceilings
+    Peak {
+        /// Measures again, and does not print what is remembered
+        #[arg(long)]
+        fresh: bool,
+    },
+    /// Writes a project from an Oclgrind simulation file
+    Import {
+        #[arg(value_name = "FILE.sim")]
+        file: PathBuf,
+        dir: PathBuf,
+    },
+    /// Prints a shell's completions
+    Completions { shell: clap_complete::Shell },
+    /// Prints the manual page
+    Man,
+    /// Serves one device on standard input and output; clpad starts this itself
+    #[command(hide = true)]
+    Worker,
+}
+
+fn pair(text: &str) -> Result<(String, String), String> {
+    match text.split_once('=') {
+        Some((name, value)) if !name.trim().is_empty() && !value.is_empty() => Ok((name.trim().into(), value.into())),
+        _ => Err("write a name, `=` and a value".into()),
+    }
+}
+
+fn tolerance(text: &str) -> Result<f64, String> {
+    text.trim()
+        .parse()
+        .ok()
+        .filter(|value: &f64| value.is_finite() && *value >= 0.0)
+        .ok_or_else(|| "give a number, 0 or more".into())
+}
+
+fn percent(text: &str) -> Result<f64, String> {
+    tolerance(text.trim_end_matches('%')).map(|percent| percent / 100.0)
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    const YEAR: f64 = 3.2e7;
+    let seconds = tolerance(text.trim_end_matches('s'))
+        .ok()
+        .filter(|seconds| *seconds > 0.0)
+        .ok_or("give a number of seconds above 0")?;
+    Ok(Duration::from_secs_f64(seconds.min(YEAR)))
+}

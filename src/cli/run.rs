@@ -1,0 +1,168 @@
+//! `clpad run` and `clpad sanitize`.
+
+use super::args::Job;
+use super::output::diagnostic_json;
+use super::{Context, setup};
+use crate::engine::{Draft, Session, Setup, Watcher};
+use crate::model::{Diagnostic, Error, ErrorKind, Number, Result, units};
+use crate::ops::run::{RunOptions, RunReport};
+use crate::ops::{self, sanitize::Finding};
+use serde_json::{Value, json};
+use std::time::Duration;
+
+pub fn refuse_saves(job: &Job, command: &str) -> Result<()> {
+    match job.save.is_empty() {
+        true => Ok(()),
+        false => {
+            Err(Error::input(format!("`clpad {command}` has nothing to save")).help("use --save with `clpad run`"))
+        }
+    }
+}
+
+/// Honours `--save` for a command that measures, with one frame on the same device.
+pub fn save_after(context: &mut Context, session: &mut Session, setup: &Setup, job: &Job) -> Result<()> {
+    if job.save.is_empty() {
+        return Ok(());
+    }
+    let prepared = session.prepare(setup, &mut Draft::default())?;
+    let report =
+        ops::run::run(session, setup, &prepared, &RunOptions { frames: 1, saves: job.save.clone(), guards: false })?;
+    report.saved.iter().for_each(|path| context.out.aside(format_args!("Saved {}", path.display())));
+    Ok(())
+}
+
+fn failed(summary: String, failures: Vec<Diagnostic>) -> Result<()> {
+    let mut error = Error::new(ErrorKind::Check, summary);
+    error.related = failures;
+    if error.related.is_empty() { Ok(()) } else { Err(error) }
+}
+
+pub fn run(context: &mut Context, job: &Job, frames: u64, watch: bool, guards: bool) -> Result<()> {
+    let (setup, options) =
+        (setup(&job.target, &job.overrides)?, RunOptions { frames, saves: job.save.clone(), guards });
+    let mut session = context.connect()?;
+    if !watch {
+        return once(context, &mut session, &setup, &options, &mut |_| ());
+    }
+    let ((changed, changes), hurry) = (std::sync::mpsc::channel(), context.control.cancel_frames.clone());
+    let mut watcher = Watcher::new(move || {
+        // An edit ends a kernel that is stuck.
+        hurry.after(Duration::from_secs(1));
+        let _ = changed.send(());
+    })?;
+    let outputs: Vec<_> = job.save.iter().map(|(_, path)| crate::engine::identity(path.as_ref())).collect();
+    let (mut watched, device) = (Vec::<std::path::PathBuf>::new(), session.device.clone());
+    let mut session = Some(session);
+    loop {
+        context.control.cancel_frames.clear();
+        let mut watch = |draft: &Draft| {
+            // A file that this run writes must not start the next, and one that a broken project hides still counts.
+            let known = if draft.compiled.is_some() { Vec::new() } else { watched.clone() };
+            watched = draft
+                .touched
+                .iter()
+                .filter(|path| !outputs.contains(&crate::engine::identity(path)) && !known.contains(path))
+                .cloned()
+                .chain(known.clone())
+                .collect();
+            watcher.watch(&watched);
+        };
+        let result =
+            session.take().map_or_else(|| Session::open(&device, &context.control), Ok).and_then(|mut open| {
+                let result = once(context, &mut open, &setup, &options, &mut watch);
+                session = Some(open).filter(|_| !result.as_ref().is_err_and(|error| error.kind.ends_worker()));
+                result
+            });
+        context.out.finish(result);
+        context.out.aside("Waiting for a change; Ctrl-C ends");
+        changes.recv().expect("the watcher lives as long as this loop");
+        changes.try_iter().for_each(drop);
+    }
+}
+
+fn once(
+    context: &mut Context,
+    session: &mut Session,
+    setup: &Setup,
+    options: &RunOptions,
+    on_draft: &mut dyn FnMut(&Draft),
+) -> Result<()> {
+    let mut draft = Draft::default();
+    let prepared = context.prepare(session, setup, &mut draft);
+    on_draft(&draft);
+    let prepared = prepared?;
+    let report = ops::run::run(session, setup, &prepared, options)?;
+    let [build, run] = [prepared.compiled.build_ns, report.run_ns].map(|ns| units::duration(ns as f64));
+    context.out.say(format_args!(
+        "Ran {} on {} in {run}, first launches included; built in {build}",
+        units::count(options.frames, "frame"),
+        session.device.name()
+    ));
+    for output in &report.outputs {
+        context.out.say(format_args!("  {}  {}  {}", output.name, output.layout, output.summary.text()));
+    }
+    for result in report.checks.iter().filter(|result| result.diff.matches()) {
+        context.out.say(format_args!("The check of `{}` passes: {}", *result.check.output, result.diff.text()));
+    }
+    match &report.saved[..] {
+        [first, _, _, _, .., last] => context.out.say(format_args!(
+            "Saved {} files, {} to {}",
+            report.saved.len(),
+            first.display(),
+            last.display()
+        )),
+        few => few.iter().for_each(|path| context.out.say(format_args!("Saved {}", path.display()))),
+    }
+    context.out.record(
+        json!({ "device": session.device.name(), "frames": options.frames, "build_ns": prepared.compiled.build_ns }),
+    );
+    context.out.record(report_json(&report));
+    failed("the run went wrong".into(), report.failures())
+}
+
+fn report_json(report: &RunReport) -> Value {
+    let number = |number: Number| match number {
+        Number::Int(int) => json!(int),
+        Number::Big(big) => json!(big),
+        Number::Float(float) => json!(float),
+    };
+    let output = |output: &ops::run::Output| {
+        let (layout, summary) = (&output.layout, &output.summary);
+        json!({
+            "name": output.name,
+            "type": layout.image.map_or(layout.elem.to_string(), |format| format.to_string()),
+            "shape": layout.shape,
+            "min": summary.range.map(|(min, _)| number(min)),
+            "max": summary.range.map(|(_, max)| number(max)),
+            "mean": summary.mean(),
+            "nan": summary.nan,
+            "infinite": summary.infinite,
+        })
+    };
+    let check = |result: &ops::check::CheckResult| json!({ "output": *result.check.output, "passed": result.diff.matches(), "diff": result.diff });
+    json!({
+        "run_ns": report.run_ns,
+        "outputs": report.outputs.iter().map(output).collect::<Vec<_>>(),
+        "checks": report.checks.iter().map(check).collect::<Vec<_>>(),
+        "saved": report.saved.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>(),
+    })
+}
+
+pub fn sanitize(context: &mut Context, job: &Job, frames: u64) -> Result<()> {
+    refuse_saves(job, "sanitize")?;
+    let setup = setup(&job.target, &job.overrides)?;
+    let mut session = context.connect()?;
+    context.prepare(&mut session, &setup, &mut Draft::default())?;
+    let report = ops::sanitize::sanitize(session, &setup, frames.max(1))?;
+    report.checked.iter().for_each(|what| context.out.say(format_args!("Checked {what}")));
+    report.not_checked.iter().for_each(|what| context.out.say(format_args!("Not checked: {what}")));
+    let summary = format!("found {}", units::count(report.findings.len(), "problem"));
+    context.out.say(if report.findings.is_empty() { "Found no problem".into() } else { format!("F{}", &summary[1..]) });
+    let finding = |finding: &Finding| {
+        let mut entry = diagnostic_json(&finding.diagnostic);
+        (entry["kind"], entry["count"]) = (json!(finding.kind), json!(finding.count));
+        entry
+    };
+    context.out.record(json!({ "findings": report.findings.iter().map(finding).collect::<Vec<_>>(), "checked": report.checked, "not_checked": report.not_checked }));
+    failed(summary, report.findings.into_iter().map(|finding| finding.diagnostic).collect())
+}

@@ -1,0 +1,30 @@
+//! clpad is an OpenCL workbench. This library is the program: its one entry point is [`main`].
+//! `docs/architecture.md` maps the code.
+
+#![deny(unsafe_code)]
+// Without the window, the parts of the shared layers that only it uses are unused.
+#![cfg_attr(not(feature = "gui"), allow(dead_code, unused_imports))]
+
+mod analysis;
+mod cli;
+mod data;
+mod engine;
+mod expr;
+mod model;
+mod ops;
+mod plan;
+mod project;
+mod protocol;
+mod source;
+#[cfg(test)]
+mod testing;
+mod worker;
+
+/// Runs clpad with the process's arguments.
+pub fn main() -> std::process::ExitCode {
+    let window = |_| {
+        Err(model::Error::input("this clpad was built without its window")
+            .help("use a command such as `clpad run`, or build with the feature gui"))
+    };
+    cli::main(window).into()
+}

@@ -1,0 +1,14 @@
+//! Each operation once, for both front ends. Progress and cancelling go through the session's `Control`.
+
+pub mod baseline;
+pub mod bench;
+pub mod check;
+pub mod compare;
+pub mod device_test;
+pub mod export;
+pub mod html;
+pub mod import;
+pub mod peak;
+pub mod run;
+pub mod sanitize;
+pub mod tune;

@@ -1,0 +1,171 @@
+//! The candidates: the `[tune]` parameters under their constraints, or else the slowest pass's local size.
+
+use super::record::{Trial, Values};
+use crate::engine::{Prepared, Session, Setup};
+use crate::expr::Value;
+use crate::model::{Error, Result, limits};
+use crate::ops::bench::{self, json_value};
+use crate::plan::Params;
+use crate::project::edit::{Address, Edit, Editor, typed};
+use crate::project::{Name, ParamValue, Tune};
+use crate::protocol::LoadOptions;
+use std::sync::Arc;
+use std::time::Duration;
+
+#[derive(Debug)]
+pub struct Space {
+    axes: Vec<(String, Vec<serde_json::Value>)>,
+    pub candidates: Vec<Vec<usize>>,
+    /// Where the local size is written, when that is what is tuned.
+    local: Option<(Arc<str>, Address)>,
+}
+
+const LOCAL_AXES: [&str; 3] = ["local_x", "local_y", "local_z"];
+
+fn values_of(name: &Name, prepared: &Prepared) -> Result<Vec<String>> {
+    let param = prepared.project.param(name).expect("the project's names are checked");
+    if let Some(place) = prepared.compiled.bundle.redefinition(name).filter(|_| param.define) {
+        return Err(Error::input(format!("the source defines `{}` itself, so tuning it would change nothing", **name))
+            .at(&place)
+            .help(format!("put this line inside #ifndef {}", **name)));
+    }
+    match param.source.as_ref().map(|control| (&control.value, &control.choices[..], control.min.zip(control.max))) {
+        Ok((_, choices @ [_, ..], _)) => Ok(choices.iter().map(Value::to_string).collect()),
+        Ok((ParamValue::Bool(_), ..)) => Ok(vec!["false".into(), "true".into()]),
+        Ok((ParamValue::Number(Value::Int(_)), _, Some((min, max)))) => Ok((min.ceil() as i64..=max as i64)
+            .take(limits::TUNE_CANDIDATES + 1)
+            .map(|value| value.to_string())
+            .collect()),
+        _ => Err(name
+            .error(format!("`{}` has no values to try", **name))
+            .help("give it choices, or whole numbers with a min and a max")),
+    }
+}
+
+impl Space {
+    pub fn of(session: &mut Session, setup: &Setup, prepared: &Arc<Prepared>) -> Result<Self> {
+        match &prepared.project.tune {
+            Some(tune) => Self::of_params(tune, setup, prepared, session),
+            None => Self::of_local_size(session, prepared),
+        }
+    }
+
+    /// Every combination that `allows` lets through.
+    fn fill(mut self, allows: impl Fn(&Values) -> Result<bool>) -> Result<Self> {
+        let count = self
+            .axes
+            .iter()
+            .try_fold(1usize, |count, (_, values)| count.checked_mul(values.len()))
+            .filter(|&count| count <= limits::TUNE_CANDIDATES);
+        let count = count.ok_or_else(|| {
+            Error::input(format!("the parameters make more than the limit of {} candidates", limits::TUNE_CANDIDATES))
+                .help("give fewer choices")
+        })?;
+        for mut rest in 0..count {
+            let candidate: Vec<usize> = self
+                .axes
+                .iter()
+                .map(|(_, values)| {
+                    let at = rest % values.len();
+                    rest /= values.len();
+                    at
+                })
+                .collect();
+            if allows(&self.params(&candidate))? {
+                self.candidates.push(candidate);
+            }
+        }
+        match self.candidates.is_empty() {
+            true => Err(Error::input("no candidate meets the constraints").help("loosen them, or add choices")),
+            false => Ok(self),
+        }
+    }
+
+    fn of_params(tune: &Tune, setup: &Setup, prepared: &Prepared, session: &Session) -> Result<Self> {
+        // A parameter that is set for this run stays as it is set.
+        let axis = |name: &Name| match setup.set.iter().any(|(set, _)| *set == **name) {
+            true => Ok((
+                name.value.clone(),
+                prepared.params.get(name).iter().map(|value| json_value(&value.to_string())).collect(),
+            )),
+            false => {
+                Ok((name.value.clone(), values_of(name, prepared)?.iter().map(|value| json_value(value)).collect()))
+            }
+        };
+        let space =
+            Self { axes: tune.params.iter().map(axis).collect::<Result<_>>()?, candidates: Vec::new(), local: None };
+        space.fill(|values| {
+            // Parameters that do not resolve are left for a trial to explain.
+            let Ok(params) =
+                Params::resolve(&prepared.project, &setup.with(&Trial::assignments(values)).set, &session.device.info)
+            else {
+                return Ok(true);
+            };
+            tune.constraints.iter().try_fold(true, |holds, constraint| {
+                Ok(holds && prepared.plan().value_of(constraint, &params)?.is_true())
+            })
+        })
+    }
+
+    fn of_local_size(session: &mut Session, prepared: &Arc<Prepared>) -> Result<Self> {
+        session.load(prepared, LoadOptions::default())?;
+        bench::sample(session, Duration::ZERO, false)?;
+        let samples = bench::sample(session, Duration::from_millis(20), false)?;
+        let free = prepared
+            .plan()
+            .launches
+            .iter()
+            .zip(&samples.pass_ns)
+            .filter(|(launch, _)| launch.limits.required_local.is_none());
+        let sizes = |launch: &crate::plan::Launch| {
+            launch.global.iter().map(|size| size.literal()?.to_count().ok()).collect::<Option<Vec<usize>>>()
+        };
+        let slowest = free
+            .filter_map(|(launch, ns)| Some((launch, sizes(launch)?, *ns.iter().min()?)))
+            .max_by_key(|(.., ns)| *ns);
+        let (launch, global, _) = slowest.ok_or_else(|| {
+            Error::input("no pass has a fixed global size and a free local size")
+                .help("add a [tune] table that names the parameters to search")
+        })?;
+        let most = launch.limits.max_work_group_size;
+        let axis = |((name, size), limit): ((&str, &usize), usize)| {
+            let divisors = (1..=most.min(limit)).filter(|local| size % local == 0);
+            let usual = |local: &usize| local.is_power_of_two() || local.is_multiple_of(32) || size % 16 != 0;
+            (name.into(), divisors.filter(usual).map(Into::into).collect())
+        };
+        let axes = LOCAL_AXES.into_iter().zip(&global).zip(session.device.info.max_work_item_sizes).map(axis).collect();
+        let address = prepared.project.pass_addresses()[launch.pass].key("local");
+        Self { axes, candidates: Vec::new(), local: Some((prepared.text.clone(), address)) }
+            .fill(|values| Ok(values.values().filter_map(serde_json::Value::as_u64).product::<u64>() <= most as u64))
+    }
+
+    pub fn params(&self, candidate: &[usize]) -> Values {
+        self.axes.iter().zip(candidate).map(|((name, values), &at)| (name.clone(), values[at].clone())).collect()
+    }
+
+    pub fn find(&self, params: &Values) -> Option<Vec<usize>> {
+        self.axes.iter().map(|(name, values)| values.iter().position(|value| Some(value) == params.get(name))).collect()
+    }
+
+    /// `text` with a candidate written into it.
+    pub fn apply(&self, text: &str, params: &Values) -> Result<String> {
+        let mut editor = Editor::new(text)?;
+        match &self.local {
+            Some((_, address)) => editor.apply(Edit::Set(
+                address.clone(),
+                typed(&format!("[{}]", crate::model::units::join(params.values(), ", "))),
+            ))?,
+            None => Trial::assignments(params).iter().try_for_each(|(name, value)| editor.set_param(name, value))?,
+        }
+        Ok(editor.text())
+    }
+
+    pub fn setup(&self, base: &Setup, params: &Values) -> Result<Setup> {
+        let Some((text, _)) = &self.local else { return Ok(base.with(&Trial::assignments(params))) };
+        // The text has the launch flags in it already.
+        let mut setup = base.clone();
+        setup.launch = crate::plan::LaunchFlags::default();
+        setup.unsaved.insert(base.target.project.clone(), self.apply(text, params)?.into());
+        Ok(setup)
+    }
+}

@@ -1,0 +1,126 @@
+//! Trying one candidate: build, check, then time.
+
+use super::record::{Status, Trial, Values};
+use crate::analysis::{Stats, Tolerance};
+use crate::data::Array;
+use crate::engine::{Control, DeviceRef, Draft, Prepared, Session, Setup};
+use crate::model::{DeviceKind, Error, ErrorKind, Result};
+use crate::ops::bench;
+use crate::ops::check::{self, References};
+use crate::project::Check;
+use crate::protocol::{LoadOptions, Mouse, Stride};
+use std::sync::RwLock;
+use std::time::{Duration, Instant};
+
+const OPTIONS: LoadOptions = LoadOptions { keep_state: false, guards: false, resets_often: true };
+
+/// What a candidate's output must be: what the checks say, or else what the default parameters give.
+pub struct Judge {
+    references: References,
+    defaults: Vec<(usize, Array)>,
+    /// A frame this long counts as a hang, unless the user gave a shorter limit.
+    patience: Duration,
+}
+
+impl Judge {
+    pub fn new(session: &mut Session, setup: &Setup, prepared: &Prepared) -> Result<Self> {
+        let references = References::compute(session, setup, prepared, 1)?;
+        session.start(setup, OPTIONS)?;
+        let started = Instant::now();
+        session.run(Stride::Frames(1), Mouse::default())?;
+        let patience = Duration::from_secs(10) + 50 * started.elapsed();
+        let outputs = prepared.plan().outputs().filter(|_| prepared.planned.checks.is_empty());
+        let defaults = outputs.map(|resource| Ok((resource, session.read_all(resource)?))).collect::<Result<_>>()?;
+        bench::timer_check(session)?;
+        Ok(Self { references, defaults, patience })
+    }
+
+    fn verify(&self, session: &mut Session, prepared: &Prepared) -> Result<()> {
+        let wrong = |why: String| Err(Error::new(ErrorKind::Check, why));
+        if let Some(overrun) = session.progress.overruns.first() {
+            return wrong(prepared.describe_overrun(overrun).message);
+        }
+        if let Some(failure) =
+            check::apply(session, prepared, &self.references)?.iter().find_map(check::CheckResult::failure)
+        {
+            return wrong(failure.message);
+        }
+        for (resource, want) in &self.defaults {
+            // Scratch space whose size follows a tuned parameter has nothing to be compared with.
+            if session.layout(*resource)? != want.layout && self.defaults.len() > 1 {
+                continue;
+            }
+            let diff = check::diff_with(
+                session,
+                *resource,
+                want,
+                Tolerance { rtol: Check::RTOL, atol: Check::ATOL, equal_nan: true },
+            )?;
+            if !diff.matches() {
+                return wrong(format!(
+                    "`{}` differs from the default parameters' output: {}",
+                    *prepared.plan().resources[*resource].name,
+                    diff.text()
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+pub struct Runner<'a> {
+    pub device: &'a DeviceRef,
+    pub session: Option<Session>,
+    pub control: &'a Control,
+    pub processor: &'a RwLock<()>,
+    pub judge: &'a Judge,
+}
+
+impl Runner<'_> {
+    /// An error ends the whole search: it was stopped, or the device is gone.
+    pub fn run(&mut self, setup: &Setup, params: Values, best_ns: Option<f64>) -> Result<Trial> {
+        let mut session = match self.session.take() {
+            Some(session) => session,
+            None => {
+                let _busy = (self.device.info.kind != DeviceKind::Gpu).then(|| self.processor.read());
+                Session::open(self.device, self.control)?
+            }
+        };
+        session.control.frame_timeout = self.control.frame_timeout.min(self.judge.patience);
+        let result = self.measure(&mut session, setup, best_ns);
+        self.session = Some(session).filter(|_| !result.as_ref().is_err_and(|error| error.kind.ends_worker()));
+        match result {
+            Ok(stats) => Ok(Trial {
+                params,
+                status: Status::Ok,
+                median_ns: Some(stats.median_ns),
+                samples: stats.samples,
+                finalist: false,
+                reason: None,
+            }),
+            Err(error) if error.kind == ErrorKind::Cancelled => Err(error),
+            Err(error) => Ok(Trial::failed(params, &error)),
+        }
+    }
+
+    fn measure(&self, session: &mut Session, setup: &Setup, best_ns: Option<f64>) -> Result<Stats> {
+        // A build disturbs a CPU's timing, and not a GPU's.
+        let building = (self.device.info.kind != DeviceKind::Gpu).then(|| self.processor.read());
+        let prepared = session.prepare(setup, &mut Draft::default())?;
+        let running = building.unwrap_or_else(|| self.processor.read());
+        session.load(&prepared, LoadOptions { guards: true, ..OPTIONS })?;
+        session.run(Stride::Frames(1), Mouse::default())?;
+        self.judge.verify(session, &prepared)?;
+        session.load(&prepared, OPTIONS)?;
+        drop(running);
+        let _alone = self.processor.write();
+        let mut times = bench::sample(session, Duration::from_millis(1), false)?.frame_ns;
+        let is_loser =
+            |times: &[u64], by: f64| best_ns.is_some_and(|best| times.iter().all(|&ns| ns as f64 > by * best));
+        // Clear losers are dropped after a sample or two.
+        while times.len() < 5 && !is_loser(&times, if times.len() == 1 { 2.0 } else { 1.25 }) {
+            times.extend(bench::sample(session, Duration::from_millis(3), false)?.frame_ns);
+        }
+        Ok(Stats::of(&times))
+    }
+}
