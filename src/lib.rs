@@ -10,6 +10,8 @@ mod cli;
 mod data;
 mod engine;
 mod expr;
+#[cfg(feature = "gui")]
+mod gui;
 mod model;
 mod ops;
 mod plan;
@@ -22,6 +24,9 @@ mod worker;
 
 /// Runs clpad with the process's arguments.
 pub fn main() -> std::process::ExitCode {
+    #[cfg(feature = "gui")]
+    let window = gui::open;
+    #[cfg(not(feature = "gui"))]
     let window = |_| {
         Err(model::Error::input("this clpad was built without its window")
             .help("use a command such as `clpad run`, or build with the feature gui"))

@@ -26,3 +26,9 @@ pub fn any_elem() -> impl Strategy<Value = Elem> {
         })
     })
 }
+
+/// PoCL's device, which `scripts/test` installs.
+pub fn pocl() -> crate::engine::DeviceRef {
+    let survey = crate::engine::Survey::take(&Default::default(), &Default::default());
+    crate::engine::select(&survey, "pocl").expect("the tests need PoCL")
+}

@@ -29,7 +29,7 @@ kernel void read_alone(global const float16* restrict data, global float* out) {
 }
 
 // Six chains of multiply-adds that do not wait for each other: 6 × 64 × 2 operations a lane in each round.
-#define SIX a = a * m + k, b = b * m + k, c = c * m + k, d = d * m + k, e = e * m + k, f = f * m + k;
+#define SIX a = a * m + m, b = b * m + m, c = c * m + m, d = d * m + m, e = e * m + m, f = f * m + m;
 #define EIGHT(x) x x x x x x x x
 #define CHAINS(name, type, wide, first) \
     kernel void name(global float* out, int rounds, float factor, global const float* data) { \
@@ -56,7 +56,7 @@ CHAINS(single, float, WIDE(float), FIRST)
 #define SIX a = a * b + k, b = b * c + k, c = c * d + k, d = d * e + k, e = e * f + k, f = f * a + k;
 CHAINS(integer, uint, WIDE(uint), FIRST)
 #undef SIX
-#define SIX a = a * m + k, b = b * m + k, c = c * m + k, d = d * m + k, e = e * m + k, f = f * m + k;
+#define SIX a = a * m + m, b = b * m + m, c = c * m + m, d = d * m + m, e = e * m + m, f = f * m + m;
 
 #if FP64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable

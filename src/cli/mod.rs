@@ -7,30 +7,20 @@ mod output;
 mod run;
 mod timing;
 
-pub use args::Preview;
-
+use crate::engine::Start;
 use crate::engine::{
     self, Control, DeviceRef, Draft, Host, Prepared, Session, Setup, Survey, SurveyOptions, Target, presets,
 };
 use crate::model::{Diagnostic, Error, Result, Severity};
 use crate::ops::export::Table;
 use crate::plan::{BuildFlags, LaunchFlags};
+use crate::protocol::Route;
 use args::{Cli, Command, Common, Format, Overrides};
 use clap::{CommandFactory, Parser};
 use output::Output;
 use serde_json::json;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-
-/// What the command line asks of the window.
-pub struct WindowRequest {
-    pub setup: Option<Setup>,
-    pub device: Option<String>,
-    pub hosts: Vec<Host>,
-    pub timeout: Option<std::time::Duration>,
-    pub preview: args::Preview,
-    pub gpu: Option<String>,
-}
 
 /// What every command has to hand.
 struct Context {
@@ -105,7 +95,7 @@ fn setup(target: &Path, overrides: &Overrides) -> Result<Setup> {
 }
 
 /// Runs the command line, and gives the exit code. `window` opens the window.
-pub fn main(window: impl FnOnce(WindowRequest) -> Result<()>) -> u8 {
+pub fn main(window: impl FnOnce(Start) -> Result<()>) -> u8 {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) if error.use_stderr() && std::env::args_os().any(|arg| arg == "--json") => {
@@ -128,12 +118,12 @@ pub fn main(window: impl FnOnce(WindowRequest) -> Result<()>) -> u8 {
         Some(command) => dispatch(command, &mut context),
         None => cli.target.map(|target| setup(&target, &cli.overrides)).transpose().and_then(|setup| {
             let device = context.selector()?.map(Into::into);
-            window(WindowRequest {
+            window(Start {
                 setup,
                 device,
                 hosts: context.hosts()?,
                 timeout: context.common.timeout,
-                preview: cli.preview,
+                route: [None, Some(Route::Shared), Some(Route::Gl), Some(Route::Readback)][cli.preview as usize],
                 gpu: cli.gpu,
             })
         }),

@@ -62,7 +62,7 @@ pub fn bench(
         );
         context.out.say(format_args!(
             "Timed by {}: {}. Apart: {}.",
-            ["events", "the wall clock"][timing.timer as usize],
+            timing.timer_text(),
             timing.stop_text(),
             timing.setup_text()
         ));

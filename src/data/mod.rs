@@ -1,6 +1,7 @@
 //! Arrays, images and their files.
 
 mod atomic;
+mod difference;
 mod fit;
 mod generate;
 mod load;
@@ -15,12 +16,14 @@ mod table;
 mod tests;
 
 pub use atomic::{io_error, write_atomic, write_bytes};
+pub use difference::{difference, difference_layout};
 pub use fit::{Fitted, Want, fit, regroup};
 pub use generate::{Random, default_seed, generate, write_sample};
 pub use load::{Body, DataFile, Format, ReadOptions, load};
 pub use mapping::Mapping;
+pub use picture::to_rgba8;
 pub use prune::prune;
-pub use save::{Reader, check_savable, save};
+pub use save::{check_savable, save};
 pub use summary::{Bucket, Summary, buckets, histogram, summarise};
 pub use table::DecimalMark;
 

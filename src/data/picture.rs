@@ -218,3 +218,15 @@ fn write_grey_tiff(
         Scalar::F64 => page!(Gray64Float),
     }
 }
+
+/// An opaque picture in which the values from `low` to `high` go from black to white.
+pub fn to_rgba8(array: &Array, (low, high): (f64, f64)) -> Result<image::RgbaImage> {
+    let (from, [_, height, width]) = as_picture(&array.layout, Codec::Png)?;
+    let wide =
+        Mapping::pixels(from, Pixel { scalar: Scalar::F64, lanes: "rgb", white: from.white }).apply(&array.bytes);
+    let wide: Vec<f64> = pod_collect_to_vec(&wide.expect("a double holds any value"));
+    let level = |value: f64| ((value - low) / (high - low) * 255.0).round() as u8;
+    let bytes = wide.chunks_exact(3).flat_map(|rgb| [level(rgb[0]), level(rgb[1]), level(rgb[2]), 255]).collect();
+    ImageBuffer::from_raw(width as u32, height as u32, bytes)
+        .ok_or_else(|| Error::input("it is too large for a picture"))
+}

@@ -114,7 +114,7 @@ pub fn histogram(counts: &mut [u64], bytes: &[u8], elem: &Elem, columns: &[Colum
 pub type Bucket = [(usize, f64); 2];
 
 /// Thins one column for a plot without losing a spike: the extremes of each run of `width` elements, in order.
-pub fn buckets(bytes: &[u8], elem: &Elem, column: &Column, width: usize) -> Vec<Bucket> {
+pub fn buckets(start: usize, bytes: &[u8], elem: &Elem, column: &Column, width: usize) -> Vec<Bucket> {
     let extremes = |(first, run): (usize, &[u8])| {
         let (mut low, mut high) = ((0, f64::INFINITY), (0, f64::NEG_INFINITY));
         scan!(run, elem.size(), column, |index, value: Number| {
@@ -128,5 +128,5 @@ pub fn buckets(bytes: &[u8], elem: &Elem, column: &Column, width: usize) -> Vec<
         });
         low.1.is_finite().then_some(if low.0 <= high.0 { [low, high] } else { [high, low] })
     };
-    (0..).step_by(width).zip(bytes.chunks(width * elem.size())).filter_map(extremes).collect()
+    (start..).step_by(width).zip(bytes.chunks(width * elem.size())).filter_map(extremes).collect()
 }

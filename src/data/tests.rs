@@ -168,7 +168,7 @@ fn summaries_count_what_is_not_finite_and_plots_keep_spikes() {
     summarise(&mut summary, 0, &bytes, &elem, &elem.columns());
     histogram(&mut counts, &bytes, &elem, &elem.columns(), (-4.0, 9.0));
     assert_eq!((summary.text().as_str(), summary.first_bad), ("min -4, max 9, mean 2, 1 NaN, 1 infinite", Some(1)));
-    assert_eq!(buckets(&bytes, &elem, &elem.columns()[0], 6), [[(2, 9.0), (3, -4.0)]]);
+    assert_eq!(buckets(0, &bytes, &elem, &elem.columns()[0], 6), [[(2, 9.0), (3, -4.0)]]);
     assert_eq!(counts, [3, 1]);
 }
 

@@ -44,7 +44,7 @@ impl Target {
         }
     }
 
-    fn of_file(path: &Path) -> Self {
+    pub fn of_file(path: &Path) -> Self {
         if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
             return Self { project: path.into(), bare_source: None };
         }
@@ -112,4 +112,15 @@ impl Setup {
             }
         }
     }
+}
+
+/// What the window opens with.
+#[derive(Default)]
+pub struct Start {
+    pub setup: Option<Setup>,
+    pub device: Option<String>,
+    pub hosts: Vec<super::Host>,
+    pub timeout: Option<std::time::Duration>,
+    pub route: Option<crate::protocol::Route>,
+    pub gpu: Option<String>,
 }

@@ -132,10 +132,9 @@ fn side_by_side<I: Sync, T: Send>(items: &[I], work: impl Fn(&I) -> T + Sync) ->
 }
 
 fn failure(name: &str, error: &Error) -> PlatformInfo {
-    let help = error.main.help.as_ref().map(|help| format!("; {help}")).unwrap_or_default();
     let problem = match error.kind {
         ErrorKind::Timeout => format!("the driver hangs: it {error}"),
-        _ => format!("{error}{help}"),
+        _ => error.with_help(),
     };
     PlatformInfo { name: name.into(), problem: Some(problem), ..PlatformInfo::default() }
 }

@@ -206,6 +206,11 @@ impl Error {
         self
     }
 
+    /// The cause and the next step, on one line.
+    pub fn with_help(&self) -> String {
+        self.main.help.as_ref().map_or(self.to_string(), |help| format!("{self}; {help}"))
+    }
+
     /// The messages to list: the compiler's where it gave any, else the error itself.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         let explained = self.related.iter().any(|related| related.severity == Severity::Error);

@@ -53,7 +53,11 @@ pub fn extent<T: Display>(axes: impl IntoIterator<Item = T>) -> String {
 
 /// Up to six significant digits, for summaries of data.
 pub fn brief(value: f64) -> String {
-    let short: f64 = format!("{value:.5e}").parse().unwrap_or(value);
+    significant(value, 6)
+}
+
+pub fn significant(value: f64, digits: usize) -> String {
+    let short: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
     if short != 0.0 && !(1e-4..1e9).contains(&short.abs()) { format!("{short:e}") } else { short.to_string() }
 }
 

@@ -23,6 +23,13 @@ pub struct PassChange {
     pub change: Change,
 }
 
+/// A timing as [`load`] reads it.
+pub fn text(timing: &Timing) -> String {
+    let mut stored = serde_json::json!(timing);
+    stored["format"] = 1.into();
+    format!("{stored:#}\n")
+}
+
 pub fn load(path: &Path) -> Result<Timing> {
     let bytes = std::fs::read(path).map_err(|error| io_error("read", path, &error))?;
     let unreadable = |why: String| {

@@ -68,6 +68,10 @@ pub fn json_value(text: &str) -> serde_json::Value {
 }
 
 impl Timing {
+    pub fn timer_text(&self) -> &'static str {
+        ["events", "the wall clock"][self.timer as usize]
+    }
+
     /// Why sampling ended.
     pub fn stop_text(&self) -> String {
         let precision = units::rounded(100.0 * self.frame.precision());

@@ -318,7 +318,9 @@ impl Writer<'_> {
                 (global.clone(), global)
             }
             (None, None) => {
-                return Err(Error::input("the global size is not known").help("give --global N, or an input with --arg"));
+                return Err(
+                    Error::input("the global size is not known").help("give --global N, or an input with --arg")
+                );
             }
         };
         let from = input.map(|(name, ..)| format!(", from `{name}`")).unwrap_or_default();

@@ -121,6 +121,10 @@ impl Launch {
         sizes.chain(args).chain(&self.bytes).chain(&self.flops)
     }
 
+    pub fn uses(&self, name: &str) -> bool {
+        self.terms().any(|term| term.names().contains(&name))
+    }
+
     /// Whether it resolves the same in every frame and round.
     pub fn is_constant(&self) -> bool {
         self.terms().all(|term| term.literal().is_some())

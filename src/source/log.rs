@@ -92,7 +92,8 @@ fn parse_line(line: &str, bundle: &Bundle) -> Option<Diagnostic> {
 pub fn diagnostics(log: &str, bundle: &Bundle) -> Vec<Diagnostic> {
     let mut found: Vec<Diagnostic> = Vec::new();
     for diagnostic in log.lines().filter_map(|line| parse_line(line, bundle)).take(MOST_DIAGNOSTICS) {
-        if !found.contains(&diagnostic) {
+        // NVIDIA's compiler says this of every kernel, about its own option.
+        if !found.contains(&diagnostic) && !diagnostic.message.contains("so overriding noinline attribute") {
             found.push(diagnostic);
         }
     }

@@ -1,5 +1,6 @@
 //! Kernel text: includes, lexing, build logs, and what the text says of types.
 
+pub mod builtins;
 mod bundle;
 pub mod lex;
 mod log;

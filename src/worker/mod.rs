@@ -68,8 +68,7 @@ fn answer(request: Request, machine: &mut Machine<'_>) -> Result<Reply> {
             let elem = &memory.layout().elem;
             if let Some(column) = elem.columns().get(column) {
                 memory.scan(&machine.queue, run, width, |first, bytes| {
-                    let buckets = data::buckets(bytes, elem, column, width).into_iter();
-                    found.extend(buckets.map(|bucket| bucket.map(|(index, value)| (first + index, value))));
+                    found.extend(data::buckets(first, bytes, elem, column, width));
                 })?;
             }
             Reply::Buckets(found)

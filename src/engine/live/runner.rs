@@ -1,0 +1,328 @@
+//! The thread behind `Live`: it gathers what is wanted, and brings one worker into line with it.
+
+use super::{Command, Event, Outbox, Tag};
+use crate::engine::look::Looker;
+use crate::engine::preview::{Card, Preview};
+use crate::engine::quarantine::Mark;
+use crate::engine::{Answer, Ask, Control, DeviceRef, Draft, Prepared, Query, Session, Setup, Watcher};
+use crate::model::{Error, ErrorKind, Result};
+use crate::protocol::{LoadOptions, Mouse, Route, Stride};
+use std::collections::VecDeque;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+const FRAME: Duration = Duration::from_micros(16_667);
+
+struct Wanted {
+    tag: Tag,
+    query: Query,
+    is_fresh: bool,
+    /// While frames play, what is slow to answer waits until then.
+    not_before: Instant,
+}
+
+#[derive(Default)]
+struct Wishes {
+    reload: bool,
+    reset: bool,
+    /// Whether the user asked for a run, so that code that crashed may run again.
+    asked: bool,
+    steps: VecDeque<Stride>,
+    saves: Vec<(String, PathBuf)>,
+}
+
+pub struct Runner {
+    outbox: Outbox,
+    control: Control,
+    card: Option<Arc<dyn Card>>,
+    route: Option<Route>,
+    preview: Preview,
+    watcher: Option<Watcher>,
+    watched: Vec<PathBuf>,
+    device: Option<DeviceRef>,
+    session: Option<Session>,
+    setup: Option<Setup>,
+    keep_state: bool,
+    wishes: Wishes,
+    /// Set from a load of new code until its first frame has run.
+    on_trial: Option<Mark>,
+    is_playing: bool,
+    next_frame: Instant,
+    mouse: Mouse,
+    wanted: Vec<Wanted>,
+    looker: Looker,
+}
+
+impl Runner {
+    pub fn new(outbox: Outbox, control: Control, card: Option<Arc<dyn Card>>, route: Option<Route>) -> Self {
+        let notifier = outbox.clone();
+        let watcher = Watcher::new(move || notifier.event(Event::FilesChanged))
+            .map_err(|error| outbox.event(Event::Saved(Err(error))))
+            .ok();
+        let (watched, device, session, setup, keep_state, wishes, on_trial, is_playing, mouse, wanted, looker) =
+            Default::default();
+        let (preview, next_frame) = (Preview::new(card.clone(), route), Instant::now());
+        Self {
+            outbox,
+            control,
+            card,
+            route,
+            preview,
+            watcher,
+            watched,
+            device,
+            session,
+            setup,
+            keep_state,
+            wishes,
+            on_trial,
+            is_playing,
+            next_frame,
+            mouse,
+            wanted,
+            looker,
+        }
+    }
+
+    pub fn serve(mut self, commands: &Receiver<Command>) {
+        loop {
+            let has_work = self.wishes.reload || !self.wishes.steps.is_empty();
+            let patience = if has_work {
+                Duration::ZERO
+            } else if self.is_playing {
+                self.next_frame.saturating_duration_since(Instant::now())
+            } else {
+                Duration::MAX
+            };
+            match commands.recv_timeout(patience) {
+                Err(RecvTimeoutError::Disconnected) => return self.on_trial.iter().for_each(Mark::clear),
+                first => first.into_iter().chain(commands.try_iter()).for_each(|command| self.take(command)),
+            }
+            // What was to be stopped is over by now.
+            self.control.cancel.clear();
+            self.control.cancel_frames.clear();
+            if let Err(error) = self.work() {
+                self.fail(error);
+            }
+            let was_busy = self.outbox.news.lock().expect("no holder panics").busy.take().is_some();
+            if was_busy {
+                (self.outbox.wake)();
+            }
+        }
+    }
+
+    fn take(&mut self, command: Command) {
+        let is_loaded = self.session.as_ref().is_some_and(|session| session.loaded.is_some());
+        let ask = |wishes: &mut Wishes| (wishes.asked, wishes.reload) = (true, wishes.reload || !is_loaded);
+        match command {
+            Command::Device(device) => {
+                (self.device, self.session, self.wishes.reload) = (Some(*device), None, true);
+                self.preview = Preview::new(self.card.clone(), self.route);
+            }
+            Command::Load { setup, keep_state } => {
+                if self.setup.as_ref().map(|old| &old.target) != setup.as_ref().map(|new| &new.target) {
+                    self.session.iter_mut().for_each(|session| session.loaded = None);
+                    (self.is_playing, self.wishes) = (false, Wishes::default());
+                    self.watched.clear();
+                }
+                (self.setup, self.keep_state, self.wishes.reload) = (setup.map(|setup| *setup), keep_state, true);
+            }
+            Command::Step(stride) => {
+                ask(&mut self.wishes);
+                self.wishes.steps.push_back(stride);
+            }
+            Command::Play(on) => {
+                self.is_playing = on;
+                if on { ask(&mut self.wishes) } else { self.wishes.steps.clear() }
+            }
+            Command::Reset => {
+                ask(&mut self.wishes);
+                self.wishes.reset = true;
+            }
+            Command::Mouse(mouse) => self.mouse = mouse,
+            Command::Look(queries) => {
+                let mut old = std::mem::take(&mut self.wanted);
+                let known = |(tag, query): (Tag, Query)| match old
+                    .iter()
+                    .position(|old| old.tag == tag && old.query == query)
+                {
+                    Some(at) => old.swap_remove(at),
+                    None => Wanted { tag, query, is_fresh: false, not_before: Instant::now() },
+                };
+                self.wanted = queries.into_iter().map(known).collect();
+                self.wanted.sort_by_key(|wanted| !matches!(wanted.query.ask, Ask::Picture(_)));
+            }
+            Command::Save(name, path) => self.wishes.saves.push((name, path)),
+            Command::Timeout(timeout) => {
+                self.control.frame_timeout = timeout;
+                self.session.iter_mut().for_each(|session| session.control.frame_timeout = timeout);
+            }
+        }
+    }
+
+    fn busy(&self, what: &'static str) {
+        self.outbox.post(|news| news.busy = Some((what, Instant::now())));
+    }
+
+    fn fail(&mut self, error: Error) {
+        let loaded =
+            self.session.as_ref().and_then(|session| Some(Mark::of(session.loaded.as_ref()?, &session.device)));
+        let has_route_failed = self.preview.has_failed();
+        match self.on_trial.take().or(loaded) {
+            Some(mark) if error.kind.ends_worker() && error.main.place.is_some() => mark.set(&error.to_string()),
+            Some(mark) => mark.clear(),
+            None => {}
+        }
+        if error.kind.ends_worker() || has_route_failed {
+            self.session = None;
+        }
+        if has_route_failed {
+            self.wishes.reload = true;
+            return;
+        }
+        // An edit that does not build leaves the last good program playing.
+        self.is_playing &= error.kind == ErrorKind::Build
+            || self.session.as_ref().is_some_and(|session| session.loaded.is_some()) && self.wishes.steps.is_empty();
+        self.wishes.steps.clear();
+        self.outbox.event(Event::Failed(error));
+    }
+
+    fn work(&mut self) -> Result<()> {
+        let asked = std::mem::take(&mut self.wishes.asked);
+        if std::mem::take(&mut self.wishes.reload) {
+            self.reload(asked)?;
+        }
+        let (saves, reset) = (std::mem::take(&mut self.wishes.saves), std::mem::take(&mut self.wishes.reset));
+        let Some(loaded) = self.session.as_ref().and_then(|session| session.loaded.clone()) else {
+            saves.iter().for_each(|_| {
+                self.outbox
+                    .event(Event::Saved(Err(Error::input("there is nothing to save").help("run the project first"))))
+            });
+            (self.is_playing, self.wishes.steps) = (false, VecDeque::new());
+            return Ok(());
+        };
+        if reset {
+            self.wishes.steps.clear();
+            self.load(&loaded, false)?;
+        }
+        if self.is_playing && self.wishes.steps.is_empty() && Instant::now() >= self.next_frame {
+            self.next_frame = (self.next_frame + FRAME).max(Instant::now());
+            self.wishes.steps.push_back(Stride::Frames(1));
+        }
+        if let Some(&stride) = self.wishes.steps.front() {
+            self.busy("Running");
+            self.session.as_mut().expect("checked above").run(stride, self.mouse)?;
+            self.wishes.steps.pop_front();
+            self.changed();
+        }
+        self.on_trial.take().iter().for_each(Mark::clear);
+        let session = self.session.as_mut().expect("checked above");
+        for (name, path) in saves {
+            let resource =
+                loaded.plan().resource(&name).ok_or_else(|| Error::input(format!("there is no `{name}` to save")));
+            self.outbox.event(Event::Saved(resource.and_then(|resource| session.save(resource, &path)).map(|()| path)));
+        }
+        for wanted in self
+            .wanted
+            .iter_mut()
+            .filter(|wanted| !wanted.is_fresh && (!self.is_playing || wanted.not_before <= Instant::now()))
+        {
+            let started = Instant::now();
+            let result = self.looker.answer(session, &mut self.preview, &wanted.query);
+            if let Some(error) =
+                result.as_ref().err().filter(|error| error.kind.ends_worker() || self.preview.has_failed())
+            {
+                return Err(error.clone());
+            }
+            wanted.is_fresh = true;
+            if matches!(wanted.query.ask, Ask::Summary(_) | Ask::Buckets { .. }) {
+                wanted.not_before = started + 8 * started.elapsed();
+            }
+            self.outbox
+                .post(|news| drop(news.answers.insert(wanted.tag, Answer { query: wanted.query.clone(), result })));
+        }
+        Ok(())
+    }
+
+    /// The resources may hold something new.
+    fn changed(&mut self) {
+        self.looker = Looker::default();
+        self.wanted.iter_mut().for_each(|wanted| wanted.is_fresh = false);
+        let Some(mut progress) = self.session.as_ref().map(|session| session.progress.clone()) else { return };
+        self.outbox.post(|news| {
+            progress.overruns.extend(news.progress.take().into_iter().flat_map(|unseen| unseen.overruns).take(16));
+            news.progress = Some(progress);
+        });
+    }
+
+    fn load(&mut self, prepared: &Arc<Prepared>, keep_state: bool) -> Result<()> {
+        self.busy("Loading");
+        self.session
+            .as_mut()
+            .expect("opened by `reload`")
+            .load(prepared, LoadOptions { keep_state, guards: true, resets_often: true })?;
+        self.outbox.post(|news| {
+            news.progress = None;
+            news.events.push(Event::Loaded(prepared.clone()));
+        });
+        self.changed();
+        Ok(())
+    }
+
+    fn reload(&mut self, asked: bool) -> Result<()> {
+        let Some(device) = self.device.clone() else { return Ok(()) };
+        if self.session.is_none() {
+            self.busy("Opening the device");
+            let session = self.session.insert(self.preview.connect(&device, &self.control)?);
+            self.outbox.event(Event::Opened(session.device.clone().into(), self.preview.status.clone()));
+        }
+        let Some(setup) = self.setup.clone() else { return Ok(()) };
+        self.busy("Building");
+        let (session, mut draft) = (self.session.as_mut().expect("opened above"), Draft::default());
+        let prepared = session.prepare(&setup, &mut draft);
+        // A broken project hides files that still matter.
+        let hidden = self.watched.iter().filter(|path| prepared.is_err() && !draft.touched.contains(path));
+        self.watched = hidden.chain(&draft.touched).cloned().collect();
+        self.watcher.iter_mut().for_each(|watcher| watcher.watch(&self.watched));
+        self.outbox.event(Event::Drafted(setup.target.project.clone(), draft.into()));
+        let (new, old) = (prepared?, session.loaded.clone());
+        let is_same_text = old.as_ref().is_some_and(|old| old.text == new.text && old.source_key() == new.source_key());
+        let is_same_program = old.as_ref().is_some_and(|old| old.compiled.key == new.compiled.key);
+        if is_same_text
+            && is_same_program
+            && old.as_ref().is_some_and(|old| old.plan() == new.plan() && old.params == new.params)
+        {
+            // An expected file may have changed.
+            session.loaded = Some(new.clone());
+            self.outbox.event(Event::Loaded(new));
+            self.changed();
+            return Ok(());
+        }
+        let mark = Mark::of(&new, &device);
+        if let Some(reason) = mark.reason().filter(|_| !asked) {
+            session.loaded = None;
+            return Err(Error::limit(format!("this code was not run, because last time {reason}"))
+                .help("edit it, or press Run to try it again"));
+        } else if !is_same_text || asked {
+            mark.set("clpad ended while it ran");
+            self.on_trial = Some(mark);
+        }
+        let keeps = old.is_some_and(|old| {
+            let resets = new
+                .project
+                .params
+                .iter()
+                .any(|param| param.resets && old.params.get(&param.name) != new.params.get(&param.name));
+            !resets
+                && new.plan().starts_like(old.plan())
+                && if is_same_text { is_same_program } else { self.keep_state }
+        });
+        self.load(&new, keeps)?;
+        if self.wishes.steps.is_empty() {
+            self.wishes.steps.push_back(Stride::Frames(1));
+        }
+        Ok(())
+    }
+}

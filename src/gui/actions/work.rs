@@ -1,0 +1,133 @@
+//! Starting long operations, and taking in what they found.
+
+use crate::engine::{Control, DeviceRef, Draft, Session, Setup, live};
+use crate::gui::app::App;
+use crate::gui::commands::Command;
+use crate::gui::panels::Pane;
+use crate::gui::tasks::{Outcome, waker};
+use crate::model::{Error, ErrorKind, Result, units};
+use crate::ops::baseline::Against;
+use crate::ops::bench::{self, BenchOptions};
+use crate::ops::compare::{self, CompareOptions};
+use crate::ops::job::Job;
+use crate::ops::peak::Peak;
+use crate::ops::tune::{self, TuneOptions};
+use crate::ops::{device_test, record, sanitize};
+use std::path::PathBuf;
+use std::time::Duration;
+
+impl App {
+    /// The picture pauses meanwhile, so that the operation has the device to itself.
+    fn spawn(&mut self, work: impl FnOnce(&DeviceRef, &Control) -> Result<Outcome> + Send + 'static) -> Result<()> {
+        let device = self
+            .devices
+            .current
+            .clone()
+            .ok_or_else(|| Error::input("there is no device").help("the Device panel says why"))?;
+        self.live.send(live::Command::Play(false));
+        self.notice = None;
+        self.task =
+            Some(Job::spawn(self.frame_timeout().max(Duration::from_secs(30)), waker(&self.ctx), move |control| {
+                work(&device, control)
+            }));
+        Ok(())
+    }
+
+    fn trusted_setup(&self) -> Result<Setup> {
+        let trusted = self.workspace.as_ref().filter(|workspace| workspace.is_trusted);
+        trusted
+            .map(|workspace| workspace.snapshot())
+            .ok_or_else(|| Error::input("this folder is not trusted yet").help("say so above the editor"))
+    }
+
+    pub(super) fn start_task(&mut self, command: Command) -> Result<()> {
+        self.bottom.pane = match command {
+            Command::Time => Pane::Timing,
+            Command::Compare => Pane::Compare,
+            Command::Tune => Pane::Tune,
+            Command::Sanitize => Pane::Problems,
+            Command::Peak if self.bottom.pane == Pane::Timing => Pane::Timing,
+            _ => Pane::Device,
+        };
+        let (setup, bench) = (self.trusted_setup(), BenchOptions { cold: self.bottom.cold, ..BenchOptions::default() });
+        match command {
+            Command::Peak => {
+                self.spawn(|device, control| Peak::measure(&mut Session::open(device, control)?).map(Outcome::Peak))
+            }
+            Command::TestDevice => {
+                self.spawn(|device, control| device_test::test_device(device, control).map(Outcome::Tested))
+            }
+            Command::Sanitize => self.spawn(|device, control| {
+                sanitize::sanitize(Session::open(device, control)?, &setup?, 1).map(Outcome::Sanitized)
+            }),
+            Command::Time => self.spawn(move |device, control| {
+                let mut session = Session::open(device, control)?;
+                let prepared = session.prepare(&setup?, &mut Draft::default())?;
+                bench::bench(&mut session, &prepared, &bench).map(Outcome::Timed)
+            }),
+            Command::Compare => {
+                let (devices, options) = (
+                    self.bottom.compared(&self.devices),
+                    CompareOptions { bench, frames: 1, keep_outputs: true, ..CompareOptions::default() },
+                );
+                self.spawn(move |_, control| {
+                    compare::compare(&devices, &setup?, &options, control).map(Outcome::Compared)
+                })
+            }
+            _ => {
+                let Some(results) = self.workspace.as_mut().map(|workspace| &mut workspace.results) else {
+                    return Ok(());
+                };
+                (results.tuned, results.space) = Default::default();
+                let shown = results.tuned.clone();
+                let options = TuneOptions {
+                    budget: Some(Duration::from_secs(self.bottom.tune_budget_s)),
+                    fresh: self.bottom.tune_fresh,
+                    ..TuneOptions::default()
+                };
+                self.spawn(move |device, control| {
+                    let on_trial = |tuned: &tune::Tuned| shown.lock().expect("no holder panics").clone_from(tuned);
+                    tune::tune(Session::open(device, control)?, &[], &setup?, &options, &on_trial)
+                        .map(|(tuned, space)| Outcome::Tuned(tuned, space))
+                })
+            }
+        }
+    }
+
+    pub(super) fn record(&mut self, path: PathBuf) -> Result<()> {
+        const SECONDS: u64 = 4;
+        let (setup, (name, range)) =
+            (self.trusted_setup()?, self.views.shown().ok_or_else(|| Error::input("no resource is shown"))?);
+        self.spawn(move |device, control| {
+            record::record(&mut Session::open(device, control)?, &setup, &name, range, SECONDS, &path)
+                .map(|()| Outcome::Saved(path))
+        })
+    }
+
+    pub(in crate::gui) fn finish_task(&mut self, result: Result<Outcome>) {
+        self.task = None;
+        if self.workspace.as_ref().is_some_and(|workspace| workspace.is_playing()) {
+            self.live.send(live::Command::Play(true));
+        }
+        match (result, self.workspace.as_mut().map(|workspace| &mut workspace.results)) {
+            (Err(error), _) => self.notice = (error.kind != ErrorKind::Cancelled).then_some(Err(error)),
+            (Ok(Outcome::Peak(peak)), _) => self.devices.peak = Some(peak),
+            (Ok(Outcome::Tested(tests)), _) => self.devices.tests = tests,
+            (Ok(Outcome::Saved(path)), _) => self.notice = Some(Ok(format!("Saved {}", path.display()))),
+            (Ok(Outcome::Timed(timing)), Some(results)) => {
+                results.against = results.timing.as_ref().map(|before| Against::new(before, &timing));
+                results.timing = Some(timing);
+            }
+            (Ok(Outcome::Compared(comparison)), Some(results)) => results.comparison = Some(comparison),
+            (Ok(Outcome::Tuned(tuned, space)), Some(results)) => {
+                (*results.tuned.lock().expect("no holder panics"), results.space) = (tuned, Some(space))
+            }
+            (Ok(Outcome::Sanitized(report)), Some(results)) => {
+                self.notice =
+                    Some(Ok(format!("The sanitizer found {}", units::count(report.findings.len(), "problem"))));
+                results.sanitized = Some(report);
+            }
+            (Ok(_), None) => {}
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! Every colour and size, dark and light.
+
+use crate::model::Severity;
+use eframe::egui::{self, Color32, Stroke, TextStyle, Theme, Visuals};
+
+pub struct Palette {
+    pub panel: Color32,
+    pub well: Color32,
+    pub control: Color32,
+    pub hover: Color32,
+    pub line: Color32,
+    pub text: Color32,
+    pub weak: Color32,
+    pub accent: Color32,
+    pub selection: Color32,
+    pub error: Color32,
+    pub warning: Color32,
+    pub good: Color32,
+    pub keyword: Color32,
+    pub kind: Color32,
+    pub number: Color32,
+    pub quoted: Color32,
+    pub call: Color32,
+    pub series: [Color32; 6],
+}
+
+const fn hex(rgb: u32) -> Color32 {
+    Color32::from_rgb((rgb >> 16) as u8, (rgb >> 8) as u8, rgb as u8)
+}
+
+const DARK: Palette = Palette {
+    panel: hex(0x1d2026),
+    well: hex(0x14161a),
+    control: hex(0x2c313a),
+    hover: hex(0x3a414d),
+    line: hex(0x30353e),
+    text: hex(0xd8dce4),
+    weak: hex(0x8d96a6),
+    accent: hex(0x62a8ff),
+    selection: hex(0x27466e),
+    error: hex(0xff7068),
+    warning: hex(0xf2b84b),
+    good: hex(0x6fcf8f),
+    keyword: hex(0xc792ea),
+    kind: hex(0x5fcfc4),
+    number: hex(0xf5a970),
+    quoted: hex(0xa9d37c),
+    call: hex(0x7fb6ff),
+    series: [hex(0x62a8ff), hex(0xf5a04a), hex(0x6fcf8f), hex(0xc792ea), hex(0x5fcfc4), hex(0xff7068)],
+};
+
+const LIGHT: Palette = Palette {
+    panel: hex(0xf2f3f6),
+    well: hex(0xffffff),
+    control: hex(0xdfe2e8),
+    hover: hex(0xccd1db),
+    line: hex(0xd3d7de),
+    text: hex(0x20242b),
+    weak: hex(0x626b7a),
+    accent: hex(0x155fc4),
+    selection: hex(0xc3dafa),
+    error: hex(0xc4281e),
+    warning: hex(0x946200),
+    good: hex(0x187a3c),
+    keyword: hex(0x8331b5),
+    kind: hex(0x0a7870),
+    number: hex(0xb04f08),
+    quoted: hex(0x3f7a12),
+    call: hex(0x155fc4),
+    series: [hex(0x155fc4), hex(0xd06a0c), hex(0x187a3c), hex(0x8331b5), hex(0x0a7870), hex(0xc4281e)],
+};
+
+/// Text over data must read on any colour, whatever the theme.
+pub const OVER_DATA: [Color32; 2] = [Color32::WHITE, Color32::from_black_alpha(170)];
+/// How pictures mark NaN and infinity; the shader is given the same.
+pub const NAN: Color32 = hex(0xff00ff);
+pub const INFINITE: Color32 = hex(0x00ffff);
+
+pub fn palette(ui: &egui::Ui) -> &'static Palette {
+    if ui.visuals().dark_mode { &DARK } else { &LIGHT }
+}
+
+impl Palette {
+    pub fn of_severity(&self, severity: Severity) -> Color32 {
+        [self.error, self.warning, self.accent][severity as usize]
+    }
+
+    pub fn nth(&self, index: usize) -> Color32 {
+        self.series[index % self.series.len()]
+    }
+
+    fn visuals(&self, mut visuals: Visuals) -> Visuals {
+        (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) = (self.panel, self.panel, self.well);
+        (visuals.error_fg_color, visuals.warn_fg_color, visuals.hyperlink_color) =
+            (self.error, self.warning, self.accent);
+        (visuals.selection.bg_fill, visuals.selection.stroke) = (self.selection, Stroke::new(1.0, self.text));
+        (visuals.weak_text_color, visuals.slider_trailing_fill, visuals.window_stroke) =
+            (Some(self.weak), true, Stroke::new(1.0, self.hover));
+        let widgets = &mut visuals.widgets;
+        widgets.noninteractive.bg_stroke = Stroke::new(1.0, self.line);
+        let states = [
+            (&mut widgets.noninteractive, self.panel),
+            (&mut widgets.inactive, self.control),
+            (&mut widgets.hovered, self.hover),
+            (&mut widgets.open, self.hover),
+        ];
+        for (widget, fill) in states {
+            (widget.bg_fill, widget.weak_bg_fill, widget.fg_stroke.color, widget.corner_radius) =
+                (fill, fill, self.text, 4.into());
+        }
+        (widgets.active.bg_fill, widgets.active.weak_bg_fill, widgets.active.bg_stroke.color) =
+            (self.hover, self.hover, self.accent);
+        visuals
+    }
+}
+
+pub fn install(ctx: &egui::Context) {
+    ctx.set_visuals_of(Theme::Dark, DARK.visuals(Visuals::dark()));
+    ctx.set_visuals_of(Theme::Light, LIGHT.visuals(Visuals::light()));
+    ctx.all_styles_mut(|style| {
+        (style.spacing.item_spacing, style.spacing.button_padding) = (egui::vec2(6.0, 5.0), egui::vec2(7.0, 3.0));
+        style.spacing.interact_size.y = 21.0;
+        // A blinking cursor would keep an idle window painting.
+        style.visuals.text_cursor.blink = false;
+        for (name, size) in [(TextStyle::Small, 11.0), (TextStyle::Monospace, 12.0)] {
+            style.text_styles.entry(name).and_modify(|font| font.size = size);
+        }
+    });
+    // Only the monospaced font has arrows and a few signs that messages use.
+    let mut fonts = egui::FontDefinitions::default();
+    let monospace = fonts.families[&egui::FontFamily::Monospace][0].clone();
+    fonts.families.entry(egui::FontFamily::Proportional).or_default().push(monospace);
+    ctx.set_fonts(fonts);
+}

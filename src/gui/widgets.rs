@@ -1,0 +1,75 @@
+//! Small pieces that several panels use.
+
+use super::theme::palette;
+use crate::ops::export::Table;
+use eframe::egui::{self, Align, Layout, Response, RichText, Ui};
+
+/// Gives a control without text a name that a screen reader can say.
+pub fn named(response: Response, name: &str) -> Response {
+    response.ctx.accesskit_node_builder(response.id, |node| node.set_label(name));
+    response
+}
+
+pub fn icon_button(ui: &mut Ui, icon: &str, name: &str) -> bool {
+    named(ui.add(egui::Button::new(icon).frame_when_inactive(false)), name).on_hover_text(name).clicked()
+}
+
+/// Says what to do where there is nothing to show.
+pub fn empty(ui: &mut Ui, text: &str) {
+    ui.add_space(4.0);
+    ui.weak(text);
+}
+
+pub fn heading(ui: &mut Ui, title: &str, buttons: impl FnOnce(&mut Ui)) {
+    ui.add_space(4.0);
+    ui.horizontal(|ui| {
+        ui.strong(title);
+        ui.with_layout(Layout::right_to_left(Align::Center), buttons);
+    });
+}
+
+pub fn combo(ui: &mut Ui, name: &str, selected: &str, width: f32, items: impl FnOnce(&mut Ui)) {
+    ui.allocate_ui(egui::vec2(width, ui.spacing().interact_size.y), |ui| {
+        let combo = egui::ComboBox::from_id_salt(name).selected_text(selected).width(width).height(420.0).truncate();
+        named(combo.show_ui(ui, items).response, name).on_hover_text(name);
+    });
+}
+
+/// A line of text that is handed over only when the user is done with it.
+pub fn committed(ui: &mut Ui, name: &str, value: &str, hint: &str) -> Option<String> {
+    let id = ui.scope_id().with(name);
+    let mut text = ui.data(|data| data.get_temp::<String>(id)).unwrap_or_else(|| value.into());
+    let response =
+        named(ui.add(egui::TextEdit::singleline(&mut text).id(id).hint_text(hint).desired_width(f32::INFINITY)), name);
+    let is_typing = response.has_focus();
+    ui.data_mut(|data| {
+        if is_typing {
+            data.insert_temp(id, text.clone());
+        } else {
+            data.remove::<String>(id);
+        }
+    });
+    (response.lost_focus() && text != value && !ui.input(|input| input.key_pressed(egui::Key::Escape))).then_some(text)
+}
+
+pub fn table(ui: &mut Ui, name: &str, table: &Table) {
+    egui::Grid::new(name).striped(true).spacing([18.0, 3.0]).show(ui, |ui| {
+        table.header.iter().for_each(|title| drop(ui.weak(title)));
+        for row in &table.rows {
+            ui.end_row();
+            row.iter().for_each(|cell| drop(ui.label(cell)));
+        }
+        ui.end_row();
+    });
+}
+
+pub fn banner(ui: &mut Ui, text: &str, buttons: impl FnOnce(&mut Ui)) {
+    let colour = palette(ui).warning;
+    egui::Frame::new().fill(colour.gamma_multiply(0.14)).inner_margin(6).corner_radius(4).show(ui, |ui| {
+        ui.set_width(ui.available_width());
+        ui.horizontal_wrapped(|ui| {
+            ui.label(RichText::new(text).color(colour));
+            buttons(ui);
+        });
+    });
+}

@@ -1,0 +1,54 @@
+//! Running an operation on a thread of its own.
+
+use crate::engine::Control;
+use crate::model::Result;
+use std::sync::mpsc::{Receiver, channel};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+/// Dropping it cancels it.
+pub struct Job<T> {
+    control: Control,
+    progress: Arc<Mutex<(String, f32)>>,
+    result: Receiver<Result<T>>,
+}
+
+impl<T: Send + 'static> Job<T> {
+    /// `wake` is called when there is progress, and at the end.
+    pub fn spawn(
+        frame_timeout: Duration,
+        wake: impl Fn() + Clone + Send + Sync + 'static,
+        work: impl FnOnce(&Control) -> Result<T> + Send + 'static,
+    ) -> Self {
+        let (progress, (send, result)) = (Arc::new(Mutex::new(("Starting".to_owned(), 0.0))), channel());
+        let (shared, on_progress) = (progress.clone(), wake.clone());
+        let report = Arc::new(move |what: &str, part| {
+            *shared.lock().expect("no holder panics") = (what.into(), part);
+            on_progress();
+        });
+        let control = Control { frame_timeout, progress: report, ..Control::default() };
+        let own = control.clone();
+        std::thread::spawn(move || {
+            let _ = send.send(work(&own));
+            wake();
+        });
+        Self { control, progress, result }
+    }
+}
+
+impl<T> Job<T> {
+    pub fn progress(&self) -> (String, f32) {
+        self.progress.lock().expect("no holder panics").clone()
+    }
+
+    /// The result, once.
+    pub fn poll(&self) -> Option<Result<T>> {
+        self.result.try_recv().ok()
+    }
+}
+
+impl<T> Drop for Job<T> {
+    fn drop(&mut self) {
+        self.control.cancel.after(Duration::ZERO);
+    }
+}
