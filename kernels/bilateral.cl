@@ -1,5 +1,6 @@
 // Reads past the border give the nearest edge pixel.
-constant sampler_t EDGE = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+constant sampler_t EDGE = CLK_NORMALIZED_COORDS_FALSE |
+    CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
 
 // A blur that keeps edges: a neighbour counts for less the further away it is, and the more its colour differs.
 kernel void bilateral(read_only image2d_t src, write_only image2d_t dst, int radius, float tolerance) {

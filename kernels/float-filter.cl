@@ -1,5 +1,6 @@
 // Reads past the border give the nearest edge pixel.
-constant sampler_t EDGE = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+constant sampler_t EDGE = CLK_NORMALIZED_COORDS_FALSE |
+    CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
 
 // Sharpens a one-channel float image. A LUMINANCE pixel reads as (v, v, v, 1), and takes its value from x when
 // written. Where a device lacks the format, clpad keeps the image as RGBA, and the kernel cannot tell.

@@ -1,5 +1,6 @@
 // Reads past the border give the nearest edge pixel.
-constant sampler_t EDGE = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+constant sampler_t EDGE = CLK_NORMALIZED_COORDS_FALSE |
+    CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
 
 // How steeply the brightness changes at each pixel, from two 3 × 3 differences.
 kernel void sobel(read_only image2d_t src, write_only image2d_t dst, float gain, float3 tint) {

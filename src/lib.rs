@@ -22,6 +22,10 @@ mod source;
 mod testing;
 mod worker;
 
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub use gui::benchmarks;
+
 /// Runs clpad with the process's arguments.
 pub fn main() -> std::process::ExitCode {
     #[cfg(feature = "gui")]

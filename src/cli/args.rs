@@ -68,7 +68,7 @@ pub struct Overrides {
     /// Sets a parameter
     #[arg(long, value_name = "PARAM=VALUE", value_parser = pair)]
     pub set: Vec<(String, String)>,
-    /// Binds an argument: a file, zeros:SHAPE, random:SHAPE, range:SHAPE, or a value
+    /// Binds an argument: a file, zeros:SHAPE, random:SHAPE, range:SHAPE, or a value. FILE:float converts
     #[arg(long, value_name = "NAME=VALUE", value_parser = pair)]
     pub arg: Vec<(String, String)>,
     /// The kernel to run, of a .cl file with several

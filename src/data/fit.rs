@@ -91,7 +91,8 @@ fn image_format(file: &DataFile, order: Option<ChannelOrder>, channel: Option<Ch
     };
     let channel = channel.or_else(|| own(scalar?.0)).ok_or_else(|| {
         let held = scalar.map_or("this file's contents", |(scalar, _)| scalar.name());
-        Error::input(format!("no image channel type suits {held}")).help("choose one, as in channel = \"FLOAT\"")
+        Error::input(format!("no image channel type suits {held}"))
+            .help("choose one, as in channel = \"FLOAT\" in the project, or FILE:FLOAT after --arg")
     })?;
     Ok(ImageFormat { order: order.unwrap_or(usual_order), channel })
 }
@@ -101,7 +102,7 @@ type Fit = Result<(Elem, Vec<usize>, Conversion)>;
 fn fit_array(from: &Layout, elem: Elem, convert: bool, image: Option<ImageFormat>) -> Fit {
     let mismatch = |held: &str, wanted: &str| {
         Error::input(format!("the file holds {held}, but the kernel takes {wanted}"))
-            .help(format!("convert it with type = \"{elem}\", or save it with the kernel's type"))
+            .help(format!("convert it with type = \"{elem}\" in the project, or FILE:{elem} after --arg"))
     };
     let (shape, mapping) = match (from.elem.vector(), elem.vector()) {
         (Some((held, held_lanes)), Some((wanted, lanes))) => {
@@ -173,6 +174,9 @@ fn fit_picture(picture: &Array, elem: Option<Elem>, image: Option<ImageFormat>, 
         let instead = if scalar == Scalar::U32 { "packed = true".into() } else { format!("type = \"{elem}4\"") };
         *note = Some(format!("the colour picture is loaded as grey, one {elem} a pixel; for colour, say {instead}"));
     }
+    if held == Scalar::U16 && scalar.size() == 1 {
+        *note = Some("the 16-bit picture is loaded with 8 bits".into());
+    }
     let to_white = Layout { elem: elem.clone(), shape: Vec::new(), image }.white();
     // Only 8 and 16 unsigned bits are fractions of white; wider targets and other samples keep their numbers.
     let is_fraction = |scalar: Scalar| matches!(scalar, Scalar::U8 | Scalar::U16) || scalar.is_float();
@@ -214,7 +218,9 @@ fn fit_raw(body: &Body, elem: Elem, shape: Option<&[usize]>) -> Fit {
     }
     match count.map(|count| count.saturating_mul(mapping.from_size)) {
         Some(needed) if needed != len => Err(format!("its shape of {elem} needs {needed}")),
-        _ if !len.is_multiple_of(mapping.from_size) => Err(format!("one {elem} takes {}", mapping.from_size)),
+        _ if !len.is_multiple_of(mapping.from_size) => {
+            Err(format!("that is no multiple of the {} that one {elem} takes", mapping.from_size))
+        }
         _ => Ok(()),
     }
     .map_err(|why| Error::input(format!("the file holds {len} bytes, but {why}")).help("check its type and shape"))?;

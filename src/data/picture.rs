@@ -15,7 +15,8 @@ use tiff::encoder::{TiffEncoder, colortype};
 const MOST_PIXEL_BYTES_PER_FILE_BYTE: u64 = 40_000;
 
 fn damaged(why: impl std::fmt::Display) -> Error {
-    Error::input(format!("it is not an image that can be read: {why}")).help("export it again, as PNG, TIFF or EXR")
+    Error::input(format!("it is not an image that can be read: {why}"))
+        .help("export it again, as a plain grey or RGB PNG")
 }
 
 fn check_size(width: u32, height: u32, decoded_bytes: u64, body: &Body) -> Result<()> {

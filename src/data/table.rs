@@ -23,7 +23,8 @@ pub struct Table {
 
 const SEPARATORS: [char; 4] = [';', '\t', '|', ','];
 const MISSING: [&str; 9] = ["na", "n/a", "#n/a", "null", "none", "-", "--", "?", "#div/0!"];
-const DECIMAL_HELP: &str = "say which with decimal = \",\" or decimal = \".\" beside the file's name in the project";
+const DECIMAL_HELP: &str =
+    "say which with decimal = \",\" or decimal = \".\" in the project, or FILE:, or FILE:. after --arg";
 
 fn is_grouping(c: char) -> bool {
     matches!(c, '\'' | '’' | '\u{a0}' | '\u{202f}' | '\u{2009}')
@@ -102,6 +103,9 @@ fn each_row(text: &str, separator: Option<char>, mut visit: impl FnMut(usize, &[
     let Some(separator) = separator else {
         return text.lines().zip(1..).filter(|(line, _)| !is_comment(line.trim_start())).try_for_each(
             |(line, number)| {
+                if line.trim() == "\"\"" {
+                    return Err(bad_cell(number, 0, ""));
+                }
                 row(number, &line.split_ascii_whitespace().map(|cell| cell.trim_matches('"')).collect::<Vec<_>>())
             },
         );
@@ -111,7 +115,11 @@ fn each_row(text: &str, separator: Option<char>, mut visit: impl FnMut(usize, &[
     let mut record = csv::StringRecord::new();
     while reader.read_record(&mut record).map_err(|why| Error::input(why.to_string()))? {
         let (line, at) = record.position().map_or((0, 0), |at| (at.line() as usize, at.byte() as usize));
+        let is_quoted_hole = record.len() == 1 && record[0].is_empty();
         let blank_lines = text.as_bytes()[at..].iter().take_while(|&&byte| byte == b'\n').count();
+        if is_quoted_hole {
+            return Err(bad_cell(line + blank_lines, 0, ""));
+        }
         row(line + blank_lines, &record.iter().map(|cell| cell.trim().trim_matches('"')).collect::<Vec<_>>())?;
     }
     Ok(())
@@ -190,7 +198,11 @@ impl Survey {
             let starts_as_number = cell.trim_start_matches(['-', '+', '.']).starts_with(|c: char| c.is_ascii_digit());
             is_number(cell) || is_missing(cell) || (self.end == 1 && starts_as_number && !cell.contains(' '))
         };
-        for (line, cells) in &self.above {
+        // All above a header of words is a title, whatever it holds.
+        let is_header = |(_, cells): &(usize, Vec<String>)| {
+            self.first_line.is_some() && cells.len() == self.end && !cells.iter().any(is_datum)
+        };
+        for (line, cells) in &self.above[self.above.iter().rposition(is_header).unwrap_or(0)..] {
             if (cells.len() == self.end || self.first_line.is_none()) && cells.iter().any(is_datum) {
                 let column = cells.iter().position(|cell| !cell.is_empty() && !is_number(cell)).unwrap_or(0);
                 return Err(bad_cell(*line, column, &cells[column]));
@@ -203,7 +215,7 @@ impl Survey {
 fn bad_cell(line: usize, column: usize, cell: &str) -> Error {
     let what = if cell.is_empty() { "is empty".into() } else { format!("holds `{cell:.40}`, which is not a number") };
     Error::input(format!("row {line}, column {} {what}", column + 1))
-        .help("fill in a number or nan; start a row with # to leave it out")
+        .help("each cell must be a number or nan: delete a column of words, or start a row with # to leave it out")
 }
 
 impl Table {
@@ -214,7 +226,9 @@ impl Table {
         let survey = Survey::of(&text, separator)?;
         survey.check_rows_above()?;
         let Some(first_line) = survey.first_line else {
-            return Err(Error::input("it has no row of numbers").help("for binary data, say format = \"raw\""));
+            return Err(
+                Error::input("it has no row of numbers").help("add the data; if it is binary, say format = \"raw\"")
+            );
         };
         let decimal = decimal.map_or_else(|| survey.decimal_mark(separator), Ok)?;
         let mut header = survey.above.last().map_or(&[][..], |(_, cells)| cells);

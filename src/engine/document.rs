@@ -25,6 +25,8 @@ pub struct Document {
     disk: (Vec<u8>, String),
     /// What is on disk now, where it changed under unsaved edits. Only the user may settle that.
     conflict: Option<Vec<u8>>,
+    had_file: bool,
+    is_gone: bool,
     undo: Vec<Change>,
     redo: Vec<Change>,
     last_edit: Option<Instant>,
@@ -43,6 +45,8 @@ impl Document {
             disk: (bytes, text.clone()),
             text: String::new(),
             conflict,
+            had_file: false,
+            is_gone: false,
             undo,
             redo,
             last_edit,
@@ -57,7 +61,7 @@ impl Document {
 
     pub fn open(path: PathBuf) -> Result<Self> {
         let bytes = files::read_bytes(&path, limits::SOURCE_BYTES)?;
-        Ok(Self::new(path, bytes.unwrap_or_default()))
+        Ok(Self { had_file: bytes.is_some(), ..Self::new(path, bytes.unwrap_or_default()) })
     }
 
     pub fn text(&self) -> &str {
@@ -69,7 +73,7 @@ impl Document {
     }
 
     pub fn is_edited(&self) -> bool {
-        self.text != self.disk.1
+        self.is_gone || self.text != self.disk.1
     }
 
     pub fn has_conflict(&self) -> bool {
@@ -157,10 +161,12 @@ impl Document {
         }
     }
 
-    /// Takes in what another program wrote, unless that would cost unsaved edits. A file that is gone keeps its text.
+    /// Takes in what another program wrote, unless that would cost unsaved edits. The text of a file that is gone counts as unsaved.
     pub fn refresh(&mut self) {
-        let Ok(Some(bytes)) = files::read_bytes(&self.path, limits::SOURCE_BYTES) else { return };
-        let is_harmless = !self.is_edited() || source::decode(&bytes) == self.text;
+        let Ok(read) = files::read_bytes(&self.path, limits::SOURCE_BYTES) else { return };
+        self.is_gone = read.is_none() && self.had_file;
+        let Some(bytes) = read else { return };
+        let is_harmless = self.text == self.disk.1 || source::decode(&bytes) == self.text;
         self.conflict = (bytes != self.disk.0).then_some(bytes);
         if is_harmless {
             self.settle(true);
@@ -184,7 +190,7 @@ impl Document {
         }
         let bytes = source::encode_like(&self.disk.0, &self.text);
         write_bytes(&self.path, &bytes)?;
-        self.disk = (bytes, self.text.clone());
+        (self.disk, self.had_file, self.is_gone) = ((bytes, self.text.clone()), true, false);
         Ok(())
     }
 }
@@ -211,6 +217,9 @@ mod tests {
         document.undo();
         document.save().unwrap();
         assert_eq!(std::fs::read(&path).unwrap(), b"my two\r\n");
+        std::fs::remove_file(&path).unwrap();
+        document.refresh();
+        assert!(document.is_edited(), "the only copy of a deleted file is unsaved");
     }
 
     proptest! {

@@ -67,6 +67,15 @@ pub fn export(setup: &Setup, text: &str, folder: &Path) -> Result<Vec<PathBuf>> 
         from if files::is_builtin(&from) => copy(&from),
         from => crate::plan::relative_to(&from, folder),
     });
+    // An edited file that the project no longer names is still the user's work.
+    for (from, text) in
+        setup.unsaved.iter().filter(|(from, _)| files::is_builtin(from) && **from != setup.target.project)
+    {
+        let to = folder.join(from.file_name().unwrap_or_default());
+        if !copies.iter().any(|(path, _)| *path == to) {
+            copies.push((to, text.as_bytes().into()));
+        }
+    }
     if copies.iter().any(|(path, _)| path.extension().is_some_and(|extension| extension == "jpg")) {
         copies.extend(asset("assets/CREDITS.md").map(|credits| (folder.join("CREDITS.md"), credits)));
     }

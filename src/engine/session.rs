@@ -202,6 +202,8 @@ impl Session {
 
     /// Loads a variant of the prepared plan, with the same resources and launches.
     pub fn load_changed(&mut self, prepared: &Arc<Prepared>, plan: Plan, options: LoadOptions) -> Result<()> {
+        // The worker may have built another program since; if not, this costs nothing.
+        self.compile(prepared.compiled.bundle.clone())?;
         self.loaded = Some(prepared.clone());
         let loaded = self.ask_progress(Request::Load(plan.into(), options));
         loaded.inspect_err(|_| self.loaded = None)
@@ -289,7 +291,10 @@ impl Session {
                         .ok_or_else(confused)?;
                     match fitted.stream(&mut |bytes| worker.send(Request::Chunk(bytes.into()), &patience)) {
                         Err(error) if !error.kind.ends_worker() => {
-                            upload_error = Some(error.at(place));
+                            upload_error = Some(error.at(place).context(format_args!(
+                                "cannot load {}",
+                                place.excerpt.get(place.marked.clone()).unwrap_or_default()
+                            )));
                             worker.send(Request::Abandon, &patience)?;
                         }
                         sent => sent?,

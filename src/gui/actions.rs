@@ -3,6 +3,8 @@
 mod files;
 mod work;
 
+pub use files::typed_path;
+
 use super::app::App;
 use super::commands::Command;
 use super::dialogs::{DataUse, Dialog, Purpose};
@@ -79,6 +81,7 @@ impl App {
     }
 
     pub(super) fn use_device(&mut self, device: DeviceRef) {
+        self.task = None;
         self.live.outdate(std::time::Duration::from_millis(200));
         self.live.send(live::Command::Device(device.clone().into()));
         self.devices.choose(device);
@@ -135,10 +138,11 @@ impl App {
                 workspace.reload_at = Some(Instant::now());
             }
             Action::KeepValues => {
-                let set = std::mem::take(&mut workspace.setup.set);
+                let set = workspace.setup.set.clone();
                 workspace.rewrite(|text| {
                     edited(text, &mut |editor| set.iter().try_for_each(|(name, value)| editor.set_param(name, value)))
                 })?;
+                workspace.setup.set.clear();
             }
             Action::Edit(edits) => workspace.rewrite(|text| {
                 edited(text, &mut |editor| edits.iter().try_for_each(|edit| editor.apply(edit.clone())))
@@ -252,7 +256,7 @@ impl App {
             }
             Play => {
                 workspace.wants_play = !workspace.is_playing();
-                self.live.send(live::Command::Play(workspace.wants_play));
+                self.live.send(live::Command::Play(workspace.wants_play && self.task.is_none()));
             }
             Reset => {
                 workspace.printed.clear();

@@ -156,10 +156,8 @@ impl App {
                         && old.text == prepared.text
                 });
                 if !is_same || workspace.error.is_some() {
-                    let results = &mut workspace.results;
-                    (results.judge_at, results.judging, results.is_judged) =
-                        (Some(Instant::now() + TYPING_PAUSE), None, false);
-                    (results.sanitized, workspace.overruns, workspace.progress) = (None, Vec::new(), None);
+                    workspace.results.outdate(Some(Instant::now() + TYPING_PAUSE));
+                    (workspace.results.sanitized, workspace.overruns, workspace.progress) = (None, Vec::new(), None);
                     workspace.printed.clear();
                 }
                 workspace.error = None;
@@ -168,13 +166,17 @@ impl App {
                 if error.kind != ErrorKind::Build || self.bottom.pane == Pane::Output {
                     self.bottom.pane = Pane::Problems;
                 }
-                let results = &mut workspace.results;
-                (results.judge_at, results.judging, results.is_judged, workspace.error) =
-                    (None, None, false, Some(error));
+                workspace.results.outdate(None);
+                workspace.error = Some(error);
+                if workspace.wants_play && !workspace.is_playing() {
+                    self.live.send(live::Command::Play(false));
+                }
             }
             (Event::Failed(error), None) => self.notice = Some(Err(error)),
             (Event::FilesChanged, Some(workspace)) => {
                 workspace.tabs.iter_mut().for_each(|tab| tab.document.refresh());
+                // It may be a check's expected file, which no plan shows.
+                workspace.results.outdate(Some(Instant::now() + TYPING_PAUSE));
                 workspace.reload_at = Some(Instant::now());
             }
             _ => {}
@@ -219,7 +221,8 @@ impl App {
             && self.busy.is_none()
             && !workspace.is_playing()
             && workspace.reload_at.is_none()
-            && workspace.overruns.is_empty();
+            && workspace.overruns.is_empty()
+            && workspace.error.is_none();
         if is_quiet
             && Self::is_due(&self.ctx, &mut workspace.results.judge_at)
             && let Some(device) = self.devices.current.clone()

@@ -30,6 +30,13 @@ pub enum Purpose {
 }
 
 impl Purpose {
+    pub fn writes_file(self) -> bool {
+        matches!(
+            self,
+            Self::SaveResource | Self::Record | Self::ExportTiming | Self::ExportComparison | Self::ExportTuning
+        )
+    }
+
     /// The title, the button, and what to type.
     fn words(self) -> [&'static str; 3] {
         match self {
@@ -267,8 +274,13 @@ impl Prompt {
         if let Some(error) = &self.error {
             ui.colored_label(palette(ui).error, error.with_help());
         }
-        let reply = buttons(ui, &[("Cancel", Reply::Cancel), (verb, Reply::Yes)]);
-        if is_entered { Reply::Yes } else { reply }
+        // Enter alone never replaces a file.
+        let replaces = self.purpose.writes_file() && super::actions::typed_path(self.text.trim()).exists();
+        if replaces {
+            ui.colored_label(palette(ui).warning, "That file exists already.");
+        }
+        let reply = buttons(ui, &[("Cancel", Reply::Cancel), (if replaces { "Replace it" } else { verb }, Reply::Yes)]);
+        if is_entered && !replaces { Reply::Yes } else { reply }
     }
 
     fn browse(&mut self, ctx: &egui::Context) {

@@ -48,6 +48,11 @@ pub struct Results {
 }
 
 impl Results {
+    /// Drops the verdict, and says when to seek the next.
+    pub fn outdate(&mut self, judge_at: Option<Instant>) {
+        (self.judge_at, self.judging, self.is_judged) = (judge_at, None, false);
+    }
+
     pub fn verdict(&self) -> Option<&Version> {
         self.history.versions.last().filter(|_| self.is_judged)
     }

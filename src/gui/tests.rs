@@ -1,1 +1,268 @@
+//! The whole window without a display, on a real driver, used through its accessible names.
 
+use super::app::App;
+use super::graphics::Graphics;
+use super::settings::Store;
+use crate::engine::{Setup, Start, Target};
+use eframe::egui::{self, Key, Modifiers};
+use egui_kittest::Harness;
+use egui_kittest::kittest::{NodeT, Queryable};
+use egui_kittest::wgpu::{WgpuTestRenderer, create_render_state, default_wgpu_setup};
+use std::time::{Duration, Instant};
+
+const CTRL: Modifiers = Modifiers::COMMAND;
+
+struct Window {
+    harness: Harness<'static, Option<App>>,
+    folder: tempfile::TempDir,
+}
+
+impl Window {
+    /// Opens `k.cl` with this text, or the start page.
+    fn open(kernel: Option<&str>) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let (home, source) = (folder.path().to_owned(), folder.path().join("k.cl"));
+        let mut setup = kernel.map(|kernel| {
+            std::fs::write(&source, kernel).map(|()| Setup::new(Target::find(&source).unwrap())).unwrap()
+        });
+        let state = create_render_state(default_wgpu_setup(), eframe::egui_wgpu::RendererOptions::PREDICTABLE);
+        let graphics = Graphics::of(&state);
+        let show = move |ui: &mut egui::Ui, app: &mut Option<App>| {
+            let start = Start { setup: setup.take(), device: Some("pocl".into()), ..Start::default() };
+            app.get_or_insert_with(|| {
+                App::new(ui.ctx(), Some(graphics.clone()), Store::open(home.clone()), home.clone(), start)
+            })
+            .show(ui);
+        };
+        let builder = Harness::builder()
+            .with_size([1400.0, 1000.0])
+            .with_max_steps(1)
+            .renderer(WgpuTestRenderer::from_render_state(state));
+        Self { harness: builder.build_ui_state(show, None), folder }
+    }
+
+    /// Every name and value on show.
+    fn texts(&self) -> Vec<String> {
+        self.harness
+            .root()
+            .children_recursive()
+            .flat_map(|node| [node.accesskit_node().label(), node.value()])
+            .flatten()
+            .collect()
+    }
+
+    #[track_caller]
+    fn see(&mut self, words: &str) {
+        let started = Instant::now();
+        self.harness.step();
+        while !self.texts().iter().any(|text| text.contains(words)) {
+            assert!(started.elapsed() < Duration::from_secs(60), "no `{words}` in {:?}", self.texts());
+            std::thread::sleep(Duration::from_millis(50));
+            self.harness.step();
+        }
+    }
+
+    #[track_caller]
+    fn click(&mut self, name: &str) {
+        self.see(name);
+        self.harness.get_all_by_label(name).last().unwrap().click_accesskit();
+        self.harness.run_steps(3);
+    }
+
+    fn press(&mut self, modifiers: Modifiers, key: Key) {
+        self.harness.key_press_modifiers(modifiers, key);
+        self.harness.run_steps(3);
+    }
+
+    fn write(&mut self, text: &str) {
+        self.harness.event(egui::Event::Text(text.into()));
+        self.harness.run_steps(2);
+    }
+
+    fn fill(&mut self, name: &str, text: &str) {
+        self.see(name);
+        self.harness.get_all_by_label(name).last().unwrap().focus();
+        self.harness.run_steps(2);
+        self.press(CTRL, Key::A);
+        self.write(text);
+    }
+
+    fn text_of(&self, tab: usize) -> &str {
+        self.harness.state().as_ref().unwrap().workspace.as_ref().unwrap().tabs[tab].document.text()
+    }
+}
+
+const SCALE: &str =
+    "kernel void k(global float* out, float by) {\n    int i = get_global_id(0);\n    out[i] = by * i;\n}\n";
+
+#[test]
+fn the_start_page_opens_a_preset_that_steps_through_its_loops() {
+    let mut window = Window::open(None);
+    window.click("Bitonic sort");
+    window.see("after frame 0");
+    window.press(Modifiers::NONE, Key::F10);
+    window.see("in frame 1, after pass \"merge_step\", stage = 0, step = 0");
+    window.press(Modifiers::NONE, Key::F11);
+    window.see("stage = 1, step = 0");
+    window.press(CTRL, Key::R);
+    window.see("at the start");
+    window.click("Device panel");
+    window.see("OpenCL C kernels never need them");
+    window.click("Test");
+    window.see("native kernel passed");
+}
+
+#[test]
+fn a_bare_kernel_gets_controls_and_becomes_a_project_without_toml() {
+    let mut window = Window::open(Some(SCALE));
+    window.see("min 0, max 1023,");
+    window.fill("by as a number", "2");
+    window.press(Modifiers::NONE, Key::Enter);
+    window.see("min 0, max 2046,");
+    window.fill("global", "16");
+    window.press(Modifiers::NONE, Key::Enter);
+    window.see("min 0, max 30,");
+    window.press(CTRL, Key::Z);
+    window.see("min 0, max 2046,");
+    window.click("Keep values");
+    window.press(CTRL, Key::S);
+    window.press(Modifiers::NONE, Key::Enter);
+    window.see("clpad.toml");
+    assert!(std::fs::read_to_string(window.folder.path().join("clpad.toml")).unwrap().contains("by = 2.0"));
+
+    std::fs::write(window.folder.path().join("more.csv"), "5\n7\n").unwrap();
+    window.see("min 0, max 2046,");
+    window.press(CTRL, Key::I);
+    window.write(window.folder.path().join("more.csv").to_str().unwrap());
+    window.press(Modifiers::NONE, Key::Enter);
+    window.see("min 5, max 7,");
+}
+
+#[test]
+fn edits_get_errors_verdicts_and_a_history() {
+    let mut window = Window::open(Some(SCALE));
+    window.click("History panel");
+    window.see("Version 1");
+    window.fill("Editor", &SCALE.replace("by * i", "i < 37 ? -1 : by * i"));
+    window.see("output changed in 37 elements");
+    window.fill("Editor", &SCALE.replace("by * i", "oops"));
+    window.click("Problems panel");
+    window.see("k.cl:3:14");
+    window.press(CTRL, Key::R);
+    window.see("Stale");
+    window.click("History panel");
+    window.click("Diff version 1");
+    window.see("-    out[i] = by * i;");
+    window.press(Modifiers::NONE, Key::Escape);
+    window.click("Restore version 1");
+    assert_eq!(window.text_of(0), SCALE);
+}
+
+#[test]
+fn the_editor_indents_completes_comments_and_replaces() {
+    let mut window = Window::open(Some(SCALE));
+    window.see("after frame 0");
+    window.fill("Editor", "void f() {");
+    window.press(Modifiers::NONE, Key::Enter);
+    window.write("get_global_i");
+    window.see("size_t get_global_id(uint axis)");
+    window.press(Modifiers::NONE, Key::Tab);
+    window.press(CTRL, Key::Slash);
+    window.press(Modifiers::NONE, Key::Enter);
+    window.write("}");
+    window.press(CTRL, Key::F);
+    window.write("global");
+    window.fill("Replace with", "local");
+    window.click("Replace all");
+    assert_eq!(window.text_of(0), "void f() {\n    // get_local_id\n}");
+    window.fill("Editor", " \u{a0}");
+    window.write("}");
+    assert_eq!(window.text_of(0), " \u{a0}}");
+
+    std::fs::write(window.folder.path().join("k.cl"), "// theirs").unwrap();
+    window.see("changed on disk");
+    window.press(CTRL, Key::W);
+    window.click("Cancel");
+    window.click("Take the file's text");
+    assert_eq!(window.text_of(0), "// theirs");
+}
+
+#[test]
+fn a_nan_is_found_marked_and_compared_with_a_pin() {
+    let mut window = Window::open(Some(&SCALE.replace("by * i", "i == 700 ? NAN : by * i")));
+    window.click("Table");
+    window.click("1 NaN");
+    window.see("700            NaN");
+    window.click("Hex");
+    window.see("0x442f4000");
+    window.click("Image");
+    window.see("Histogram");
+    std::thread::sleep(Duration::from_millis(500));
+    window.harness.run_steps(3);
+    assert!(window.harness.render().unwrap().pixels().any(|pixel| pixel.0 == [255, 0, 255, 255]));
+    window.click("Against");
+    window.click("Pin this result");
+    window.see("Difference");
+    window.fill("Editor", &SCALE.replace("by * i", "i == 700 ? NAN : i == 33 ? 0 : by * i"));
+    window.see("output changed in 1 element");
+    window.click("Go to the worst element");
+    window.see("[33] = 0.0");
+}
+
+#[test]
+fn an_endless_kernel_is_stopped_and_not_run_again_unasked() {
+    let endless = SCALE.replace("out[i] = by * i;", "while (((global volatile float*)out)[i] < by) {}");
+    let mut window = Window::open(Some(&endless));
+    window.see("Running…");
+    window.click("Stop");
+    window.see("pass \"k\" with by = 1.0: stopped");
+    window.fill("Editor", SCALE);
+    window.see("min 0, max 1023,");
+    window.fill("Editor", &endless);
+    window.see("this code was not run");
+}
+
+#[test]
+fn timing_comparing_tuning_and_sanitizing_fill_their_panels() {
+    let mut window = Window::open(Some(SCALE));
+    window.see("after frame 0");
+    window.press(CTRL, Key::T);
+    window.see("Timed by events");
+    window.press(CTRL.plus(Modifiers::SHIFT), Key::D);
+    window.see("reference");
+    window.press(CTRL, Key::U);
+    window.see("Tried 11 of 11");
+    window.fill("Editor", &SCALE.replace("out[i]", "out[i / 2]"));
+    window.press(CTRL, Key::B);
+    window.see("data race");
+}
+
+#[test]
+fn each_panel_looks_as_it_did_in_both_themes() {
+    use super::panels::Pane;
+    let snapshots = egui_kittest::SnapshotOptions::new().threshold(2.0).failed_pixel_count_threshold(200);
+    let mut window = Window::open(None);
+    window.harness.set_size(egui::vec2(1024.0, 640.0));
+    window.click("Find the bug: an overrun");
+    window.see("wrote element 1000");
+    window.see("min 0, max 1998");
+    for theme in ["dark", "light"] {
+        for (pane, mode) in Pane::ALL.into_iter().zip(["Plot", "Table", "Image", "Points"].into_iter().cycle()) {
+            window.click(&format!("{pane:?} panel"));
+            window.click(mode);
+            std::thread::sleep(Duration::from_millis(400));
+            window.harness.run_steps(4);
+            // The devices' names and facts, and the times in the status bar, differ between machines.
+            let names_devices = matches!(pane, Pane::Compare | Pane::Device);
+            for [left, top, right, bottom] in
+                [[200.0, 0.0, 440.0, 44.0], [0.0, if names_devices { 452.0 } else { 600.0 }, 1024.0, 640.0]]
+            {
+                window.harness.mask(egui::Rect::from_x_y_ranges(left..=right, top..=bottom));
+            }
+            window.harness.snapshot_options(format!("{pane:?}-{theme}").to_lowercase(), &snapshots);
+        }
+        window.press(CTRL.plus(Modifiers::SHIFT), Key::P);
+        window.write("dark and light");
+        window.press(Modifiers::NONE, Key::Enter);
+    }
+}

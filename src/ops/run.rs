@@ -71,12 +71,7 @@ pub fn run(session: &mut Session, setup: &Setup, prepared: &Arc<Prepared>, optio
     let saves = resolve_saves(prepared, &options.saves)?;
     let references = References::compute(session, setup, prepared, options.frames)?;
     let load = LoadOptions { guards: options.guards, ..LoadOptions::default() };
-    // A reference run may have built another program.
-    if references.0.is_empty() {
-        session.load(prepared, load)?
-    } else {
-        drop(session.start(setup, load)?)
-    }
+    session.load(prepared, load)?;
     let mut report = RunReport::default();
     let mut overruns = session.progress.overruns.clone();
     let (sequences, stills): (Vec<_>, Vec<_>) = saves.into_iter().partition(|(_, path)| numbered(path, 0).is_some());

@@ -259,7 +259,9 @@ impl Binder<'_> {
                     let message = format!(
                         "{verb}_image{used} meets the {kind}{format} image `{name}`, which gives undefined values"
                     );
-                    let help = format!("use {verb}_image{right}, or give the image channel = \"{channel}\"");
+                    let help = format!(
+                        "use {verb}_image{right}, or give the image channel = \"{channel}\" (FILE:{channel} after --arg)"
+                    );
                     self.notes.push(
                         Diagnostic::new(Severity::Warning, message).at(&self.resources[index].name.place).help(help),
                     );

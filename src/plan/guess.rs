@@ -147,7 +147,11 @@ impl Writer<'_> {
         let mut options = ReadOptions { resource: name.into(), ..ReadOptions::default() };
         for extra in extras {
             let key = match extra {
-                _ if ChannelType::ALL.iter().any(|channel| channel.name() == extra) => "channel",
+                _ if image_axes.is_some()
+                    && ChannelType::ALL.iter().any(|channel| channel.name().eq_ignore_ascii_case(extra)) =>
+                {
+                    "channel"
+                }
                 _ if ChannelOrder::ALL.iter().any(|order| order.name() == extra) && image_axes.is_some() => "order",
                 _ if extra.starts_with(|c: char| c.is_ascii_digit()) => size_key,
                 "," | "." => "decimal",

@@ -11,7 +11,7 @@ use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 const FRAME: Duration = Duration::from_micros(16_667);
 
@@ -48,6 +48,8 @@ pub struct Runner {
     wishes: Wishes,
     /// Set from a load of new code until its first frame has run.
     on_trial: Option<Mark>,
+    /// Whether what is loaded is older than the text, which has an error.
+    is_stale: bool,
     is_playing: bool,
     next_frame: Instant,
     mouse: Mouse,
@@ -78,6 +80,7 @@ impl Runner {
             keep_state,
             wishes,
             on_trial,
+            is_stale: false,
             is_playing,
             next_frame,
             mouse,
@@ -171,7 +174,12 @@ impl Runner {
             self.session.as_ref().and_then(|session| Some(Mark::of(session.loaded.as_ref()?, &session.device)));
         let has_route_failed = self.preview.has_failed();
         match self.on_trial.take().or(loaded) {
-            Some(mark) if error.kind.ends_worker() && error.main.place.is_some() => mark.set(&error.to_string()),
+            Some(mark)
+                if matches!(error.kind, ErrorKind::Crash | ErrorKind::Timeout | ErrorKind::Cancelled)
+                    && error.main.place.is_some() =>
+            {
+                mark.set(&error.to_string())
+            }
             Some(mark) => mark.clear(),
             None => {}
         }
@@ -259,13 +267,18 @@ impl Runner {
 
     fn load(&mut self, prepared: &Arc<Prepared>, keep_state: bool) -> Result<()> {
         self.busy("Loading");
+        // An edit made during the build is no reason to think that this code is stuck.
+        if self.control.cancel_frames.check().is_err() {
+            self.control.cancel_frames.clear();
+            self.control.cancel_frames.after(Duration::from_secs(2));
+        }
         self.session
             .as_mut()
             .expect("opened by `reload`")
             .load(prepared, LoadOptions { keep_state, guards: true, resets_often: true })?;
         self.outbox.post(|news| {
             news.progress = None;
-            news.events.push(Event::Loaded(prepared.clone()));
+            news.events.extend((!self.is_stale).then(|| Event::Loaded(prepared.clone())));
         });
         self.changed();
         Ok(())
@@ -281,11 +294,20 @@ impl Runner {
         let Some(setup) = self.setup.clone() else { return Ok(()) };
         self.busy("Building");
         let (session, mut draft) = (self.session.as_mut().expect("opened above"), Draft::default());
+        let began = SystemTime::now();
         let prepared = session.prepare(&setup, &mut draft);
+        self.is_stale = prepared.is_err();
         // A broken project hides files that still matter.
         let hidden = self.watched.iter().filter(|path| prepared.is_err() && !draft.touched.contains(path));
         self.watched = hidden.chain(&draft.touched).cloned().collect();
         self.watcher.iter_mut().for_each(|watcher| watcher.watch(&self.watched));
+        // A file that was not yet watched may have been saved during the build.
+        let is_newer = |path: &PathBuf| {
+            path.metadata().and_then(|meta| meta.modified()).is_ok_and(|at| (began..=SystemTime::now()).contains(&at))
+        };
+        if draft.touched.iter().any(is_newer) {
+            self.outbox.event(Event::FilesChanged);
+        }
         self.outbox.event(Event::Drafted(setup.target.project.clone(), draft.into()));
         let (new, old) = (prepared?, session.loaded.clone());
         let is_same_text = old.as_ref().is_some_and(|old| old.text == new.text && old.source_key() == new.source_key());

@@ -20,7 +20,7 @@ fn real_folder(target: &Target) -> PathBuf {
 }
 
 /// A path as people type or paste it.
-fn typed_path(text: &str) -> PathBuf {
+pub fn typed_path(text: &str) -> PathBuf {
     let text = text.trim_matches(['"', '\'']);
     let text = text.strip_prefix("file://").unwrap_or(text);
     text.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest))).unwrap_or(text.into())
@@ -145,6 +145,12 @@ impl App {
 
     pub(super) fn answered(&mut self, purpose: Purpose, text: &str, data_use: &DataUse) -> Result<()> {
         let path = typed_path(text);
+        let is_input = |open: &Workspace| {
+            open.draft.touched.iter().any(|input| engine::identity(input) == engine::identity(&path))
+        };
+        if purpose.writes_file() && self.workspace.as_ref().is_some_and(is_input) {
+            return Err(Error::input("the project reads that file").help("choose another name"));
+        }
         match (purpose, &mut self.workspace) {
             (Purpose::Open, _) => Target::find(&path).map(|_| self.perform(Action::Open(path))),
             (Purpose::New, _) => presets::create(presets::STARTER, &path).and_then(|_| self.open_path(&path, true)),
@@ -165,7 +171,9 @@ impl App {
                 Self::save_files(workspace)?;
                 let (set, text) = (workspace.setup.set.clone(), workspace.project_text()?);
                 presets::export(&workspace.snapshot(), &text, &path)?;
-                self.open(Setup::new(Target::find(&path)?).with(&set), true)
+                let mut setup = Setup::new(Target::find(&path)?).with(&set);
+                setup.build = workspace.setup.build.clone();
+                self.open(setup, true)
             }
             (Purpose::GoToLine, Some(workspace)) => text
                 .parse()

@@ -74,7 +74,7 @@ impl Tab {
     fn type_text(&mut self, text: &str) {
         let mut range = self.selection();
         let lead = &self.document.text()[self.line_start().min(range.start)..range.start];
-        if text == "}" && lead.trim().is_empty() {
+        if text == "}" && lead.trim_matches([' ', '\t']).is_empty() {
             range.start -= lead.len() - outdent(lead).len();
         }
         self.replace(range, text);

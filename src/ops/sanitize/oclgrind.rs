@@ -3,7 +3,7 @@
 use super::{Finding, FindingKind, Sanitized};
 use crate::engine::{Control, DeviceRef, Draft, Prepared, Session, Setup};
 use crate::expr::{Binary, Expr, Function};
-use crate::model::{ChannelOrder, DeviceInfo, Diagnostic, ErrorKind, Result, Severity, units};
+use crate::model::{DeviceInfo, Diagnostic, ErrorKind, Result, Severity, units};
 use crate::plan::{Op, Plan};
 use crate::protocol::{LoadOptions, Mouse, Stride};
 use crate::source::Bundle;
@@ -57,13 +57,10 @@ pub fn check(
             units::bytes(MOST_BYTES_FOR_RACES as u64)
         )),
     }
-    match resources
-        .iter()
-        .any(|resource| resource.layout.image.is_some_and(|format| format.order == ChannelOrder::Luminance))
-    {
-        true => {
-            report.not_checked.push("uninitialised values, which Oclgrind reports falsely for LUMINANCE images".into())
-        }
+    match resources.iter().any(|resource| resource.layout.image.is_some()) {
+        true => report
+            .not_checked
+            .push("uninitialised values, which Oclgrind reports falsely where there are images".into()),
         false => memory.push(("uninitialised values", Some("OCLGRIND_UNINITIALIZED"))),
     }
     let mut is_cut = false;

@@ -1,0 +1,12 @@
+//! `cargo bench --features internals --bench window -- preview|reload|frames DEVICE`
+
+fn main() {
+    let args: Vec<String> = std::env::args().skip(1).filter(|arg| arg != "--bench").collect();
+    let folder = tempfile::tempdir().expect("there is a temporary folder");
+    match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["preview", device] => clpad::benchmarks::preview(folder.path(), device),
+        ["frames", device] => clpad::benchmarks::frames(folder.path(), device),
+        ["reload", device] => clpad::benchmarks::reload(folder.path(), device),
+        _ => eprintln!("give `preview`, `reload` or `frames`, and a device"),
+    }
+}

@@ -1,0 +1,14 @@
+//! The product as its users meet it: the real binary, on real drivers. `scripts/test` installs them.
+
+#![cfg(target_os = "linux")]
+
+mod devices;
+mod faults;
+mod kernels;
+mod references;
+mod remote;
+mod sanitize;
+mod support;
+mod timing;
+#[cfg(feature = "gui")]
+mod window;

@@ -1,0 +1,122 @@
+use serde_json::Value;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+pub const CLPAD: &str = env!("CARGO_BIN_EXE_clpad");
+
+pub fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// A folder to work in, with its own settings and its own list of drivers, which starts with PoCL.
+pub struct Sandbox {
+    folder: tempfile::TempDir,
+    pub env: Vec<(String, String)>,
+}
+
+impl Sandbox {
+    pub fn new() -> Self {
+        let mut sandbox =
+            Self { folder: tempfile::Builder::new().prefix("clpad é ").tempdir().unwrap(), env: Vec::new() };
+        for (name, folder) in
+            [("OCL_ICD_VENDORS", "vendors"), ("XDG_CONFIG_HOME", "config"), ("XDG_DATA_HOME", "state")]
+        {
+            sandbox.env.push((name.into(), sandbox.path(folder).to_str().unwrap().into()));
+        }
+        sandbox.write("vendors/1.icd", std::fs::read("/etc/OpenCL/vendors/pocl.icd").expect("the tests need PoCL"));
+        sandbox
+    }
+
+    pub fn with_intel(self) -> Self {
+        let prefix = PathBuf::from(std::env::var("CLPAD_TEST_INTEL").expect("run the tests with scripts/test"));
+        let library = ["lib/intel-ocl-cpu/libintelocl.so", "lib/libintelocl.so"]
+            .map(|path| prefix.join(path))
+            .into_iter()
+            .find(|path| path.exists());
+        self.write("vendors/2.icd", library.expect("Intel's runtime is installed").to_str().unwrap());
+        self
+    }
+
+    /// Mesa's two drivers, on its software renderer.
+    pub fn with_mesa(mut self) -> Self {
+        self.write("vendors/3.icd", "libRusticlOpenCL.so.1");
+        self.write("vendors/4.icd", "libMesaOpenCL.so.1");
+        self.env.extend([("RUSTICL_ENABLE".into(), "llvmpipe".into()), ("LP_CL".into(), "1".into())]);
+        self
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command
+            .current_dir(self.folder.path())
+            .env_remove("CLPAD_DEVICE")
+            .env_remove("OCL_ICD_FILENAMES")
+            .envs(self.env.clone());
+        command
+    }
+
+    /// Runs clpad with `--json`, checks its exit code, and gives its object.
+    #[track_caller]
+    pub fn clpad(&self, code: i32, line: &str) -> Value {
+        let output = self.program(CLPAD).args(shlex::split(line).unwrap()).arg("--json").output().unwrap();
+        let (out, err) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+        assert_eq!(output.status.code(), Some(code), "clpad {line}\n{out:.3000}\n{err}");
+        let object: Value = serde_json::from_str(&out).unwrap_or_else(|why| panic!("clpad {line}: {why}\n{out}"));
+        assert_eq!((&object["format"], object.get("error").is_some()), (&1.into(), code != 0));
+        object
+    }
+
+    /// Runs clpad, which must fail with this code and these words.
+    #[track_caller]
+    pub fn fails(&self, code: i32, line: &str, words: &[&str]) -> Value {
+        let object = self.clpad(code, line);
+        let message = object["error"]["message"].as_str().unwrap();
+        assert!(words.iter().all(|word| message.contains(word)), "clpad {line}: {message}");
+        object
+    }
+}
+
+#[track_caller]
+pub fn wait_for<T>(what: &str, mut found: impl FnMut() -> Option<T>) -> T {
+    let started = Instant::now();
+    loop {
+        if let Some(found) = found() {
+            return found;
+        }
+        assert!(started.elapsed() < Duration::from_secs(90), "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(100));
+    }
+}
+
+/// A process that ends with the test.
+pub struct Running(pub std::process::Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+pub fn children(pid: u32) -> Vec<u32> {
+    let found = Command::new("pgrep").args(["-P", &pid.to_string()]).output().unwrap().stdout;
+    String::from_utf8_lossy(&found).lines().map(|line| line.parse().unwrap()).collect()
+}
+
+pub fn is_gone(pid: u32) -> bool {
+    std::fs::read_to_string(format!("/proc/{pid}/stat")).map_or(true, |stat| stat.contains(") Z "))
+}

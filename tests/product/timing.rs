@@ -1,0 +1,103 @@
+use crate::support::*;
+use serde_json::json;
+
+const LOOP: &str = "kernel void k(global uint* out, uint n) { uint x = get_global_id(0); for (uint i = 0; i < n; i++) x = (x ^ x >> 3) * 33 + i; out[get_global_id(0)] = x; }";
+
+#[test]
+fn compare_catches_a_wrong_driver_and_finishes_past_a_failed_one() {
+    let sandbox = Sandbox::new().with_intel().with_mesa();
+    sandbox.write("<k>.cl", LOOP);
+    let all = "compare '<k>.cl' --global 64 --budget 0.1 -d pocl -d intel -d rusticl";
+    sandbox.clpad(0, &format!("{all} --arg n=1000"));
+    let devices = sandbox.clpad(1, &format!("{all} --arg n=100000 --html report.html"))["devices"].take();
+    assert_eq!(
+        json!([
+            devices[0]["matches"],
+            devices[1]["matches"],
+            devices[2]["matches"],
+            devices[2]["outputs"][0]["diff"]["mismatches"]
+        ]),
+        json!([true, true, false, 64])
+    );
+    assert_eq!(json!([devices[0]["timing"]["timer"], devices[2]["timing"]["timer"]]), json!(["event", "wall"]));
+    let page = sandbox.read("report.html");
+    assert!(page.contains("<svg") && page.contains("&lt;k&gt;.cl") && !page.contains("<k>") && !page.contains("http"));
+    sandbox.write("d.cl", "kernel void k(global double* out) { out[get_global_id(0)] = sqrt(2.0); }");
+    let devices =
+        sandbox.clpad(1, "compare d.cl --global 4 --budget 0.1 -d pocl -d rusticl -d intel")["devices"].take();
+    assert_eq!(
+        json!([devices[1]["median_ns"], devices[1]["matches"], devices[2]["matches"]]),
+        json!([null, null, true])
+    );
+}
+
+#[test]
+fn every_sample_starts_from_the_same_state() {
+    let sandbox = Sandbox::new();
+    // It crashes on any state but the first: after its own work, after a swap, or without the `once` pass.
+    sandbox.write("k.cl", "kernel void prime(global int* a) { *a += 5; }\nkernel void k(global int* a, global int* b, int k) { if (*a != 5 + k || k == 0 && *b) a[1L << 44] = 1; *b = *a + 1; *a = 9; }");
+    sandbox.write("clpad.toml", "program.sources = 'k.cl'\nbuffers = { a.shape = [1], b.shape = [1] }\n[[passes]]\nkernel = 'prime'\nonce = true\nglobal = [1]\n[[passes]]\nkernel = 'k'\nglobal = [1]\nrepeat = 3\nindex = 'k'\nswap = [['a', 'b']]");
+    sandbox.fails(4, "run . --frames 2", &["pass \"k\""]);
+    for flag in ["", "--cold"] {
+        let pass = sandbox.clpad(0, &format!("bench . --budget 0.2 {flag}"))["passes"][0].take();
+        assert!(pass["samples"].as_u64().unwrap() >= 3 && pass["launches"] == 3 && pass["name"] == "k", "{pass}");
+    }
+}
+
+#[test]
+fn a_baseline_of_format_1_gates_a_regression() {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.cl", LOOP);
+    // The frozen baseline took a nanosecond, so any real run is slower.
+    let against = format!(
+        "bench k.cl --global 64 --arg n=9999 --budget 0.2 --baseline '{}'",
+        repository("tests/frozen/baseline-1.json").display()
+    );
+    let result = sandbox.fails(1, &against, &["pass \"k\" is", "slower"]);
+    assert_eq!(json!([result["baseline"]["verdict"], result["params"]["n"]]), json!(["slower", 9999]));
+    sandbox.write("own.json", sandbox.clpad(0, &format!("{against} --max-regression 1e15")).to_string());
+    sandbox.clpad(0, "bench k.cl --global 64 --arg n=1 --budget 0.2 --baseline own.json");
+    sandbox.fails(2, "bench k.cl --baseline k.cl", &["not a baseline"]);
+}
+
+#[test]
+fn tune_survives_its_candidates_and_resumes() {
+    let sandbox = Sandbox::new();
+    let body = "#if V == 2\noops\n#endif\nif (V == 3) out[1L << 44] = 1;\nwhile (V == 4 && !out[0]) {}\nout[get_global_id(0)] = V == 5 ? 0 : 7;";
+    sandbox.write("k.cl", format!("kernel void k(global volatile int* out) {{\n{body}\n}}"));
+    let project = "program.sources = 'k.cl'\nparams.V = { value = 1, min = 1, max = 7, define = true }\nbuffers.out.shape = [64]\ntune = { params = ['V'], constraints = ['V < 7'] }\n[[passes]]\nkernel = 'k'\nglobal = [64]\nlocal = ['V == 6 ? 48 : 8']";
+    sandbox.write("clpad.toml", project);
+    assert!(sandbox.program(CLPAD).args(["tune", ".", "--max-trials", "2"]).output().unwrap().stdout.len() > 1);
+    let result = sandbox.clpad(0, "tune . --max-trials 4 --t4 t4.json --csv trials.csv");
+    let mut statuses: Vec<_> = result["trials"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|trial| (trial["params"]["V"].as_i64(), trial["status"].as_str().unwrap()))
+        .collect();
+    statuses.sort();
+    assert_eq!(
+        statuses.iter().map(|(_, status)| *status).collect::<Vec<_>>(),
+        ["ok", "build", "crash", "timeout", "wrong", "limit"]
+    );
+    assert!(
+        result["best"]["params"] == json!({ "V": 1 })
+            && sandbox.read("t4.json").contains("\"compile\"")
+            && sandbox.read("trials.csv").lines().count() == 7
+    );
+    sandbox.write("k.cl", "#define V 1\nkernel void k(global int* out) {}");
+    sandbox.fails(2, "tune .", &["k.cl:1:9", "defines `V` itself"]);
+    sandbox.write("bare.cl", LOOP);
+    assert_eq!(sandbox.clpad(0, "tune bare.cl --global 16 --arg n=100")["candidates"], 5);
+}
+
+#[test]
+fn peak_is_remembered() {
+    let sandbox = Sandbox::new();
+    let (fresh, again) = (sandbox.clpad(0, "peak --fresh"), sandbox.clpad(0, "peak"));
+    for field in
+        ["bandwidth_gb_per_s", "single_gflop_per_s", "double_gflop_per_s", "integer_gop_per_s", "upload_gb_per_s"]
+    {
+        assert!(fresh[field].as_f64().unwrap() > 0.0 && again[field] == fresh[field], "{field}");
+    }
+}
