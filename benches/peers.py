@@ -103,9 +103,9 @@ def peak():
     for field, theirs in [("bandwidth_gb_per_s", bandwidth), ("single_gflop_per_s", single), ("double_gflop_per_s", double)]:
         print(f"peak {field}: {ours[field]:.0f}, {ours[field] / theirs:.3f} times clpeak's {theirs:.0f}")
     print(f"peak took {our_time:.1f} s, {our_time / their_time:.3f} times clpeak's {their_time:.1f} s")
-    for line, field, ceiling in [("triad --set mib=1024", "gb_per_s", bandwidth), ("reduction --set mib=2048", "gb_per_s", bandwidth),
-                                 ("transpose --set n=8192", "gb_per_s", bandwidth),
-                                 ("nbody --set n=270336 --set EACH=4", "gflop_per_s", single)] * IS_GPU:
+    for line, field, ceiling in [("triad --set mib=1024", "gb_per_s", bandwidth), ("reduction --set mib=1024", "gb_per_s", bandwidth),
+                                 ("transpose --set n=8192 --set TILE=64", "gb_per_s", bandwidth),
+                                 ("nbody --set n=270336 --set GROUP=256 --set EACH=4", "gflop_per_s", single)] * IS_GPU:
         rate = clpad(f"bench {line} --budget 0.5")["passes"][0][field]
         print(f"{line}: {rate:.0f} {field}, {rate / ceiling:.2f} of clpeak's")
 
@@ -146,7 +146,7 @@ def tuner():
     """The same 100 candidates, each checked. A new constant in the source keeps every cache cold."""
     import kernel_tuner
 
-    n, space = 1 << (25 if IS_GPU else 18), {"block_size_x": [16, 32, 64, 128, 256], "EACH": [1, 2, 4, 8, 16], "UNROLL": [1, 2, 4, 8]}
+    n, space = 1 << (23 if IS_GPU else 18), {"block_size_x": [16, 32, 64, 128, 256], "EACH": [1, 2, 4, 8, 16], "UNROLL": [1, 2, 4, 8]}
     source = lambda: f"""kernel void k(global float* out, global const float* a) {{
         size_t first = get_group_id(0) * block_size_x * EACH + get_local_id(0);
         for (int e = 0; e < EACH; e++) {{

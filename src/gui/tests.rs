@@ -62,6 +62,18 @@ impl Window {
         }
     }
 
+    /// Waits for a picture, which arrives some frames after it is asked for.
+    #[track_caller]
+    fn until(&mut self, mut look: impl FnMut(&mut Harness<'static, Option<App>>) -> Result<(), String>) {
+        let started = Instant::now();
+        loop {
+            std::thread::sleep(Duration::from_millis(300));
+            self.harness.run_steps(4);
+            let Err(why) = look(&mut self.harness) else { return };
+            assert!(started.elapsed() < Duration::from_secs(30), "{why}");
+        }
+    }
+
     #[track_caller]
     fn click(&mut self, name: &str) {
         self.see(name);
@@ -116,7 +128,10 @@ fn the_start_page_opens_a_preset_that_steps_through_its_loops() {
 fn a_bare_kernel_gets_controls_and_becomes_a_project_without_toml() {
     let mut window = Window::open(Some(SCALE));
     window.see("min 0, max 1023,");
-    window.fill("by as a number", "2");
+    window.harness.get_by_role(egui::accesskit::Role::SpinButton).focus();
+    window.harness.run_steps(2);
+    window.press(CTRL, Key::A);
+    window.write("2");
     window.press(Modifiers::NONE, Key::Enter);
     window.see("min 0, max 2046,");
     window.fill("global", "16");
@@ -197,12 +212,20 @@ fn a_nan_is_found_marked_and_compared_with_a_pin() {
     window.see("0x442f4000");
     window.click("Image");
     window.see("Histogram");
-    std::thread::sleep(Duration::from_millis(500));
-    window.harness.run_steps(3);
-    assert!(window.harness.render().unwrap().pixels().any(|pixel| pixel.0 == [255, 0, 255, 255]));
+    window.until(|harness| {
+        harness
+            .render()
+            .unwrap()
+            .pixels()
+            .any(|pixel| pixel.0 == [255, 0, 255, 255])
+            .then_some(())
+            .ok_or("no magenta".into())
+    });
     window.click("Against");
     window.click("Pin this result");
     window.see("Difference");
+    window.click("History panel");
+    window.see("Version 1");
     window.fill("Editor", &SCALE.replace("by * i", "i == 700 ? NAN : i == 33 ? 0 : by * i"));
     window.see("output changed in 1 element");
     window.click("Go to the worst element");
@@ -250,16 +273,15 @@ fn each_panel_looks_as_it_did_in_both_themes() {
         for (pane, mode) in Pane::ALL.into_iter().zip(["Plot", "Table", "Image", "Points"].into_iter().cycle()) {
             window.click(&format!("{pane:?} panel"));
             window.click(mode);
-            std::thread::sleep(Duration::from_millis(400));
-            window.harness.run_steps(4);
             // The devices' names and facts, and the times in the status bar, differ between machines.
-            let names_devices = matches!(pane, Pane::Compare | Pane::Device);
-            for [left, top, right, bottom] in
-                [[200.0, 0.0, 440.0, 44.0], [0.0, if names_devices { 452.0 } else { 600.0 }, 1024.0, 640.0]]
-            {
-                window.harness.mask(egui::Rect::from_x_y_ranges(left..=right, top..=bottom));
-            }
-            window.harness.snapshot_options(format!("{pane:?}-{theme}").to_lowercase(), &snapshots);
+            let top = if matches!(pane, Pane::Compare | Pane::Device) { 452.0 } else { 600.0 };
+            window.until(|harness| {
+                harness.mask(egui::Rect::from_x_y_ranges(200.0..=440.0, 0.0..=44.0));
+                harness.mask(egui::Rect::from_x_y_ranges(0.0..=1024.0, top..=640.0));
+                harness
+                    .try_snapshot_options(format!("{pane:?}-{theme}").to_lowercase(), &snapshots)
+                    .map_err(|error| error.to_string())
+            });
         }
         window.press(CTRL.plus(Modifiers::SHIFT), Key::P);
         window.write("dark and light");

@@ -61,7 +61,9 @@ impl Memory {
             } else {
                 (plain(context, &allocation)?, None)
             };
-        Ok(Self { allocation, mem, parent, can_fill: info.is_at_least(1, 2), dirty: true, first: None, snapshot: None })
+        // Oclgrind takes what a fill wrote to be uninitialised.
+        let can_fill = info.is_at_least(1, 2) && info.kind != crate::model::DeviceKind::Simulator;
+        Ok(Self { allocation, mem, parent, can_fill, dirty: true, first: None, snapshot: None })
     }
 
     /// The same contents with or without guard bands, moved on the device so that nothing is uploaded again.

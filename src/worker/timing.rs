@@ -129,6 +129,10 @@ pub fn sample(machine: &mut Machine<'_>, budget_ns: u64, cold: bool, timer: Time
         samples.frame_ns.push(match watch.span {
             Some((start, end)) if launches <= MOST_EVENTS_IN_A_FRAME_TIME && !has_fills => end.saturating_sub(start),
             None if launches <= 1 => wall_ns,
+            // The driver may still be clearing the events away during the next frame, so a short one runs twice.
+            _ if wall_ns < 500_000_000 => {
+                frame(machine, cold, &mut Unobserved).and_then(|_| frame(machine, cold, &mut Unobserved))?
+            }
             _ => frame(machine, cold, &mut Unobserved)?,
         });
         samples.pass_ns.iter_mut().zip(watch.pass_ns).for_each(|(list, ns)| list.push(ns));

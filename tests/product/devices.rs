@@ -17,7 +17,7 @@ fn two_vendors_are_both_listed_and_pass_their_tests() {
 #[test]
 fn broken_drivers_each_have_a_reason_and_the_rest_work() {
     let sandbox = Sandbox::new();
-    for (name, fault) in [("abort", "abort()"), ("crash", "raise(SIGSEGV)"), ("hang", "pause()")] {
+    for (name, fault) in [("abort", "abort()"), ("crash", "*(volatile int*)8 = 1"), ("hang", "pause()")] {
         let library = sandbox.path(&format!("lib{name}.so"));
         let mut compile = sandbox.program("cc");
         assert!(

@@ -98,12 +98,7 @@ fn widget(ui: &mut Ui, name: &str, control: &Control, mut value: ParamValue) -> 
                     egui::Slider::new(float, low..=high).custom_formatter(|value, _| crate::model::units::brief(value))
                 }
             };
-            let first = ui.next_auto_id();
-            let response = ui.add(slider.logarithmic(control.log).clamping(egui::SliderClamping::Never));
-            // A slider is a track and a number, and the response is that of the track.
-            for (id, name) in [(response.id, name.to_owned()), (first, format!("{name} as a number"))] {
-                ui.ctx().accesskit_node_builder(id, |node| node.set_label(name));
-            }
+            named(ui.add(slider.logarithmic(control.log).clamping(egui::SliderClamping::Never)), name);
         }
         (ParamValue::Vector(values), _) if control.color && matches!(values.len(), 3 | 4) => {
             let byte = |at: usize| values.get(at).map_or(255, |value| (value.to_f64() * 255.0).round() as u8);

@@ -65,7 +65,7 @@ pub fn show(ui: &mut Ui, bottom: &mut Bottom, results: &Results, actions: &mut V
                 }])
             })
             .collect();
-        let plot = Plot::new("trials")
+        let plot = Plot::new("trial times")
             .width(320.0)
             .height(130.0)
             .allow_scroll(false)

@@ -3,7 +3,7 @@
 use super::{Finding, FindingKind, Sanitized};
 use crate::engine::{Control, DeviceRef, Draft, Prepared, Session, Setup};
 use crate::expr::{Binary, Expr, Function};
-use crate::model::{DeviceInfo, Diagnostic, ErrorKind, Result, Severity, units};
+use crate::model::{DeviceInfo, Diagnostic, Elem, ErrorKind, Result, Severity, units};
 use crate::plan::{Op, Plan};
 use crate::protocol::{LoadOptions, Mouse, Stride};
 use crate::source::Bundle;
@@ -57,10 +57,14 @@ pub fn check(
             units::bytes(MOST_BYTES_FOR_RACES as u64)
         )),
     }
-    match resources.iter().any(|resource| resource.layout.image.is_some()) {
+    let is_vector =
+        |token: crate::source::lex::Token<'_>| matches!(Elem::parse(token.text), Some(Elem::Vector(_, 2..)));
+    let has_vectors =
+        prepared.compiled.bundle.files.iter().any(|file| crate::source::lex::tokens(&file.text).any(is_vector));
+    match has_vectors || resources.iter().any(|resource| resource.layout.image.is_some()) {
         true => report
             .not_checked
-            .push("uninitialised values, which Oclgrind reports falsely where there are images".into()),
+            .push("uninitialised values, which Oclgrind reports falsely in code with vectors or images".into()),
         false => memory.push(("uninitialised values", Some("OCLGRIND_UNINITIALIZED"))),
     }
     let mut is_cut = false;
