@@ -150,6 +150,9 @@ impl App {
                 if workspace.wants_play && self.task.is_none() {
                     self.live.send(live::Command::Play(true));
                 }
+                if old.as_ref().is_some_and(|old| old.compiled.key != prepared.compiled.key) {
+                    self.views.end_peek();
+                }
                 let is_same = old.is_some_and(|old| {
                     Arc::ptr_eq(&old.compiled, &prepared.compiled)
                         && old.plan() == prepared.plan()
@@ -269,10 +272,14 @@ impl App {
         };
         Panel::bottom("status").show(ui, |ui| status.show(ui, &mut actions));
         if workspace.is_some() || self.bottom.pane == Pane::Device {
+            // Plots need more room than lists.
+            let has_plots =
+                self.bottom.pane == Pane::Compare && workspace.is_some_and(|open| open.results.comparison.is_some());
+            let (least, most) = (if has_plots { 290.0f32 } else { 60.0 }, ui.available_height() - 220.0);
             let panel = Panel::bottom("bottom")
                 .resizable(true)
                 .default_size(self.sizes.bottom)
-                .size_range(60.0..=ui.available_height() - 220.0);
+                .size_range(least.min(most)..=most);
             self.sizes.bottom = panel
                 .show(ui, |ui| self.bottom.show(ui, workspace, &problems, devices, &mut actions))
                 .response

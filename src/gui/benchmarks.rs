@@ -259,3 +259,68 @@ pub fn reload(folder: &Path, selector: &str) {
     let [driver, extra, slide] = [drivers, extras, slides].map(|mut times| percentile(&mut times, 0.5));
     println!("save to picture: {extra:.1} ms more than the driver's {driver:.0} ms; slider to picture: {slide:.1} ms");
 }
+
+/// 500 reloads with crashes, hangs, new sizes and switches of device. It needs a CPU driver, where a crash is harmless.
+pub fn soak(folder: &Path, selector: &str) {
+    use crate::engine::live::{Command, Event, Live};
+    use crate::engine::{Ask, Query, Source};
+    let device = engine::connect(Some(selector), &[], &Control::default()).expect("the device opens").device;
+    assert!(device.info.kind == crate::model::DeviceKind::Cpu, "the soak crashes its kernels on purpose");
+    let kernel = "kernel void k(global volatile int* out, int fault) { if (fault == 1) out[1L << 44] = 1; while (fault == 2 && out[0] >= 0) {} out[get_global_id(0)] = V; }";
+    let base = project(
+        folder,
+        kernel,
+        "params = { n = 1, fault = 0, V = { value = 0, define = true } }\nbuffers.out.shape = ['n']\npasses = [{ kernel = 'k', global = [64], local = [8] }]",
+    );
+    let (wake, woken) = std::sync::mpsc::channel();
+    let (live, random) =
+        (Live::start(None, None, move || _ = wake.send(())), crate::data::Random { seed: 1, range: None });
+    let mut longest_stop = Duration::ZERO;
+    for round in 0..500 {
+        let (n, roll) = (64 + (random.bits(2 * round) % 4_000_000) as usize, random.bits(2 * round + 1) % 20);
+        let fault = if roll < 3 { roll } else { 0 };
+        if round == 0 || roll == 3 {
+            live.send(Command::Device(device.clone().into()));
+        }
+        let set = [("n", n), ("fault", fault as usize), ("V", round / 4 % 3)]
+            .map(|(name, value)| (name.into(), value.to_string()));
+        let query = Query { source: Source::Resource("out".into()), ask: Ask::Picture(Region::run(0, n)) };
+        live.send(Command::Load { setup: Some(base.with(&set).into()), keep_state: false });
+        live.send(Command::Look(vec![((0, 0), query.clone())]));
+        let mut stopped: Option<Instant> = None;
+        let has_failed = loop {
+            let _ = woken.recv_timeout(Duration::from_millis(20));
+            let news = live.news();
+            if news.events.iter().any(|event| matches!(event, Event::Failed(_))) {
+                break true;
+            } else if news.answers.values().any(|answer| answer.query == query && answer.result.is_ok()) {
+                break false;
+            } else if fault == 2
+                && stopped.is_none()
+                && news.busy.is_some_and(|(what, since)| what == "Running" && since.elapsed().as_millis() > 50)
+            {
+                stopped = Some(Instant::now());
+                live.stop();
+            }
+        };
+        assert_eq!(has_failed, fault > 0, "round {round}");
+        longest_stop = longest_stop.max(stopped.map_or(Duration::ZERO, |at| at.elapsed()));
+        if round % 100 == 99 {
+            let entries = |path: &str| {
+                std::fs::read_dir(path).into_iter().flatten().flatten().map(|entry| entry.path()).collect::<Vec<_>>()
+            };
+            let children = entries("/proc/self/task")
+                .iter()
+                .flat_map(|task| std::fs::read_to_string(task.join("children")))
+                .map(|pids| pids.split_whitespace().count())
+                .sum::<usize>();
+            let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+            let memory = status.lines().find_map(|line| line.strip_prefix("RssAnon:")).unwrap_or_default().trim();
+            println!(
+                "{} reloads: {memory}, {} descriptors, {children} workers; the slowest stop took {longest_stop:.0?}",
+                round + 1,
+                entries("/proc/self/fd").len()
+            );
+        }
+    }
+}

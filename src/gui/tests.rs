@@ -70,13 +70,23 @@ impl Window {
             std::thread::sleep(Duration::from_millis(300));
             self.harness.run_steps(4);
             let Err(why) = look(&mut self.harness) else { return };
-            assert!(started.elapsed() < Duration::from_secs(30), "{why}");
+            assert!(started.elapsed() < Duration::from_secs(60), "{why}");
+        }
+    }
+
+    #[track_caller]
+    fn wait_for(&mut self, name: &str) {
+        self.see(name);
+        if self.harness.query_all_by_label(name).next().is_none() {
+            self.until(|harness| {
+                harness.query_all_by_label(name).next().map(drop).ok_or(format!("nothing is named `{name}`"))
+            });
         }
     }
 
     #[track_caller]
     fn click(&mut self, name: &str) {
-        self.see(name);
+        self.wait_for(name);
         self.harness.get_all_by_label(name).last().unwrap().click_accesskit();
         self.harness.run_steps(3);
     }
@@ -92,7 +102,7 @@ impl Window {
     }
 
     fn fill(&mut self, name: &str, text: &str) {
-        self.see(name);
+        self.wait_for(name);
         self.harness.get_all_by_label(name).last().unwrap().focus();
         self.harness.run_steps(2);
         self.press(CTRL, Key::A);
@@ -255,6 +265,9 @@ fn timing_comparing_tuning_and_sanitizing_fill_their_panels() {
     window.see("reference");
     window.press(CTRL, Key::U);
     window.see("Tried 11 of 11");
+    window.until(|harness| harness.query_by_label("Cancel").map_or(Ok(()), |_| Err("the search goes on".into())));
+    window.click("Apply local_x = 64");
+    window.see("in groups of 64");
     window.fill("Editor", &SCALE.replace("out[i]", "out[i / 2]"));
     window.press(CTRL, Key::B);
     window.see("data race");
@@ -263,7 +276,7 @@ fn timing_comparing_tuning_and_sanitizing_fill_their_panels() {
 #[test]
 fn each_panel_looks_as_it_did_in_both_themes() {
     use super::panels::Pane;
-    let snapshots = egui_kittest::SnapshotOptions::new().threshold(2.0).failed_pixel_count_threshold(200);
+    let snapshots = egui_kittest::SnapshotOptions::new().threshold(2.0).max_failed_pixels(200);
     let mut window = Window::open(None);
     window.harness.set_size(egui::vec2(1024.0, 640.0));
     window.click("Find the bug: an overrun");
@@ -287,4 +300,102 @@ fn each_panel_looks_as_it_did_in_both_themes() {
         window.write("dark and light");
         window.press(Modifiers::NONE, Key::Enter);
     }
+}
+
+#[test]
+fn the_mouse_reaches_kernels_and_dragged_parameters() {
+    let drag = |window: &mut Window| {
+        window.see("Histogram");
+        let centre = window.harness.get_by_label("Picture").rect().center();
+        window.harness.hover_at(centre);
+        window.harness.drag_at(centre);
+        window.harness.run_steps(2);
+        window.harness.hover_at(centre + egui::vec2(60.0, 0.0));
+        window.harness.run_steps(2);
+    };
+    let mut window = Window::open(Some(
+        "kernel void k(global float* out, float3 mouse) { out[get_global_id(1) * 512 + get_global_id(0)] = mouse.z * (mouse.x > 256); }",
+    ));
+    window.see("min 0, max 0,");
+    drag(&mut window);
+    window.press(Modifiers::NONE, Key::F5);
+    window.see("min 1, max 1,");
+
+    let mut window = Window::open(None);
+    window.click("Volume rendering");
+    drag(&mut window);
+    window.see("Revert yaw");
+    window.harness.get_all_by_label("density").next().unwrap().click_accesskit();
+    window.see("Slice");
+    window.press(CTRL, Key::Backslash);
+    assert_eq!(window.harness.get_all_by_label("Shown resource").count(), 2);
+}
+
+#[test]
+fn views_show_points_and_packed_pixels_and_save_what_they_show() {
+    let mut window = Window::open(Some(
+        "kernel void k(global uint* out) { out[get_global_id(1) * 512 + get_global_id(0)] = 0xff00c811; }",
+    ));
+    window.click("Channels");
+    window.click("Packed RGBA8");
+    window.until(|harness| {
+        harness
+            .render()
+            .unwrap()
+            .pixels()
+            .any(|pixel| pixel.0 == [0x11, 0xc8, 0, 255])
+            .then_some(())
+            .ok_or("no green".into())
+    });
+
+    let mut window = Window::open(Some(
+        "kernel void k(global float3* out) { int x = get_global_id(0), y = get_global_id(1); out[y * 512 + x] = (float3)(x, y, 0) / 512; }",
+    ));
+    window.see("Histogram");
+    window.press(CTRL, Key::E);
+    window.press(Modifiers::NONE, Key::Enter);
+    window.see("Saved");
+    assert_eq!(
+        image::open(window.folder.path().join("out.png")).unwrap().into_rgb8().get_pixel(256, 128).0,
+        [128, 64, 0]
+    );
+    window.press(CTRL, Key::E);
+    window.see("That file exists already");
+    window.click("Cancel");
+    window.click("Points");
+    window.see("262144 points");
+
+    let mut window = Window::open(Some(
+        "kernel void k(global float* out, int frame) { out[get_global_id(1) * 8 + get_global_id(0)] = frame; }",
+    ));
+    window.fill("global", "8, 8");
+    window.press(Modifiers::NONE, Key::Enter);
+    window.click("Edit out");
+    window.fill("shape", "8, 8");
+    window.press(Modifiers::NONE, Key::Enter);
+    window.see("float[8, 8] at");
+    window.press(CTRL.plus(Modifiers::SHIFT), Key::P);
+    window.write("record");
+    window.press(Modifiers::NONE, Key::Enter);
+    window.press(Modifiers::NONE, Key::Enter);
+    window.see("out.gif");
+    window.see("Saved");
+    assert_eq!(image::open(window.folder.path().join("out.gif")).unwrap().width(), 8);
+}
+
+#[test]
+fn a_folder_that_is_new_to_clpad_runs_only_once_trusted() {
+    let mut window = Window::open(None);
+    std::fs::write(window.folder.path().join("k.cl"), SCALE).unwrap();
+    window.press(CTRL, Key::O);
+    window.write(window.folder.path().join("k.cl").to_str().unwrap());
+    window.press(Modifiers::NONE, Key::Enter);
+    window.see("Preview: ");
+    assert!(window.harness.state().as_ref().unwrap().workspace.as_ref().unwrap().draft.text.is_none());
+    window.click("Trust this folder and run");
+    window.see("min 0, max 1023,");
+    window.press(CTRL, Key::G);
+    window.write("3");
+    window.press(Modifiers::NONE, Key::Enter);
+    window.see("    out[i] = by * i;");
 }

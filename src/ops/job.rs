@@ -4,7 +4,7 @@ use crate::engine::Control;
 use crate::model::Result;
 use std::sync::mpsc::{Receiver, channel};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// Dropping it cancels it.
 pub struct Job<T> {
@@ -22,9 +22,15 @@ impl<T: Send + 'static> Job<T> {
     ) -> Self {
         let (progress, (send, result)) = (Arc::new(Mutex::new(("Starting".to_owned(), 0.0))), channel());
         let (shared, on_progress) = (progress.clone(), wake.clone());
+        let woken = Mutex::new(Instant::now());
         let report = Arc::new(move |what: &str, part| {
             *shared.lock().expect("no holder panics") = (what.into(), part);
-            on_progress();
+            // A window that draws in software takes its time from the device being timed, so it is woken seldom.
+            let mut woken = woken.lock().expect("no holder panics");
+            if woken.elapsed() > Duration::from_millis(400) {
+                *woken = Instant::now();
+                on_progress();
+            }
         });
         let control = Control { frame_timeout, progress: report, ..Control::default() };
         let own = control.clone();

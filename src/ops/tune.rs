@@ -28,6 +28,8 @@ pub struct TuneOptions {
 }
 
 const FINALISTS: usize = 4;
+/// A GPU's driver opens contexts one at a time, so more workers cost more than they save.
+const MOST_JOBS_ON_A_GPU: usize = 8;
 
 struct Board {
     search: Search,
@@ -88,7 +90,10 @@ pub fn tune(
     let jobs = options
         .jobs
         .unwrap_or(
-            cores.min(16).min((device.info.global_mem_bytes / 2 / bytes.max(1)) as usize).min(to_try.div_ceil(4)),
+            cores
+                .min(if device.info.kind == DeviceKind::Gpu { MOST_JOBS_ON_A_GPU } else { 16 })
+                .min((device.info.global_mem_bytes / 2 / bytes.max(1)) as usize)
+                .min(to_try.div_ceil(4)),
         )
         .max(devices.len());
     // One lock for each processor: timing holds it alone.
@@ -103,7 +108,7 @@ pub fn tune(
     let locks: Vec<RwLock<()>> = devices.iter().map(|_| RwLock::new(())).collect();
     let board = Mutex::new(Board { search, store, started: 0, failure: None });
     let lock = || board.lock().expect("no holder panics");
-    let mut first = Some(session);
+    let (mut first, kept) = (Some(session), Mutex::new(None));
     std::thread::scope(|scope| {
         for job in 0..jobs {
             let at = job % devices.len();
@@ -114,14 +119,19 @@ pub fn tune(
                 processor: &locks[processor(at)],
                 judge: &judge,
             };
-            let (space, lock) = (&space, &lock);
+            let (space, lock, kept) = (&space, &lock, &kept);
             scope.spawn(move || {
                 loop {
                     let mut board = lock();
                     let is_over = board.failure.is_some()
                         || board.started >= to_try
                         || options.budget.is_some_and(|budget| began.elapsed() >= budget && board.started > 0);
-                    let Some(candidate) = board.search.pick().filter(|_| !is_over) else { return };
+                    let Some(candidate) = board.search.pick().filter(|_| !is_over) else {
+                        if job == 0 {
+                            *kept.lock().expect("no holder panics") = runner.session;
+                        }
+                        return;
+                    };
                     board.started += 1;
                     let best_ns = board.store.tuned.best().and_then(|best| best.median_ns);
                     drop(board);
@@ -151,15 +161,22 @@ pub fn tune(
     let Board { mut store, failure, .. } = board.into_inner().expect("no holder panics");
     failure.map_or(Ok(()), Err)?;
     (control.progress)("Measuring the finalists again", 1.0);
-    finals(&mut store, device, setup, &space, &quiet)?;
+    finals(&mut store, kept.into_inner().expect("no holder panics"), device, setup, &space, &quiet)?;
     store.save();
     Ok((store.tuned, space))
 }
 
 /// The fastest of many noisy times is partly luck, so the leaders are timed properly, until the best is one of them.
-fn finals(store: &mut Store, device: &DeviceRef, setup: &Setup, space: &Space, control: &Control) -> Result<()> {
+fn finals(
+    store: &mut Store,
+    mut session: Option<Session>,
+    device: &DeviceRef,
+    setup: &Setup,
+    space: &Space,
+    control: &Control,
+) -> Result<()> {
     let options = BenchOptions { warmup: Duration::from_millis(20), budget: Duration::from_millis(200), cold: false };
-    let mut session = None;
+
     for round in 0..3 * FINALISTS {
         let trials = &store.tuned.trials;
         let mut ranked: Vec<(usize, f64)> =

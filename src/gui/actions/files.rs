@@ -183,7 +183,7 @@ impl App {
                 let (name, edits) = data_edits(workspace, &path, data_use)?;
                 self.perform(Action::Edit(edits));
                 if !matches!(data_use, DataUse::Replace(_)) {
-                    self.views.show_resource(name);
+                    self.views.peek(name);
                 }
                 Ok(())
             }

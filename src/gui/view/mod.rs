@@ -103,6 +103,7 @@ struct Pane {
     mode: Option<ViewMode>,
     against: Option<(String, Source)>,
     shows_difference: bool,
+    is_peeking: bool,
     /// A pin or a search for the worst element that waits for its answer.
     waiting: Option<Need>,
     /// An element to bring into view.
@@ -150,6 +151,18 @@ impl Views {
 
     pub fn show_resource(&mut self, name: String) {
         self.panes[0].choose(name.clone(), Source::Resource(name));
+    }
+
+    /// Shows data that was just added, until the kernel changes and its result matters again.
+    pub fn peek(&mut self, name: String) {
+        self.show_resource(name);
+        self.panes[0].is_peeking = true;
+    }
+
+    pub fn end_peek(&mut self) {
+        if std::mem::take(&mut self.panes[0].is_peeking) {
+            self.panes[0].subject = None;
+        }
     }
 
     pub fn show_pair(&mut self, [a, b]: [(String, Source); 2]) {
@@ -242,6 +255,7 @@ impl Views {
 
 impl Pane {
     fn choose(&mut self, label: String, source: Source) {
+        self.is_peeking = false;
         (self.subject, self.mode, self.against, self.shows_difference) = (Some((label, source)), None, None, false);
     }
 
