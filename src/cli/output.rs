@@ -41,7 +41,7 @@ fn render(diagnostic: &Diagnostic) -> String {
     let has_colour = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
     if has_colour { Renderer::styled() } else { Renderer::plain() }
         .render(&[group].into_iter().chain(help).collect::<Vec<_>>())
-        .replace("\n  |\nhelp", "\nhelp")
+        .replace("\n |\n", "\n")
 }
 
 pub fn diagnostic_json(diagnostic: &Diagnostic) -> Value {
