@@ -21,6 +21,9 @@ impl CheckResult {
     }
 }
 
+/// For comparing two runs of a project with each other, where a NaN in both is no difference.
+pub const BETWEEN_RUNS: Tolerance = Tolerance { rtol: Check::RTOL, atol: Check::ATOL, equal_nan: true };
+
 pub fn tolerance(check: &Check) -> Tolerance {
     Tolerance { rtol: check.rtol, atol: check.atol, equal_nan: check.equal_nan }
 }

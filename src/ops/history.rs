@@ -57,7 +57,7 @@ pub fn judge(device: &DeviceRef, setup: &Setup, before: &[Version], control: &Co
     let prepared = session.prepare(setup, &mut Draft::default())?;
     let references = References::compute(&mut session, setup, &prepared, 1)?;
     let options = LoadOptions { resets_often: true, ..LoadOptions::default() };
-    session.start(setup, options)?;
+    session.load(&prepared, options)?;
     session.run(Stride::Frames(1), Mouse::default())?;
     let (plan, checks) = (prepared.plan(), check::apply(&mut session, &prepared, &references)?);
     let fits = plan.outputs().map(|at| plan.resources[at].layout.size_bytes()).sum::<usize>() <= MOST_OUTPUT_BYTES / 2;

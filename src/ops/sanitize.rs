@@ -2,12 +2,12 @@
 
 mod oclgrind;
 
-use crate::analysis::{Diff, Tolerance};
+use crate::analysis::Diff;
 use crate::data::{self, Array};
 use crate::engine::{Draft, Prepared, Session, Setup, Survey, SurveyOptions};
 use crate::model::{DeviceKind, Diagnostic, Error, ErrorKind, Number, Region, Result, Severity, units};
 use crate::plan::{Fill, Plan};
-use crate::project::{Check, Init};
+use crate::project::Init;
 use crate::protocol::{LoadOptions, Mouse, Stride};
 use std::sync::Arc;
 
@@ -105,12 +105,7 @@ fn on_device(session: &mut Session, prepared: &Arc<Prepared>, frames: u64, repor
         for (((first, again), resource), unsteady) in first.iter().zip(&again).zip(plan.outputs()).zip(&mut unsteady) {
             let name = &plan.resources[resource].name;
             // Atomic sums of floats round differently in each order, which is no bug.
-            let diff = Diff::of(
-                &first.layout,
-                &again.bytes,
-                &first.bytes,
-                Tolerance { rtol: Check::RTOL, atol: Check::ATOL, equal_nan: true },
-            );
+            let diff = Diff::of(&first.layout, &again.bytes, &first.bytes, super::check::BETWEEN_RUNS);
             if !diff.matches() && !std::mem::replace(unsteady, true) {
                 let message = format!("`{}` changes from run to run: {}", **name, diff.text());
                 let help = "work-items may race for an element, or read local or private memory that was never written";

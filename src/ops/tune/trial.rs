@@ -1,15 +1,14 @@
 //! Trying one candidate: build, check, then time.
 
 use super::record::{Status, Trial, Values};
-use crate::analysis::{Stats, Tolerance};
+use crate::analysis::Stats;
 use crate::data::Array;
 use crate::engine::{Control, DeviceRef, Draft, Prepared, Session, Setup};
 use crate::model::{DeviceKind, Error, ErrorKind, Result};
 use crate::ops::bench;
 use crate::ops::check::{self, References};
-use crate::project::Check;
 use crate::protocol::{LoadOptions, Mouse, Stride};
-use std::sync::RwLock;
+use std::sync::{Arc, RwLock};
 use std::time::{Duration, Instant};
 
 const OPTIONS: LoadOptions = LoadOptions { keep_state: false, guards: false, resets_often: true };
@@ -23,9 +22,9 @@ pub struct Judge {
 }
 
 impl Judge {
-    pub fn new(session: &mut Session, setup: &Setup, prepared: &Prepared) -> Result<Self> {
+    pub fn new(session: &mut Session, setup: &Setup, prepared: &Arc<Prepared>) -> Result<Self> {
         let references = References::compute(session, setup, prepared, 1)?;
-        session.start(setup, OPTIONS)?;
+        session.load(prepared, OPTIONS)?;
         let started = Instant::now();
         session.run(Stride::Frames(1), Mouse::default())?;
         let patience = Duration::from_secs(10) + 50 * started.elapsed();
@@ -50,12 +49,7 @@ impl Judge {
             if session.layout(*resource)? != want.layout && self.defaults.len() > 1 {
                 continue;
             }
-            let diff = check::diff_with(
-                session,
-                *resource,
-                want,
-                Tolerance { rtol: Check::RTOL, atol: Check::ATOL, equal_nan: true },
-            )?;
+            let diff = check::diff_with(session, *resource, want, check::BETWEEN_RUNS)?;
             if !diff.matches() {
                 return wrong(format!(
                     "`{}` differs from the default parameters' output: {}",
