@@ -10,6 +10,8 @@ mod cli;
 mod data;
 mod engine;
 mod expr;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 #[cfg(feature = "gui")]
 mod gui;
 mod model;

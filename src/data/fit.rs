@@ -272,7 +272,7 @@ impl Fitted {
     }
 
     pub fn to_array(&self) -> Result<Array> {
-        let mut bytes = Vec::new();
+        let mut bytes = super::reserve(self.layout.size_bytes())?;
         self.stream(&mut |chunk| {
             bytes.extend_from_slice(chunk);
             Ok(())

@@ -101,7 +101,7 @@ impl Body {
         if let Self::Memory(bytes) = self {
             return Ok(bytes);
         }
-        let mut bytes = Vec::new();
+        let mut bytes = super::reserve(self.len() as usize)?;
         self.reader()?.take(self.len()).read_to_end(&mut bytes).map_err(|error| Error::input(error.to_string()))?;
         if (bytes.len() as u64) < self.len() {
             return Err(Error::input("the file shrank while it was read").help("run again once it is written"));

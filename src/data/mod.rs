@@ -27,7 +27,7 @@ pub use save::{check_savable, save};
 pub use summary::{Bucket, Summary, buckets, histogram, summarise};
 pub use table::DecimalMark;
 
-use crate::model::{Layout, Region};
+use crate::model::{Error, Layout, Region, Result, units};
 
 /// Data moves in pieces of about this size, so that no step holds a second copy of a large array.
 pub const CHUNK_BYTES: usize = 4 << 20;
@@ -37,6 +37,15 @@ pub const CHUNK_BYTES: usize = 4 << 20;
 pub struct Array {
     pub layout: Layout,
     pub bytes: Vec<u8>,
+}
+
+/// An empty buffer with room for `bytes`, or an error where a plain allocation would end the process.
+pub fn reserve(bytes: usize) -> Result<Vec<u8>> {
+    let mut buffer = Vec::new();
+    buffer.try_reserve_exact(bytes).map(|()| buffer).map_err(|_| {
+        Error::limit(format!("there is no memory for {}", units::bytes(bytes as u64)))
+            .help("use smaller data, or a .npy file, which is read and saved in pieces")
+    })
 }
 
 /// Runs of about [`CHUNK_BYTES`] that cover `len` elements of `size` bytes.

@@ -1,10 +1,13 @@
 //! NumPy's `.npy` and `.npz`.
 
-use super::{Body, DataFile, ReadOptions};
+use super::{Body, DataFile, ReadOptions, reserve};
 use crate::model::{Elem, Error, Field, Layout, Result, Scalar, StructType, limits, suggest, units};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 use std::io::Read;
 use std::sync::Arc;
+
+/// Deflate packs no tighter than this.
+const MOST_DEFLATED: u64 = 1032;
 
 fn damaged(why: impl std::fmt::Display) -> Error {
     Error::input(format!("it is not a whole NumPy file: {:.200}", why.to_string()))
@@ -102,42 +105,68 @@ fn convert(dtype: &DType, offset: usize, swaps: &mut Vec<(usize, usize)>) -> Res
     }
 }
 
-pub fn read(body: Body) -> Result<DataFile> {
-    let (header, start) = read_header(&mut body.reader()?)?;
-    let mut swaps = Vec::new();
-    let (elem, dims) = convert(&header.dtype(), 0, &mut swaps)?;
-    let mut shape: Vec<usize> = header.shape().iter().map(|&axis| axis as usize).chain(dims).collect();
-    if shape.is_empty() {
-        shape.push(1);
-    }
-    let layout = Layout::new(elem, shape, None).map_err(damaged)?;
-    let (needed, held) = (layout.size_bytes() as u64, body.len().saturating_sub(start));
-    if needed > held {
-        return Err(damaged(format_args!("its header claims {layout}, {needed} bytes, but it holds {held}")));
-    }
-    let body = body.slice(start, needed);
-    let transposed = header.order() == Order::Fortran && layout.shape.len() > 1;
-    if swaps.is_empty() && !transposed {
-        return Ok(DataFile::Array(layout, body));
-    }
-    let mut bytes = body.into_bytes()?;
-    for element in bytes.chunks_exact_mut(layout.elem.size()) {
-        swaps.iter().for_each(|&(at, size)| element[at..at + size].reverse());
-    }
-    if transposed {
-        bytes = to_c_order(&bytes, &layout);
-    }
-    Ok(DataFile::Array(layout, Body::Memory(bytes)))
+/// What a header says of the bytes after it.
+struct Head {
+    layout: Layout,
+    start: u64,
+    /// The offset and size of each big-endian scalar of an element.
+    swaps: Vec<(usize, usize)>,
+    is_transposed: bool,
 }
 
-fn to_c_order(fortran: &[u8], layout: &Layout) -> Vec<u8> {
+impl Head {
+    /// Reads the header of a file of `file_bytes`, and refuses one that claims more.
+    fn read(reader: &mut dyn Read, file_bytes: u64) -> Result<Self> {
+        let (header, start) = read_header(reader)?;
+        let mut swaps = Vec::new();
+        let (elem, dims) = convert(&header.dtype(), 0, &mut swaps)?;
+        let mut shape: Vec<usize> = header.shape().iter().map(|&axis| axis as usize).chain(dims).collect();
+        if shape.is_empty() {
+            shape.push(1);
+        }
+        let layout = Layout::new(elem, shape, None).map_err(damaged)?;
+        let (needed, held) = (layout.size_bytes() as u64, file_bytes.saturating_sub(start));
+        if needed > held {
+            return Err(damaged(format_args!("its header claims {layout}, {needed} bytes, but it holds {held}")));
+        }
+        let is_transposed = header.order() == Order::Fortran && layout.shape.len() > 1;
+        Ok(Self { layout, start, swaps, is_transposed })
+    }
+
+    /// Makes the elements little-endian and in C order.
+    fn into_file(self, elements: Body) -> Result<DataFile> {
+        let Self { layout, swaps, is_transposed, .. } = self;
+        if swaps.is_empty() && !is_transposed {
+            return Ok(DataFile::Array(layout, elements));
+        }
+        let mut bytes = elements.into_bytes()?;
+        for element in bytes.chunks_exact_mut(layout.elem.size()) {
+            for &(at, size) in &swaps {
+                element[at..at + size].reverse();
+            }
+        }
+        if is_transposed {
+            bytes = to_c_order(&bytes, &layout)?;
+        }
+        Ok(DataFile::Array(layout, Body::Memory(bytes)))
+    }
+}
+
+pub fn read(body: Body) -> Result<DataFile> {
+    let head = Head::read(&mut body.reader()?, body.len())?;
+    let elements = body.slice(head.start, head.layout.size_bytes() as u64);
+    head.into_file(elements)
+}
+
+fn to_c_order(fortran: &[u8], layout: &Layout) -> Result<Vec<u8>> {
     let size = layout.elem.size();
-    let mut out = vec![0; fortran.len()];
+    let mut out = reserve(fortran.len())?;
+    out.resize(fortran.len(), 0);
     for (index, element) in fortran.chunks_exact(size).enumerate() {
         let (_, at) = layout.shape.iter().fold((index, 0), |(rest, at), axis| (rest / axis, at * axis + rest % axis));
         out[at * size..][..size].copy_from_slice(element);
     }
-    out
+    Ok(out)
 }
 
 pub fn read_archive(body: &Body, options: &ReadOptions) -> Result<DataFile> {
@@ -155,15 +184,24 @@ pub fn read_archive(body: &Body, options: &ReadOptions) -> Result<DataFile> {
                 .help("choose one with array = \"NAME\", or FILE.npz:NAME on the command line"));
         }
     };
-    let entry = archive.by_name(&format!("{name}.npy")).map_err(damaged)?;
+    let mut entry = archive.by_name(&format!("{name}.npy")).map_err(damaged)?;
     let size = entry.size();
     if size > limits::DECODED_BYTES {
         let limit = units::bytes(limits::DECODED_BYTES);
         return Err(Error::input(format!("`{name}` unpacks to more than the limit of {limit}")).help("save it as .npy"));
     }
-    let mut bytes = Vec::new();
-    entry.take(size).read_to_end(&mut bytes).map_err(damaged)?;
-    read(Body::Memory(bytes))
+    if size > body.len().saturating_mul(MOST_DEFLATED) {
+        return Err(damaged(format_args!("`{name}` claims {size} bytes, in a file of {}", body.len())));
+    }
+    let head = Head::read(&mut entry, size)?;
+    let (needed, mut bytes) = (head.layout.size_bytes(), reserve(head.layout.size_bytes())?);
+    // Reading on to the end is what checks the CRC.
+    entry.take(needed as u64 + 1).read_to_end(&mut bytes).map_err(damaged)?;
+    if bytes.len() < needed {
+        return Err(damaged(format_args!("`{name}` ends early")));
+    }
+    bytes.truncate(needed);
+    head.into_file(Body::Memory(bytes))
 }
 
 fn type_code(scalar: Scalar) -> String {

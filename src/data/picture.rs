@@ -27,7 +27,8 @@ fn check_size(width: u32, height: u32, decoded_bytes: u64, body: &Body) -> Resul
     } else if decoded_bytes > body.len().saturating_mul(MOST_PIXEL_BYTES_PER_FILE_BYTE) || decoded_bytes == 0 {
         Err(damaged(format_args!("its header claims {width} × {height} pixels, in {}", units::bytes(body.len()))))
     } else {
-        Ok(())
+        // The decoders allocate this much at once, and would abort.
+        super::reserve(decoded_bytes as usize).map(drop)
     }
 }
 

@@ -34,7 +34,7 @@ pub fn save(path: &Path, name: &str, layout: &Layout, read: Reader<'_>) -> Resul
         }),
         Format::Text(separator) => write_atomic(path, |out| write_text(out, separator, layout, read)),
         Format::Picture(codec) => {
-            let mut bytes = Vec::with_capacity(layout.size_bytes());
+            let mut bytes = super::reserve(layout.size_bytes())?;
             for run in chunks(layout.len(), layout.elem.size()) {
                 bytes.extend(read(run)?);
             }

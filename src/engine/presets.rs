@@ -65,7 +65,7 @@ pub fn export(setup: &Setup, text: &str, folder: &Path) -> Result<Vec<PathBuf>> 
     };
     editor.map_paths(&mut |path| match files::identity(&setup.target.folder().join(path)) {
         from if files::is_builtin(&from) => copy(&from),
-        from => crate::plan::relative_to(&from, folder),
+        from => crate::project::relative_to(&from, folder),
     });
     // An edited file that the project no longer names is still the user's work.
     for (from, text) in

@@ -235,7 +235,7 @@ impl Session {
 
     pub fn read_all(&mut self, resource: usize) -> Result<Array> {
         let layout = self.layout(resource)?;
-        let mut bytes = Vec::with_capacity(layout.size_bytes());
+        let mut bytes = data::reserve(layout.size_bytes())?;
         for run in data::chunks(layout.len(), layout.elem.size()) {
             bytes.extend(self.read(resource, run)?);
         }

@@ -3,7 +3,8 @@
 use super::files::{self, DataCache};
 use super::presets;
 use crate::model::{Error, Result, limits, suggest};
-use crate::plan::{BuildFlags, LaunchFlags, bare_stub};
+use crate::plan::{BuildFlags, LaunchFlags};
+use crate::project::bare_stub;
 use crate::source;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};

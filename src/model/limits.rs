@@ -3,6 +3,7 @@
 pub const SOURCE_BYTES: usize = 16 << 20;
 pub const ALL_SOURCES_BYTES: usize = 64 << 20;
 pub const SOURCE_FILES: usize = 1000;
+pub const SOURCE_LOOKUPS: usize = 50_000;
 pub const INCLUDE_DEPTH: usize = 64;
 pub const PROJECT_BYTES: usize = 4 << 20;
 pub const PROJECT_ITEMS: usize = 2000;
@@ -14,6 +15,7 @@ pub const ARRAY_BYTES: u64 = 1 << 38;
 pub const ARRAY_HEADER_BYTES: usize = 64 << 10;
 pub const DECODED_BYTES: u64 = 8 << 30;
 pub const TEXT_DATA_BYTES: usize = 1 << 30;
+pub const SIMULATED_BYTES: usize = 1 << 30;
 pub const PRINTED_BYTES: usize = 1 << 20;
 pub const ARRAY_HEADER_DEPTH: usize = 12;
 pub const DEPENDENCY_DEPTH: usize = 100;

@@ -32,6 +32,10 @@ impl Number {
         i64::try_from(value).map_or(Self::Big(value), Self::Int)
     }
 
+    pub fn from_whole(value: i128) -> Option<Self> {
+        i64::try_from(value).map(Self::Int).or_else(|_| u64::try_from(value).map(Self::Big)).ok()
+    }
+
     #[inline]
     pub fn to_f64(self) -> f64 {
         match self {

@@ -38,7 +38,7 @@ impl RunReport {
 }
 
 /// The path for one frame of a sequence; `None` where the path names no sequence.
-fn numbered(path: &str, frame: u64) -> Option<PathBuf> {
+pub fn numbered(path: &str, frame: u64) -> Option<PathBuf> {
     let (before, rest) = path.split_once("{frame")?;
     let (format, after) = rest.split_once('}')?;
     let width: u8 = if format.is_empty() { 0 } else { format.strip_prefix(':')?.trim_end_matches('d').parse().ok()? };

@@ -1,5 +1,6 @@
 //! Finding kernels' bugs: guard bands, unwritten elements and unsteady results on the real device, then Oclgrind.
 
+pub mod log;
 mod oclgrind;
 
 use crate::analysis::Diff;

@@ -4,6 +4,7 @@
 mod bind;
 mod build;
 mod checks;
+mod flags;
 mod guess;
 mod launch;
 mod params;
@@ -16,7 +17,8 @@ mod tests;
 pub use crate::project::Term;
 pub use build::{BuildFlags, bundle};
 pub use checks::{Expected, PlannedCheck};
-pub use guess::{LaunchFlags, add_pass, apply_flags, bare_stub, named_kernel, relative_to};
+pub use flags::{LaunchFlags, apply_flags};
+pub use guess::{add_pass, named_kernel};
 pub use launch::{Bound, Launch, Packing, Resolved, ResolvedArg, Sampler};
 pub use params::Params;
 pub use scope::{element_column, property, to_number};

@@ -7,16 +7,36 @@ use super::{Allocation, Launch, Op, Params, Planned};
 use crate::expr::{Expr, Value};
 use crate::model::{DeviceInfo, Diagnostic, Result, Signature, suggest};
 use crate::project::{Body, Call, Name, Pass, Project};
+use std::collections::HashMap;
 
 struct Compiler<'a> {
     project: &'a Project,
-    passes: Vec<&'a Pass>,
+    /// Each pass's position among all, by its address, and the names in that order.
+    positions: HashMap<*const Pass, usize>,
+    names: Vec<String>,
     kernels: &'a [Signature],
     device: &'a DeviceInfo,
     resources: &'a [Allocation],
     scope: Scope<'a>,
     launches: Vec<Launch>,
     notes: &'a mut Vec<Diagnostic>,
+}
+
+/// Each pass's own name, or its kernel's, numbered where another pass has taken that.
+fn pass_names(passes: &[&Pass]) -> Vec<String> {
+    let mut taken: HashMap<&str, usize> = passes.iter().flat_map(|pass| &pass.name).map(|name| (&***name, 1)).collect();
+    let mut names = Vec::new();
+    for pass in passes {
+        names.push(match (&pass.name, pass.call()) {
+            (Some(name), _) => name.value.clone(),
+            (None, Some(call)) => match *taken.entry(&call.kernel).and_modify(|count| *count += 1).or_insert(1) {
+                1 => call.kernel.value.clone(),
+                count => format!("{}#{count}", *call.kernel),
+            },
+            (None, None) => String::new(),
+        });
+    }
+    names
 }
 
 pub fn compile(
@@ -41,7 +61,8 @@ pub fn compile(
     let scope = Scope { params, resources: known.collect(), locals: Vec::new(), in_frame: true };
     let mut compiler = Compiler {
         project,
-        passes,
+        positions: passes.iter().zip(0..).map(|(pass, at)| (std::ptr::from_ref(*pass), at)).collect(),
+        names: pass_names(&passes),
         kernels,
         device,
         resources,
@@ -140,22 +161,9 @@ impl<'a> Compiler<'a> {
         Ok(())
     }
 
-    /// The pass's own name, or its kernel's, numbered where an earlier pass has that too.
-    fn name(&self, position: usize, call: &Call) -> String {
-        let takes_name = |(at, pass): &(usize, &&Pass)| match &pass.name {
-            Some(name) => *name == call.kernel,
-            None => *at < position && pass.call().is_some_and(|other| other.kernel == call.kernel),
-        };
-        match (&self.passes[position].name, self.passes.iter().enumerate().filter(takes_name).count()) {
-            (Some(name), _) => name.value.clone(),
-            (None, 0) => call.kernel.value.clone(),
-            (None, earlier) => format!("{}#{}", *call.kernel, earlier + 1),
-        }
-    }
-
     fn launch(&mut self, pass: &Pass, call: &Call) -> Result<usize> {
-        let position = self.passes.iter().position(|other| std::ptr::eq(*other, pass)).expect("every pass is listed");
-        let (name, signature) = (self.name(position, call), bind::signature(&call.kernel, self.kernels)?);
+        let position = self.positions[&std::ptr::from_ref(pass)];
+        let (name, signature) = (self.names[position].clone(), bind::signature(&call.kernel, self.kernels)?);
         let mut binder = Binder {
             project: self.project,
             resources: self.resources,

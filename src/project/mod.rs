@@ -16,7 +16,7 @@ pub use resources::{Init, Resource, ResourceKind};
 
 use crate::expr::Expr;
 use crate::model::{Number, Place, Spanned};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// The newest project format that this release reads.
 pub const FORMAT: i64 = 1;
@@ -129,4 +129,17 @@ impl Project {
 /// The place of something that no file holds, such as a flag.
 pub fn flag_place(flag: &str) -> Place {
     Place { file: "command line".into(), line: 1, column: 1, excerpt: flag.into(), marked: 0..flag.len() }
+}
+
+/// `path` as a project in `folder` writes it: relative where it is inside, and otherwise absolute.
+pub fn relative_to(path: &Path, folder: &Path) -> String {
+    let absolute = |path: &Path| std::path::absolute(Path::new(".").join(path)).unwrap_or(path.into());
+    let path = absolute(path);
+    path.strip_prefix(absolute(folder)).unwrap_or(&path).to_string_lossy().into_owned()
+}
+
+/// The project of a source file, before its kernels are known.
+pub fn bare_stub(source: &Path) -> String {
+    let name = edit::Value::from(&*source.file_name().unwrap_or_default().to_string_lossy());
+    format!("format = {FORMAT}\n\n[program]\nsources = [{name}]\n")
 }

@@ -27,7 +27,9 @@ struct Gatherer<'a> {
     read: ReadSource<'a>,
     folders: &'a [PathBuf],
     files: Vec<SourceFile>,
+    /// Each file's index by its true path, and what each path that was asked for led to.
     known: HashMap<PathBuf, usize>,
+    asked: HashMap<PathBuf, Option<(PathBuf, Arc<str>)>>,
     edits: Vec<Vec<(Range<usize>, String)>>,
     /// The files being read, innermost last, each with whether it has anything that could end a cycle.
     open: Vec<(usize, bool)>,
@@ -44,8 +46,8 @@ impl Bundle {
         options: &str,
         read: ReadSource<'_>,
     ) -> Result<Self> {
-        let (files, known, edits, open, computed) = Default::default();
-        let mut gatherer = Gatherer { read, folders, files, known, edits, open, computed, bytes: 0 };
+        let (files, known, asked, edits, open, computed) = Default::default();
+        let mut gatherer = Gatherer { read, folders, files, known, asked, edits, open, computed, bytes: 0 };
         let mut roots = Vec::new();
         for source in sources {
             let index = gatherer.visit(source).map_err(|error| error.at(&source.place))?;
@@ -100,8 +102,24 @@ fn header_name(quoted: &str) -> Option<&str> {
 }
 
 impl Gatherer<'_> {
+    /// A header that is included many times is read once.
+    fn read_once(&mut self, path: &Path) -> Result<Option<(PathBuf, Arc<str>)>> {
+        if !self.asked.contains_key(path) {
+            if self.asked.len() >= limits::SOURCE_LOOKUPS {
+                let message = format!("the includes name more than the limit of {} paths", limits::SOURCE_LOOKUPS);
+                return Err(Error::input(message).help("include less, or search fewer folders"));
+            }
+            let found = (self.read)(path)?.map(|(path, text)| match self.known.get(&path) {
+                Some(&index) => (path, self.files[index].text.clone()),
+                None => (path, text),
+            });
+            self.asked.insert(path.into(), found);
+        }
+        Ok(self.asked[path].clone())
+    }
+
     fn visit(&mut self, path: &Path) -> Result<Option<usize>> {
-        let Some((path, text)) = (self.read)(path)? else { return Ok(None) };
+        let Some((path, text)) = self.read_once(path)? else { return Ok(None) };
         if let Some(&index) = self.known.get(&path) {
             let cycle = self.open.iter().position(|(open, _)| *open == index).map(|start| &self.open[start..]);
             if cycle.is_some_and(|cycle| cycle.iter().all(|(_, guarded)| !guarded)) {

@@ -249,7 +249,7 @@ fn data_edits(workspace: &Workspace, path: &Path, data_use: &DataUse) -> Result<
     };
     let table = Address::of(&[if is_image { "images" } else { "buffers" }, &name]);
     let mut edits =
-        vec![Edit::Set(table.key("file"), crate::plan::relative_to(path, workspace.setup.target.folder()).into())];
+        vec![Edit::Set(table.key("file"), crate::project::relative_to(path, workspace.setup.target.folder()).into())];
     let keeps_size = format == Some(Format::Raw);
     edits.extend(
         ["init", "seed", "array", "format", "decimal"]

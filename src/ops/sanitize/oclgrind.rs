@@ -1,12 +1,11 @@
-//! Running a project in Oclgrind, whose calls all succeed, and reading its log.
+//! Running a project in Oclgrind, whose calls all succeed: what went wrong is only in its log.
 
-use super::{Finding, FindingKind, Sanitized};
+use super::{Finding, FindingKind, Sanitized, log};
 use crate::engine::{Control, DeviceRef, Draft, Prepared, Session, Setup};
 use crate::expr::{Binary, Expr, Function};
-use crate::model::{DeviceInfo, Diagnostic, Elem, ErrorKind, Result, Severity, units};
+use crate::model::{DeviceInfo, Elem, ErrorKind, Result, units};
 use crate::plan::{Op, Plan};
 use crate::protocol::{LoadOptions, Mouse, Stride};
-use crate::source::Bundle;
 
 /// Oclgrind is hundreds of times slower than a real device, so past these it is given a sample.
 const MOST_WORK_ITEMS: usize = 1 << 14;
@@ -88,7 +87,7 @@ pub fn check(
             session.load_changed(&simulated, plan, LoadOptions::default())?;
             session.run(Stride::Frames(frames.min(MOST_FRAMES)), Mouse::default())
         });
-        let found = parse(&session.into_log(), &prepared.compiled.bundle).into_iter();
+        let found = log::parse(&session.into_log(), &prepared.compiled.bundle).into_iter();
         // A value read out of bounds is uninitialised too, and need not be told twice.
         let is_new = |finding: &Finding| {
             at == 0
@@ -109,82 +108,4 @@ pub fn check(
     ];
     report.not_checked.extend(sampling.into_iter().flatten().map(|what| format!("in Oclgrind, {what}")));
     Ok(())
-}
-
-fn classify(title: &str) -> Option<(FindingKind, &'static str)> {
-    use FindingKind::*;
-    Some(match title {
-        _ if title.starts_with("Invalid read") || title.starts_with("Invalid memory load") => {
-            (InvalidRead, "check the index against the array's length")
-        }
-        _ if title.starts_with("Invalid write") || title.starts_with("Invalid memory store") => {
-            (InvalidWrite, "check the index against the array's length")
-        }
-        _ if title.starts_with("Index (") => (InvalidRead, "check the index against the array's length"),
-        _ if title.contains("data race") => {
-            (Race, "put a barrier between the accesses, use an atomic, or give each work-item its own element")
-        }
-        _ if title.contains("divergence") || title.starts_with("Work-item finished without") => {
-            (Divergence, "every work-item of a group must reach the same barrier: move it out of the branch")
-        }
-        _ if title.contains("ninitialized") => {
-            (Uninitialised, "write the variable or the local memory before reading it")
-        }
-        _ if title.starts_with("Invalid") || title.starts_with("Unaligned") => {
-            (Other, "check the pointer and its type")
-        }
-        _ => return None,
-    })
-}
-
-/// Each report starts at a line with no indent. Reports of one kind at one line are folded into the first.
-fn parse(log: &str, bundle: &Bundle) -> Vec<Finding> {
-    let lines: Vec<&str> = log.lines().filter(|line| !line.trim().is_empty()).collect();
-    let mut findings: Vec<Finding> = Vec::new();
-    for block in lines.chunk_by(|_, next| next.starts_with(char::is_whitespace)) {
-        let Some((kind, help)) = classify(block[0]) else { continue };
-        let place = |line: &&str| {
-            let (number, rest) = line.trim().strip_prefix("At line ")?.split_once(' ')?;
-            let column = rest.strip_prefix("(column ").and_then(|rest| rest.split_once(')')?.0.parse().ok());
-            bundle.place(Bundle::file_in(rest)?, number.parse().ok()?, column.filter(|&column| column > 0))
-        };
-        let places: Vec<_> = block.iter().filter_map(place).collect();
-        let line_of = |place: Option<&crate::model::Place>| place.map(|place| (place.file.clone(), place.line));
-        if let Some(known) = findings
-            .iter_mut()
-            .find(|known| known.kind == kind && line_of(known.diagnostic.place.as_ref()) == line_of(places.first()))
-        {
-            known.count += 1;
-            continue;
-        }
-        let field = |name: &str| block.iter().find_map(|line| line.trim().strip_prefix(name)).map(str::trim);
-        let items = block.iter().filter_map(|line| {
-            Some(format!("({})", line.split_once("Global(")?.1.split_once(')')?.0.replace(',', ", ")))
-        });
-        let mut message = block[0]
-            .split(" address 0x")
-            .next()
-            .unwrap_or_default()
-            .replacen(" at ", " in ", 1)
-            .replace("nitialized", "nitialised")
-            .to_lowercase();
-        message += &field("Kernel:").map(|kernel| format!(", in kernel `{kernel}`")).unwrap_or_default();
-        message += &match &items.collect::<Vec<_>>()[..] {
-            [] => field("Work-group:").map(|group| format!(", in work-group {group}")).unwrap_or_default(),
-            [item] => format!(", by work-item {item}"),
-            [first, second, ..] => format!(", between work-items {first} and {second}"),
-        };
-        message += &places
-            .get(1)
-            .filter(|other| other.line != places[0].line)
-            .map(|other| format!("; the other is at line {}", other.line))
-            .unwrap_or_default();
-        let diagnostic =
-            Diagnostic { place: places.into_iter().next(), ..Diagnostic::new(Severity::Error, message).help(help) };
-        findings.push(Finding { kind, diagnostic, count: 1 });
-    }
-    for finding in findings.iter_mut().filter(|finding| finding.count > 1) {
-        finding.diagnostic.message += &format!(" (seen {} times)", finding.count);
-    }
-    findings
 }

@@ -1,0 +1,273 @@
+//! Each parser as a function of any bytes, which panics where a promise is broken. `scripts/fuzz` searches for such
+//! bytes, and the tests replay `tests/fuzz/cases`.
+
+use crate::data::{self, Body, DataFile, ReadOptions, Want};
+use crate::model::{
+    Arg, ArgKind, ChannelOrder, ChannelType, DeviceInfo, Elem, Error, Field, ImageFormat, KernelLimits, Key, Layout,
+    Place, Result, Scalar, Signature, Space, Spanned, StructType,
+};
+use crate::ops::{import, sanitize};
+use crate::plan::{self, BuildFlags, LaunchFlags, Params};
+use crate::project::edit::{Edit, Editor, typed_list};
+use crate::source::{self, Bundle, Outline, Probe};
+use crate::{expr, project, protocol};
+use std::path::Path;
+use std::sync::Arc;
+
+type Parser = fn(&[u8]);
+
+pub const PARSERS: [(&str, Parser); 10] = [
+    ("array", array),
+    ("expression", expression),
+    ("flags", flags),
+    ("log", log),
+    ("picture", picture),
+    ("project", project),
+    ("protocol", protocol),
+    ("simulation", simulation),
+    ("source", source),
+    ("table", table),
+];
+
+fn check_place(place: &Place) {
+    assert!(place.line > 0 && place.column > 0 && place.excerpt.get(place.marked.clone()).is_some(), "{place:?}");
+}
+
+/// Any refusal will do, if it can be shown.
+fn accepted<T>(result: Result<T>) -> Option<T> {
+    result.inspect_err(|error| error.main.place.iter().for_each(check_place)).ok()
+}
+
+fn record() -> Elem {
+    let field = |name: &str, offset, elem, dims| Field { name: name.into(), offset, elem, dims };
+    let fields = vec![field("x", 0, Elem::Vector(Scalar::F32, 3), vec![]), field("y", 16, Scalar::U8.into(), vec![2])];
+    Elem::Struct(Arc::new(StructType { name: "S".into(), size: 32, fields }))
+}
+
+/// A kernel with an argument of every kind, and one with a single buffer.
+fn kernels() -> [Signature; 2] {
+    let pointer = |space, elem, writable| ArgKind::Pointer { space, elem: Some(elem), writable };
+    let out = ("out", pointer(Space::Global, Scalar::F32.into(), true));
+    let all = vec![
+        out.clone(),
+        ("items", pointer(Space::Constant, record(), false)),
+        ("src", ArgKind::Image { axes: 2, readable: true, writable: false, accessors: vec!["f".into()] }),
+        ("tile", pointer(Space::Local, Scalar::I32.into(), false)),
+        ("n", ArgKind::Value(Scalar::U32.into())),
+        ("opts", ArgKind::Value(record())),
+        ("smp", ArgKind::Sampler),
+    ];
+    [("k", all), ("one", vec![out])].map(|(name, args)| Signature {
+        name: name.into(),
+        args: args.into_iter().map(|(name, kind)| Arg { name: name.into(), kind, declared: None }).collect(),
+        limits: KernelLimits { max_work_group_size: 256, ..KernelLimits::default() },
+        registers: None,
+        axes: None,
+    })
+}
+
+fn device() -> DeviceInfo {
+    let formats = ChannelType::ALL.iter().map(|&channel| ImageFormat { order: ChannelOrder::Rgba, channel });
+    DeviceInfo {
+        max_work_group_size: 256,
+        max_work_item_sizes: [256; 3],
+        global_mem_bytes: 1 << 30,
+        max_alloc_bytes: 1 << 28,
+        local_mem_bytes: 1 << 15,
+        constant_bytes: 1 << 16,
+        max_image_2d: [4096; 2],
+        max_image_3d: [256; 3],
+        image_formats: [(); 3].map(|()| formats.clone().collect()),
+        ..DeviceInfo::default()
+    }
+}
+
+fn expression(bytes: &[u8]) {
+    let Ok(expr) = expr::parse(&source::decode(bytes)) else { return };
+    let known = |at: expr::Ref<'_>| Ok((at.name != "frame").then_some(expr::Value::Int(at.name.len() as i64)));
+    let all = |at: expr::Ref<'_>| Ok(Some(expr::Value::Int(at.name.len() as i64)));
+    if let (Ok(value), Ok(folded)) = (expr.eval(&all), expr.fold(&known)) {
+        assert_eq!(folded.eval(&all).map(|value| value.to_string()), Ok(value.to_string()));
+    }
+}
+
+/// Whatever a file is fitted to, it fills exactly.
+fn data_file(name: &str, bytes: &[u8]) {
+    const MOST_BYTES_TRIED: usize = 1 << 16;
+    let Some(file) = accepted(data::load(Path::new(name), Body::Memory(bytes.into()), &ReadOptions::default())) else {
+        return;
+    };
+    let file = Arc::new(file);
+    let buffers = [None, Elem::parse("float"), Elem::parse("uchar3"), Some(record())];
+    let images = [(None, None), (Some(ChannelOrder::Luminance), Some(ChannelType::SnormInt16))];
+    let wants = (buffers.into_iter().map(|elem| Want::Buffer { elem, convert: true, shape: None }))
+        .chain(images.map(|(order, channel)| Want::Image { order, channel, shape: None }));
+    for fitted in wants.filter_map(|want| accepted(data::fit(&file, &want))) {
+        if fitted.layout.size_bytes() <= MOST_BYTES_TRIED
+            && let Some(array) = accepted(fitted.to_array())
+        {
+            assert_eq!(array.bytes.len(), fitted.layout.size_bytes());
+        }
+    }
+}
+
+fn table(bytes: &[u8]) {
+    data_file("a.csv", bytes);
+}
+
+fn array(bytes: &[u8]) {
+    data_file(if bytes.starts_with(b"PK") { "a.npz" } else { "a.npy" }, bytes);
+}
+
+/// The first bytes say which codec reads it.
+fn picture(bytes: &[u8]) {
+    data_file("a.png", bytes);
+}
+
+/// The text before a form feed is `a.cl`, and the rest is every header.
+fn bundle(text: &str) -> Option<Bundle> {
+    let (main, header) = text.split_once('\x0c').unwrap_or((text, ""));
+    let root = Spanned { value: "a.cl".into(), place: project::flag_place("a.cl") };
+    accepted(Bundle::gather(&[root], &[], &[], "", &mut |path| {
+        Ok([("a.cl", main), ("b.h", header)]
+            .into_iter()
+            .find(|(name, _)| path.ends_with(name))
+            .map(|(name, text)| (name.into(), text.into())))
+    }))
+}
+
+fn source(bytes: &[u8]) {
+    let text = source::decode(bytes);
+    let edited = text.replacen(';', "é\n", 1);
+    assert_eq!(source::decode(&source::encode_like(bytes, &edited)), edited);
+    let Some(bundle) = bundle(&text) else { return };
+    for (file, compiled) in bundle.files.iter().zip(&bundle.program.files) {
+        assert_eq!(
+            compiled.matches('\n').count(),
+            file.text.matches('\n').count() + 1,
+            "every line stays in its place"
+        );
+    }
+    bundle.redefinition("A").iter().for_each(check_place);
+    let (outline, names) = (Outline::of(&bundle), ["S".to_owned()]);
+    let probe = Probe::new(&bundle.program, &outline, &names, true);
+    // A compiler's answers are no more to be trusted than the text.
+    let answer = |&byte: &u8| if byte % 4 == 0 { 1000 + u32::from(byte / 64) } else { u32::from(byte % 32) };
+    let answers: Vec<u32> = bytes.iter().map(answer).chain(std::iter::repeat(4)).take(probe.count).collect();
+    for elem in probe.read(&answers).values().filter(|elem| elem.is_listable()) {
+        assert!(elem.columns().iter().all(|column| column.offset + column.scalar.size() <= elem.size()));
+    }
+}
+
+fn log(bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes);
+    let bundle = bundle("#include \"b.h\"\nkernel void k() {}\x0c\n\t/* é */ int a;").expect("it is well formed");
+    let findings = sanitize::log::parse(&text, &bundle).into_iter().map(|finding| finding.diagnostic);
+    for place in findings.chain(source::diagnostics(&text, &bundle)).filter_map(|diagnostic| diagnostic.place) {
+        check_place(&place);
+    }
+    source::readable_log(&text, "/c", &bundle);
+    source::registers(&text, "k");
+}
+
+fn open(path: &Path, options: &ReadOptions) -> Result<(Key, Arc<DataFile>)> {
+    let file = match data::Format::of(path) {
+        Some(data::Format::Npy) => DataFile::Array(
+            Layout::new(Scalar::F32.into(), vec![2, 2, 4], None).map_err(Error::input)?,
+            Body::Memory(vec![0; 64]),
+        ),
+        _ => data::load(path, Body::Memory(b"1,2\n3,4\n".into()), options)?,
+    };
+    Ok((Key::of(&()), Arc::new(file)))
+}
+
+fn plan_project(text: &str, set: &[(String, String)]) -> Result<()> {
+    let (project, device) = (project::parse(text, Path::new("p.toml"))?, device());
+    let params = Params::resolve(&project, set, &device)?;
+    let mut read = |path: &Path| Ok(Some((path.into(), "".into())));
+    plan::bundle(&project, Path::new(""), &params, &BuildFlags::default(), &mut read)?;
+    for launch in plan::plan(&project, &params, &kernels(), &device, &open)?.plan.launches {
+        launch.resolve(&|_| Ok(Some(expr::Value::Int(1))), &device)?;
+    }
+    Ok(())
+}
+
+fn project(bytes: &[u8]) {
+    let text = source::decode(bytes);
+    accepted(plan_project(&text, &[]));
+    let Ok(project) = project::parse(&text, Path::new("p.toml")) else { return };
+    // The window's edits may be refused, and never leave text that is not TOML.
+    let mut editor = Editor::new(&text).expect("it parsed");
+    for address in project.pass_addresses().into_iter().take(4) {
+        accepted(editor.apply(Edit::Set(address.key("global"), typed_list("1, n"))));
+        accepted(editor.apply(Edit::MoveUp(address)));
+    }
+    editor.map_paths(&mut |path| format!("x/{path}"));
+    assert!(Editor::new(&editor.text()).is_ok());
+    if let Some(text) = accepted(plan::add_pass(&text, &project, &kernels(), "k")) {
+        assert!(Editor::new(&text).is_ok());
+    }
+}
+
+/// Each line is `NAME=VALUE`: a flag, or else an argument.
+fn flags(bytes: &[u8]) {
+    let text = source::decode(bytes);
+    let mut flags = LaunchFlags { invent: text.starts_with('!'), ..LaunchFlags::default() };
+    let mut set = Vec::new();
+    for (name, value) in text.lines().filter_map(|line| line.split_once('=')) {
+        match name {
+            "kernel" => flags.kernel = Some(value.into()),
+            "global" => flags.global = Some(value.into()),
+            "local" => flags.local = Some(value.into()),
+            "set" => set.push(("n".into(), value.into())),
+            "save" => drop(crate::ops::run::numbered(value, 7)),
+            _ => flags.args.push((name.into(), value.into())),
+        }
+    }
+    let mut text = project::bare_stub(Path::new("a.cl"));
+    // First as a bare source, and then as overrides of the project that this gave.
+    for _ in 0..2 {
+        let Some(project) = accepted(project::parse(&text, Path::new("p.toml"))) else { return };
+        let applied = plan::apply_flags(&text, &project, Path::new(""), &kernels(), &flags, &open);
+        let Some(applied) = accepted(applied) else { return };
+        text = applied.text;
+        assert!(Editor::new(&text).is_ok(), "a flag's text stays text");
+        accepted(plan_project(&text, &set));
+    }
+}
+
+fn simulation(bytes: &[u8]) {
+    let text = source::decode(bytes);
+    // A large size is no fault, and only slows the search.
+    if text
+        .split("size=")
+        .skip(1)
+        .any(|rest| (6..11).contains(&rest.chars().take_while(|c| "+0123456789".contains(*c)).count()))
+    {
+        return;
+    }
+    let mut editor = Editor::new(&project::bare_stub(Path::new("a.cl"))).expect("the stub is a project");
+    if accepted(import::write_pass(&mut editor, import::sim::Reader::new("a.sim", &text), &kernels()[0])).is_some() {
+        accepted(project::parse(&editor.text(), Path::new("p.toml")));
+    }
+}
+
+/// What a login script prints, and then a worker whose memory a kernel has overwritten.
+fn protocol(mut bytes: &[u8]) {
+    if protocol::read_greeting(&mut bytes).is_ok() {
+        while protocol::receive::<protocol::Message>(&mut bytes).is_ok() {}
+    }
+}
+
+#[test]
+fn every_kept_case_passes() {
+    for (name, parser) in PARSERS {
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fuzz/cases").join(name);
+        let cases: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+        assert!(!cases.is_empty(), "{name}");
+        for case in cases {
+            println!("{}", case.display());
+            parser(&std::fs::read(case).unwrap());
+        }
+    }
+}
