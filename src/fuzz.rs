@@ -166,6 +166,7 @@ fn log(bytes: &[u8]) {
     for place in findings.chain(source::diagnostics(&text, &bundle)).filter_map(|diagnostic| diagnostic.place) {
         check_place(&place);
     }
+    sanitize::log::gave_up(&text);
     source::readable_log(&text, "/c", &bundle);
     source::registers(&text, "k");
 }

@@ -238,7 +238,13 @@ pub enum Command {
     Man,
     /// Serves one device on standard input and output; clpad starts this itself
     #[command(hide = true)]
-    Worker,
+    Worker { side: Option<Side> },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum Side {
+    Local,
+    Remote,
 }
 
 fn pair(text: &str) -> Result<(String, String), String> {

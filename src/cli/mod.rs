@@ -7,15 +7,15 @@ mod output;
 mod run;
 mod timing;
 
-use crate::engine::Start;
 use crate::engine::{
-    self, Control, DeviceRef, Draft, Host, Prepared, Session, Setup, Survey, SurveyOptions, Target, presets,
+    self, Control, DeviceRef, Draft, Host, Prepared, Session, Setup, Start, Survey, SurveyOptions, Target, presets,
 };
 use crate::model::{Diagnostic, Error, Result, Severity};
 use crate::ops::export::Table;
 use crate::plan::{BuildFlags, LaunchFlags};
 use crate::protocol::Route;
-use args::{Cli, Command, Common, Format, Overrides};
+use crate::worker;
+use args::{Cli, Command, Common, Format, Overrides, Side};
 use clap::{CommandFactory, Parser};
 use output::Output;
 use serde_json::json;
@@ -105,8 +105,9 @@ pub fn main(window: impl FnOnce(Start) -> Result<()>) -> u8 {
         }
         Err(error) => error.exit(),
     };
-    if let Some(Command::Worker) = cli.command {
-        return crate::worker::serve().map_or(4, |()| 0);
+    if let Some(Command::Worker { side }) = cli.command {
+        let ended = side.map_or_else(worker::supervise, |side| worker::serve(side == Side::Remote));
+        return ended.inspect_err(|why| eprintln!("the worker cannot start: {why}")).unwrap_or(4);
     }
     let asks_json = matches!(&cli.command, Some(Command::Bench { sampling, .. } | Command::Compare { sampling, .. }) if sampling.format == Format::Json);
     let out = Output::new(cli.common.json || asks_json);
@@ -178,7 +179,7 @@ fn dispatch(command: Command, context: &mut Context) -> Result<()> {
             Ok(())
         }),
         Command::Man => print(context, |text| clap_mangen::Man::new(Cli::command()).render(text)),
-        Command::Worker => unreachable!("a worker never gets this far"),
+        Command::Worker { .. } => unreachable!("a worker never gets this far"),
     }
 }
 

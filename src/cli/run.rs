@@ -3,11 +3,12 @@
 use super::args::Job;
 use super::output::diagnostic_json;
 use super::{Context, setup};
-use crate::engine::{Draft, Session, Setup, Watcher};
+use crate::engine::{Draft, Lasting, Session, Setup, Watcher, identity};
 use crate::model::{Diagnostic, Error, ErrorKind, Number, Result, units};
 use crate::ops::run::{RunOptions, RunReport};
 use crate::ops::{self, sanitize::Finding};
 use serde_json::{Value, json};
+use std::path::PathBuf;
 use std::time::Duration;
 
 pub fn refuse_saves(job: &Job, command: &str) -> Result<()> {
@@ -42,7 +43,7 @@ pub fn run(context: &mut Context, job: &Job, frames: u64, watch: bool, guards: b
         (setup(&job.target, &job.overrides)?, RunOptions { frames, saves: job.save.clone(), guards });
     let mut session = context.connect()?;
     if !watch {
-        return once(context, &mut session, &setup, &options, &mut |_| ());
+        return once(context, &mut session, &setup, &options, &mut |_| Ok(()));
     }
     let ((changed, changes), hurry) = (std::sync::mpsc::channel(), context.control.cancel_frames.clone());
     let mut watcher = Watcher::new(move || {
@@ -50,29 +51,17 @@ pub fn run(context: &mut Context, job: &Job, frames: u64, watch: bool, guards: b
         hurry.after(Duration::from_secs(1));
         let _ = changed.send(());
     })?;
-    let outputs: Vec<_> = job.save.iter().map(|(_, path)| crate::engine::identity(path.as_ref())).collect();
-    let (mut watched, device) = (Vec::<std::path::PathBuf>::new(), session.device.clone());
-    let mut session = Some(session);
+    let outputs: Vec<_> = job.save.iter().map(|(_, path)| identity(path.as_ref())).collect();
+    let (mut watched, mut lasting) = (Vec::<PathBuf>::new(), Lasting::of(session));
     loop {
         context.control.cancel_frames.clear();
         let mut watch = |draft: &Draft| {
-            // A file that this run writes must not start the next, and one that a broken project hides still counts.
-            let known = if draft.compiled.is_some() { Vec::new() } else { watched.clone() };
-            watched = draft
-                .touched
-                .iter()
-                .filter(|path| !outputs.contains(&crate::engine::identity(path)) && !known.contains(path))
-                .cloned()
-                .chain(known.clone())
-                .collect();
-            watcher.watch(&watched);
+            // A file that a broken project hides still counts, and one that this run writes must not start the next.
+            watched.retain(|path| draft.compiled.is_none() && !draft.touched.contains(path));
+            watched.extend(draft.touched.iter().filter(|path| !outputs.contains(&identity(path))).cloned());
+            watcher.watch(&watched)
         };
-        let result =
-            session.take().map_or_else(|| Session::open(&device, &context.control), Ok).and_then(|mut open| {
-                let result = once(context, &mut open, &setup, &options, &mut watch);
-                session = Some(open).filter(|_| !result.as_ref().is_err_and(|error| error.kind.ends_worker()));
-                result
-            });
+        let result = lasting.with(|session| once(context, session, &setup, &options, &mut watch));
         context.out.finish(result);
         context.out.aside("Waiting for a change; Ctrl-C ends");
         changes.recv().expect("the watcher lives as long as this loop");
@@ -85,11 +74,11 @@ fn once(
     session: &mut Session,
     setup: &Setup,
     options: &RunOptions,
-    on_draft: &mut dyn FnMut(&Draft),
+    on_draft: &mut dyn FnMut(&Draft) -> Result<()>,
 ) -> Result<()> {
     let mut draft = Draft::default();
     let prepared = context.prepare(session, setup, &mut draft);
-    on_draft(&draft);
+    on_draft(&draft)?;
     let prepared = prepared?;
     let report = ops::run::run(session, setup, &prepared, options)?;
     let [build, run] = [prepared.compiled.build_ns, report.run_ns].map(|ns| units::duration(ns as f64));

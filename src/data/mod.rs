@@ -22,7 +22,7 @@ pub use generate::{Random, default_seed, generate, write_sample};
 pub use load::{Body, DataFile, Format, ReadOptions, load};
 pub use mapping::Mapping;
 pub use picture::to_rgba8;
-pub use prune::prune;
+pub use prune::{prune, prune_paths};
 pub use save::{check_savable, save};
 pub use summary::{Bucket, Summary, buckets, histogram, summarise};
 pub use table::DecimalMark;

@@ -1,7 +1,6 @@
 //! From a bundle of sources to a built program and its kernels' signatures.
 
-use super::session::confused;
-use super::{Session, cache};
+use super::{Session, cache, confused};
 use crate::model::{Diagnostic, Error, ErrorKind, Key, Program, Result, Severity, Signature};
 use crate::protocol::{Reply, Request, Sources};
 use crate::source::{self, Bundle, Outline, Probe, Types};
@@ -17,29 +16,20 @@ pub struct Compiled {
     pub build_ns: u64,
 }
 
-/// What a worker has built and been sent.
+/// What a worker last built, and what it last failed to.
 #[derive(Default)]
 pub(super) struct Builds {
     good: Option<Arc<Compiled>>,
     bad: Option<(Key, Error)>,
-    sent: Vec<Key>,
-}
-
-impl Builds {
-    fn sources(&mut self, mut program: Program) -> Sources {
-        let keys: Vec<Key> = program.files.iter().map(|text| Key::of_bytes(text.as_bytes())).collect();
-        program
-            .files
-            .iter_mut()
-            .zip(&keys)
-            .filter(|(_, key)| self.sent.contains(key))
-            .for_each(|(text, _)| *text = "".into());
-        self.sent.clone_from(&keys);
-        Sources { program, keys }
-    }
 }
 
 impl Session {
+    /// Holds the files back until the worker asks for them.
+    fn offer(&mut self, mut program: Program) -> Sources {
+        self.supply.sources = std::mem::take(&mut program.files);
+        Sources { program, keys: self.supply.sources.iter().map(|text| Key::of_bytes(text.as_bytes())).collect() }
+    }
+
     /// Builds, unless the worker last built the same.
     pub(super) fn compile(&mut self, bundle: Bundle) -> Result<Arc<Compiled>> {
         let paths: Vec<_> = bundle.files.iter().map(|file| file.path.to_string_lossy()).collect();
@@ -50,7 +40,7 @@ impl Session {
             _ => {}
         }
         (self.control.progress)("Building", 0.0);
-        let request = Request::Build(self.builds.sources(bundle.program.clone()));
+        let request = Request::Build(self.offer(bundle.program.clone()));
         let Reply::Built(built) = self.ask(request)? else { return Err(confused()) };
         let (messages, log) =
             (source::diagnostics(&built.log, &bundle), source::readable_log(&built.log, &built.folder, &bundle));
@@ -117,7 +107,7 @@ impl Session {
     ) -> Result<Option<Types>> {
         let probe = Probe::new(program, outline, names, with_records);
         let request = Request::Evaluate {
-            sources: self.builds.sources(probe.program.clone()),
+            sources: self.offer(probe.program.clone()),
             kernel: Probe::KERNEL.into(),
             count: probe.count,
         };

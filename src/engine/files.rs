@@ -37,7 +37,7 @@ pub fn identity(path: &Path) -> PathBuf {
             out
         });
     }
-    let real = path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or(path.into());
+    let real = dunce::canonicalize(path).or_else(|_| std::path::absolute(path)).unwrap_or(path.into());
     let inside = std::env::current_dir().ok().and_then(|here| Some(real.strip_prefix(here).ok()?.to_owned()));
     inside.filter(|inside| !inside.as_os_str().is_empty()).unwrap_or(real)
 }
@@ -91,15 +91,7 @@ type Opened = (Key, Arc<DataFile>);
 
 impl DataCache {
     pub fn open(&self, path: &Path, options: &ReadOptions) -> Result<(Key, Arc<DataFile>)> {
-        let stamp = path.metadata().ok().map(|meta| {
-            // A copy that keeps the modification time still changes the inode's.
-            #[cfg(unix)]
-            let changed =
-                (std::os::unix::fs::MetadataExt::ctime(&meta), std::os::unix::fs::MetadataExt::ctime_nsec(&meta));
-            #[cfg(not(unix))]
-            let changed = ();
-            format!("{:?}", (meta.len(), meta.modified().ok(), changed))
-        });
+        let stamp = path.metadata().ok().map(|meta| super::system::stamp(&meta));
         let name = (identity(path), options.clone());
         let key = Key::of(&(name.0.to_string_lossy(), options, stamp));
         let mut files = self.0.lock().expect("no holder panics");

@@ -1,10 +1,11 @@
 //! A project kept running on a thread of its own. No call here waits for a driver.
 
+mod pace;
 mod runner;
 
 use super::preview::{Card, RouteStatus};
 use super::{Answer, Control, DeviceRef, Draft, Prepared, Query, Setup};
-use crate::model::{Error, Result, limits};
+use crate::model::{Error, limits};
 use crate::protocol::{Mouse, Progress, Route, Stride};
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -38,7 +39,9 @@ pub enum Event {
     Loaded(Arc<Prepared>),
     Failed(Error),
     Opened(Box<DeviceRef>, RouteStatus),
-    Saved(Result<PathBuf>),
+    Saved(PathBuf),
+    /// Something went wrong that leaves the project as it is.
+    Trouble(Error),
     FilesChanged,
 }
 

@@ -87,7 +87,7 @@ pub fn export(setup: &Setup, text: &str, folder: &Path) -> Result<Vec<PathBuf>> 
 /// Starts a project in `folder` from a preset.
 pub fn create(preset: &str, folder: &Path) -> Result<Vec<PathBuf>> {
     let setup = Setup::new(Target { project: find(preset)?.path, bare_source: None });
-    export(&setup, &setup.project_text()?.0, folder)
+    export(&setup, &setup.project_text()?, folder)
 }
 
 pub fn refuse_to_overwrite<'a>(paths: impl DoubleEndedIterator<Item = &'a PathBuf>) -> Result<()> {

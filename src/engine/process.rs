@@ -1,65 +1,32 @@
 //! One worker process, here or over SSH. Dropping it kills it.
 
-use super::Cancel;
+use super::{Cancel, Host};
 use crate::model::{Error, ErrorKind, Result};
-use crate::protocol::{self, Message, Note, Reply, Request, socket};
-use serde::{Deserialize, Serialize};
+use crate::protocol::{self, Ending, Message, Note, Pulse, Reply, Request, socket};
 use std::fs::File;
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufReader, Read, Write};
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, TrySendError, sync_channel};
 use std::sync::{Arc, Mutex};
-use std::thread::JoinHandle;
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 const POLL: Duration = Duration::from_millis(10);
 const MOST_LOG_BYTES: usize = 4 << 20;
 
-/// Another machine, reached by the system's OpenSSH.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Host {
-    pub name: String,
-    /// The clpad binary there.
-    pub program: String,
-}
-
-impl Host {
-    pub fn new(name: &str, program: Option<&str>) -> Result<Self> {
-        // OpenSSH hands the name to a shell in ProxyCommand and Match exec.
-        let is_plain = |c: char| c.is_alphanumeric() || "._-@:%[]+/".contains(c);
-        if name.is_empty() || name.split('@').any(|part| part.starts_with('-')) || !name.chars().all(is_plain) {
-            return Err(Error::input(format!("`{name}` is not a host's name"))
-                .help("give a name as ssh takes it, such as user@box; options go in ~/.ssh/config"));
-        }
-        Ok(Self { name: name.into(), program: program.unwrap_or("clpad").into() })
-    }
-
-    fn command(&self) -> Result<Command> {
-        let (home, rest) = self.program.strip_prefix("~/").map_or(("", &*self.program), |rest| ("~/", rest));
-        let program = shlex::try_quote(rest).map_err(|_| Error::input("the remote path holds a NUL"))?;
-        let mut command;
-        if let Some(ssh) = std::env::var("CLPAD_SSH").ok().filter(|ssh| !ssh.is_empty()) {
-            command = Command::new("sh");
-            command.args(["-c", &format!("exec {ssh} \"$@\""), "ssh"]);
-        } else {
-            command = Command::new("ssh");
-            command.args(["-T", "-o", "ServerAliveInterval=5", "--"]);
-        }
-        command.args([&self.name, &format!("{home}{program} worker")]);
-        Ok(command)
-    }
-}
-
-fn own_program() -> io::Result<PathBuf> {
+fn local_command() -> io::Result<Command> {
     let own = std::env::current_exe()?;
-    // Test and benchmark harnesses live in `deps`, one folder below the binary.
-    match own.parent().filter(|folder| folder.ends_with("deps")) {
-        Some(deps) => Ok(deps.with_file_name(format!("clpad{}", std::env::consts::EXE_SUFFIX))),
+    let program: PathBuf = match own.parent().filter(|folder| folder.ends_with("deps")) {
+        // Test and benchmark harnesses live in `deps`, one folder below the binary.
+        Some(deps) => deps.with_file_name(format!("clpad{}", std::env::consts::EXE_SUFFIX)),
         // This still works after an upgrade has replaced the file.
-        None if cfg!(target_os = "linux") && !own.exists() => Ok("/proc/self/exe".into()),
-        None => Ok(own),
-    }
+        None if cfg!(target_os = "linux") && !own.exists() => "/proc/self/exe".into(),
+        None => own,
+    };
+    let mut command = Command::new(program);
+    command.args(["worker", "local"]);
+    Ok(command)
 }
 
 enum Heard {
@@ -70,9 +37,12 @@ enum Heard {
 pub struct Worker {
     child: Child,
     host: Option<Host>,
-    /// Written by a thread of its own, so that a dead link cannot block a caller past its time limit.
-    requests: SyncSender<(u64, Request)>,
+    /// Written by a thread of its own, so that a dead link cannot block a caller. `None` closes the worker's input.
+    requests: Option<SyncSender<(u64, Request)>>,
     heard: Receiver<Heard>,
+    /// The last byte from the worker, and the last sign that its work goes on.
+    link: Pulse,
+    progress: Pulse,
     socket: File,
     log: Arc<Mutex<Vec<u8>>>,
     log_reader: JoinHandle<()>,
@@ -87,66 +57,121 @@ pub struct Patience<'a> {
 }
 
 impl Patience<'_> {
-    fn check(&self, since: Instant) -> Result<()> {
-        self.cancels.iter().try_for_each(|cancel| cancel.check())?;
-        // The worker says that it is alive only every so often.
-        if since.elapsed() > self.timeout.saturating_add(3 * POLL) {
-            return Err(Error::new(ErrorKind::Timeout, format!("timed out after {} s", self.timeout.as_secs_f64())));
+    pub fn check_cancels(&self) -> Result<()> {
+        self.cancels.iter().try_for_each(|cancel| cancel.check())
+    }
+}
+
+fn write_requests(requests: &Receiver<(u64, Request)>, mut to: impl Write, is_remote: bool) -> io::Result<()> {
+    loop {
+        match requests.recv_timeout(if is_remote { protocol::BEAT } else { Duration::MAX }) {
+            Ok((generation, request)) => protocol::send(&mut to, generation, &request)?,
+            Err(RecvTimeoutError::Timeout) => protocol::send(&mut to, 0, &Request::Beat)?,
+            Err(RecvTimeoutError::Disconnected) => return Ok(()),
         }
-        Ok(())
+    }
+}
+
+/// Signs of life are not queued: they come while the caller is busy sending, too.
+fn read_messages(from: impl Read, heard: &SyncSender<Heard>, progress: &Pulse) -> io::Result<()> {
+    let mut from = BufReader::new(from);
+    let mut next = Some(Heard::Version(protocol::read_greeting(&mut from)?));
+    progress.touch();
+    while next.is_none_or(|message| heard.send(message).is_ok()) {
+        next = match protocol::receive(&mut from)? {
+            (_, Message::Beat) => None,
+            (_, Message::Alive) => {
+                progress.touch();
+                None
+            }
+            (generation, message) => Some(Heard::Message(generation, message)),
+        };
+    }
+    Ok(())
+}
+
+fn keep_log(mut from: impl Read, log: &Mutex<Vec<u8>>) {
+    let mut buffer = [0; 8192];
+    while let Ok(len @ 1..) = from.read(&mut buffer) {
+        let mut log = log.lock().expect("no holder panics");
+        if log.len() < MOST_LOG_BYTES {
+            log.extend(&buffer[..len]);
+        }
+    }
+}
+
+fn wait_until(limit: Duration, mut is_done: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !is_done() && started.elapsed() < limit {
+        thread::sleep(Duration::from_millis(1));
     }
 }
 
 impl Worker {
     pub fn spawn(host: Option<&Host>) -> Result<Self> {
-        let failed = |why: io::Error| {
-            let what = if host.is_some() { "ssh" } else { "a worker" };
-            Error::new(ErrorKind::Device, format!("cannot start {what}: {why}"))
+        let failed = |why: io::Error| match host {
+            Some(_) => Error::new(ErrorKind::Device, format!("cannot start ssh: {why}"))
+                .help("install OpenSSH's client, or name another in CLPAD_SSH"),
+            None => Error::new(ErrorKind::Device, format!("cannot start a worker: {why}")),
         };
-        let mut command = match host {
-            Some(host) => host.command()?,
-            None => {
-                let mut command = Command::new(own_program().map_err(failed)?);
-                command.arg("worker");
-                command
-            }
-        };
+        let mut command = host.map_or_else(|| local_command().map_err(failed), Host::command)?;
         let (socket, output) = socket::pair().map_err(failed)?;
+        let (link, progress, log) = (Pulse::new(), Pulse::new(), Arc::<Mutex<Vec<u8>>>::default());
+        let messages = link.listen(socket.try_clone().map_err(failed)?);
         let mut child = command.stdin(Stdio::piped()).stdout(output).stderr(Stdio::piped()).spawn().map_err(failed)?;
-        let (mut input, mut errors) = child.stdin.take().zip(child.stderr.take()).expect("both are piped");
-        let mut output = BufReader::new(socket.try_clone().map_err(failed)?);
-        let ((requests, to_write), (hear, heard)) = (sync_channel::<(u64, Request)>(1), sync_channel(16));
-        std::thread::spawn(move || {
-            to_write.into_iter().try_for_each(|(generation, request)| protocol::send(&mut input, generation, &request))
-        });
-        std::thread::spawn(move || {
-            let mut next = protocol::read_greeting(&mut output).map(Heard::Version);
-            while next.is_ok_and(|message| hear.send(message).is_ok()) {
-                next = protocol::receive(&mut output).map(|(generation, message)| Heard::Message(generation, message));
-            }
-        });
-        let log = Arc::new(Mutex::new(Vec::new()));
-        let kept = log.clone();
-        let log_reader = std::thread::spawn(move || {
-            let mut buffer = [0; 8192];
-            while let Ok(len @ 1..) = errors.read(&mut buffer) {
-                let mut log = kept.lock().expect("no holder panics");
-                if log.len() < MOST_LOG_BYTES {
-                    log.extend(&buffer[..len]);
-                }
-            }
-        });
+        let (input, errors) = child.stdin.take().zip(child.stderr.take()).expect("both are piped");
+        let ((requests, to_write), (hear, heard)) = (sync_channel(1), sync_channel(16));
+        let (is_remote, progressed, kept) = (host.is_some(), progress.clone(), log.clone());
+        thread::spawn(move || write_requests(&to_write, input, is_remote));
+        thread::spawn(move || read_messages(messages, &hear, &progressed));
         Ok(Self {
             child,
             host: host.cloned(),
-            requests,
+            requests: Some(requests),
             heard,
+            link,
+            progress,
             socket,
             log,
-            log_reader,
+            log_reader: thread::spawn(move || keep_log(errors, &kept)),
             generation: 0,
             has_greeted: false,
         })
+    }
+
+    pub fn is_remote(&self) -> bool {
+        self.host.is_some()
+    }
+
+    fn is_silent(&self) -> bool {
+        self.is_remote() && self.has_greeted && self.link.elapsed() > protocol::SILENCE
+    }
+
+    /// Whether it died, or its link did, since it was last asked anything.
+    pub fn has_ended(&mut self) -> bool {
+        self.is_silent() || !matches!(self.child.try_wait(), Ok(None))
+    }
+
+    fn check(&self, patience: &Patience<'_>) -> Result<()> {
+        patience.check_cancels()?;
+        // The worker says that it is alive only every so often.
+        let is_late = self.progress.elapsed() > patience.timeout.saturating_add(3 * POLL);
+        match &self.host {
+            Some(host) if self.is_silent() => {
+                Err(host.lost(&format!(": nothing came for {} s", protocol::SILENCE.as_secs())))
+            }
+            // Only a beat shows that it is the work that is stuck, and not the link.
+            Some(_) if self.has_greeted && self.link.elapsed() > self.progress.elapsed().min(2 * protocol::BEAT) => {
+                Ok(())
+            }
+            Some(host) if is_late && !self.has_greeted => {
+                Err(host.unreached(None, &format!(" in {} s", patience.timeout.as_secs())))
+            }
+            _ if is_late => {
+                Err(Error::new(ErrorKind::Timeout, format!("timed out after {} s", patience.timeout.as_secs_f64())))
+            }
+            _ => Ok(()),
+        }
     }
 
     pub fn send_file(&self, file: &File) -> Result<()> {
@@ -154,17 +179,19 @@ impl Worker {
             .map_err(|why| Error::limit(format!("cannot pass memory to the worker: {why}")))
     }
 
-    /// Sends part of the request in progress.
+    /// Sends part of the request in progress, and starts its time limit again.
     pub fn send(&mut self, request: Request, patience: &Patience<'_>) -> Result<()> {
-        let (mut message, started) = ((self.generation, request), Instant::now());
+        let mut message = (self.generation, request);
+        self.progress.touch();
         loop {
-            match self.requests.try_send(message) {
+            let Some(requests) = &self.requests else { return Err(self.obituary()) };
+            match requests.try_send(message) {
                 Ok(()) => return Ok(()),
-                Err(TrySendError::Disconnected(_)) => return Err(self.obituary()),
                 Err(TrySendError::Full(back)) => message = back,
+                Err(TrySendError::Disconnected(_)) => return Err(self.obituary()),
             }
-            patience.check(started)?;
-            std::thread::sleep(Duration::from_micros(200));
+            self.check(patience)?;
+            thread::sleep(Duration::from_micros(200));
         }
     }
 
@@ -174,11 +201,11 @@ impl Worker {
         patience: &Patience<'_>,
         on_note: &mut dyn FnMut(&mut Self, Note) -> Result<()>,
     ) -> Result<Reply> {
+        // The log is of one request, but for a run, whose log includes that of its load.
+        if self.has_greeted && !matches!(request, Request::Run { .. }) {
+            self.log.lock().expect("no holder panics").clear();
+        }
         self.generation += 1;
-        self.log
-            .lock()
-            .expect("no holder panics")
-            .retain(|_| matches!(request, Request::Run { .. }) || self.generation <= 1);
         let reply = self.send(request, patience).and_then(|()| self.wait(patience, on_note));
         if reply.as_ref().is_err_and(|error| error.kind.ends_worker()) {
             let _ = self.child.kill();
@@ -191,82 +218,57 @@ impl Worker {
         patience: &Patience<'_>,
         on_note: &mut dyn FnMut(&mut Self, Note) -> Result<()>,
     ) -> Result<Reply> {
-        let mut alive = Instant::now();
         loop {
             match self.heard.recv_timeout(POLL) {
-                Ok(Heard::Version(version)) if version == protocol::VERSION => {
-                    (self.has_greeted, alive) = (true, Instant::now())
-                }
+                Ok(Heard::Version(version)) if version == protocol::VERSION => self.has_greeted = true,
                 Ok(Heard::Version(version)) => {
-                    return Err(Error::new(
-                        ErrorKind::Device,
-                        format!("the worker is clpad {version:.40}, and this is {}", protocol::VERSION),
-                    )
-                    .help("install the same version on both machines, or restart clpad after an upgrade"));
+                    let whose = self.host.as_ref().map_or("the worker", |host| &host.name);
+                    let message = format!("{whose} has clpad {version:.40}, and this is {}", protocol::VERSION);
+                    return Err(Error::new(ErrorKind::Device, message)
+                        .help("install the same version on both machines, or restart clpad after an upgrade"));
                 }
-                Ok(Heard::Message(generation, _)) if generation != self.generation => {}
-                Ok(Heard::Message(_, Message::Reply(reply))) => return reply,
-                Ok(Heard::Message(_, Message::Note(note))) => {
-                    let is_progress = matches!(note, Note::Alive | Note::Need(_));
+                Ok(Heard::Message(generation, Message::Reply(reply))) if generation == self.generation => return reply,
+                Ok(Heard::Message(generation, Message::Note(note))) if generation == self.generation => {
                     on_note(self, note)?;
-                    alive = if is_progress { Instant::now() } else { alive };
                 }
-                Err(RecvTimeoutError::Timeout) => {}
+                Ok(Heard::Message(..)) | Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return Err(self.obituary()),
             }
-            patience.check(alive)?;
+            self.check(patience)?;
         }
     }
 
-    /// Ends the worker, and gives how it ended and what it wrote to standard error.
-    pub fn finish(&mut self, grace: Duration) -> (Option<ExitStatus>, String) {
-        let started = Instant::now();
-        while self.child.try_wait().is_ok_and(|status| status.is_none()) && started.elapsed() < grace {
-            std::thread::sleep(Duration::from_millis(1));
-        }
+    /// Lets the worker end, so that all it wrote to standard error arrives, and gives that with how it ended.
+    pub fn finish(&mut self) -> (Option<ExitStatus>, String) {
+        self.requests = None;
+        let grace = if self.is_remote() { protocol::SILENCE } else { Duration::from_secs(2) };
+        wait_until(grace, || !matches!(self.child.try_wait(), Ok(None)));
         let status = self.child.try_wait().ok().flatten();
         let _ = self.child.kill();
         // A process that the driver started may hold the pipe open.
-        while !self.log_reader.is_finished() && started.elapsed() < grace + Duration::from_millis(300) {
-            std::thread::sleep(Duration::from_millis(1));
-        }
+        wait_until(Duration::from_millis(300), || self.log_reader.is_finished());
         (status, String::from_utf8_lossy(&self.log.lock().expect("no holder panics")).trim().into())
     }
 
     fn obituary(&mut self) -> Error {
-        let (status, log) = self.finish(Duration::from_secs(2));
+        let (status, log) = self.finish();
         let last_words = log.lines().next_back().map(|line| format!(": {line:.300}")).unwrap_or_default();
-        let mut error = match (&self.host, status.and_then(|status| status.code())) {
-            (Some(host), Some(126 | 127)) if !self.has_greeted => {
-                Error::new(ErrorKind::Device, format!("`{}` cannot be run on {}{last_words}", host.program, host.name))
-                    .help("install clpad there, or name it with --remote-clpad PATH")
+        let code = status.and_then(|status| status.code());
+        let mut error = match &self.host {
+            Some(host) if self.has_greeted => host.ended(code, &last_words),
+            Some(host) => host.unreached(code, &last_words),
+            None => {
+                let cause = match status.map(|status| (Ending::of(status), status)) {
+                    Some((Some(ending), _)) => ending.text().into(),
+                    Some((None, status)) if !status.success() => format!("crashed ({status})"),
+                    _ => "stopped answering".into(),
+                };
+                Error::new(ErrorKind::Crash, format!("the worker {cause}{last_words}"))
             }
-            (Some(host), _) if !self.has_greeted => {
-                Error::new(ErrorKind::Device, format!("no worker answered on {}{last_words}", host.name))
-                    .help(format!("check that `ssh {} {} --version` works", host.name, host.program))
-            }
-            (Some(host), _) => Error::new(
-                ErrorKind::Crash,
-                format!("the worker on {} died, or the link to it dropped{last_words}", host.name),
-            ),
-            (None, _) => Error::new(ErrorKind::Crash, format!("the worker {}{last_words}", cause(status))),
         };
         error.log = log;
         error
     }
-}
-
-fn cause(status: Option<ExitStatus>) -> String {
-    #[cfg(unix)]
-    match status.as_ref().and_then(std::os::unix::process::ExitStatusExt::signal) {
-        Some(libc::SIGSEGV | libc::SIGBUS) => return "crashed with a segmentation fault".into(),
-        Some(libc::SIGABRT) => return "crashed, aborted by the driver".into(),
-        Some(libc::SIGKILL | libc::SIGTERM) => return "was killed, by someone or because memory ran out".into(),
-        Some(libc::SIGFPE) => return "crashed on an integer division by zero".into(),
-        Some(libc::SIGILL | libc::SIGTRAP) => return "crashed on code that the compiler took to be unreachable".into(),
-        _ => {}
-    }
-    status.map_or("stopped answering".into(), |status| format!("crashed ({status})"))
 }
 
 impl Drop for Worker {

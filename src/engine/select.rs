@@ -142,12 +142,4 @@ mod tests {
         survey.platforms.pop();
         assert_eq!(default_device(&survey).unwrap().platform, "PoCL");
     }
-
-    #[test]
-    fn a_hosts_name_is_never_an_option_or_a_command() {
-        for name in ["-oProxyCommand=x", "me@-x", "a b", "a;b", "$(x)", "`x`", ""] {
-            assert!(Host::new(name, None).is_err(), "{name}");
-        }
-        assert!(Host::new("me@gpu-box.example", None).is_ok());
-    }
 }

@@ -98,19 +98,21 @@ impl Setup {
         Ok(text.map(|text| (path, text)))
     }
 
-    /// The project's text, and whether the launch flags have yet to be written into it.
-    pub(super) fn project_text(&self) -> Result<(Arc<str>, bool)> {
-        let has_flags = LaunchFlags { invent: false, ..self.launch.clone() } != LaunchFlags::default();
-        match (&self.target.bare_source, self.unsaved.get(&self.target.project)) {
-            (Some(_), Some(text)) => Ok((text.clone(), false)),
-            (Some(source), None) => Ok((bare_stub(source).into(), true)),
-            (None, _) => {
-                match self.read_text(&self.target.project, limits::PROJECT_BYTES)? {
-                    Some((_, text)) => Ok((text, has_flags)),
-                    None => Err(Error::input(format!("there is no file {}", self.target.project.display()))
-                        .help("check the path")),
-                }
-            }
+    /// The project's text, before the launch flags are written into it.
+    pub(super) fn project_text(&self) -> Result<Arc<str>> {
+        let project = &self.target.project;
+        if let Some(source) = &self.target.bare_source {
+            return Ok(self.unsaved.get(project).cloned().unwrap_or_else(|| bare_stub(source).into()));
+        }
+        let missing = || Error::input(format!("there is no file {}", project.display())).help("check the path");
+        Ok(self.read_text(project, limits::PROJECT_BYTES)?.ok_or_else(missing)?.1)
+    }
+
+    /// A bare source's project follows the flags and the kernel until the user edits it.
+    pub(super) fn has_flags_to_apply(&self) -> bool {
+        match self.target.bare_source {
+            Some(_) => !self.unsaved.contains_key(&self.target.project),
+            None => !self.launch.is_empty(),
         }
     }
 }

@@ -59,6 +59,11 @@ impl DeviceRef {
         Key::of(&(self.name(), &self.platform, &self.info.driver_version, self.info.compute_units))
     }
 
+    /// Whether times on the one hold for the other.
+    pub fn is_like(&self, other: &Self) -> bool {
+        (&self.platform, &self.info.name) == (&other.platform, &other.info.name)
+    }
+
     pub fn is_same(&self, other: &Self) -> bool {
         (&self.host, &self.driver, self.platform_index, self.index)
             == (&other.host, &other.driver, other.platform_index, other.index)
@@ -109,7 +114,7 @@ pub(super) fn list(
         &mut |_, _| Ok(()),
     )? {
         Reply::Platforms(platforms) => Ok(Listed { worker, platforms }),
-        _ => Err(super::session::confused()),
+        _ => Err(super::confused()),
     }
 }
 
@@ -120,7 +125,7 @@ fn drivers(host: Option<&Host>, with_simulator: bool, control: &Control) -> Resu
         &mut |_, _| Ok(()),
     )? {
         Reply::Drivers(drivers) => Ok(drivers),
-        _ => Err(super::session::confused()),
+        _ => Err(super::confused()),
     }
 }
 

@@ -1,11 +1,12 @@
 //! Noticing when a file changes. Folders are watched and not files, because editors save by replacing.
 
 use crate::model::{Error, Result};
-use notify::event::{AccessKind, AccessMode};
-use notify::{EventKind, RecursiveMode, Watcher as _};
+use dunce::canonicalize;
+use notify::event::{AccessKind, AccessMode, ModifyKind, RenameMode};
+use notify::{Config, ErrorKind, EventKind, PollWatcher, RecursiveMode};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -13,72 +14,99 @@ use std::time::{Duration, Instant};
 const QUIET_WHEN_CLOSED: Duration = Duration::from_millis(8);
 const QUIET: Duration = Duration::from_millis(40);
 
+const POLL: Duration = Duration::from_millis(250);
+
 pub struct Watcher {
-    watcher: notify::RecommendedWatcher,
+    watcher: Box<dyn notify::Watcher + Send>,
+    wanted: Arc<Mutex<Wanted>>,
+}
+
+#[derive(Default)]
+struct Wanted {
+    files: HashSet<PathBuf>,
     folders: HashSet<PathBuf>,
-    files: Arc<Mutex<HashSet<PathBuf>>>,
+}
+
+impl Wanted {
+    /// How long to wait for more after an event, if it matters.
+    fn quiet_after(&self, event: &notify::Event) -> Option<Duration> {
+        let names = |paths: &HashSet<PathBuf>| event.paths.iter().any(|path| paths.contains(path));
+        let is_folder_gone =
+            matches!(event.kind, EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_))) && names(&self.folders);
+        match event.kind {
+            _ if event.need_rescan() || is_folder_gone => Some(QUIET),
+            _ if !names(&self.files) => None,
+            EventKind::Access(AccessKind::Close(AccessMode::Write))
+            | EventKind::Modify(ModifyKind::Name(RenameMode::To | RenameMode::Both)) => Some(QUIET_WHEN_CLOSED),
+            // Reading a file makes events too, and a reload reads.
+            EventKind::Access(_) => None,
+            _ => Some(QUIET),
+        }
+    }
+}
+
+/// Calls `changed` once for each burst of events.
+fn debounce(events: &Receiver<Duration>, changed: impl Fn()) {
+    while let Ok(mut quiet) = events.recv() {
+        let first = Instant::now();
+        loop {
+            match events.recv_timeout(quiet) {
+                Ok(next) if first.elapsed() < Duration::from_secs(2) => quiet = next,
+                Err(RecvTimeoutError::Disconnected) => return,
+                _ => break changed(),
+            }
+        }
+    }
+}
+
+fn unwatchable(why: &notify::Error) -> Error {
+    Error::input(format!("changes on disk will not be noticed: {why}"))
+        .help("set CLPAD_POLL=1; on Linux, raising the limits under fs.inotify helps too")
 }
 
 impl Watcher {
     pub fn new(changed: impl Fn() + Send + 'static) -> Result<Self> {
-        let (files, (send, events)) = (Arc::new(Mutex::new(HashSet::<PathBuf>::new())), channel());
-        let wanted = files.clone();
-        let watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
-            let Ok(event) = event else { return };
-            let is_complete = matches!(
-                event.kind,
-                EventKind::Access(AccessKind::Close(AccessMode::Write))
-                    | EventKind::Modify(notify::event::ModifyKind::Name(
-                        notify::event::RenameMode::To | notify::event::RenameMode::Both
-                    ))
-            );
-            let wanted = wanted.lock().expect("no holder panics");
-            // Reading a file makes events too, and a reload reads.
-            if (is_complete || !event.kind.is_access())
-                && (event.need_rescan() || event.paths.iter().any(|path| wanted.contains(path)))
+        let (wanted, (send, events)) = (Arc::<Mutex<Wanted>>::default(), channel());
+        let shared = wanted.clone();
+        let handler = move |event: notify::Result<notify::Event>| {
+            if let Some(quiet) =
+                event.ok().and_then(|event| shared.lock().expect("no holder panics").quiet_after(&event))
             {
-                let _ = send.send(if is_complete { QUIET_WHEN_CLOSED } else { QUIET });
+                let _ = send.send(quiet);
             }
-        });
-        std::thread::spawn(move || {
-            while let Ok(mut quiet) = events.recv() {
-                let first = Instant::now();
-                loop {
-                    match events.recv_timeout(quiet) {
-                        Ok(next) if first.elapsed() < Duration::from_secs(2) => quiet = next,
-                        Err(RecvTimeoutError::Disconnected) => return,
-                        _ => break changed(),
-                    }
-                }
-            }
-        });
-        let watcher = watcher.map_err(|why| {
-            Error::input(format!("cannot watch files: {why}"))
-                .help("close other programs that watch files, or raise fs.inotify.max_user_instances")
-        })?;
-        Ok(Self { watcher, folders: HashSet::new(), files })
+        };
+        // Network file systems, and Windows drives under WSL, send no events.
+        let watcher = match std::env::var_os("CLPAD_POLL").is_some_and(|value| !value.is_empty() && value != "0") {
+            true => PollWatcher::new(handler, Config::default().with_poll_interval(POLL)).map(|new| Box::new(new) as _),
+            false => notify::recommended_watcher(handler).map(|new| Box::new(new) as _),
+        };
+        std::thread::spawn(move || debounce(&events, changed));
+        Ok(Self { watcher: watcher.map_err(|why| unwatchable(&why))?, wanted })
     }
 
     /// Watches these paths and no others. They need not exist yet.
-    pub fn watch(&mut self, paths: &[PathBuf]) {
+    pub fn watch(&mut self, paths: &[PathBuf]) -> Result<()> {
         let mut files = HashSet::new();
-        for path in
-            paths.iter().filter(|path| !super::is_builtin(path)).filter_map(|path| std::path::absolute(path).ok())
-        {
+        for path in paths.iter().filter(|path| !super::is_builtin(path)).flat_map(std::path::absolute) {
             // The first part of the path that is missing, or the file itself; and where a link leads.
             let entry =
-                path.ancestors().find_map(|part| Some(part.parent()?.canonicalize().ok()?.join(part.file_name()?)));
-            files.extend(entry.into_iter().chain(path.canonicalize()));
+                path.ancestors().find_map(|part| Some(canonicalize(part.parent()?).ok()?.join(part.file_name()?)));
+            files.extend(entry.into_iter().chain(canonicalize(&path)));
         }
         let folders: HashSet<PathBuf> = files.iter().filter_map(|file| file.parent()).map(Path::to_owned).collect();
-        *self.files.lock().expect("no holder panics") = files.into_iter().chain(folders.iter().cloned()).collect();
-        for gone in self.folders.difference(&folders) {
+        let new = Wanted { files, folders: folders.clone() };
+        let old = std::mem::replace(&mut *self.wanted.lock().expect("no holder panics"), new);
+        for gone in old.folders.difference(&folders) {
             let _ = self.watcher.unwatch(gone);
         }
         // A folder that was deleted and made again needs a new watch, so none is taken for granted.
-        self.folders = folders
+        let watched: Vec<_> =
+            folders.iter().map(|folder| self.watcher.watch(folder, RecursiveMode::NonRecursive)).collect();
+        // One that is gone again, or cannot be read, holds nothing that the project got.
+        let over_limit = watched
             .into_iter()
-            .filter(|folder| self.watcher.watch(folder, RecursiveMode::NonRecursive).is_ok())
-            .collect();
+            .filter_map(|watched| watched.err())
+            .find(|why| matches!(why.kind, ErrorKind::MaxFilesWatch));
+        over_limit.map_or(Ok(()), |why| Err(unwatchable(&why)))
     }
 }

@@ -61,6 +61,13 @@ impl Devices {
         Some(remembered.map_or_else(|| engine::default_device(&reachable), |(_, device)| Ok(device)))
     }
 
+    /// The other devices of the current one's kind, which can share a search.
+    pub fn twins(&self) -> Vec<DeviceRef> {
+        let is_twin =
+            |other: &DeviceRef| self.current.as_ref().is_some_and(|own| own.is_like(other) && !own.is_same(other));
+        self.survey.devices().filter(is_twin).collect()
+    }
+
     pub fn choose(&mut self, device: DeviceRef) {
         (self.peak, self.tests, self.problem, self.route) = (Peak::cached(&device), Vec::new(), None, None);
         self.current = Some(device);

@@ -6,7 +6,7 @@ use crate::engine::recovery::Unsaved;
 use crate::engine::{self, Document, Draft, Prepared, Setup};
 use crate::model::{Diagnostic, Error, ErrorKind, Place, Result, Severity};
 use crate::project::edit::Editor;
-use crate::protocol::Progress;
+use crate::protocol::{Overrun, Progress};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
@@ -195,6 +195,21 @@ impl Workspace {
             draft.sources = std::mem::take(&mut self.draft.sources);
         }
         self.draft = draft;
+    }
+
+    pub fn take_progress(&mut self, progress: Progress) {
+        let Some(prepared) = &self.prepared else { return };
+        let plan = prepared.plan();
+        // News may be of the plan before this one.
+        let is_of_plan = |overrun: &&Overrun| {
+            overrun.resource < plan.resources.len() && overrun.launches.iter().all(|&at| at < plan.launches.len())
+        };
+        for found in progress.overruns.iter().filter(is_of_plan).map(|overrun| prepared.describe_overrun(overrun)) {
+            if !self.overruns.iter().any(|known| known.place == found.place) {
+                self.overruns.push(found);
+            }
+        }
+        self.progress = Some(progress);
     }
 
     pub fn take_printed(&mut self, text: &str) {

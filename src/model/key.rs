@@ -1,5 +1,5 @@
 use serde::{Deserialize, Serialize};
-use std::fmt;
+use std::{fmt, io};
 
 /// A content hash, which names sources, data and cached results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -7,13 +7,33 @@ pub struct Key([u8; 16]);
 
 impl Key {
     pub fn of_bytes(bytes: &[u8]) -> Self {
-        let mut key = [0; 16];
-        blake3::Hasher::new().update(bytes).finalize_xof().fill(&mut key);
-        Self(key)
+        let mut maker = KeyMaker::default();
+        maker.add(bytes);
+        maker.finish()
     }
 
     pub fn of(value: &impl Serialize) -> Self {
         Self::of_bytes(&postcard::to_stdvec(value).expect("plain data always serialises"))
+    }
+}
+
+/// Makes the key of bytes that come in pieces.
+#[derive(Default)]
+pub struct KeyMaker(blake3::Hasher);
+
+impl KeyMaker {
+    pub fn add(&mut self, bytes: &[u8]) {
+        self.0.update(bytes);
+    }
+
+    pub fn add_all(&mut self, reader: impl io::Read) -> io::Result<()> {
+        self.0.update_reader(reader).map(drop)
+    }
+
+    pub fn finish(&self) -> Key {
+        let mut key = [0; 16];
+        self.0.finalize_xof().fill(&mut key);
+        Key(key)
     }
 }
 

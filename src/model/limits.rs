@@ -20,5 +20,7 @@ pub const PRINTED_BYTES: usize = 1 << 20;
 pub const ARRAY_HEADER_DEPTH: usize = 12;
 pub const DEPENDENCY_DEPTH: usize = 100;
 pub const CACHED_BUILDS: usize = 200;
+pub const CACHED_FILES: usize = 2000;
 pub const CACHE_BYTES: u64 = 256 << 20;
+pub const RECEIVED_BYTES: u64 = 4 << 30;
 pub const TUNE_CANDIDATES: usize = 1_000_000;

@@ -39,6 +39,8 @@ pub struct KernelLimits {
     pub max_work_group_size: usize,
     pub preferred_multiple: usize,
     pub required_local: Option<[usize; 3]>,
+    /// Whether the local size need not divide the global one, as OpenCL C 2.0 allows.
+    pub takes_partial_groups: bool,
     pub local_bytes: u64,
     pub private_bytes: u64,
 }

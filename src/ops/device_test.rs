@@ -1,6 +1,6 @@
 //! Trying a device.
 
-use crate::engine::{Control, DeviceRef, Session};
+use crate::engine::{Control, DeviceRef, Lasting};
 use crate::model::{ErrorKind, Result, TestOutcome, TestResult};
 use crate::protocol::{DeviceTest, Reply, Request};
 
@@ -13,14 +13,10 @@ const TESTS: [(&str, DeviceTest); 4] = [
 
 /// A test that takes the worker down fails, and the next gets a new one.
 pub fn test_device(device: &DeviceRef, control: &Control) -> Result<Vec<TestResult>> {
-    let mut alive: Option<Session> = None;
+    let mut lasting = Lasting::new(device, control);
     let run = |(at, (name, test)): (usize, (&'static str, DeviceTest))| {
         (control.progress)(&format!("Trying a {name} on {}", device.name()), at as f32 / TESTS.len() as f32);
-        let tried = alive.take().map_or_else(|| Session::open(device, control), Ok).and_then(|mut session| {
-            let reply = session.ask(Request::Test(test))?;
-            alive = Some(session);
-            Ok(reply)
-        });
+        let tried = lasting.with(|session| session.ask(Request::Test(test)));
         let outcome = match tried {
             Ok(Reply::Tested(outcome)) => outcome,
             Ok(_) => TestOutcome::Failed(crate::engine::confused().to_string()),

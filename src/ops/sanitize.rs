@@ -10,6 +10,7 @@ use crate::model::{DeviceKind, Diagnostic, Error, ErrorKind, Number, Region, Res
 use crate::plan::{Fill, Plan};
 use crate::project::Init;
 use crate::protocol::{LoadOptions, Mouse, Stride};
+use oclgrind::Simulation;
 use std::sync::Arc;
 
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
@@ -71,7 +72,10 @@ pub fn sanitize(mut session: Session, setup: &Setup, frames: u64) -> Result<Sani
         .filter(|found| found.info.kind == DeviceKind::Simulator)
         .min_by_key(|found| found.host != device.host)
     {
-        Some(simulator) => oclgrind::check(&simulator, &device.info, setup, &prepared, frames, control, &mut report)?,
+        Some(simulator) => {
+            Simulation { simulator: &simulator, real: &device.info, prepared: &prepared, setup, frames, control }
+                .check(&mut report)?
+        }
         None => report.not_checked.push(
             "reads out of bounds, races, barriers and uninitialised values, which need Oclgrind: \
              install the package oclgrind (Debian, Ubuntu, conda-forge, Homebrew)"

@@ -9,7 +9,7 @@ pub use space::Space;
 
 use super::bench::{self, BenchOptions};
 use crate::analysis::Search;
-use crate::engine::{Control, DeviceRef, Draft, Session, Setup};
+use crate::engine::{Control, DeviceRef, Draft, Lasting, Prepared, Session, Setup};
 use crate::model::{DeviceKind, Error, ErrorKind, Key, Result};
 use crate::protocol::LoadOptions;
 use record::Store;
@@ -28,14 +28,27 @@ pub struct TuneOptions {
 }
 
 const FINALISTS: usize = 4;
-/// A GPU's driver opens contexts one at a time, so more workers cost more than they save.
-const MOST_JOBS_ON_A_GPU: usize = 8;
+/// A GPU's driver opens contexts one at a time, and sshd turns away more than ten logins at once.
+const FEW_JOBS: usize = 8;
 
+/// What the workers share.
 struct Board {
     search: Search,
     store: Store,
     started: usize,
     failure: Option<Error>,
+}
+
+struct Tuner<'a> {
+    setup: &'a Setup,
+    options: &'a TuneOptions,
+    control: &'a Control,
+    on_trial: &'a (dyn Fn(&Tuned) + Sync),
+    space: &'a Space,
+    began: Instant,
+    /// How many candidates this run may start.
+    to_try: usize,
+    board: Mutex<Board>,
 }
 
 /// The candidates are shared out between the session's device and `others` like it. `on_trial` sees the results so far.
@@ -48,7 +61,7 @@ pub fn tune(
 ) -> Result<(Tuned, Space)> {
     let (devices, control) = (&[std::slice::from_ref(&session.device), others].concat(), &session.control.clone());
     let (device, began) = (&devices[0], Instant::now());
-    if let Some(other) = devices.iter().find(|other| other.info.name != device.info.name) {
+    if let Some(other) = others.iter().find(|other| !other.is_like(device)) {
         return Err(Error::input(format!("{} and {} are not alike", device.name(), other.name()))
             .help("tune on one kind of device at a time"));
     }
@@ -59,122 +72,109 @@ pub fn tune(
     super::run::require_passes(&prepared)?;
     let space = Space::of(&mut session, setup, &prepared)?;
     let judge = Judge::new(&mut session, setup, &prepared)?;
-    let key = Key::of(&(
-        prepared.source_key(),
-        &*prepared.text,
-        &prepared.compiled.bundle.program.prelude,
-        &setup.set,
-        device.key(),
-        prepared.plan().resources.iter().map(|resource| &resource.fill.value).collect::<Vec<_>>(),
-    ));
-    let store = Store::open(
-        key,
-        Tuned {
-            device: device.name(),
-            driver: device.info.driver_version.clone(),
-            candidates: space.candidates.len(),
-            trials: Vec::new(),
-        },
-        options.fresh,
-    );
-    let mut search = Search::new(space.candidates.clone());
-    for trial in &store.tuned.trials {
-        space.find(&trial.params).into_iter().for_each(|candidate| search.record(candidate, trial.median_ns));
-    }
-    let resumed = store.tuned.trials.len();
-    on_trial(&store.tuned);
 
-    let bytes: u64 = prepared.plan().resources.iter().map(|resource| 2 * resource.layout.size_bytes() as u64).sum();
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let to_try = space.candidates.len().saturating_sub(resumed).min(options.max_trials.unwrap_or(usize::MAX));
-    let jobs = options
-        .jobs
-        .unwrap_or(
-            cores
-                .min(if device.info.kind == DeviceKind::Gpu { MOST_JOBS_ON_A_GPU } else { 16 })
-                .min((device.info.global_mem_bytes / 2 / bytes.max(1)) as usize)
-                .min(to_try.div_ceil(4)),
-        )
-        .max(devices.len());
-    // One lock for each processor: timing holds it alone.
-    let processor = |at: usize| {
-        devices
-            .iter()
-            .position(|other| {
-                other.is_same(&devices[at]) || other.info.kind != DeviceKind::Gpu && other.host == devices[at].host
-            })
-            .unwrap_or(at)
-    };
+    let board = Board::resume(device, setup, &prepared, &space, options.fresh);
+    on_trial(&board.store.tuned);
+    let untried = space.candidates.len().saturating_sub(board.store.tuned.trials.len());
+    let to_try = untried.min(options.max_trials.unwrap_or(usize::MAX));
+    let jobs = options.jobs.unwrap_or_else(|| usual_jobs(device, &prepared, to_try)).max(devices.len());
+    let tuner = Tuner { setup, options, control, on_trial, space: &space, began, to_try, board: Mutex::new(board) };
+
+    // One lock for each processor: timing holds it alone. The CPU devices of one machine are one processor.
     let locks: Vec<RwLock<()>> = devices.iter().map(|_| RwLock::new(())).collect();
-    let board = Mutex::new(Board { search, store, started: 0, failure: None });
-    let lock = || board.lock().expect("no holder panics");
-    let (mut first, kept) = (Some(session), Mutex::new(None));
+    let processor = |device: &DeviceRef| {
+        let shares = |other: &DeviceRef| {
+            other.is_same(device) || other.info.kind != DeviceKind::Gpu && other.host == device.host
+        };
+        &locks[devices.iter().position(shares).expect("it is one of them")]
+    };
+    let mut first = Lasting::of(session);
     std::thread::scope(|scope| {
-        for job in 0..jobs {
-            let at = job % devices.len();
-            let mut runner = Runner {
-                device: &devices[at],
-                session: first.take(),
-                control: &quiet,
-                processor: &locks[processor(at)],
-                judge: &judge,
-            };
-            let (space, lock, kept) = (&space, &lock, &kept);
-            scope.spawn(move || {
-                loop {
-                    let mut board = lock();
-                    let is_over = board.failure.is_some()
-                        || board.started >= to_try
-                        || options.budget.is_some_and(|budget| began.elapsed() >= budget && board.started > 0);
-                    let Some(candidate) = board.search.pick().filter(|_| !is_over) else {
-                        if job == 0 {
-                            *kept.lock().expect("no holder panics") = runner.session;
-                        }
-                        return;
-                    };
-                    board.started += 1;
-                    let best_ns = board.store.tuned.best().and_then(|best| best.median_ns);
-                    drop(board);
-                    let params = space.params(&candidate);
-                    let result = space.setup(setup, &params).and_then(|setup| runner.run(&setup, params, best_ns));
-                    let mut board = lock();
-                    match result {
-                        Ok(trial) => {
-                            board.search.record(candidate, trial.median_ns);
-                            board.store.add(trial);
-                            on_trial(&board.store.tuned);
-                            let done = board.store.tuned.trials.len();
-                            let by_time = options
-                                .budget
-                                .map_or(0.0, |budget| began.elapsed().as_secs_f32() / budget.as_secs_f32());
-                            (control.progress)(
-                                &format!("Tried {done} of {}", space.candidates.len()),
-                                by_time.max((done - resumed) as f32 / to_try as f32),
-                            );
-                        }
-                        Err(error) => board.failure = Some(error),
-                    }
-                }
-            });
+        let runner = |device| Runner { device, processor: processor(device), judge: &judge };
+        for other in devices.iter().cycle().take(jobs).skip(1) {
+            let (tuner, runner, mut lasting) = (&tuner, runner(other), Lasting::new(other, &quiet));
+            scope.spawn(move || tuner.work(&runner, &mut lasting));
         }
+        tuner.work(&runner(device), &mut first);
     });
-    let Board { mut store, failure, .. } = board.into_inner().expect("no holder panics");
+    let Board { mut store, failure, .. } = tuner.board.into_inner().expect("no holder panics");
+    store.save();
     failure.map_or(Ok(()), Err)?;
     (control.progress)("Measuring the finalists again", 1.0);
-    finals(&mut store, kept.into_inner().expect("no holder panics"), device, setup, &space, &quiet)?;
-    store.save();
+    finals(&mut store, &mut first, setup, &space)?;
     Ok((store.tuned, space))
 }
 
+/// A worker for each core, as far as the device's memory and the number of candidates allow.
+fn usual_jobs(device: &DeviceRef, prepared: &Prepared, to_try: usize) -> usize {
+    let bytes: u64 = prepared.plan().resources.iter().map(|resource| 2 * resource.layout.size_bytes() as u64).sum();
+    let most = if device.info.kind == DeviceKind::Gpu || device.host.is_some() { FEW_JOBS } else { 2 * FEW_JOBS };
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    cores.min(most).min((device.info.global_mem_bytes / 2 / bytes.max(1)) as usize).min(to_try.div_ceil(4))
+}
+
+impl Board {
+    fn resume(device: &DeviceRef, setup: &Setup, prepared: &Prepared, space: &Space, fresh: bool) -> Self {
+        let key = Key::of(&(
+            prepared.source_key(),
+            &*prepared.text,
+            &prepared.compiled.bundle.program.prelude,
+            &setup.set,
+            device.key(),
+            prepared.plan().resources.iter().map(|resource| &resource.fill.value).collect::<Vec<_>>(),
+        ));
+        let (driver, candidates) = (device.info.driver_version.clone(), space.candidates.len());
+        let store = Store::open(key, Tuned { device: device.name(), driver, candidates, trials: Vec::new() }, fresh);
+        let mut search = Search::new(space.candidates.clone());
+        for trial in &store.tuned.trials {
+            if let Some(candidate) = space.find(&trial.params) {
+                search.record(candidate, trial.median_ns);
+            }
+        }
+        Self { search, store, started: 0, failure: None }
+    }
+}
+
+impl Tuner<'_> {
+    /// The next candidate to try, and the best time so far.
+    fn pick(&self) -> Option<(Vec<usize>, Option<f64>)> {
+        let mut board = self.board.lock().expect("no holder panics");
+        let is_late = self.options.budget.is_some_and(|budget| self.began.elapsed() >= budget && board.started > 0);
+        if board.failure.is_some() || board.started >= self.to_try || is_late {
+            return None;
+        }
+        let candidate = board.search.pick()?;
+        board.started += 1;
+        Some((candidate, board.store.tuned.best().and_then(|best| best.median_ns)))
+    }
+
+    fn work(&self, runner: &Runner<'_>, lasting: &mut Lasting) {
+        while let Some((candidate, best_ns)) = self.pick() {
+            let params = self.space.params(&candidate);
+            let tried =
+                self.space.setup(self.setup, &params).and_then(|setup| runner.run(lasting, &setup, params, best_ns));
+            let mut board = self.board.lock().expect("no holder panics");
+            match tried {
+                Ok(trial) => {
+                    board.search.record(candidate, trial.median_ns);
+                    board.store.add(trial);
+                    self.report(&board);
+                }
+                Err(error) => board.failure = Some(error),
+            }
+        }
+    }
+
+    fn report(&self, board: &Board) {
+        (self.on_trial)(&board.store.tuned);
+        let by_time = self.options.budget.map_or(0.0, |budget| self.began.elapsed().div_duration_f32(budget));
+        let what = format!("Tried {} of {}", board.store.tuned.trials.len(), self.space.candidates.len());
+        (self.control.progress)(&what, by_time.max(board.started as f32 / self.to_try as f32));
+    }
+}
+
 /// The fastest of many noisy times is partly luck, so the leaders are timed properly, until the best is one of them.
-fn finals(
-    store: &mut Store,
-    mut session: Option<Session>,
-    device: &DeviceRef,
-    setup: &Setup,
-    space: &Space,
-    control: &Control,
-) -> Result<()> {
+fn finals(store: &mut Store, lasting: &mut Lasting, setup: &Setup, space: &Space) -> Result<()> {
     let options = BenchOptions { warmup: Duration::from_millis(20), budget: Duration::from_millis(200), cold: false };
 
     for round in 0..3 * FINALISTS {
@@ -187,18 +187,16 @@ fn finals(
             .take(if round < FINALISTS { FINALISTS } else { 1 })
             .filter(|(_, ns)| *ns <= 1.25 * ranked[0].1);
         let Some(at) = close.map(|(at, _)| *at).find(|&at| !trials[at].finalist) else { break };
-        let timed = session.take().map_or_else(|| Session::open(device, control), Ok).and_then(|mut open| {
-            let prepared = open.start(&space.setup(setup, &trials[at].params)?, LoadOptions::default())?;
-            let timing = bench::measure(&mut open, &prepared, &options)?;
-            session = Some(open);
-            Ok(timing.frame)
+        let timed = lasting.with(|session| {
+            let prepared = session.start(&space.setup(setup, &trials[at].params)?, LoadOptions::default())?;
+            Ok(bench::measure(session, &prepared, &options)?.frame)
         });
         let trial = &mut store.tuned.trials[at];
         match timed {
             Ok(frame) => {
                 (trial.median_ns, trial.samples, trial.finalist) = (Some(frame.median_ns), frame.samples, true)
             }
-            Err(error) if error.kind == ErrorKind::Cancelled => return Err(error),
+            Err(error) if matches!(error.kind, ErrorKind::Cancelled | ErrorKind::Device) => return Err(error),
             Err(error) => *trial = Trial::failed(trial.params.clone(), &error),
         }
         store.save();

@@ -236,7 +236,7 @@ impl Launch {
                 units::extent(device.max_work_item_sizes)
             ))
             .help("use a smaller local size, or leave local out"))
-        } else if global.iter().zip(local).any(|(global, local)| global % local != 0) {
+        } else if !self.limits.takes_partial_groups && global.iter().zip(local).any(|(all, part)| all % part != 0) {
             let rounded = units::join(
                 global.iter().zip(local).map(|(global, local)| format!("\"round_up({global}, {local})\"")),
                 ", ",

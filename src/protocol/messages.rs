@@ -2,6 +2,7 @@ use crate::data::{Bucket, Summary};
 use crate::model::{DeviceInfo, Error, Key, PlatformInfo, Program, RawKernel, Region, TestOutcome};
 use crate::plan::{Plan, Resolved};
 use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
 /// Resources are named by their index in the plan, and follow swaps.
 #[derive(Debug, Serialize, Deserialize)]
@@ -31,10 +32,14 @@ pub enum Request {
         count: usize,
     },
     Load(Box<Plan>, LoadOptions),
-    /// Part of the data that a [`Note::Need`] asked for.
+    /// The answers to each kind of [`Need`]. Data comes in chunks of whole elements.
+    Sources(Vec<Arc<str>>),
+    Hash(Key),
     Chunk(#[serde(with = "serde_bytes")] Vec<u8>),
     /// The data that was asked for cannot be had.
     Abandon,
+    /// The link is up. It has no reply.
+    Beat,
     Run {
         stride: Stride,
         mouse: Mouse,
@@ -87,7 +92,7 @@ pub enum Request {
     },
 }
 
-/// A program whose files are left empty where the last build had the same key, so that text travels once.
+/// A program with the hash of each file in place of the files, so that text travels once.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Sources {
     pub program: Program,
@@ -153,6 +158,10 @@ pub fn test_pattern(seed: u8, bytes: usize) -> Vec<u8> {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Message {
+    /// The link is up.
+    Beat,
+    /// Work is going on: the time limit starts again.
+    Alive,
     Note(Note),
     Reply(Result<Reply, Error>),
 }
@@ -160,12 +169,19 @@ pub enum Message {
 /// What a worker says while it works.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Note {
-    /// Work is going on: the time limit starts again.
-    Alive,
     /// The launches now in the queue, to blame if nothing more is heard.
     Running(Vec<usize>),
-    Need(Key),
+    Need(Need),
     Printed(String),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Need {
+    /// These files of the program, by position.
+    Sources(Vec<usize>),
+    /// The hash of an upload's contents, and the contents.
+    Hash(Key),
+    Data(Key),
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -1,9 +1,13 @@
 //! What the engine and a worker say to each other, over any byte stream.
 
+mod ending;
 mod messages;
+mod pulse;
 pub mod socket;
 
+pub use ending::Ending;
 pub use messages::*;
+pub use pulse::{BEAT, Pulse, SILENCE};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -11,7 +15,7 @@ use std::io::{self, BufRead, Read, Write};
 
 const GREETING: &str = "clpad worker ";
 /// Both ends must match exactly. The number after the `+` rises whenever a message changes.
-pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+1");
+pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+2");
 const MOST_BYTES_BEFORE_GREETING: u64 = 1 << 20;
 
 pub fn greet(out: &mut impl Write) -> io::Result<()> {

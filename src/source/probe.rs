@@ -186,7 +186,7 @@ fn handle_kind(arg: &RawArg, outline: &Outline) -> Option<ArgKind> {
             writable,
             accessors: Vec::new(),
         }),
-        "queue_t" | "?" => Some(ArgKind::Unsupported(name.into())),
+        "queue_t" | "pipe" | "?" => Some(ArgKind::Unsupported(name.into())),
         _ if ["image1d_", "image2d_"].iter().any(|lead| name.starts_with(lead)) => {
             Some(ArgKind::Unsupported(name.into()))
         }

@@ -2,53 +2,23 @@
 //! them. So logs name real lines on every driver, and no driver's cache can miss a changed header.
 
 use super::cl::{self, Context, Device, Kernel, number, text};
-use crate::data::{io_error, prune};
-use crate::model::{DeviceInfo, KernelLimits, Key, Program, RawArg, RawKernel, Result, Space, folders, limits};
+use super::link::Link;
+use super::{caches, fetch};
+use crate::data::io_error;
+use crate::model::{DeviceInfo, KernelLimits, Key, Program, RawArg, RawKernel, Result, Space};
 use crate::protocol::{Built, Sources};
+use opencl3::device::CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT;
+use opencl3::error_codes::{CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES};
 use opencl3::kernel::*;
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::fs;
 use std::sync::Arc;
-use std::time::{Instant, SystemTime};
-use std::{fs, io};
+use std::time::Instant;
 
 #[derive(Default)]
 pub struct Builder {
     /// The files of the last build, which the engine does not send again.
     known: HashMap<Key, Arc<str>>,
-}
-
-/// Writes the files under `root`, unless they are there. The folder appears whole or not at all.
-fn store(root: &Path, program: &Program, keys: &[Key]) -> io::Result<PathBuf> {
-    let folder = root.join(Key::of(&keys).to_string());
-    let is_whole =
-        || {
-            program.files.iter().enumerate().all(|(at, text)| {
-                fs::read(folder.join(Program::file_name(at))).is_ok_and(|bytes| bytes == text.as_bytes())
-            })
-        };
-    if is_whole() {
-        let _ = fs::File::open(&folder).and_then(|folder| folder.set_modified(SystemTime::now()));
-        return Ok(folder);
-    }
-    let draft = folder.with_extension(std::process::id().to_string());
-    fs::create_dir_all(&draft)?;
-    program
-        .files
-        .iter()
-        .enumerate()
-        .try_for_each(|(at, text)| fs::write(draft.join(Program::file_name(at)), text.as_bytes()))?;
-    if fs::rename(&draft, &folder).is_err() {
-        // Another worker got there first, or a damaged copy is in the way.
-        if is_whole() {
-            fs::remove_dir_all(&draft)?
-        } else {
-            fs::remove_dir_all(&folder).and_then(|()| fs::rename(&draft, &folder))?
-        }
-    }
-    let root = root.to_owned();
-    std::thread::spawn(move || prune(&root, limits::CACHED_BUILDS, limits::CACHE_BYTES));
-    Ok(folder)
 }
 
 impl Builder {
@@ -57,17 +27,16 @@ impl Builder {
         context: &Context,
         device: Device,
         info: &DeviceInfo,
+        link: &Link,
         sources: Sources,
     ) -> Result<(Option<cl::Program>, Built)> {
-        let Sources { mut program, keys } = sources;
-        for (text, key) in program.files.iter_mut().zip(&keys) {
-            *text = self.known.get(key).unwrap_or(text).clone();
-        }
-        self.known = keys.iter().copied().zip(program.files.iter().cloned()).collect();
-        let root = folders::cache().join("sources");
-        let folder = store(&root, &program, &keys).map_err(|error| {
-            io_error("write", &root, &error).help("set XDG_CACHE_HOME to a folder that can be written")
+        let Sources { program, keys } = sources;
+        let files = fetch::sources(link, &keys, &self.known)?;
+        let folder = caches::write_sources(&files, &keys).map_err(|error| {
+            io_error("write", &caches::sources_folder(), &error)
+                .help("free some space, or set XDG_CACHE_HOME to a folder that can be written")
         })?;
+        self.known = keys.into_iter().zip(files).collect();
         let include = |&root: &usize| format!("#include \"{}\"\n", folder.join(Program::file_name(root)).display());
         let stub =
             format!("{}{}{}", program.prelude, program.roots.iter().map(include).collect::<String>(), program.epilogue);
@@ -76,7 +45,7 @@ impl Builder {
         options += if info.has("cl_nv_compiler_options") { " -cl-nv-verbose" } else { "" };
         let started = Instant::now();
         let (built, mut log) = context.build(device, &stub, options.trim())?;
-        let kernels = built.as_ref().map(|built| describe_kernels(built, device, info));
+        let kernels = built.as_ref().map(|built| describe_kernels(built, device, info, &options)).transpose()?;
         let build_ns = started.elapsed().as_nanos() as u64;
         // A driver that finds the program in its cache drops the warnings, so the first log is kept.
         let kept = folder.join(format!("{}.log", Key::of(&(&stub, &options, &info.name, &info.driver_version))));
@@ -89,8 +58,23 @@ impl Builder {
     }
 }
 
-fn describe_kernels(program: &cl::Program, device: Device, info: &DeviceInfo) -> Vec<RawKernel> {
-    let kernels = cl3::kernel::create_kernels_in_program(program.0).unwrap_or_default();
+/// OpenCL 2 requires them of its own language versions, and OpenCL 3 leaves them to the device.
+fn takes_partial_groups(device: Device, info: &DeviceInfo, options: &str) -> bool {
+    let is_offered = match info.is_at_least(3, 0) {
+        true => number(cl3::device::get_device_data(device.id, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT)) != 0,
+        false => info.is_at_least(2, 0),
+    };
+    let is_asked = ["-cl-std=CL2.", "-cl-std=CL3."].iter().any(|option| options.contains(option));
+    is_offered && is_asked && !options.contains("-cl-uniform-work-group-size")
+}
+
+fn describe_kernels(program: &cl::Program, device: Device, info: &DeviceInfo, options: &str) -> Result<Vec<RawKernel>> {
+    let kernels = match cl3::kernel::create_kernels_in_program(program.0) {
+        Err(code @ (CL_OUT_OF_HOST_MEMORY | CL_OUT_OF_RESOURCES)) => return Err(cl::explain("list the kernels", code)),
+        // Drivers differ in how they refuse a program that has none.
+        listed => listed.unwrap_or_default(),
+    };
+    let takes_partial_groups = takes_partial_groups(device, info, options);
     let describe = |kernel: Kernel| {
         let ask = |name| cl3::kernel::get_kernel_work_group_data(kernel.0, device.id, name);
         let count = number(cl3::kernel::get_kernel_data(kernel.0, CL_KERNEL_NUM_ARGS)) as u32;
@@ -106,12 +90,13 @@ fn describe_kernels(program: &cl::Program, device: Device, info: &DeviceInfo) ->
                 preferred_multiple: number(ask(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE)) as usize,
                 required_local: Some(cl::sizes(ask(CL_KERNEL_COMPILE_WORK_GROUP_SIZE)))
                     .filter(|sizes| !sizes.contains(&0)),
+                takes_partial_groups,
                 local_bytes: number(ask(CL_KERNEL_LOCAL_MEM_SIZE)),
                 private_bytes: number(ask(CL_KERNEL_PRIVATE_MEM_SIZE)),
             },
         }
     };
-    kernels.into_iter().map(Kernel).map(describe).collect()
+    Ok(kernels.into_iter().map(Kernel).map(describe).collect())
 }
 
 fn describe_arg(kernel: &Kernel, index: u32) -> Option<RawArg> {
@@ -124,16 +109,22 @@ fn describe_arg(kernel: &Kernel, index: u32) -> Option<RawArg> {
             .filter(|&status| status == 0)
             .map(|_| Ok(bytes))
     };
+    let qualifiers = number(ask(CL_KERNEL_ARG_TYPE_QUALIFIER)?) as u32;
     Some(RawArg {
         name: Some(text(ask(CL_KERNEL_ARG_NAME)?)).filter(|name| !name.is_empty())?,
-        type_name: text(ask(CL_KERNEL_ARG_TYPE_NAME)?),
+        // A pipe's type name is that of its packets.
+        type_name: if qualifiers & CL_KERNEL_ARG_TYPE_PIPE != 0 {
+            "pipe".into()
+        } else {
+            text(ask(CL_KERNEL_ARG_TYPE_NAME)?)
+        },
         space: match number(ask(CL_KERNEL_ARG_ADDRESS_QUALIFIER)?) as u32 {
             CL_KERNEL_ARG_ADDRESS_GLOBAL => Space::Global,
             CL_KERNEL_ARG_ADDRESS_CONSTANT => Space::Constant,
             CL_KERNEL_ARG_ADDRESS_LOCAL => Space::Local,
             _ => Space::Private,
         },
-        is_const: number(ask(CL_KERNEL_ARG_TYPE_QUALIFIER)?) as u32 & CL_KERNEL_ARG_TYPE_CONST != 0,
+        is_const: qualifiers & CL_KERNEL_ARG_TYPE_CONST != 0,
         access: match number(ask(CL_KERNEL_ARG_ACCESS_QUALIFIER)?) as u32 {
             CL_KERNEL_ARG_ACCESS_READ_ONLY => Some((true, false)),
             CL_KERNEL_ARG_ACCESS_WRITE_ONLY => Some((false, true)),

@@ -7,7 +7,7 @@ use crate::model::{Error, ErrorKind, ImageFormat, Result};
 use crate::plan::{Resolved, Sampler};
 use opencl3::error_codes::*;
 use opencl3::types::{cl_buffer_region, cl_image_desc, cl_image_format};
-use std::ffi::{CString, c_void};
+use std::ffi::{CStr, CString, c_void};
 use std::ptr::{null, null_mut};
 
 pub type Handle = *mut c_void;
@@ -71,6 +71,7 @@ pub fn explain(what: &str, code: i32) -> Error {
         CL_DEVICE_NOT_AVAILABLE | CL_DEVICE_NOT_FOUND => (Device, "the device is busy or gone"),
         CL_COMPILER_NOT_AVAILABLE => (Device, "the driver has no compiler"),
         CL_INVALID_OPERATION | CL_INVALID_VALUE | CL_INVALID_PROPERTY => (Limit, "the driver does not offer that"),
+        CL_INVALID_IMAGE_DESCRIPTOR | CL_INVALID_SAMPLER => (Limit, "the device lacks that kind of image or sampler"),
         // NVIDIA reports a fault as -9999, and then fails every call with one of these.
         CL_OUT_OF_RESOURCES | CL_INVALID_COMMAND_QUEUE | CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST | -9999 => {
             (Crash, "the device faulted, or ran out of registers or memory")
@@ -124,6 +125,14 @@ pub struct Device {
     pub id: Handle,
 }
 
+impl Device {
+    /// An extension's function, which the loader does not export. Needs OpenCL 1.2.
+    pub fn extension(self, name: &CStr) -> Option<Handle> {
+        let found = api().ok()?.clGetExtensionFunctionAddressForPlatform(self.platform, name.as_ptr());
+        found.filter(|function| !function.is_null())
+    }
+}
+
 impl Context {
     /// `sharing` holds more properties, in pairs.
     pub fn new(device: Device, sharing: &[isize]) -> Result<Self> {
@@ -141,11 +150,29 @@ impl Context {
         create!("allocate a buffer", clCreateBuffer(self.0, MEM_READ_WRITE | flags, bytes, null_mut())).map(Mem)
     }
 
+    /// The loader offers every function, and calls past the end of an older driver's table.
+    fn predates_1_2(&self) -> bool {
+        let device = number(cl3::context::get_context_data(self.0, cl3::context::CL_CONTEXT_DEVICES)) as Handle;
+        let version = text(cl3::device::get_device_data(device, opencl3::device::CL_DEVICE_VERSION));
+        version.starts_with("OpenCL 1.0") || version.starts_with("OpenCL 1.1")
+    }
+
     pub fn image(&self, format: ImageFormat, axes: usize, [width, height, depth]: [usize; 3]) -> Result<Mem> {
-        let format = cl_image_format {
+        let mut format = cl_image_format {
             image_channel_order: format.order.code(),
             image_channel_data_type: format.channel.code(),
         };
+        if self.predates_1_2() {
+            let (format, flags) = (&raw mut format, MEM_READ_WRITE);
+            return match axes {
+                3 => create!(
+                    "allocate an image",
+                    clCreateImage3D(self.0, flags, format, width, height, depth, 0, 0, null_mut())
+                ),
+                _ => create!("allocate an image", clCreateImage2D(self.0, flags, format, width, height, 0, null_mut())),
+            }
+            .map(Mem);
+        }
         // SAFETY: the descriptor is plain numbers and a pointer, for which zero is valid.
         let mut desc: cl_image_desc = unsafe { std::mem::zeroed() };
         (desc.image_type, desc.image_width, desc.image_height, desc.image_depth) =

@@ -2,12 +2,13 @@
 
 use super::system;
 use crate::model::{Result, limits, units};
-use crate::protocol::{self, Message, Note, Reply, Request};
+use crate::protocol::{self, Message, Note, Pulse, Reply, Request};
 use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, Read};
-use std::sync::mpsc::{Receiver, channel, sync_channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, channel, sync_channel};
 use std::sync::{Arc, Mutex, MutexGuard};
+use std::thread;
 use std::time::{Duration, Instant};
 
 /// No UTF-8 text holds this byte, so it can mark how far the printed text has been read.
@@ -42,6 +43,7 @@ impl Out {
 }
 
 pub struct Link {
+    pub is_remote: bool,
     out: Arc<Mutex<Out>>,
     requests: Receiver<(u64, Request)>,
     marks: Receiver<()>,
@@ -52,21 +54,43 @@ fn lock(out: &Mutex<Out>) -> MutexGuard<'_, Out> {
     out.lock().unwrap_or_else(|_| system::exit_now())
 }
 
+/// A link can die without closing. Watching is apart from beating, since a write to such a link waits for ever.
+fn keep_pulse(heard: Pulse, out: Arc<Mutex<Out>>) {
+    thread::spawn(move || {
+        loop {
+            thread::sleep(protocol::BEAT);
+            lock(&out).send(&Message::Beat);
+        }
+    });
+    thread::spawn(move || {
+        while heard.elapsed() < protocol::SILENCE {
+            thread::sleep(protocol::BEAT);
+        }
+        system::exit_now()
+    });
+}
+
 impl Link {
-    pub fn open() -> io::Result<Self> {
+    pub fn open(is_remote: bool) -> io::Result<Self> {
         system::forbid_core_dumps();
         let (mut stream, mut printed) = system::divert_stdout()?;
         protocol::greet(&mut stream)?;
         let out = Arc::new(Mutex::new(Out { stream, generation: 0, allowance: 0 }));
         let ((to_main, requests), (marked, marks)) = (sync_channel(2), channel());
+        let pulse = Pulse::new();
+        let mut input = pulse.listen(io::stdin());
         // This thread sees the parent go, however it went, even while a kernel spins.
-        std::thread::spawn(move || {
-            let mut input = io::stdin().lock();
-            while protocol::receive(&mut input).is_ok_and(|request| to_main.send(request).is_ok()) {}
+        thread::spawn(move || {
+            while let Ok((generation, request)) = protocol::receive(&mut input)
+                && (matches!(request, Request::Beat) || to_main.send((generation, request)).is_ok())
+            {}
             system::exit_now()
         });
+        if is_remote {
+            keep_pulse(pulse, out.clone());
+        }
         let shared = out.clone();
-        std::thread::spawn(move || {
+        thread::spawn(move || {
             let (mut buffer, mut decoder) = (vec![0; 64 << 10], encoding_rs::UTF_8.new_decoder_without_bom_handling());
             while let Ok(len @ 1..) = printed.read(&mut buffer) {
                 for piece in buffer[..len].split_inclusive(|&byte| byte == MARK) {
@@ -79,7 +103,7 @@ impl Link {
                 }
             }
         });
-        Ok(Self { out, requests, marks, last_alive: Cell::new(Instant::now()) })
+        Ok(Self { is_remote, out, requests, marks, last_alive: Cell::new(Instant::now()) })
     }
 
     pub fn next(&self) -> Request {
@@ -101,8 +125,23 @@ impl Link {
     pub fn alive(&self) {
         if self.last_alive.get().elapsed() > Duration::from_millis(20) {
             self.last_alive.set(Instant::now());
-            self.note(Note::Alive);
+            lock(&self.out).send(&Message::Alive);
         }
+    }
+
+    /// Does work that waits for a disk, which the time limit for kernels is not meant for.
+    pub fn while_alive<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        let (done, result) = channel();
+        thread::scope(|scope| {
+            scope.spawn(move || done.send(work()).is_ok());
+            loop {
+                match result.recv_timeout(Duration::from_millis(50)) {
+                    Ok(result) => return result,
+                    Err(RecvTimeoutError::Timeout) => self.alive(),
+                    Err(RecvTimeoutError::Disconnected) => system::exit_now(),
+                }
+            }
+        })
     }
 
     /// Waits until all that has been printed is on its way.

@@ -13,6 +13,7 @@ use crate::model::{DeviceInfo, Error, ErrorKind, Result};
 use crate::plan::{Fill, Plan, Sampler};
 use crate::protocol::{Built, LoadOptions, Mouse, Progress, Sources, Stride};
 use frame::{Cursor, Pass, Watch};
+use opencl3::device::CL_DEVICE_ENDIAN_LITTLE;
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::Instant;
@@ -51,6 +52,10 @@ pub struct Machine<'a> {
 
 impl<'a> Machine<'a> {
     pub fn open(device: Device, with_gl: bool, link: &'a Link) -> Result<Self> {
+        if cl3::device::get_device_data(device.id, CL_DEVICE_ENDIAN_LITTLE).is_ok_and(|answer| answer == [0; 4]) {
+            return Err(Error::new(ErrorKind::Device, "the device is big-endian, and clpad's data is little-endian")
+                .help("use another device"));
+        }
         let gl = with_gl.then(gl::Gl::open).transpose()?;
         let context = Context::new(device, &gl.as_ref().map(gl::Gl::properties).unwrap_or_default())?;
         Ok(Self {
@@ -80,7 +85,7 @@ impl<'a> Machine<'a> {
     }
 
     pub fn build(&mut self, sources: Sources) -> Result<Built> {
-        let (program, built) = self.builder.build(&self.context, self.device, &self.info, sources)?;
+        let (program, built) = self.builder.build(&self.context, self.device, &self.info, self.link, sources)?;
         if program.is_some() {
             (self.program, self.is_program_new) = (program, true);
         }
@@ -98,7 +103,7 @@ impl<'a> Machine<'a> {
     }
 
     pub fn evaluate(&mut self, sources: Sources, kernel: &str, count: usize) -> Result<Vec<u32>> {
-        let (program, built) = self.builder.build(&self.context, self.device, &self.info, sources)?;
+        let (program, built) = self.builder.build(&self.context, self.device, &self.info, self.link, sources)?;
         let kernel = program.ok_or_else(|| Error::new(ErrorKind::Build, built.log))?.kernel(kernel)?;
         let mut values = vec![0u32; count];
         let buffer = self.context.buffer(4 * count, 0)?;

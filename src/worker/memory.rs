@@ -1,12 +1,12 @@
 //! One buffer or image on the device, read and written by flat element index.
 
 use super::cl::{Context, Mem, Part, Queue};
+use super::fetch;
 use super::link::Link;
 use crate::data::{self, CHUNK_BYTES, Mapping, chunks};
 use crate::expr::{Ref, Value};
 use crate::model::{DeviceInfo, Error, Layout, Number, Region, Result, Scalar};
 use crate::plan::{Allocation, Fill, to_number};
-use crate::protocol::{Note, Request};
 
 const GUARD_BYTES: usize = 64 << 10;
 /// As a float this is tiny and as an integer huge, so that nearly any write changes it.
@@ -53,14 +53,15 @@ impl Memory {
         guards: bool,
     ) -> Result<Self> {
         let (size, band) = (allocation.layout.size_bytes(), GUARD_BYTES.next_multiple_of(info.align_bytes));
-        let (mem, parent) =
-            if guards && allocation.layout.image.is_none() && (size + 2 * band) as u64 <= info.max_alloc_bytes {
-                let parent = context.buffer(size + 2 * band, 0)?;
-                [0, band + size].into_iter().try_for_each(|at| queue.write(&parent, at, &vec![GUARD_BYTE; band]))?;
-                (parent.sub_buffer(band, size)?, Some((parent, band)))
-            } else {
-                (plain(context, &allocation)?, None)
-            };
+        // Sub-buffers came with OpenCL 1.1.
+        let has_room = info.is_at_least(1, 1) && (size + 2 * band) as u64 <= info.max_alloc_bytes;
+        let (mem, parent) = if guards && allocation.layout.image.is_none() && has_room {
+            let parent = context.buffer(size + 2 * band, 0)?;
+            [0, band + size].into_iter().try_for_each(|at| queue.write(&parent, at, &vec![GUARD_BYTE; band]))?;
+            (parent.sub_buffer(band, size)?, Some((parent, band)))
+        } else {
+            (plain(context, &allocation)?, None)
+        };
         // Oclgrind takes what a fill wrote to be uninitialised.
         let can_fill = info.is_at_least(1, 2) && info.kind != crate::model::DeviceKind::Simulator;
         Ok(Self { allocation, mem, parent, can_fill, dirty: true, first: None, snapshot: None })
@@ -285,21 +286,10 @@ impl Memory {
                 })
             }
             (_, Fill::Upload(key)) => {
-                link.note(Note::Need(*key));
-                self.receive(queue, link)
+                fetch::data(link, *key, layout, |first, bytes| self.write_run(queue, first, bytes))
             }
         }?;
         Ok(layout.size_bytes())
-    }
-
-    fn receive(&self, queue: &Queue, link: &Link) -> Result<()> {
-        let mut done = 0;
-        while done < self.layout().len() {
-            let Request::Chunk(bytes) = link.next() else { return Err(Error::input("the upload was abandoned")) };
-            self.write_run(queue, done, &bytes)?;
-            done += bytes.len() / self.layout().elem.size();
-        }
-        Ok(())
     }
 }
 

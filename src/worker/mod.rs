@@ -4,9 +4,11 @@
 #![allow(unsafe_code)]
 
 mod build;
+mod caches;
 mod cl;
 mod devices;
 mod drivers;
+mod fetch;
 mod gl;
 mod link;
 mod machine;
@@ -18,18 +20,28 @@ mod timing;
 
 use crate::data;
 use crate::model::{Error, ErrorKind, Result};
-use crate::protocol::{Reply, Request};
+use crate::protocol::{Ending, Reply, Request};
 use link::Link;
 use machine::Machine;
+use std::io;
 
-/// Serves requests on standard input and output.
-pub fn serve() -> std::io::Result<()> {
-    let link = Link::open()?;
+/// What ssh starts: it runs a remote worker on its own streams, and gives an exit code that says how that ended.
+pub fn supervise() -> io::Result<u8> {
+    let status = std::process::Command::new(std::env::current_exe()?).args(["worker", "remote"]).status()?;
+    Ok(Ending::of(status).map_or(u8::from(!status.success()), Ending::exit_code))
+}
+
+/// Serves requests on standard input and output, and returns only if it cannot start.
+pub fn serve(is_remote: bool) -> io::Result<u8> {
+    caches::adopt_pocl_cache();
+    let link = Link::open(is_remote)?;
     let (mut platforms, mut machine) = (Vec::new(), None);
     loop {
         let reply = match (link.next(), &mut machine) {
             // What is left of an upload that failed.
-            (Request::Chunk(_) | Request::Abandon, _) => continue,
+            (Request::Sources(_) | Request::Hash(_) | Request::Chunk(_) | Request::Abandon | Request::Beat, _) => {
+                continue;
+            }
             (Request::Drivers { with_simulator }, _) => Ok(Reply::Drivers(drivers::installed(with_simulator))),
             (Request::List { driver, formats, env }, _) => {
                 devices::list(driver, formats, &env).map(|(found, infos)| {
@@ -85,8 +97,11 @@ fn answer(request: Request, machine: &mut Machine<'_>) -> Result<Reply> {
         Request::Drivers { .. }
         | Request::List { .. }
         | Request::Open { .. }
+        | Request::Sources(_)
+        | Request::Hash(_)
         | Request::Chunk(_)
-        | Request::Abandon => unreachable!("`serve` answers these"),
+        | Request::Abandon
+        | Request::Beat => unreachable!("`serve` answers these"),
     })
 }
 

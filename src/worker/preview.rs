@@ -1,12 +1,12 @@
 //! Putting pictures into memory that the window holds too.
 
-use super::cl::{MEM_READ_WRITE, Mem, Queue, call, create};
+use super::cl::{Device, Handle, MEM_READ_WRITE, Mem, Queue, call, check, create};
 use super::gl::GlBuffer;
 use super::machine::Machine;
+use super::system::hand_over;
 use crate::model::{Error, Region, Result};
 use crate::protocol::{Route, test_pattern};
 use memmap2::MmapMut;
-use std::fs::File;
 use std::ptr::{null, null_mut};
 
 pub enum Slot {
@@ -14,20 +14,56 @@ pub enum Slot {
     /// The window's GPU memory, imported directly or through a GL buffer.
     Device {
         mem: Mem,
-        gl: Option<GlBuffer>,
+        import: Import,
         bytes: usize,
     },
 }
 
-/// Gives up a descriptor to a driver, which owns it once an import succeeds.
-#[cfg(unix)]
-pub fn hand_over<T>(file: File, import: impl FnOnce(i32) -> Result<T>) -> Result<T> {
-    import(std::os::fd::AsRawFd::as_raw_fd(&file)).inspect(|_| std::mem::forget(file))
+type Handover = unsafe extern "system" fn(Handle, u32, *const Handle, u32, *const Handle, *mut Handle) -> i32;
+
+/// Memory of another API may be used only between acquiring and releasing it.
+pub enum Import {
+    External { acquire: Handover, release: Handover },
+    Gl(GlBuffer),
 }
 
-#[cfg(not(unix))]
-pub fn hand_over<T>(_: File, _: impl FnOnce(i32) -> Result<T>) -> Result<T> {
-    Err(Error::limit("sharing is not built for this system"))
+impl Import {
+    fn external(device: Device) -> Result<Self> {
+        let find = |name| {
+            let function =
+                device.extension(name).ok_or_else(|| Error::limit("the driver has no cl_khr_external_memory"))?;
+            // SAFETY: the extension declares both functions with this type.
+            Ok(unsafe { std::mem::transmute::<Handle, Handover>(function) })
+        };
+        Ok(Self::External {
+            acquire: find(c"clEnqueueAcquireExternalMemObjectsKHR")?,
+            release: find(c"clEnqueueReleaseExternalMemObjectsKHR")?,
+        })
+    }
+
+    /// Waits until the window can read what `work` put in `mem`.
+    fn lend(&self, queue: &Queue, mem: &Mem, work: impl FnOnce() -> Result<()>) -> Result<()> {
+        // SAFETY: both handles are live, and no event is given or asked for.
+        let hand = |what, function: &Handover| {
+            check(what, Some(unsafe { function(queue.0, 1, &mem.0, 0, null(), null_mut()) }))
+        };
+        match self {
+            Self::External { acquire, release } => {
+                hand("take the window's memory", acquire)?;
+                let worked = work();
+                hand("give back the window's memory", release)?;
+                queue.finish().and(worked)
+            }
+            Self::Gl(buffer) => {
+                call!("take a GL buffer", clEnqueueAcquireGLObjects(queue.0, 1, &mem.0, 0, null(), null_mut()))?;
+                let worked = work();
+                call!("give back a GL buffer", clEnqueueReleaseGLObjects(queue.0, 1, &mem.0, 0, null(), null_mut()))?;
+                queue.finish()?;
+                buffer.finish();
+                worked
+            }
+        }
+    }
 }
 
 pub fn attach(machine: &mut Machine<'_>, slot: usize, route: Route, bytes: usize) -> Result<()> {
@@ -41,17 +77,22 @@ pub fn attach(machine: &mut Machine<'_>, slot: usize, route: Route, bytes: usize
         // SAFETY: the engine made this memory for one slot, never shrinks it, and reads it only between requests.
         (Route::Readback, _) => Slot::Host(unsafe { MmapMut::map_mut(&file) }.map_err(failed)?),
         (Route::Shared, _) => hand_over(file, |descriptor| {
+            // An older driver's table of functions ends before the one that imports.
+            if !machine.info.is_at_least(3, 0) {
+                return Err(Error::limit("importing memory needs OpenCL 3.0"));
+            }
+            let import = Import::external(machine.device)?;
             let properties = [OPAQUE_FD, descriptor as u64, 0];
             let mem = create!(
                 "import the window's memory",
                 clCreateBufferWithProperties(context, properties.as_ptr(), MEM_READ_WRITE, bytes, null_mut())
             )?;
-            Ok(Slot::Device { mem: Mem(mem), gl: None, bytes })
+            Ok(Slot::Device { mem: Mem(mem), import, bytes })
         })?,
         (Route::Gl, Some(gl)) => {
             let buffer = hand_over(file, |descriptor| gl.import(descriptor, bytes))?;
             let mem = create!("share a GL buffer", clCreateFromGLBuffer(context, MEM_READ_WRITE, buffer.name))?;
-            Slot::Device { mem: Mem(mem), gl: Some(buffer), bytes }
+            Slot::Device { mem: Mem(mem), import: Import::Gl(buffer), bytes }
         }
         (Route::Gl, None) => return Err(Error::limit("the worker has no GL context")),
     };
@@ -68,24 +109,18 @@ fn fill(
     copy: impl Fn(&Mem) -> Result<bool>,
 ) -> Result<()> {
     let too_small = || Error::limit("the picture is larger than its slot");
-    let (mem, gl) = match slot {
-        Slot::Host(map) => return read(map.get_mut(..len).ok_or_else(too_small)?),
-        Slot::Device { bytes, .. } if len > *bytes => return Err(too_small()),
-        Slot::Device { mem, gl, .. } => (&*mem, &*gl),
-    };
-    if gl.is_some() {
-        call!("take a GL buffer", clEnqueueAcquireGLObjects(queue.0, 1, &mem.0, 0, null(), null_mut()))?;
+    match slot {
+        Slot::Host(map) => read(map.get_mut(..len).ok_or_else(too_small)?),
+        Slot::Device { bytes, .. } if len > *bytes => Err(too_small()),
+        Slot::Device { mem, import, .. } => import.lend(queue, mem, || {
+            if copy(mem)? {
+                return Ok(());
+            }
+            let mut bytes = vec![0; len];
+            read(&mut bytes)?;
+            queue.write(mem, 0, &bytes)
+        }),
     }
-    let copied = copy(mem).and_then(|done| {
-        let mut bytes = vec![0; if done { 0 } else { len }];
-        if done { Ok(()) } else { read(&mut bytes).and_then(|()| queue.write(mem, 0, &bytes)) }
-    });
-    if gl.is_some() {
-        call!("give back a GL buffer", clEnqueueReleaseGLObjects(queue.0, 1, &mem.0, 0, null(), null_mut()))?;
-    }
-    queue.finish()?;
-    gl.iter().for_each(GlBuffer::finish);
-    copied
 }
 
 fn with_slot(

@@ -1,7 +1,10 @@
 //! The worker's dealings with the operating system.
 
-use std::fs::File;
+use crate::model::Result;
+use std::ffi::OsStr;
+use std::fs::{DirBuilder, File};
 use std::io::{self, PipeReader};
+use std::path::Path;
 
 /// Takes standard output for the protocol, and points descriptor 1, where kernels print, at the pipe returned.
 pub fn divert_stdout() -> io::Result<(File, PipeReader)> {
@@ -51,7 +54,26 @@ pub fn forbid_core_dumps() {
 }
 
 /// Only for use before a driver is loaded.
-pub fn set_env(name: &str, value: &str) {
+pub fn set_env(name: &str, value: impl AsRef<OsStr>) {
     // SAFETY: until then the worker's other threads only read pipes.
     unsafe { std::env::set_var(name, value) };
+}
+
+/// Gives up a descriptor to a driver, which owns it once an import succeeds.
+#[cfg(unix)]
+pub fn hand_over<T>(file: File, import: impl FnOnce(i32) -> Result<T>) -> Result<T> {
+    import(std::os::fd::AsRawFd::as_raw_fd(&file)).inspect(|_| std::mem::forget(file))
+}
+
+#[cfg(not(unix))]
+pub fn hand_over<T>(_: File, _: impl FnOnce(i32) -> Result<T>) -> Result<T> {
+    Err(crate::model::Error::limit("sharing is not built for this system"))
+}
+
+/// Sources and data are the user's own, and the machine may be shared.
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
 }

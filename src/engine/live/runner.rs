@@ -1,5 +1,6 @@
 //! The thread behind `Live`: it gathers what is wanted, and brings one worker into line with it.
 
+use super::pace::Pace;
 use super::{Command, Event, Outbox, Tag};
 use crate::engine::look::Looker;
 use crate::engine::preview::{Card, Preview};
@@ -12,8 +13,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant, SystemTime};
-
-const FRAME: Duration = Duration::from_micros(16_667);
 
 struct Wanted {
     tag: Tag,
@@ -51,7 +50,7 @@ pub struct Runner {
     /// Whether what is loaded is older than the text, which has an error.
     is_stale: bool,
     is_playing: bool,
-    next_frame: Instant,
+    pace: Pace,
     mouse: Mouse,
     wanted: Vec<Wanted>,
     looker: Looker,
@@ -60,32 +59,27 @@ pub struct Runner {
 impl Runner {
     pub fn new(outbox: Outbox, control: Control, card: Option<Arc<dyn Card>>, route: Option<Route>) -> Self {
         let notifier = outbox.clone();
-        let watcher = Watcher::new(move || notifier.event(Event::FilesChanged))
-            .map_err(|error| outbox.event(Event::Saved(Err(error))))
-            .ok();
-        let (watched, device, session, setup, keep_state, wishes, on_trial, is_playing, mouse, wanted, looker) =
-            Default::default();
-        let (preview, next_frame) = (Preview::new(card.clone(), route), Instant::now());
+        let watcher = Watcher::new(move || notifier.event(Event::FilesChanged));
         Self {
+            watcher: watcher.map_err(|error| outbox.event(Event::Trouble(error))).ok(),
+            watched: Vec::new(),
+            preview: Preview::new(card.clone(), route),
             outbox,
             control,
             card,
             route,
-            preview,
-            watcher,
-            watched,
-            device,
-            session,
-            setup,
-            keep_state,
-            wishes,
-            on_trial,
+            device: None,
+            session: None,
+            setup: None,
+            keep_state: false,
+            wishes: Wishes::default(),
+            on_trial: None,
             is_stale: false,
-            is_playing,
-            next_frame,
-            mouse,
-            wanted,
-            looker,
+            is_playing: false,
+            pace: Pace::new(),
+            mouse: Mouse::default(),
+            wanted: Vec::new(),
+            looker: Looker::default(),
         }
     }
 
@@ -95,7 +89,7 @@ impl Runner {
             let patience = if has_work {
                 Duration::ZERO
             } else if self.is_playing {
-                self.next_frame.saturating_duration_since(Instant::now())
+                self.pace.until_next()
             } else {
                 Duration::MAX
             };
@@ -137,7 +131,7 @@ impl Runner {
                 self.wishes.steps.push_back(stride);
             }
             Command::Play(on) => {
-                self.is_playing = on;
+                (self.is_playing, self.pace) = (on, Pace::new());
                 if on { ask(&mut self.wishes) } else { self.wishes.steps.clear() }
             }
             Command::Reset => {
@@ -204,10 +198,10 @@ impl Runner {
         }
         let (saves, reset) = (std::mem::take(&mut self.wishes.saves), std::mem::take(&mut self.wishes.reset));
         let Some(loaded) = self.session.as_ref().and_then(|session| session.loaded.clone()) else {
-            saves.iter().for_each(|_| {
+            if !saves.is_empty() {
                 self.outbox
-                    .event(Event::Saved(Err(Error::input("there is nothing to save").help("run the project first"))))
-            });
+                    .event(Event::Trouble(Error::input("there is nothing to save").help("run the project first")));
+            }
             (self.is_playing, self.wishes.steps) = (false, VecDeque::new());
             return Ok(());
         };
@@ -215,32 +209,47 @@ impl Runner {
             self.wishes.steps.clear();
             self.load(&loaded, false)?;
         }
-        if self.is_playing && self.wishes.steps.is_empty() && Instant::now() >= self.next_frame {
-            self.next_frame = (self.next_frame + FRAME).max(Instant::now());
-            self.wishes.steps.push_back(Stride::Frames(1));
+        self.step()?;
+        if let Some(mark) = self.on_trial.take() {
+            mark.clear();
         }
-        if let Some(&stride) = self.wishes.steps.front() {
-            self.busy("Running");
-            self.session.as_mut().expect("checked above").run(stride, self.mouse)?;
-            self.wishes.steps.pop_front();
-            self.changed();
-        }
-        self.on_trial.take().iter().for_each(Mark::clear);
         let session = self.session.as_mut().expect("checked above");
         for (name, path) in saves {
             let resource =
                 loaded.plan().resource(&name).ok_or_else(|| Error::input(format!("there is no `{name}` to save")));
-            self.outbox.event(Event::Saved(resource.and_then(|resource| session.save(resource, &path)).map(|()| path)));
+            let saved = resource.and_then(|resource| session.save(resource, &path));
+            self.outbox.event(saved.map_or_else(Event::Trouble, |()| Event::Saved(path)));
         }
-        for wanted in self
-            .wanted
-            .iter_mut()
-            .filter(|wanted| !wanted.is_fresh && (!self.is_playing || wanted.not_before <= Instant::now()))
-        {
+        self.answer_views()
+    }
+
+    /// Takes the next step that was asked for, or plays the frames that are due.
+    fn step(&mut self) -> Result<()> {
+        let is_remote = self.device.as_ref().is_some_and(|device| device.host.is_some());
+        if self.is_playing && self.wishes.steps.is_empty() {
+            self.wishes.steps.extend(self.pace.due(is_remote).map(Stride::Frames));
+        }
+        let Some(&stride) = self.wishes.steps.front() else { return Ok(()) };
+        self.busy("Running");
+        let session = self.session.as_mut().expect("checked by `work`");
+        session.run(stride, self.mouse)?;
+        if let Stride::Frames(frames) = stride {
+            self.pace.ran(frames, Duration::from_nanos(session.progress.run_ns));
+        }
+        self.wishes.steps.pop_front();
+        self.changed();
+        Ok(())
+    }
+
+    fn answer_views(&mut self) -> Result<()> {
+        let session = self.session.as_mut().expect("checked by `work`");
+        let is_due =
+            |wanted: &&mut Wanted| !wanted.is_fresh && (!self.is_playing || wanted.not_before <= Instant::now());
+        for wanted in self.wanted.iter_mut().filter(is_due) {
             let started = Instant::now();
             let result = self.looker.answer(session, &mut self.preview, &wanted.query);
-            if let Some(error) =
-                result.as_ref().err().filter(|error| error.kind.ends_worker() || self.preview.has_failed())
+            if let Err(error) = &result
+                && (error.kind.ends_worker() || self.preview.has_failed())
             {
                 return Err(error.clone());
             }
@@ -248,8 +257,8 @@ impl Runner {
             if matches!(wanted.query.ask, Ask::Summary(_) | Ask::Buckets { .. }) {
                 wanted.not_before = started + 8 * started.elapsed();
             }
-            self.outbox
-                .post(|news| drop(news.answers.insert(wanted.tag, Answer { query: wanted.query.clone(), result })));
+            let answer = Answer { query: wanted.query.clone(), result };
+            self.outbox.post(|news| _ = news.answers.insert(wanted.tag, answer));
         }
         Ok(())
     }
@@ -286,6 +295,8 @@ impl Runner {
 
     fn reload(&mut self, asked: bool) -> Result<()> {
         let Some(device) = self.device.clone() else { return Ok(()) };
+        // A worker or a link that died while idle is no fault of this edit.
+        self.session.take_if(|session| session.worker.has_ended());
         if self.session.is_none() {
             self.busy("Opening the device");
             let session = self.session.insert(self.preview.connect(&device, &self.control)?);
@@ -300,7 +311,9 @@ impl Runner {
         // A broken project hides files that still matter.
         let hidden = self.watched.iter().filter(|path| prepared.is_err() && !draft.touched.contains(path));
         self.watched = hidden.chain(&draft.touched).cloned().collect();
-        self.watcher.iter_mut().for_each(|watcher| watcher.watch(&self.watched));
+        if let Some(Err(error)) = self.watcher.as_mut().map(|watcher| watcher.watch(&self.watched)) {
+            self.outbox.event(Event::Trouble(error));
+        }
         // A file that was not yet watched may have been saved during the build.
         let is_newer = |path: &PathBuf| {
             path.metadata().and_then(|meta| meta.modified()).is_ok_and(|at| (began..=SystemTime::now()).contains(&at))

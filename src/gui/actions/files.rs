@@ -16,7 +16,7 @@ use crate::project::{Init, ResourceKind};
 use std::path::{Path, PathBuf};
 
 fn real_folder(target: &Target) -> PathBuf {
-    Path::new(".").join(target.folder()).canonicalize().unwrap_or_default()
+    dunce::canonicalize(Path::new(".").join(target.folder())).unwrap_or_default()
 }
 
 /// A path as people type or paste it.

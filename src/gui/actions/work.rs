@@ -80,6 +80,7 @@ impl App {
                 };
                 (results.tuned, results.space) = Default::default();
                 let shown = results.tuned.clone();
+                let twins = if self.bottom.tune_shared { self.devices.twins() } else { Vec::new() };
                 let options = TuneOptions {
                     budget: Some(Duration::from_secs(self.bottom.tune_budget_s)),
                     fresh: self.bottom.tune_fresh,
@@ -87,7 +88,7 @@ impl App {
                 };
                 self.spawn(move |device, control| {
                     let on_trial = |tuned: &tune::Tuned| shown.lock().expect("no holder panics").clone_from(tuned);
-                    tune::tune(Session::open(device, control)?, &[], &setup?, &options, &on_trial)
+                    tune::tune(Session::open(device, control)?, &twins, &setup?, &options, &on_trial)
                         .map(|(tuned, space)| Outcome::Tuned(tuned, space))
                 })
             }

@@ -43,6 +43,7 @@ pub struct Bottom {
     pub cold: bool,
     pub tune_budget_s: u64,
     pub tune_fresh: bool,
+    pub tune_shared: bool,
     /// Devices whose tick in the Compare pane differs from the usual.
     toggled: Vec<DeviceRef>,
     /// The column that trials are sorted by, and whether downwards.
@@ -57,6 +58,7 @@ impl Default for Bottom {
             cold: false,
             tune_budget_s: 60,
             tune_fresh: false,
+            tune_shared: false,
             toggled: Vec::new(),
             tune_order: None,
         }
@@ -116,7 +118,9 @@ impl Bottom {
                 (Pane::Compare, Some(workspace)) => {
                     compare::show(ui, self, workspace.results.comparison.as_ref(), devices, actions)
                 }
-                (Pane::Tune, Some(workspace)) => tune::show(ui, self, &workspace.results, actions),
+                (Pane::Tune, Some(workspace)) => {
+                    tune::show(ui, self, &workspace.results, devices.twins().len(), actions)
+                }
                 _ => device::show(ui, devices, actions),
             })),
         }

@@ -14,7 +14,7 @@ use egui_plot::{Line, Plot, Points};
 
 const MOST_ROWS: usize = 200;
 
-pub fn show(ui: &mut Ui, bottom: &mut Bottom, results: &Results, actions: &mut Vec<Action>) {
+pub fn show(ui: &mut Ui, bottom: &mut Bottom, results: &Results, twins: usize, actions: &mut Vec<Action>) {
     let tuned = results.tuned.lock().expect("no holder panics");
     ui.horizontal(|ui| {
         Command::Tune.button(ui, "Search", actions);
@@ -24,6 +24,9 @@ pub fn show(ui: &mut Ui, bottom: &mut Bottom, results: &Results, actions: &mut V
         );
         ui.checkbox(&mut bottom.tune_fresh, "Start again")
             .on_hover_text("Otherwise an earlier search of the same source resumes");
+        if twins > 0 {
+            ui.checkbox(&mut bottom.tune_shared, format!("Share with {}", units::count(twins, "identical device")));
+        }
         if !tuned.trials.is_empty() {
             actions.extend(ui.button("Export…").clicked().then(|| Dialog::export(Purpose::ExportTuning, "trials.csv")));
             ui.weak(format!("Tried {} of {} on {}", tuned.trials.len(), tuned.candidates, tuned.device));

@@ -1,17 +1,20 @@
 //! Data as a picture: zoom, pan, and the exact values.
 
+use super::eye::{Eye, Need};
 use super::gpu::{Canvas, Renderer, Uniforms};
 use super::raster::{Channels, Raster};
 use super::tone::Tone;
-use super::{Ask, Data, Eye, Gesture, Need, summary_line};
+use super::{Gesture, summary_line};
+use crate::engine::{Ask, Data, Source};
 use crate::gui::theme::{OVER_DATA, palette};
 use crate::gui::widgets::{combo, named};
-use crate::model::{Column, Layout, Number, units};
+use crate::model::{Column, Layout, Number, Region, units};
 use crate::protocol::Mouse;
 use eframe::egui::{self, Align2, FontId, Key, Pos2, Rect, Response, Sense, Ui, vec2};
 
 /// A slice up to this size is fetched whole, so that panning needs no fetch. Of a larger one, only what is in view.
 const WHOLE_BYTES: usize = 36 << 20;
+const WHOLE_REMOTE_BYTES: usize = 1 << 20;
 /// Points to a pixel, from which its values are written in it.
 const ZOOM_FOR_VALUES: f64 = 56.0;
 
@@ -70,6 +73,25 @@ impl Lens {
             }),
         ]
     }
+
+    /// What to fetch of slice `z`: all of a small one, and otherwise what is in view, at about the screen's resolution.
+    fn region(&self, raster: &Raster, z: usize, eye: &Eye<'_>) -> Region {
+        let is_on_device = !matches!(eye.source, Source::Kept(_));
+        let whole_bytes = if eye.is_remote && is_on_device { WHOLE_REMOTE_BYTES } else { WHOLE_BYTES };
+        if raster.width * raster.height * raster.pixel_bytes <= whole_bytes {
+            return raster.region(z, [0, 0], [raster.width, raster.height], 1);
+        }
+        let in_view = |step| {
+            let [start, end] = self.visible(raster, 64 * step);
+            raster.region(z, start, end, step)
+        };
+        let mut step = (((1.0 / self.zoom) as usize + 1).next_power_of_two() / 2).max(1);
+        // wgpu promises storage bindings of 128 MiB, and no more.
+        while in_view(step).len() * eye.layout.elem.size() > 3 * WHOLE_BYTES && step < 1 << 24 {
+            step *= 2;
+        }
+        in_view(step)
+    }
 }
 
 impl ImageView {
@@ -94,7 +116,7 @@ impl ImageView {
         input: Input,
         gesture: &mut Gesture,
     ) -> Option<usize> {
-        let is_difference = matches!(eye.source, super::Source::Difference(_));
+        let is_difference = matches!(eye.source, Source::Difference(_));
         let raster = Raster::of(&eye.layout, if is_difference { Channels::All } else { self.channels }, self.wrap);
         let summary = eye.summary(raster.ranged_columns(&eye.layout));
         let mut tone = if is_difference { &self.difference_tone } else { &self.tone }.clone();
@@ -118,36 +140,25 @@ impl ImageView {
         let lens = self.steer(ui, &named(response.clone(), "Picture"), &raster, &input, gesture);
         let painter = ui.painter_at(rect);
         painter.rect_filled(rect, 0, palette(ui).well);
-        if let Some((renderer, canvas)) = gpu {
-            let is_whole = raster.width * raster.height * raster.pixel_bytes <= WHOLE_BYTES;
-            let mut step = if is_whole { 1 } else { ((1.0 / lens.zoom) as usize + 1).next_power_of_two() / 2 }.max(1);
-            let region = |step| match lens.visible(&raster, 64 * step) {
-                [start, end] if !is_whole => raster.region(self.z, start, end, step),
-                _ => raster.region(self.z, [0, 0], [raster.width, raster.height], 1),
+        if let Some((renderer, canvas)) = gpu
+            && let Some(answer) = eye.picture(lens.region(&raster, self.z, eye))
+            && let Ask::Picture(region) = &answer.query.ask
+        {
+            let (placed, corner) = (raster.placement(region), lens.pixel_at(rect.min));
+            let origin =
+                [0, 1].map(|axis| ((corner[axis] - placed.origin[axis] as f64) / placed.step[axis] as f64) as f32);
+            let span = [0, 1].map(|axis| (f64::from(rect.size()[axis]) / lens.zoom / placed.step[axis] as f64) as f32);
+            let uniforms = Uniforms {
+                origin,
+                span,
+                size: placed.size.map(|size| size as u32),
+                ..Uniforms::new(&raster.drawn, raster.pixel_bytes, placed.count, &tone)
             };
-            while region(step).len() * eye.layout.elem.size() > 3 * WHOLE_BYTES && step < 1 << 24 {
-                step *= 2;
-            }
-            if let Some((answer, Ask::Picture(region))) =
-                eye.picture(region(step)).map(|answer| (answer, &answer.query.ask))
-            {
-                let (placed, corner) = (raster.placement(region), lens.pixel_at(rect.min));
-                let origin =
-                    [0, 1].map(|axis| ((corner[axis] - placed.origin[axis] as f64) / placed.step[axis] as f64) as f32);
-                let span =
-                    [0, 1].map(|axis| (f64::from(rect.size()[axis]) / lens.zoom / placed.step[axis] as f64) as f32);
-                let uniforms = Uniforms {
-                    origin,
-                    span,
-                    size: placed.size.map(|size| size as u32),
-                    ..Uniforms::new(&raster.drawn, raster.pixel_bytes, placed.count, &tone)
-                };
-                let (dim, white) = (
-                    if input.is_stale { 0.45 } else { 1.0 },
-                    if self.channels == Channels::Packed { 255.0 } else { eye.layout.white() as f32 },
-                );
-                painter.add(canvas.draw(renderer, answer, rect, Uniforms { dim, white, ..uniforms }, None));
-            }
+            let (dim, white) = (
+                if input.is_stale { 0.45 } else { 1.0 },
+                if self.channels == Channels::Packed { 255.0 } else { eye.layout.white() as f32 },
+            );
+            painter.add(canvas.draw(renderer, answer, rect, Uniforms { dim, white, ..uniforms }, None));
         }
         if let Some(at) = self.marked {
             painter.rect_stroke(lens.cell(at), 0, (2.0, palette(ui).warning), egui::StrokeKind::Outside);

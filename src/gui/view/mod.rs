@@ -1,10 +1,9 @@
 //! The render view: one or two panes, each showing data as an image, a table, a plot or points.
-//!
-//! While it draws, a pane asks for what it needs, and uses the last answer. An answer carries its own region and
-//! layout, so an old one is drawn where it belongs and never as something else.
 
+mod eye;
 mod gpu;
 mod image;
+mod pane;
 mod plot;
 mod points;
 mod raster;
@@ -17,16 +16,17 @@ pub use gpu::{Canvas, Renderer};
 use super::actions::Action;
 use super::graphics::Graphics;
 use super::theme::palette;
-use super::widgets::{combo, empty, named};
-use crate::data::{Summary, difference_layout};
+use super::widgets::empty;
+use crate::data::Summary;
 use crate::engine::live::{Command, Live, Tag};
-use crate::engine::{Answer, Ask, Data, Prepared, Query, Source};
+use crate::engine::{Answer, Prepared, Query, Source};
 use crate::expr::Value;
-use crate::model::{Layout, units};
-use crate::plan::Expected;
+use crate::model::units;
 use crate::project::{Drag, ParamValue, ViewMode};
 use crate::protocol::{Mouse, Progress};
 use eframe::egui::{self, Ui};
+use eye::Eye;
+use pane::Pane;
 use std::collections::HashMap;
 use std::rc::Rc;
 
@@ -34,58 +34,9 @@ use std::rc::Rc;
 pub struct Scene<'a> {
     pub prepared: Option<&'a Prepared>,
     pub progress: Option<&'a Progress>,
+    pub is_remote: bool,
     pub is_stale: bool,
     pub has_errors: bool,
-}
-
-/// A pane's separate needs, each of which holds one answer.
-#[derive(Clone, Copy)]
-enum Need {
-    Picture,
-    Values,
-    Summary,
-    Buckets,
-    Pin,
-    Worst,
-    WorstSummary,
-}
-
-/// A pane's line to the engine for one frame.
-struct Eye<'a> {
-    pane: usize,
-    source: Source,
-    layout: Layout,
-    answers: &'a HashMap<Tag, Rc<Answer>>,
-    queries: &'a mut Vec<(Tag, Query)>,
-}
-
-impl<'a> Eye<'a> {
-    fn ask_of(&mut self, source: Source, need: Need, ask: Ask) -> Option<&'a Rc<Answer>> {
-        self.queries.push(((self.pane, need as usize), Query { source: source.clone(), ask }));
-        self.answers.get(&(self.pane, need as usize)).filter(|answer| answer.query.source == source)
-    }
-
-    /// The last answer to this need that is of the same source and layout, with what was asked then.
-    fn ask(&mut self, need: Need, ask: Ask) -> Option<(&'a Ask, &'a Data)> {
-        let answer = self.ask_of(self.source.clone(), need, ask)?;
-        answer
-            .result
-            .as_ref()
-            .ok()
-            .filter(|(layout, _)| *layout == self.layout)
-            .map(|(_, data)| (&answer.query.ask, data))
-    }
-
-    fn summary(&mut self, columns: Vec<usize>) -> Option<(&'a Summary, &'a [u64])> {
-        match self.ask(Need::Summary, Ask::Summary(columns.clone()))? {
-            (Ask::Summary(answered), Data::Summary(summary, counts)) if *answered == columns => Some((summary, counts)),
-            _ => None,
-        }
-    }
-
-    fn picture(&mut self, region: crate::model::Region) -> Option<&'a Rc<Answer>> {
-        self.ask(Need::Picture, Ask::Picture(region)).and(self.answers.get(&(self.pane, Need::Picture as usize)))
-    }
 }
 
 /// What the pointer did in a picture, in its pixels.
@@ -94,27 +45,6 @@ struct Gesture {
     mouse: Option<Mouse>,
     /// Along x, along y, and notches of the wheel.
     moved: [f64; 3],
-}
-
-#[derive(Default)]
-struct Pane {
-    /// A label and its data; `None` follows the project's choice.
-    subject: Option<(String, Source)>,
-    mode: Option<ViewMode>,
-    against: Option<(String, Source)>,
-    shows_difference: bool,
-    is_peeking: bool,
-    /// A pin or a search for the worst element that waits for its answer.
-    waiting: Option<Need>,
-    /// An element to bring into view.
-    goal: Option<usize>,
-    /// What was shown last, by which a change of subject is noticed.
-    last: Option<(String, Layout, ViewMode)>,
-    image: image::ImageView,
-    table: table::TableView,
-    plot: plot::PlotView,
-    points: points::PointsView,
-    canvas: gpu::Canvas,
 }
 
 pub struct Views {
@@ -208,7 +138,14 @@ impl Views {
                     let Some((label, source, layout)) = pane.subject(index, prepared, scene.progress) else {
                         return empty(ui, "Add a buffer or an image to see it here.");
                     };
-                    let mut eye = Eye { pane: index, source, layout, answers: &self.answers, queries: &mut queries };
+                    let mut eye = Eye {
+                        pane: index,
+                        source,
+                        is_remote: scene.is_remote,
+                        layout,
+                        answers: &self.answers,
+                        queries: &mut queries,
+                    };
                     pane.show(ui, &label, &mut eye, scene, self.renderer.as_ref(), &mut gesture);
                 });
             }
@@ -250,187 +187,6 @@ impl Views {
             let value = if let Value::Int(_) = now { Value::Int(value.round() as i64) } else { Value::Float(*value) };
             actions.push(Action::Set(param.name.value.clone(), Some(value.to_string())));
         }
-    }
-}
-
-impl Pane {
-    fn choose(&mut self, label: String, source: Source) {
-        self.is_peeking = false;
-        (self.subject, self.mode, self.against, self.shows_difference) = (Some((label, source)), None, None, false);
-    }
-
-    fn subject(
-        &self,
-        index: usize,
-        prepared: &Prepared,
-        progress: Option<&Progress>,
-    ) -> Option<(String, Source, Layout)> {
-        let plan = prepared.plan();
-        let chosen = match &self.subject {
-            Some((label, source @ Source::Kept(array))) => {
-                return Some((label.clone(), source.clone(), array.layout.clone()));
-            }
-            other => other.as_ref().and_then(|(name, _)| plan.resource(name)),
-        };
-        // The first pane starts with the result, and the second with an input.
-        let result =
-            || prepared.project.view.show.as_ref().and_then(|name| plan.resource(name)).or(plan.outputs().last());
-        let at = chosen
-            .or_else(|| if index == 0 { result() } else { (0..plan.resources.len()).find(|&at| Some(at) != result()) })
-            .unwrap_or(0);
-        let name = plan.resources.get(at)?.name.value.clone();
-        let held =
-            progress.and_then(|progress| plan.resources.get(*progress.storage.get(at)?)).unwrap_or(&plan.resources[at]);
-        Some((name.clone(), Source::Resource(name), held.layout.clone()))
-    }
-
-    fn show(
-        &mut self,
-        ui: &mut Ui,
-        label: &str,
-        eye: &mut Eye<'_>,
-        scene: &Scene<'_>,
-        renderer: Option<&gpu::Renderer>,
-        gesture: &mut Gesture,
-    ) {
-        let prepared = scene.prepared.expect("checked by `Views::show`");
-        let view = Some(&prepared.project.view)
-            .filter(|view| view.show.as_ref().map_or(eye.pane == 0 && self.subject.is_none(), |name| **name == label));
-        let usual = match &eye.layout {
-            layout if layout.image.is_some() || layout.shape.len() > 1 => ViewMode::Image,
-            layout if layout.len() > 32 && layout.elem.vector().is_some() => ViewMode::Plot,
-            _ => ViewMode::Table,
-        };
-        let mode = self.mode.or(view.and_then(|view| view.mode)).unwrap_or(usual);
-        if self.last.as_ref().is_none_or(|(name, layout, _)| (name.as_str(), layout) != (label, &eye.layout)) {
-            (self.table, self.plot, self.points) = Default::default();
-            self.image = image::ImageView::new(&eye.layout, view.and_then(|view| view.range));
-        }
-        self.last = Some((label.into(), eye.layout.clone(), mode));
-        self.header(ui, label, mode, prepared, scene.is_stale);
-        if let Some(problem) = self.wait(eye) {
-            ui.colored_label(palette(ui).error, problem);
-        }
-        let is_flipped = ui.input(|input| input.key_down(egui::Key::Space))
-            && (self.image.has_focus || ui.memory(|memory| memory.focused().is_none()) && ui.ui_contains_pointer());
-        let mut caption = None;
-        match &self.against {
-            Some((name, other)) if is_flipped => (eye.source, caption) = (other.clone(), Some(name.clone())),
-            Some((name, other)) if self.shows_difference => {
-                eye.source = Source::Difference(Box::new([eye.source.clone(), other.clone()]));
-                (eye.layout, caption) = (difference_layout(&eye.layout), Some(format!("Difference from {name}")));
-            }
-            _ => {}
-        }
-        let uses_mouse = prepared.plan().launches.iter().any(|launch| launch.uses("mouse"));
-        let drags = |wheel: bool| {
-            prepared.project.params.iter().any(|param| {
-                param
-                    .source
-                    .as_ref()
-                    .is_ok_and(|control| control.drag.is_some_and(|drag| (drag == Drag::Wheel) == wheel))
-            })
-        };
-        let input = image::Input {
-            takes_drag: drags(false) || uses_mouse,
-            takes_wheel: drags(true),
-            goal: self.goal.take(),
-            is_stale: scene.is_stale,
-            caption,
-        };
-        match mode {
-            ViewMode::Image => {
-                self.goal =
-                    self.image.show(ui, eye, renderer.map(|renderer| (renderer, &mut self.canvas)), input, gesture)
-            }
-            ViewMode::Table => self.table.show(ui, eye, input.goal),
-            ViewMode::Plot => self.plot.show(ui, eye, input.goal),
-            ViewMode::Points => self.points.show(ui, eye, renderer.map(|renderer| (renderer, &mut self.canvas))),
-        }
-    }
-
-    fn header(&mut self, ui: &mut Ui, label: &str, mode: ViewMode, prepared: &Prepared, is_stale: bool) {
-        ui.horizontal_wrapped(|ui| {
-            combo(ui, "Shown resource", label, 110.0, |ui| {
-                for resource in &prepared.plan().resources {
-                    if ui
-                        .selectable_label(*resource.name == label, &*resource.name)
-                        .on_hover_text(resource.layout.to_string())
-                        .clicked()
-                    {
-                        self.choose(resource.name.value.clone(), Source::Resource(resource.name.value.clone()));
-                    }
-                }
-            });
-            for (other, title) in ViewMode::ALL.into_iter().zip(["Image", "Table", "Plot", "Points"]) {
-                self.mode = ui.selectable_label(mode == other, title).clicked().then_some(other).or(self.mode);
-            }
-            let has_expected = prepared
-                .planned
-                .checks
-                .iter()
-                .any(|check| *check.check.output == label && !matches!(check.expected, Expected::Reference(_)));
-            let menu = ui.menu_button("Against", |ui| {
-                self.waiting = ui.button("Pin this result").clicked().then_some(Need::Pin).or(self.waiting);
-                if ui.add_enabled(has_expected, egui::Button::new("The check's expected values")).clicked() {
-                    self.against = Some(("the expected values".into(), Source::Expected(label.into())));
-                }
-                if ui.add_enabled(self.against.is_some(), egui::Button::new("Nothing")).clicked() {
-                    (self.against, self.shows_difference) = (None, false);
-                }
-            });
-            menu.response.on_hover_text("Compares with other values: hold Space to flip to them");
-            if let Some((name, _)) = &self.against {
-                ui.toggle_value(&mut self.shows_difference, "Difference")
-                    .on_hover_text(format!("From {name}; hold Space to flip"));
-                self.waiting = named(ui.button("Worst"), "Go to the worst element")
-                    .clicked()
-                    .then_some(Need::Worst)
-                    .or(self.waiting);
-            }
-            if is_stale {
-                ui.colored_label(palette(ui).warning, "Stale")
-                    .on_hover_text("This is from the last version that worked");
-            }
-        });
-    }
-
-    /// Carries on with a pin or a search, and gives what went wrong with a comparison.
-    fn wait(&mut self, eye: &mut Eye<'_>) -> Option<String> {
-        match (self.waiting, &self.against) {
-            (Some(Need::Pin), _) => {
-                if let Ok((_, Data::Whole(array))) = &eye.ask_of(eye.source.clone(), Need::Pin, Ask::Whole)?.result {
-                    self.against = Some(("the pinned result".into(), Source::Kept(array.clone())));
-                }
-            }
-            (Some(_), Some((_, other))) => {
-                let (source, len) =
-                    (Source::Difference(Box::new([eye.source.clone(), other.clone()])), eye.layout.len());
-                let summary = eye.ask_of(source.clone(), Need::WorstSummary, Ask::Summary(vec![0]));
-                let extremes = eye.ask_of(
-                    source,
-                    Need::Worst,
-                    Ask::Buckets { columns: vec![0], run: crate::model::Region::run(0, len), width: len },
-                );
-                if let (Ok((_, Data::Summary(summary, _))), Ok((_, Data::Buckets(lines)))) =
-                    (&summary?.result, &extremes?.result)
-                {
-                    self.goal = summary.first_bad.or(lines
-                        .concat()
-                        .concat()
-                        .into_iter()
-                        .max_by(|a, b| a.1.total_cmp(&b.1))
-                        .map(|(index, _)| index));
-                }
-            }
-            _ => {}
-        }
-        self.waiting = None;
-        let own = eye
-            .answers
-            .iter()
-            .filter(|((pane, _), answer)| *pane == eye.pane && matches!(answer.query.source, Source::Difference(_)));
-        own.filter_map(|(_, answer)| answer.result.as_ref().err()).map(|error| error.with_help()).next()
     }
 }
 

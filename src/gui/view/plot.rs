@@ -1,6 +1,8 @@
 //! Data as lines. The worker thins what is in view to the lowest and highest of each run, so no spike is lost.
 
-use super::{Ask, Data, Eye, Need, summary_line};
+use super::eye::{Eye, Need};
+use super::summary_line;
+use crate::engine::{Ask, Data};
 use crate::gui::theme::palette;
 use crate::gui::widgets::named;
 use crate::model::{Region, units};

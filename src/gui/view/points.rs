@@ -1,14 +1,17 @@
 //! Data as points in 2-D or 3-D.
 
+use super::eye::Eye;
 use super::gpu::{Canvas, Renderer, Uniforms};
 use super::tone::Tone;
-use super::{Ask, Eye};
+use crate::engine::Ask;
 use crate::gui::theme::palette;
 use crate::gui::widgets::{empty, named};
 use crate::model::{Column, Region, units};
 use eframe::egui::{self, Key, Sense, Ui, Vec2, vec2};
 
+/// Of more points than fit in this, a sample is drawn.
 const MOST_BYTES: usize = 64 << 20;
+const MOST_REMOTE_BYTES: usize = 4 << 20;
 
 pub struct PointsView {
     /// Yaw and pitch.
@@ -39,7 +42,7 @@ impl PointsView {
             return empty(ui, "Points need two or three numbers in each element, or in the last axis.");
         }
         let (total, is_flat) = (eye.layout.len() / group, columns.len() == 2);
-        let every = (total * group * size).div_ceil(MOST_BYTES);
+        let every = (total * group * size).div_ceil(if eye.is_remote { MOST_REMOTE_BYTES } else { MOST_BYTES });
         let count = total.div_ceil(every);
         let region = if group == 1 {
             Region { step: every, ..Region::run(0, count) }

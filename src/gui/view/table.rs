@@ -1,6 +1,8 @@
 //! Data as a table. It scrolls by row number, since a float cannot address a hundred million rows.
 
-use super::{Ask, Data, Eye, Need, summary_line};
+use super::eye::{Eye, Need};
+use super::summary_line;
+use crate::engine::{Ask, Data};
 use crate::gui::theme::palette;
 use crate::gui::widgets::named;
 use crate::model::{Column, Region, units};

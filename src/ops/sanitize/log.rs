@@ -20,6 +20,8 @@ fn classify(title: &str) -> Option<(FindingKind, &'static str)> {
         _ if title.contains("divergence") || title.starts_with("Work-item finished without") => {
             (Divergence, "every work-item of a group must reach the same barrier: move it out of the branch")
         }
+        // Copying a struct copies its padding, which is no fault until it is used.
+        _ if title.starts_with("Uninitialized value written to private") => return None,
         _ if title.contains("ninitialized") => {
             (Uninitialised, "write the variable or the local memory before reading it")
         }
@@ -28,6 +30,16 @@ fn classify(title: &str) -> Option<(FindingKind, &'static str)> {
         }
         _ => return None,
     })
+}
+
+/// Why Oclgrind stopped looking, if it did. It still says that the launch succeeded.
+pub fn gave_up(log: &str) -> Option<String> {
+    let mut from_fatal = log.lines().skip_while(|line| !line.starts_with("OCLGRIND FATAL ERROR"));
+    let is_full = log.contains("suppressing further errors");
+    from_fatal
+        .nth(1)
+        .map(|why| format!("{:.200}", why.trim()))
+        .or(is_full.then(|| "it stops after 1000 reports".into()))
 }
 
 /// Each report starts at a line with no indent. Reports of one kind at one line are folded into the first.
@@ -59,6 +71,7 @@ pub fn parse(log: &str, bundle: &Bundle) -> Vec<Finding> {
             .next()
             .unwrap_or_default()
             .replacen(" at ", " in ", 1)
+            .replace("Controlflow depends on", "a branch or a call uses an")
             .replace("nitialized", "nitialised")
             .to_lowercase();
         message += &field("Kernel:").map(|kernel| format!(", in kernel `{kernel}`")).unwrap_or_default();

@@ -1,5 +1,6 @@
 //! A search's results: kept between runs, and exported.
 
+use crate::analysis::Stats;
 use crate::data::{prune, write_bytes};
 use crate::model::{Error, ErrorKind, Key, folders, limits, units};
 use crate::ops::export::Table;
@@ -36,9 +37,17 @@ pub struct Trial {
     /// Whether it was measured again at the end.
     pub finalist: bool,
     pub reason: Option<String>,
+    /// Which of several like devices tried it.
+    #[serde(default)]
+    pub device: Option<String>,
 }
 
 impl Trial {
+    pub fn passed(params: Values, stats: &Stats) -> Self {
+        let (median_ns, samples) = (Some(stats.median_ns), stats.samples);
+        Self { params, status: Status::Ok, median_ns, samples, finalist: false, reason: None, device: None }
+    }
+
     pub fn failed(params: Values, error: &Error) -> Self {
         let status = match error.kind {
             ErrorKind::Check => Status::Wrong,
@@ -47,7 +56,15 @@ impl Trial {
             ErrorKind::Timeout => Status::Timeout,
             ErrorKind::Crash | ErrorKind::Device | ErrorKind::Cancelled => Status::Crash,
         };
-        Self { params, status, median_ns: None, samples: 0, finalist: false, reason: Some(error.to_string()) }
+        Self {
+            params,
+            status,
+            median_ns: None,
+            samples: 0,
+            finalist: false,
+            reason: Some(error.to_string()),
+            device: None,
+        }
     }
 
     /// Each value as `--set` takes it.

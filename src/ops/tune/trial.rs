@@ -1,14 +1,14 @@
 //! Trying one candidate: build, check, then time.
 
-use super::record::{Status, Trial, Values};
+use super::record::{Trial, Values};
 use crate::analysis::Stats;
 use crate::data::Array;
-use crate::engine::{Control, DeviceRef, Draft, Prepared, Session, Setup};
+use crate::engine::{DeviceRef, Draft, Lasting, Prepared, Session, Setup};
 use crate::model::{DeviceKind, Error, ErrorKind, Result};
 use crate::ops::bench;
 use crate::ops::check::{self, References};
 use crate::protocol::{LoadOptions, Mouse, Stride};
-use std::sync::{Arc, RwLock};
+use std::sync::{Arc, LockResult, RwLock, RwLockReadGuard};
 use std::time::{Duration, Instant};
 
 const OPTIONS: LoadOptions = LoadOptions { keep_state: false, guards: false, resets_often: true };
@@ -62,44 +62,35 @@ impl Judge {
     }
 }
 
+/// One worker's share of a search.
 pub struct Runner<'a> {
     pub device: &'a DeviceRef,
-    pub session: Option<Session>,
-    pub control: &'a Control,
     pub processor: &'a RwLock<()>,
     pub judge: &'a Judge,
 }
 
 impl Runner<'_> {
-    /// An error ends the whole search: it was stopped, or the device is gone.
-    pub fn run(&mut self, setup: &Setup, params: Values, best_ns: Option<f64>) -> Result<Trial> {
-        let mut session = match self.session.take() {
-            Some(session) => session,
-            None => {
-                let _busy = (self.device.info.kind != DeviceKind::Gpu).then(|| self.processor.read());
-                Session::open(self.device, self.control)?
-            }
+    /// An error ends the whole search, and is not held against the candidate: it was stopped, or the device is gone.
+    pub fn run(&self, lasting: &mut Lasting, setup: &Setup, params: Values, best_ns: Option<f64>) -> Result<Trial> {
+        let busy = self.share_a_cpu();
+        let timeout = &mut lasting.open()?.control.frame_timeout;
+        *timeout = self.judge.patience.min(*timeout);
+        drop(busy);
+        let trial = match lasting.with(|session| self.measure(session, setup, best_ns)) {
+            Ok(stats) => Trial::passed(params, &stats),
+            Err(error) if matches!(error.kind, ErrorKind::Cancelled | ErrorKind::Device) => return Err(error),
+            Err(error) => Trial::failed(params, &error),
         };
-        session.control.frame_timeout = self.control.frame_timeout.min(self.judge.patience);
-        let result = self.measure(&mut session, setup, best_ns);
-        self.session = Some(session).filter(|_| !result.as_ref().is_err_and(|error| error.kind.ends_worker()));
-        match result {
-            Ok(stats) => Ok(Trial {
-                params,
-                status: Status::Ok,
-                median_ns: Some(stats.median_ns),
-                samples: stats.samples,
-                finalist: false,
-                reason: None,
-            }),
-            Err(error) if error.kind == ErrorKind::Cancelled => Err(error),
-            Err(error) => Ok(Trial::failed(params, &error)),
-        }
+        Ok(Trial { device: Some(self.device.name()), ..trial })
+    }
+
+    /// Opening and building disturb a CPU's timing, and not a GPU's.
+    fn share_a_cpu(&self) -> Option<LockResult<RwLockReadGuard<'_, ()>>> {
+        (self.device.info.kind != DeviceKind::Gpu).then(|| self.processor.read())
     }
 
     fn measure(&self, session: &mut Session, setup: &Setup, best_ns: Option<f64>) -> Result<Stats> {
-        // A build disturbs a CPU's timing, and not a GPU's.
-        let building = (self.device.info.kind != DeviceKind::Gpu).then(|| self.processor.read());
+        let building = self.share_a_cpu();
         let prepared = session.prepare(setup, &mut Draft::default())?;
         let running = building.unwrap_or_else(|| self.processor.read());
         session.load(&prepared, LoadOptions { guards: true, ..OPTIONS })?;

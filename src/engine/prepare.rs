@@ -1,0 +1,156 @@
+//! From a setup to a project that is built and planned for a session's device.
+
+use super::{Compiled, Session, Setup};
+use crate::data::ReadOptions;
+use crate::model::{Diagnostic, Key, Result, Severity, limits, units};
+use crate::plan::{self, Params, Plan, Planned};
+use crate::project::{self, Project};
+use crate::protocol::Overrun;
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// A project that has been built and planned for one device.
+#[derive(Debug)]
+pub struct Prepared {
+    pub text: Arc<str>,
+    pub project: Arc<Project>,
+    pub params: Params,
+    pub compiled: Arc<Compiled>,
+    pub planned: Planned,
+    /// What was filled in for a bare source.
+    pub guesses: Vec<String>,
+}
+
+/// How far preparing got, whether or not it got to the end.
+#[derive(Clone, Debug, Default)]
+pub struct Draft {
+    pub text: Option<Arc<str>>,
+    pub project: Option<Arc<Project>>,
+    pub params: Option<Params>,
+    pub sources: Vec<PathBuf>,
+    pub compiled: Option<Arc<Compiled>>,
+    /// Every path that was read or looked for: a change to any calls for a reload.
+    pub touched: Vec<PathBuf>,
+}
+
+impl Prepared {
+    pub fn plan(&self) -> &Plan {
+        &self.planned.plan
+    }
+
+    /// The compiler's warnings and the plan's.
+    pub fn notes(&self) -> Vec<Diagnostic> {
+        [&self.compiled.warnings[..], &self.planned.notes].concat()
+    }
+
+    /// A hash of the sources' text, which does not depend on where they are.
+    pub fn source_key(&self) -> Key {
+        Key::of(&self.compiled.bundle.program.files)
+    }
+
+    /// `pass "a"`, or `pass "a" or "b"`.
+    pub fn blame(&self, launches: &[usize]) -> String {
+        let names =
+            launches.iter().filter_map(|&at| self.plan().launches.get(at)).map(|launch| format!("\"{}\"", launch.name));
+        format!("pass {}", units::join(names, " or "))
+    }
+
+    pub fn describe_overrun(&self, overrun: &Overrun) -> Diagnostic {
+        let ((first, last), name) = (overrun.elements, &*self.plan().resources[overrun.resource].name);
+        let further = if first == last { String::new() } else { format!(", and more up to element {last}") };
+        let message = format!(
+            "{} wrote element {first} of `{name}`, which has {}{further}",
+            self.blame(&overrun.launches),
+            overrun.len
+        );
+        let place = &self.plan().launches[overrun.launches[0]].kernel.place;
+        Diagnostic::new(Severity::Error, message)
+            .at(place)
+            .help("return early when the index is out of range; `clpad sanitize` finds the line")
+    }
+}
+
+impl Draft {
+    fn parse(&mut self, text: Arc<str>, setup: &Setup) -> Result<Arc<Project>> {
+        let text = self.text.insert(text);
+        Ok(self.project.insert(Arc::new(project::parse(text, &setup.target.project)?)).clone())
+    }
+}
+
+/// A parameter that is a define loses, in silence, to a `#define` of its name.
+fn redefinitions(project: &Project, compiled: &Compiled) -> Vec<Diagnostic> {
+    let warning = |name: &str| {
+        let place = compiled.bundle.redefinition(name)?;
+        let message = format!("the source defines `{name}` itself, so the parameter has no effect");
+        Some(
+            Diagnostic::new(Severity::Warning, message).at(&place).help(format!("put this line inside #ifndef {name}")),
+        )
+    };
+    project.params.iter().filter(|param| param.define).filter_map(|param| warning(&param.name)).collect()
+}
+
+impl Session {
+    /// Parses and builds, which is all that `inspect` needs.
+    pub fn build(&mut self, setup: &Setup, draft: &mut Draft) -> Result<Arc<Compiled>> {
+        draft.touched.push(setup.target.file().into());
+        let project = draft.parse(setup.project_text()?, setup)?;
+        let mut set = setup.set.clone();
+        if setup.has_flags_to_apply() {
+            // A bare source's parameters do not exist until its kernel is known, and `--arg` may set a define.
+            set.extend(setup.launch.args.iter().cloned());
+            set.retain(|(name, _)| project.param(name).is_some());
+        }
+        let params = draft.params.insert(Params::resolve(&project, &set, &self.device.info)?);
+        let mut read = |path: &Path| {
+            draft.touched.push(path.into());
+            let found = setup.read_text(path, limits::SOURCE_BYTES)?;
+            draft.sources.extend(found.iter().map(|(path, _)| path.clone()).find(|path| !draft.sources.contains(path)));
+            Ok(found)
+        };
+        let bundle = plan::bundle(&project, setup.target.folder(), params, &setup.build, &mut read);
+        let bundle = bundle.map_err(|mut error| {
+            // The user never wrote a bare source's project, so a place in it explains nothing.
+            let is_made_up = setup.has_flags_to_apply() && setup.target.bare_source.is_some();
+            error.main.place.take_if(|place| is_made_up && Path::new(&place.file) == setup.target.project);
+            error
+        })?;
+        Ok(draft.compiled.insert(self.compile(bundle)?).clone())
+    }
+
+    pub fn prepare(&mut self, setup: &Setup, draft: &mut Draft) -> Result<Arc<Prepared>> {
+        let compiled = self.build(setup, draft)?;
+        let opened = RefCell::new(Vec::new());
+        let prepared = self.plan(setup, compiled, draft, &|path, options: &ReadOptions| {
+            opened.borrow_mut().push(path.into());
+            setup.data.open(path, options)
+        });
+        draft.touched.extend(opened.into_inner());
+        prepared.map(Arc::new)
+    }
+
+    fn plan(
+        &self,
+        setup: &Setup,
+        compiled: Arc<Compiled>,
+        draft: &mut Draft,
+        open: plan::OpenData<'_>,
+    ) -> Result<Prepared> {
+        let (mut text, mut project) =
+            draft.text.clone().zip(draft.project.clone()).expect("set by a build that succeeds");
+        let mut guesses = Vec::new();
+        if setup.has_flags_to_apply() {
+            let mut flags = setup.launch.clone();
+            if setup.target.bare_source.is_some() && !flags.invent {
+                flags.args.extend(setup.set.iter().cloned());
+            }
+            let guessed = plan::apply_flags(&text, &project, setup.target.folder(), &compiled.kernels, &flags, open)?;
+            (text, guesses) = (guessed.text.into(), guessed.guesses);
+            project = draft.parse(text.clone(), setup)?;
+        }
+        let params = draft.params.insert(Params::resolve(&project, &setup.set, &self.device.info)?).clone();
+        let mut planned = plan::plan(&project, &params, &compiled.kernels, &self.device.info, open)?;
+        planned.notes.extend(redefinitions(&project, &compiled));
+        Ok(Prepared { text, project, params, compiled, planned, guesses })
+    }
+}

@@ -1,0 +1,33 @@
+//! The engine's dealings with the operating system.
+
+use std::fs::Metadata;
+use std::process::Command;
+
+/// Text that changes when a file does. A copy that keeps the modification time still changes the inode's.
+pub fn stamp(meta: &Metadata) -> String {
+    #[cfg(unix)]
+    let changed = {
+        use std::os::unix::fs::MetadataExt;
+        (meta.ctime(), meta.ctime_nsec())
+    };
+    #[cfg(not(unix))]
+    let changed = meta.created().ok();
+    format!("{:?}", (meta.len(), meta.modified().ok(), changed))
+}
+
+/// A command line that the user wrote. Arguments added to it are not read by the shell.
+#[cfg(unix)]
+pub fn user_command(line: &str) -> Command {
+    let mut command = Command::new("sh");
+    command.args(["-c", &format!("{line} \"$@\""), line]);
+    command
+}
+
+/// Windows has no such shell, so the line is only split into words.
+#[cfg(not(unix))]
+pub fn user_command(line: &str) -> Command {
+    let words = shlex::split(&line.replace('\\', "/")).unwrap_or_default();
+    let mut command = Command::new(words.first().map_or(line, String::as_str));
+    command.args(words.iter().skip(1));
+    command
+}
