@@ -11,20 +11,26 @@ use std::path::Path;
 use tiff::decoder::DecodingResult;
 use tiff::encoder::{TiffEncoder, colortype};
 
-/// No codec here packs tighter than this, so a header that claims more is lying.
-const MOST_PIXEL_BYTES_PER_FILE_BYTE: u64 = 40_000;
+/// The most bytes of pixels that one byte of a file can stand for, so that a header that claims more is lying.
+fn tightest_packing(codec: Option<Codec>) -> u64 {
+    // PBM has a bit for each pixel. Deflate makes 1032 bytes of one, and each may be eight pixels of a palette.
+    match codec {
+        Some(Codec::Pnm) => 8,
+        _ => 40_000,
+    }
+}
 
 fn damaged(why: impl std::fmt::Display) -> Error {
     Error::input(format!("it is not an image that can be read: {why}"))
         .help("export it again, as a plain grey or RGB PNG")
 }
 
-fn check_size(width: u32, height: u32, decoded_bytes: u64, body: &Body) -> Result<()> {
+fn check_size(width: u32, height: u32, decoded_bytes: u64, body: &Body, codec: Option<Codec>) -> Result<()> {
     if decoded_bytes > limits::DECODED_BYTES {
         let limit = units::bytes(limits::DECODED_BYTES);
         Err(Error::input(format!("{width} × {height} pixels are more than the limit of {limit}"))
             .help("crop or tile it"))
-    } else if decoded_bytes > body.len().saturating_mul(MOST_PIXEL_BYTES_PER_FILE_BYTE) || decoded_bytes == 0 {
+    } else if decoded_bytes > body.len().saturating_mul(tightest_packing(codec)) || decoded_bytes == 0 {
         Err(damaged(format_args!("its header claims {width} × {height} pixels, in {}", units::bytes(body.len()))))
     } else {
         // The decoders allocate this much at once, and would abort.
@@ -34,7 +40,8 @@ fn check_size(width: u32, height: u32, decoded_bytes: u64, body: &Body) -> Resul
 
 pub fn read(body: &Body, codec: Codec) -> Result<Array> {
     let mut reader = ImageReader::with_format(body.reader()?, codec).with_guessed_format().map_err(damaged)?;
-    if reader.format() == Some(Codec::Tiff)
+    let codec = reader.format();
+    if codec == Some(Codec::Tiff)
         && let Some(grey) = read_grey_tiff(body)?
     {
         return Ok(grey);
@@ -44,7 +51,7 @@ pub fn read(body: &Body, codec: Codec) -> Result<Array> {
     reader.limits(allowed);
     let mut decoder = reader.into_decoder().map_err(damaged)?;
     let (width, height) = decoder.dimensions();
-    check_size(width, height, decoder.total_bytes(), body)?;
+    check_size(width, height, decoder.total_bytes(), body, codec)?;
     let orientation = decoder.orientation().map_err(damaged)?;
     let mut image = DynamicImage::from_decoder(decoder).map_err(damaged)?;
     image.apply_orientation(orientation);
@@ -72,7 +79,7 @@ fn read_grey_tiff(body: &Body) -> Result<Option<Array>> {
     loop {
         pages += 1;
         let pixels = u64::from(width) * u64::from(height);
-        check_size(width, height, pixels.saturating_mul(pages * u64::from(bits / 8)), body)?;
+        check_size(width, height, pixels.saturating_mul(pages * u64::from(bits / 8)), body, Some(Codec::Tiff))?;
         macro_rules! append {
             ($($variant:ident)*) => { match decoder.read_image().map_err(damaged)? {
                 $(DecodingResult::$variant(page) => {

@@ -12,7 +12,7 @@ use super::panels::Pane;
 use super::settings::{KnownDevice, Settings};
 use crate::engine::live;
 use crate::engine::recovery::Orphan;
-use crate::engine::{DeviceRef, Source};
+use crate::engine::{DeviceRef, Host, Source};
 use crate::model::{Error, Place, Result};
 use crate::project::edit::{Edit, Editor};
 use crate::protocol::Stride;
@@ -85,6 +85,16 @@ impl App {
         self.live.outdate(std::time::Duration::from_millis(200));
         self.live.send(live::Command::Device(device.clone().into()));
         self.devices.choose(device);
+    }
+
+    fn rescan(&mut self) {
+        let remembered =
+            self.settings.hosts.iter().filter(|host| !self.hosts.iter().any(|given| given.name == host.name));
+        let hosts: Vec<Host> = self.hosts.iter().chain(remembered).cloned().collect();
+        let wanted = self.devices.selector.as_ref().or(self.settings.device.as_ref().map(|known| &known.name));
+        let wants_host =
+            wanted.is_some_and(|name| hosts.iter().any(|host| name.starts_with(&format!("{}/", host.name))));
+        self.devices.scan(&self.ctx, hosts, self.hosts.is_empty() && !wants_host);
     }
 
     fn try_perform(&mut self, action: Action) -> Result<()> {
@@ -212,11 +222,7 @@ impl App {
                 self.live.stop();
             }
             Time | Compare | Tune | Sanitize | Peak | TestDevice => return self.start_task(command),
-            Rescan => {
-                let remembered =
-                    self.settings.hosts.iter().filter(|host| !self.hosts.iter().any(|given| given.name == host.name));
-                self.devices.scan(&self.ctx, self.hosts.iter().chain(remembered).cloned().collect());
-            }
+            Rescan => self.rescan(),
             Palette => self.dialog = Some(Dialog::Palette(String::new(), 0)),
             Preferences => self.dialog = Some(Dialog::Settings),
             Help => self.dialog = Some(Dialog::Help),

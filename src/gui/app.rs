@@ -74,7 +74,7 @@ impl App {
             live: Live::start(graphics.as_ref().and_then(Graphics::card), start.route, waker(ctx)),
             views: Views::new(graphics.clone()),
             graphics,
-            devices: Devices { selector: start.device, ..Devices::default() },
+            devices: Devices::new(start.device),
             hosts: start.hosts,
             workspace: None,
             bottom: Bottom::default(),

@@ -16,6 +16,7 @@ pub const ARRAY_HEADER_BYTES: usize = 64 << 10;
 pub const DECODED_BYTES: u64 = 8 << 30;
 pub const TEXT_DATA_BYTES: usize = 1 << 30;
 pub const SIMULATED_BYTES: usize = 1 << 30;
+pub const BASELINE_BYTES: u64 = 64 << 20;
 pub const PRINTED_BYTES: usize = 1 << 20;
 pub const ARRAY_HEADER_DEPTH: usize = 12;
 pub const DEPENDENCY_DEPTH: usize = 100;

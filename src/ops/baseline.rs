@@ -3,8 +3,10 @@
 use super::bench::Timing;
 use crate::analysis::{Change, Verdict};
 use crate::data::io_error;
-use crate::model::{Error, Result, units};
+use crate::model::{Error, Result, limits, units};
 use serde::Serialize;
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 #[derive(Clone, Debug, Serialize)]
@@ -31,11 +33,17 @@ pub fn text(timing: &Timing) -> String {
 }
 
 pub fn load(path: &Path) -> Result<Timing> {
-    let bytes = std::fs::read(path).map_err(|error| io_error("read", path, &error))?;
+    let mut bytes = Vec::new();
+    // It may be a pipe, which has no size to go by.
+    let read = File::open(path).and_then(|file| file.take(limits::BASELINE_BYTES + 1).read_to_end(&mut bytes));
+    read.map_err(|error| io_error("read", path, &error))?;
     let unreadable = |why: String| {
         Error::input(format!("{} is not a baseline: {why}", path.display()))
             .help("make one with `clpad bench TARGET --json > FILE.json`")
     };
+    if bytes.len() as u64 > limits::BASELINE_BYTES {
+        return Err(unreadable(format!("it is past the limit of {}", units::bytes(limits::BASELINE_BYTES))));
+    }
     let stored: serde_json::Value =
         serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0).map_err(|why| unreadable(why.to_string()))?;
     match stored["format"].as_u64() {

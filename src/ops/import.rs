@@ -43,16 +43,17 @@ pub fn write_pass(editor: &mut Editor, mut reader: Reader<'_>, kernel: &Signatur
     }
     let mut files = Vec::new();
     for arg in &kernel.args {
-        let (elem, name) = (arg.elem().cloned().unwrap_or(Scalar::U8.into()), arg.name.as_str());
+        let name = arg.name.as_str();
         let mut bind = |value: Value| of_pass.push(Edit::Set(pass.key("args").key(name), value));
-        let (size, mut bytes) = match reader.argument(arg)? {
+        let (size, scalar, mut bytes) = match reader.argument(arg)? {
             Contents::Null => {
                 bind("NULL".into());
                 continue;
             }
-            Contents::Empty(size) => (size, Vec::new()),
-            Contents::Bytes(bytes) => (bytes.len(), bytes),
+            Contents::Empty(size) => (size, Scalar::U8, Vec::new()),
+            Contents::Values(scalar, bytes) => (bytes.len(), scalar, bytes),
         };
+        let elem = arg.elem().cloned().unwrap_or(scalar.into());
         let len = size.div_ceil(elem.size());
         match arg.space() {
             Space::Local => bind((len as i64).into()),
@@ -62,7 +63,7 @@ pub fn write_pass(editor: &mut Editor, mut reader: Reader<'_>, kernel: &Signatur
             }
             Space::Global | Space::Constant => {
                 if arg.elem().is_none() {
-                    editor.apply(Edit::set(&["buffers", name, "type"], "uchar"))?;
+                    editor.apply(Edit::set(&["buffers", name, "type"], scalar.name()))?;
                 }
                 editor.apply(Edit::set(&["buffers", name, "shape"], Value::from_iter([len as i64])))?;
                 if bytes.iter().any(|&byte| byte != 0) {

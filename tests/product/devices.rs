@@ -75,3 +75,14 @@ fn the_binary_does_not_link_to_opencl() {
     let linked = String::from_utf8_lossy(&linked);
     assert!(linked.contains("libc.so") && !linked.contains("OpenCL"), "{linked}");
 }
+
+#[test]
+fn without_the_loader_it_says_what_to_install() {
+    let sandbox = Sandbox::new();
+    let hide = r#"mount --bind /dev/null "$(readlink -f /usr/lib/*/libOpenCL.so.1)" && exec "$0" run vector-add"#;
+    let output =
+        sandbox.program("unshare").args(["--map-root-user", "--mount", "sh", "-c", hide, CLPAD]).output().unwrap();
+    let errors = String::from_utf8_lossy(&output.stderr);
+    assert_eq!(output.status.code(), Some(4), "{errors}");
+    assert!(errors.contains("the OpenCL loader is not installed") && errors.contains("ocl-icd-libopencl1"), "{errors}");
+}

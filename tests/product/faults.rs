@@ -24,27 +24,64 @@ fn a_crash_and_a_hang_name_the_pass_the_parameters_and_a_cause() {
 }
 
 #[test]
-fn no_worker_outlives_a_killed_clpad_and_a_killed_worker_is_explained() {
+fn a_divergent_barrier_and_running_out_of_memory_are_explained() {
+    let mut sandbox = Sandbox::new();
+    sandbox.write("k.cl", kernel("for (int j = 0; j < i % n; j++) { out[i] += j; barrier(CLK_GLOBAL_MEM_FENCE); }"));
+    sandbox.fails(4, &format!("{RUN} --local 8 --timeout 6"), &["pass \"k\" with n = 3", "barrier"]);
+    // Each buffer is within the device's limits, and PoCL aborts when it cannot have one.
+    sandbox.write("k.cl", kernel("out[i] = n;"));
+    sandbox.shell = Some("ulimit -v 2000000".into());
+    sandbox.env.push(("POCL_MAX_PTHREAD_COUNT".into(), "2".into()));
+    let words = ["for pass \"k\" with n = 3", "aborted by the driver", "does not fit in the memory"];
+    sandbox.fails(4, &format!("{RUN} --arg out=zeros:500000000"), &words);
+}
+
+#[test]
+fn a_worker_that_is_killed_or_aborts_is_explained() {
     let sandbox = Sandbox::new();
     sandbox.write("k.cl", kernel(ENDLESS));
-    for kills_worker in [false, true] {
-        let mut clpad = Running(sandbox.program(CLPAD).args(RUN.split(' ')).stderr(Stdio::piped()).spawn().unwrap());
-        let mut errors = BufReader::new(clpad.0.stderr.take().unwrap()).lines().map(Result::unwrap);
-        assert!(errors.next().unwrap().contains("guessed"));
+    for (signal, words) in [("-KILL", "was killed"), ("-ABRT", "aborted by the driver")] {
+        let (clpad, mut errors) = sandbox.start_kernel(RUN);
         let worker = children(clpad.0.id())[0];
-        std::thread::sleep(Duration::from_secs(1));
-        if kills_worker {
-            sandbox.program("kill").args(["-9", &worker.to_string()]).status().unwrap();
-            assert!(errors.any(|line| line.contains("was killed")));
-        }
-        drop(clpad);
-        wait_for("the worker to end", || is_gone(worker).then_some(()));
+        // LLVM, inside the driver, catches the first SIGABRT, which abort() then raises again.
+        wait_for("the worker to end", || {
+            sandbox.program("kill").args([signal, &worker.to_string()]).output().unwrap();
+            is_gone(worker).then_some(())
+        });
+        assert!(errors.any(|line| line.contains("pass \"k\" with n = 3") && line.contains(words)), "{signal}");
+    }
+}
+
+#[test]
+fn no_worker_or_temporary_file_outlives_ctrl_c_or_a_kill() {
+    let mut sandbox = Sandbox::new();
+    sandbox.write("k.cl", kernel("if (frame) while (out[0] < n) out[1] = i;").replace("int n", "int n, int frame"));
+    std::fs::create_dir(sandbox.path("tmp")).unwrap();
+    sandbox.env.push(("TMPDIR".into(), sandbox.path("tmp").to_str().unwrap().into()));
+    // A terminal sends Ctrl-C to the whole group.
+    for (signal, whom) in [("-INT", "-"), ("-INT", ""), ("-KILL", "")] {
+        let (clpad, _errors) = sandbox.start_kernel(&format!("{RUN} --frames 2 --save out=tmp/{{frame}}.npy"));
+        wait_for("the first frame", || std::fs::remove_file(sandbox.path("tmp/0.npy")).ok());
+        let processes = [clpad.0.id(), children(clpad.0.id())[0]];
+        sandbox.run("kill", &[signal, "--", &format!("{whom}{}", clpad.0.id())]);
+        wait_for("both to end", || processes.into_iter().all(is_gone).then_some(()));
+        assert_eq!(sandbox.path("tmp").read_dir().unwrap().count(), 0, "{signal}");
     }
 }
 
 #[test]
 fn watch_follows_headers_and_data_and_survives_crashes() {
-    let sandbox = Sandbox::new();
+    watch(&Sandbox::new());
+}
+
+#[test]
+fn watch_can_poll() {
+    let mut sandbox = Sandbox::new();
+    sandbox.env.push(("CLPAD_POLL".into(), "1".into()));
+    watch(&sandbox);
+}
+
+fn watch(sandbox: &Sandbox) {
     sandbox.write("k.cl", "#include \"lib/f.h\"\nkernel void k(global const int* a, global int* out) { F; }");
     sandbox.write("lib/f.h", "#define F *out = *a + 1");
     sandbox.write("a.csv", "10");
@@ -77,19 +114,28 @@ fn watch_follows_headers_and_data_and_survives_crashes() {
     expect("/outputs/0/max", 12.into());
     sandbox.write("a.csv", "20");
     expect("/outputs/0/max", 22.into());
+
+    // A worker that died while idle is no fault of the next edit.
+    while lines.recv_timeout(Duration::from_secs(1)).is_ok() {}
+    let worker = children(clpad.0.id())[0];
+    sandbox.run("kill", &["-9", &worker.to_string()]);
+    wait_for("the worker to end", || is_gone(worker).then_some(()));
+    sandbox.write("new", "30");
+    std::fs::rename(sandbox.path("new"), sandbox.path("a.csv")).unwrap();
+    assert_eq!(lines.recv_timeout(Duration::from_secs(90)).unwrap()["outputs"][0]["max"], 32);
 }
 
 #[test]
-fn input_past_a_limit_is_refused() {
+fn a_full_disk_and_a_read_only_folder_leave_the_old_file_whole() {
     let sandbox = Sandbox::new();
-    sandbox.write("big.cl", vec![b' '; 17 << 20]);
-    sandbox.fails(2, "inspect big.cl", &["limit of 16 MiB"]);
-    (0..70).for_each(|at| sandbox.write(&format!("{at}.cl"), format!("#include \"{}.cl\"", at + 1)));
-    sandbox.fails(2, "inspect 0.cl", &["64 nested includes"]);
-    let loops: String = (1..20).map(|depth| format!("[[{}]]\n", vec!["passes"; depth].join("."))).collect();
-    sandbox.write("deep.toml", format!("program.sources = \"0.cl\"\n{loops}"));
-    sandbox.fails(2, "run deep.toml", &["limit of 16"]);
-    sandbox.write("k.cl", kernel("for (int j = 0; j < 4000; j++) printf(\"%d some words to fill the line\\n\", j);"));
-    let printed = sandbox.clpad(0, &format!("{RUN} --local 1"))["printed"].as_str().unwrap().to_owned();
-    assert!(printed.len() < (1 << 20) + 100 && printed.ends_with("limit of 1 MiB]\n"));
+    sandbox.write("k.cl", kernel("out[i] = i;"));
+    let script = r#"mkdir disk && mount -t tmpfs -o size=64k none disk && echo old > disk/a.npy
+        "$0" run k.cl --global 100000 --arg n=0 --save out=disk/a.npy; echo $? $(ls -A disk) $(cat disk/a.npy)
+        mount -o remount,ro disk
+        "$0" run k.cl --global 4 --arg n=0 --save out=disk/a.npy; echo $? $(ls -A disk) $(cat disk/a.npy)"#;
+    let output = sandbox.program("unshare").args(["--map-root-user", "--mount", "sh", "-c", script, CLPAD]).output();
+    let [out, errors] =
+        output.map(|all| [all.stdout, all.stderr]).unwrap().map(|text| String::from_utf8(text).unwrap());
+    assert_eq!(out, "2 a.npy old\n2 a.npy old\n", "{errors}");
+    assert!(errors.contains("free some space") && errors.contains("Read-only file system"), "{errors}");
 }

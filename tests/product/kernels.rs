@@ -166,13 +166,52 @@ fn a_project_of_format_1_still_runs() {
 #[test]
 fn an_imported_simulation_gives_what_oclgrind_prints() {
     let sandbox = Sandbox::new();
-    sandbox.write("k.cl", "kernel void k(global float* a, global const int2* b, local int* tmp, uchar by) { int i = get_global_id(0); tmp[0] = by; a[i] = a[i] * tmp[0] + b[i].y; }");
-    sandbox.write("k.sim", "# a test\nk.cl\nk\n4 1 1\n1 1 1\n<size=16 range=0.5:1:3.5 dump>\n<size=32 hex>\n0 a 0 b # more\n0 c 0 d\n<size=4>\n<size=1 fill=3>\n");
-    sandbox.clpad(0, "import k.sim out");
-    sandbox.clpad(0, "run out --save a=a.txt");
-    let printed = String::from_utf8(sandbox.program("oclgrind-kernel").arg("k.sim").output().unwrap().stdout).unwrap();
-    let theirs: Vec<&str> = printed.lines().filter_map(|line| Some(line.split_once("] = ")?.1)).collect();
-    assert_eq!((sandbox.read("a.txt").lines().collect::<Vec<_>>(), theirs.len()), (theirs, 4));
+    let kernel = "kernel void k(global T* a, global const int2* b, local int* tmp, uchar by, global int* none) {
+        int i = get_global_id(0); tmp[0] = by; if (!none) a[i] = a[i] * (T)tmp[0] + (T)b[i].y; }";
+    let rest = "<size=32 hex>\n0 a 0 b # more\n0 c 0 0xd\n<size=4>\n<size=1 fill=3>\n<null>\n";
+    for (at, (elem, header)) in [
+        ("float", "<size=16 range=0.5:1:3.5 dump>"),
+        ("float", "<size=16 dump> 10 1e2 -.5 4"),
+        ("double", "<size=32 range=0.75:-0.25:0 dump>"),
+        ("uint", "<size=16 fill=-1 dump>"),
+        ("char", "<size=4 dump> -3 0 7 20"),
+        ("long2", "<size=64 range=-9:2:5 dump>"),
+        ("short", "<dump noinit size=8 wo>"),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        sandbox.write("k.cl", kernel.replace('T', elem));
+        sandbox.write("k.sim", format!("# a test\nk.cl\nk\n4 1 1\n1 1 1\n{header}\n{rest}"));
+        sandbox.clpad(0, &format!("import k.sim {at}"));
+        sandbox.clpad(0, &format!("run {at} --save a=a.txt"));
+        let printed =
+            String::from_utf8(sandbox.program("oclgrind-kernel").arg("k.sim").output().unwrap().stdout).unwrap();
+        let number = |text: &str| text.parse::<f64>().unwrap();
+        let theirs: Vec<f64> = printed.lines().filter_map(|line| Some(number(line.split_once("] = ")?.1))).collect();
+        let ours: Vec<f64> = sandbox.read("a.txt").split_whitespace().map(number).collect();
+        assert!(ours == theirs && ours.len() >= 4, "{header}: {ours:?} {printed}");
+    }
+    sandbox.write("k.sim", format!("k.cl k 4 1 1 1 1 1\n<size=8 range=0:1:2>\n{rest}"));
+    sandbox.fails(2, "import k.sim bad", &["k.sim:2:1", "range gives 3 values, and its size needs 4"]);
+}
+
+#[test]
+fn opencl_c_2_may_have_a_partial_work_group_and_a_pipe_is_refused() {
+    let sandbox = Sandbox::new().with_intel();
+    let kernels = "kernel void k(global int* out) { out[get_global_id(0)] = get_local_size(0); }
+        kernel void piped(global int* out, read_only pipe int p) {}";
+    sandbox.write("k.cl", kernels);
+    let project = "program = { sources = 'k.cl', options = '-cl-std=CL2.0' }
+        buffers.out.shape = [6]
+        passes = [{ kernel = 'k', global = [6], local = [4] }]
+        checks = [{ output = 'out', expected = [4, 4, 4, 4, 2, 2] }]";
+    sandbox.write("clpad.toml", project);
+    sandbox.clpad(0, "run . -d intel");
+    sandbox.write("clpad.toml", project.replace("CL2.0", "CL2.0 -cl-uniform-work-group-size"));
+    sandbox.fails(2, "run . -d intel", &["does not divide"]);
+    sandbox.write("clpad.toml", project.replace("'k',", "'piped',"));
+    sandbox.fails(2, "run . -d intel", &["cannot pass pipe"]);
 }
 
 /// Runs the tutorial's shell blocks, after writing each file that it shows under a `File:` line.

@@ -5,9 +5,12 @@
 mod devices;
 mod faults;
 mod kernels;
+mod layers;
+mod limits;
 mod references;
 mod remote;
 mod sanitize;
+mod sshd;
 mod support;
 mod timing;
 #[cfg(feature = "gui")]

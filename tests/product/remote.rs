@@ -1,70 +1,104 @@
+use crate::sshd::Sshd;
 use crate::support::*;
+use serde_json::json;
+
+const BOX: &str = "--host box -d box/pocl";
+const ENDLESS: &str = "kernel void k(global volatile int* out) { while (!out[0]) {} }";
+
+fn connected() -> (Sandbox, Sshd) {
+    let mut sandbox = Sandbox::new();
+    let sshd = Sshd::start(&mut sandbox);
+    (sandbox, sshd)
+}
 
 #[test]
-fn a_host_works_through_a_real_sshd_and_its_faults_are_explained() {
-    let mut sandbox = Sandbox::new();
-    for key in ["host", "user"] {
-        assert!(
-            sandbox
-                .program("ssh-keygen")
-                .args(["-q", "-t", "ed25519", "-N", "", "-f", key])
-                .status()
-                .unwrap()
-                .success()
-        );
-    }
-    let (here, port) = (
-        sandbox.path("").display().to_string(),
-        std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port(),
-    );
-    sandbox.write("sshd_config", format!("ListenAddress 127.0.0.1:{port}\nHostKey \"{here}host\"\nAuthorizedKeysFile \"{here}user.pub\"\nStrictModes no\nPidFile none\nMaxStartups 100\n"));
-    sandbox.write("ssh_config", format!("Host box\nHostName 127.0.0.1\nPort {port}\nIdentityFile \"{here}user\"\nUserKnownHostsFile /dev/null\nStrictHostKeyChecking no\nBatchMode yes\nLogLevel error\n"));
-    // As root, sshd wants this folder; for another user it does not.
-    let _ = std::fs::create_dir_all("/run/sshd");
-    let sshd =
-        Running(sandbox.program("/usr/sbin/sshd").args(["-D", "-f"]).arg(sandbox.path("sshd_config")).spawn().unwrap());
-    wait_for("sshd", || std::net::TcpStream::connect(("127.0.0.1", port)).ok());
-    sandbox.env.push(("CLPAD_SSH".into(), "ssh -F ssh_config".into()));
-    let script = |name: &str, text: &str| {
-        sandbox.write(name, format!("#!/bin/sh\n{text}\n"));
-        sandbox.program("chmod").args(["+x", name]).status().unwrap();
-        format!("--host box --remote-clpad '{here}{name}' -d box/pocl")
-    };
-    let cache = std::env::var("XDG_CACHE_HOME").unwrap_or(here.clone());
-    let chatty = script(
-        "chatty",
-        &format!(
-            "printf 'Welcome!'\necho $$ > '{here}pid'\nOCL_ICD_VENDORS='{here}vendors' XDG_CACHE_HOME='{cache}' exec '{CLPAD}' \"$@\""
-        ),
-    );
-    let devices = sandbox.clpad(0, &format!("compare blur --budget 0.1 -d pocl {chatty}"))["devices"].take();
+fn a_host_compares_sanitizes_and_shares_a_search() {
+    let (sandbox, sshd) = connected();
+    let devices = sandbox.clpad(0, &format!("compare blur --budget 0.1 -d pocl {BOX}"))["devices"].take();
     assert!(devices[1]["name"].as_str().unwrap().starts_with("box/") && devices[1]["matches"] == true, "{devices}");
-    sandbox.fails(
-        4,
-        "run blur --host box --remote-clpad /no/clpad -d box/cpu",
-        &["cannot be run on box", "--remote-clpad"],
-    );
-    sandbox.fails(
-        4,
-        &format!("run blur {}", script("old", "echo clpad worker 0.0.1; cat >/dev/null")),
-        &["clpad 0.0.1", "same version"],
-    );
-    sandbox.fails(2, "run blur --host=-oProxyCommand=x", &["not a host's name"]);
 
-    sandbox.write("k.cl", "kernel void k(global volatile int* out) { while (!out[0]) {} }");
-    let mut command = sandbox.program(CLPAD);
-    let mut clpad = Running(
-        command
-            .args(shlex::split(&format!("run k.cl --global 1 {chatty}")).unwrap())
-            .stderr(std::process::Stdio::piped())
-            .spawn()
-            .unwrap(),
+    sandbox.write("k.cl", "kernel void k(global int* out) {\n out[get_global_id(0) / 2] = get_global_id(0); }");
+    let findings = sandbox.clpad(1, &format!("sanitize k.cl --global 16 {BOX}"))["findings"].take();
+    assert!(findings.as_array().unwrap().iter().any(|found| found["kind"] == "race" && found["line"] == 2));
+
+    sandbox.write("k.cl", "kernel void k(global int* out) { out[get_global_id(0)] = 1; }");
+    let tuned = sandbox.clpad(0, &format!("tune k.cl --global 512 {BOX} --host twin -d twin/pocl"));
+    for host in ["box/", "twin/"] {
+        let is_its = |trial: &serde_json::Value| trial["device"].as_str().unwrap().starts_with(host);
+        assert!(tuned["trials"].as_array().unwrap().iter().any(is_its), "{tuned}");
+    }
+    wait_for("the workers to end", || sshd.workers().is_empty().then_some(()));
+}
+
+#[test]
+fn sources_and_data_travel_once_and_a_damaged_copy_is_not_used() {
+    const MIB: usize = 1 << 20;
+    let (sandbox, sshd) = connected();
+    let kernel =
+        |by: u8| format!("#include \"big.h\"\nkernel void k(global uchar* a) {{ a[get_global_id(0)] += {by}; }}");
+    sandbox.write("k.cl", kernel(1));
+    sandbox.write("big.h", "// filling\n".repeat(MIB / 11));
+    sandbox.write("a.bin", vec![1; 3 * MIB]);
+    let run = |command: &str| {
+        let result = sandbox.clpad(0, &format!("{command} k.cl --arg a=a.bin {BOX}"));
+        (result["outputs"][0]["mean"].clone(), sshd.take_traffic()[0] / MIB)
+    };
+    assert_eq!(run("run"), (json!(2.0), 4));
+    sandbox.write("k.cl", kernel(2));
+    sandbox.write("a.bin", vec![1; 3 * MIB]);
+    assert_eq!(run("run"), (json!(3.0), 0));
+    assert_eq!(run("bench --budget 0.1").1, 0);
+
+    for copy in sandbox.path("remote/clpad/received").read_dir().unwrap().flatten() {
+        std::fs::write(copy.path(), vec![9; copy.metadata().unwrap().len() as usize]).unwrap();
+    }
+    assert_eq!(run("run"), (json!(3.0), 4));
+    sandbox.write("a.bin", vec![5; 3 * MIB]);
+    assert_eq!(run("run"), (json!(7.0), 3));
+}
+
+#[test]
+fn a_hosts_faults_are_told_apart() {
+    let (sandbox, sshd) = connected();
+    sandbox.fails(4, &format!("run blur {BOX} --remote-clpad /no/clpad"), &["cannot be run on box", "--remote-clpad"]);
+    sandbox.script("bin/old", "echo clpad worker 0.0.1; cat >/dev/null");
+    sandbox.fails(4, &format!("run blur {BOX} --remote-clpad old"), &["box has clpad 0.0.1", "same version"]);
+    sandbox.fails(2, "run blur --host=-oProxyCommand=x", &["not a host's name"]);
+    sandbox.write("k.cl", "kernel void k(global int* out) { out[1L << 44] = 1; }");
+    sandbox.fails(
+        4,
+        &format!("run k.cl --global 1 {BOX}"),
+        &["pass \"k\"", "on box crashed with a segmentation fault"],
     );
-    let mut errors =
-        std::io::BufRead::lines(std::io::BufReader::new(clpad.0.stderr.take().unwrap())).map(Result::unwrap);
-    assert!(errors.next().unwrap().contains("guessed"));
-    sandbox.program("kill").args(["-9", &children(clpad.0.id())[0].to_string()]).status().unwrap();
-    assert!(errors.any(|line| line.contains("link to it dropped")));
-    wait_for("the remote worker to end", || is_gone(sandbox.read("pid").trim().parse().unwrap()).then_some(()));
-    drop(sshd);
+
+    sandbox.write("k.cl", ENDLESS);
+    sandbox.fails(4, &format!("run k.cl --global 1 --timeout 5 {BOX}"), &["timed out"]);
+    for kills_ssh in [true, false] {
+        let (clpad, mut errors) = sandbox.start_kernel(&format!("run k.cl --global 1 {BOX}"));
+        let workers = sshd.workers();
+        assert!(workers.len() >= 2);
+        if kills_ssh {
+            sandbox.run("pkill", &["-9", "-x", "ssh", "-P", &family(clpad.0.id())]);
+            assert!(errors.any(|line| line.contains("the link to box dropped")));
+        }
+        drop(clpad);
+        wait_for("the workers to end", || workers.iter().all(|&pid| is_gone(pid)).then_some(()));
+    }
+}
+
+/// The process and its children, as `pkill` takes them.
+fn family(pid: u32) -> String {
+    children(pid).iter().fold(pid.to_string(), |list, child| format!("{list},{child}"))
+}
+
+#[test]
+fn both_ends_give_up_on_a_silent_link() {
+    let (sandbox, sshd) = connected();
+    sandbox.write("k.cl", ENDLESS.replace("while (!out[0]) {}", "out[0]++;"));
+    let (_clpad, mut errors) = sandbox.start_kernel(&format!("run k.cl --global 1 --frames 99999999999 {BOX}"));
+    let workers = sshd.workers();
+    assert!(!workers.is_empty());
+    sshd.fall_silent();
+    assert!(errors.any(|line| line.contains("the link to box dropped: nothing came")));
+    wait_for("the workers to end", || workers.iter().all(|&pid| is_gone(pid)).then_some(()));
 }

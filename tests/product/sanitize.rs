@@ -1,7 +1,7 @@
 use crate::support::*;
 
 /// Each bug is on line 4, with the kind of finding that it must give.
-const BUGS: [(&str, &str); 13] = [
+const BUGS: [(&str, &str); 16] = [
     ("overrun", "out[i + 1] = 1;"),
     ("invalid-write", "out[i - 1] = 1;"),
     ("invalid-read", "out[i] = src[i + 1];"),
@@ -14,6 +14,9 @@ const BUGS: [(&str, &str); 13] = [
     ("divergence", "if (id < 4) barrier(CLK_LOCAL_MEM_FENCE); out[i] = 1;"),
     ("uninitialised", "out[i] = tile[id];"),
     ("uninitialised", "int some[4]; some[0] = 1; out[i] = some[src[i] % 4];"),
+    ("uninitialised", "int x; if (i > 3) x = 1; if (x) out[i] = 1; else out[i] = 2;"),
+    ("uninitialised", "float4 v; v.xyz = i; out[i] = dot(v, v);"),
+    ("unsteady", "out[i] = __builtin_readcyclecounter();"),
     ("unwritten", "if (i < 15) out[i] = i;"),
 ];
 
@@ -30,7 +33,7 @@ fn each_planted_bug_is_found() {
             .find(|finding| finding["kind"] == kind)
             .unwrap_or_else(|| panic!("{line}: {report}"));
         assert!(
-            ["overrun", "unwritten"].contains(&kind) || found["line"] == 4 && found["file"] == "k.cl",
+            ["overrun", "unsteady", "unwritten"].contains(&kind) || found["line"] == 4 && found["file"] == "k.cl",
             "{line}: {found}"
         );
     }
@@ -43,8 +46,43 @@ fn only_the_presets_named_as_bugs_raise_an_alarm() {
         let name = preset["name"].as_str().unwrap();
         let report = sandbox.clpad(
             name.starts_with("bug-").into(),
-            &format!("sanitize {name} {}", if name == "nbody" { "--set n=256" } else { "" }),
+            &format!(
+                "sanitize {name} {}",
+                match name {
+                    "nbody" => "--set n=256",
+                    "matmul" => "--set n=64",
+                    "reduction" => "--set mib=1",
+                    _ => "",
+                }
+            ),
         );
-        assert!(report["checked"].to_string().contains("in Oclgrind"), "{name}: {report}");
+        assert_eq!(report["checked"].to_string().matches("in Oclgrind").count(), 2, "{name}: {report}");
     }
+}
+
+#[test]
+fn an_uninitialised_sum_is_found_between_images() {
+    let sandbox = Sandbox::new();
+    let lines = [
+        "kernel void k(read_only image2d_t src, write_only image2d_t dst) {",
+        "int2 at = (int2)(get_global_id(0), get_global_id(1)); float4 sum; sum += read_imagef(src, at);",
+        "write_imagef(dst, at, sum); }",
+    ];
+    sandbox.write("k.cl", lines.join("\n"));
+    let findings = sandbox.clpad(1, "sanitize k.cl --arg src=random:4x4")["findings"].take();
+    assert!(findings.as_array().unwrap().iter().any(|found| found["kind"] == "uninitialised" && found["line"] == 3));
+}
+
+#[test]
+fn what_was_not_checked_is_said() {
+    let mut sandbox = Sandbox::new();
+    // Oclgrind's record of what is initialised gives up at a built-in that writes through a private pointer.
+    sandbox.write("k.cl", "kernel void k(global float* out) { float c; *out = sincos(1.0f, &c); }");
+    let left_out = |sandbox: &Sandbox| sandbox.clpad(0, "sanitize k.cl --global 1")["not_checked"].to_string();
+    assert!(left_out(&sandbox).contains("uninitialised values, because Oclgrind did not finish"));
+    // PoCL needs the linker.
+    std::fs::create_dir(sandbox.path("bin")).unwrap();
+    std::os::unix::fs::symlink("/usr/bin/ld", sandbox.path("bin/ld")).unwrap();
+    sandbox.shell = Some("PATH=$PWD/bin".into());
+    assert!(left_out(&sandbox).contains("install the package oclgrind"));
 }

@@ -1,6 +1,8 @@
 use serde_json::Value;
+use std::io::{BufRead, BufReader};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 pub const CLPAD: &str = env!("CARGO_BIN_EXE_clpad");
@@ -13,12 +15,17 @@ pub fn repository(path: &str) -> PathBuf {
 pub struct Sandbox {
     folder: tempfile::TempDir,
     pub env: Vec<(String, String)>,
+    /// A line for a shell to run before it becomes clpad, such as a `ulimit`.
+    pub shell: Option<String>,
 }
 
 impl Sandbox {
     pub fn new() -> Self {
-        let mut sandbox =
-            Self { folder: tempfile::Builder::new().prefix("clpad é ").tempdir().unwrap(), env: Vec::new() };
+        let mut sandbox = Self {
+            folder: tempfile::Builder::new().prefix("clpad é ").tempdir().unwrap(),
+            env: Vec::new(),
+            shell: None,
+        };
         for (name, folder) in
             [("OCL_ICD_VENDORS", "vendors"), ("XDG_CONFIG_HOME", "config"), ("XDG_DATA_HOME", "state")]
         {
@@ -69,10 +76,34 @@ impl Sandbox {
         command
     }
 
+    #[track_caller]
+    pub fn run(&self, program: &str, args: &[&str]) {
+        assert!(self.program(program).args(args).status().unwrap().success(), "{program} {args:?}");
+    }
+
+    pub fn script(&self, name: &str, text: &str) {
+        self.write(name, format!("#!/bin/sh\n{text}\n"));
+        self.run("chmod", &["+x", name]);
+    }
+
+    /// Starts clpad on a bare source, in a process group of its own, and waits until its kernel has had time to start.
+    /// Gives the rest of its standard error.
+    pub fn start_kernel(&self, line: &str) -> (Running, impl Iterator<Item = String> + use<>) {
+        let mut command = self.program(CLPAD);
+        let mut clpad = Running(command.args(line.split(' ')).stderr(Stdio::piped()).process_group(0).spawn().unwrap());
+        let mut errors = BufReader::new(clpad.0.stderr.take().unwrap()).lines().map(Result::unwrap);
+        let first = errors.next().unwrap();
+        assert!(first.contains("guessed"), "{first}");
+        std::thread::sleep(Duration::from_secs(1));
+        (clpad, errors)
+    }
+
     /// Runs clpad with `--json`, checks its exit code, and gives its object.
     #[track_caller]
     pub fn clpad(&self, code: i32, line: &str) -> Value {
-        let output = self.program(CLPAD).args(shlex::split(line).unwrap()).arg("--json").output().unwrap();
+        let mut command = self.program("sh");
+        command.args(["-c", &format!("{} && exec \"$@\"", self.shell.as_deref().unwrap_or(":")), "sh", CLPAD]);
+        let output = command.args(shlex::split(line).unwrap()).arg("--json").output().unwrap();
         let (out, err) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
         assert_eq!(output.status.code(), Some(code), "clpad {line}\n{out:.3000}\n{err}");
         let object: Value = serde_json::from_str(&out).unwrap_or_else(|why| panic!("clpad {line}: {why}\n{out}"));

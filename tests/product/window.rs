@@ -1,5 +1,6 @@
 //! The real window under Xvfb, driven by keys and the mouse, and judged by its pixels and its files.
 
+use crate::sshd::Sshd;
 use crate::support::*;
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
@@ -46,6 +47,15 @@ impl Desk {
         self.xdotool(&format!("mousemove {x} {y} sleep 0.5 click 1 sleep 0.7"));
     }
 
+    /// Clicks the entry at this height in the Platform dropdown, once that has opened.
+    fn choose_platform(&self, y: usize) {
+        let is_selected = |[r, g, b]: [u8; 3]| r < 60 && g < 90 && b > 100;
+        self.click(310, 14);
+        self.see("the dropdown", [225, 30, 245, 80], 100, is_selected);
+        self.click(290, y);
+        wait_for("the dropdown to close", || (self.count([225, 30, 245, 80], is_selected) < 50).then_some(()));
+    }
+
     /// How many pixels of a box pass a test of their red, green and blue.
     fn count(&self, [left, top, right, bottom]: [usize; 4], test: impl Fn([u8; 3]) -> bool) -> usize {
         let dump = self.sandbox.program("xwd").args(["-root", "-silent"]).output().unwrap().stdout;
@@ -81,9 +91,8 @@ fn open_switch_edit_break_mend_and_time() {
     let (_window, kernel) = (desk.open(&["blur"]), sandbox.read("blur/blur.cl"));
     desk.see("the photograph", VIEW, 10_000, is_coffee);
 
-    desk.click(310, 14);
-    desk.click(290, 69);
     wait_for("the device to be remembered", || {
+        desk.choose_platform(69);
         sandbox.read("config/clpad/settings.json").contains("Intel").then_some(())
     });
 
@@ -146,4 +155,41 @@ fn unsaved_text_outlives_a_killed_window() {
         desk.xdotool("sleep 1 key Return sleep 1 key ctrl+s");
         sandbox.read("blur/blur.cl").ends_with("// precious").then_some(())
     });
+}
+
+#[test]
+fn a_host_is_added_and_previews_and_reloads_with_little_traffic() {
+    let mut sandbox = Sandbox::new();
+    let sshd = Sshd::start(&mut sandbox);
+    let desk = Desk::new(sandbox);
+    let kernel = |colour: &str| {
+        format!(
+            "kernel void k(global uchar4* out) {{ out[get_global_id(1) * 4096 + get_global_id(0)] = (uchar4)({colour}, 255); }}"
+        )
+    };
+    desk.sandbox.write("k.cl", kernel("0, 255, 0"));
+    let _window = desk.open(&["k.cl", "--global", "4096,2048"]);
+    desk.see("green", VIEW, 30_000, |pixel| pixel == [0, 255, 0]);
+    desk.choose_platform(80);
+    desk.see("the dialog", VIEW, 30_000, |[r, g, _]| r == 0 && (1..250).contains(&g));
+    desk.xdotool("sleep 1 type box");
+    desk.xdotool("sleep 1 key Return");
+    wait_for("the kernel to reach the host", || desk.sandbox.path("remote/clpad/sources").exists().then_some(()));
+    desk.sandbox.write("k.cl", kernel("0, 0, 255"));
+    desk.see("blue", VIEW, 30_000, |pixel| pixel == [0, 0, 255]);
+    let [_, fetched] = sshd.take_traffic();
+    assert!(fetched < 4096 * 2048 * 4 / 2, "{fetched} bytes are no preview");
+}
+
+#[test]
+fn a_remembered_host_that_never_answers_does_not_hold_up_this_machine() {
+    let mut sandbox = Sandbox::new();
+    sandbox.write("config/clpad/settings.json", r#"{ "hosts": [{ "name": "away", "program": "clpad" }] }"#);
+    sandbox.script("ssh", "touch asked; cat >/dev/null");
+    sandbox.env.push(("CLPAD_SSH".into(), "./ssh".into()));
+    let desk = Desk::new(sandbox);
+    let window = desk.open(&["preset:blur"]);
+    desk.see("the photograph", VIEW, 10_000, is_coffee);
+    let waiting = desk.sandbox.program("pgrep").args(["-P", &window.0.id().to_string(), "-f", "ssh"]).output().unwrap();
+    assert!(desk.sandbox.path("asked").exists() && waiting.status.success());
 }

@@ -25,8 +25,9 @@ fn is_due(ctx: &egui::Context, at: &mut Option<Instant>) -> bool {
 
 impl App {
     pub(super) fn update(&mut self) {
-        match self.devices.poll(self.settings.device.as_ref()) {
+        match self.devices.poll(&self.ctx, self.settings.device.as_ref()) {
             Some(Ok(device)) => self.use_device(device),
+            Some(Err(error)) if self.devices.current.is_some() => self.notice = Some(Err(error)),
             Some(Err(error)) => (self.devices.problem, self.bottom.pane) = (Some(error), Pane::Device),
             None => {}
         }

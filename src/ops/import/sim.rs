@@ -9,7 +9,7 @@ pub enum Contents {
     Null,
     /// A size in bytes, for local memory and for a buffer that is not initialised.
     Empty(usize),
-    Bytes(Vec<u8>),
+    Values(Scalar, Vec<u8>),
 }
 
 /// Reads the parts in the file's order. What an argument's values mean depends on the kernel's signature.
@@ -93,27 +93,28 @@ impl Notation {
         self.push(self.read(text)?, &mut one).map(|()| one.repeat(count))
     }
 
-    /// Oclgrind adds the step again and again, in the argument's own type, for as long as it has not passed the end.
+    /// Oclgrind adds the step again and again, in the argument's own type. The end is included.
     fn range(self, text: &str, count: usize) -> Result<Vec<u8>, String> {
         let parts = text.split(':').map(|part| self.read(part)).collect::<Result<Vec<_>, _>>()?;
-        let [start, step, end] = parts[..] else { return Err("a range is START:STEP:END".into()) };
-        let next = |value: &Number| match (value, step) {
-            (Number::Float(value), Number::Float(step)) => self.stored(Number::Float(value + step)).ok(),
-            _ => Number::from_whole(value.whole()? + step.whole()?),
-        };
-        let is_within = |value: &Number| match (value, end) {
-            (Number::Float(value), Number::Float(end)) => *value <= end,
-            _ => value.whole() <= end.whole(),
-        };
+        let [mut value, step, end] = parts[..] else { return Err("a range is START:STEP:END".into()) };
+        let given = match (value.whole(), end.whole()) {
+            (Some(start), Some(end)) if !self.scalar.is_float() => (end - start) as f64,
+            _ => end.to_f64() - value.to_f64(),
+        } / step.to_f64()
+            + 1.0;
+        // Near enough, since a float's step is rounded.
+        if !(0.999_999..1.000_001).contains(&(given / count as f64)) {
+            return Err(format!("its range gives {} values, and its size needs {count}", units::brief(given)));
+        }
         let mut bytes = Vec::new();
-        for value in std::iter::successors(Some(start), next).take_while(is_within).take(count + 1) {
+        self.push(value, &mut bytes)?;
+        for _ in 1..count {
+            let whole = value.whole().zip(step.whole()).filter(|_| !self.scalar.is_float());
+            let next = whole.and_then(|(value, step)| Number::from_whole(value + step));
+            value = self.stored(next.unwrap_or(Number::Float(value.to_f64() + step.to_f64())))?;
             self.push(value, &mut bytes)?;
         }
-        match bytes.len() / self.scalar.size() {
-            made if made == count => Ok(bytes),
-            made if made < count => Err(format!("its range gives {made} values, and its size needs {count}")),
-            _ => Err(format!("its range gives more than the {count} values that its size needs")),
-        }
+        Ok(bytes)
     }
 }
 
@@ -178,11 +179,12 @@ impl<'a> Reader<'a> {
             return Err(bad(format!("{size} bytes are not a whole number of {}", scalar.name())));
         }
         let (notation, count) = (Notation { scalar, is_hex: header.get("hex").is_some() }, size / scalar.size());
-        Ok(Contents::Bytes(match (header.get("fill"), header.get("range")) {
+        let bytes = match (header.get("fill"), header.get("range")) {
             (Some(fill), _) => notation.fill(fill, count).map_err(bad)?,
             (_, Some(range)) => notation.range(range, count).map_err(bad)?,
             _ => self.values(notation, count, &arg.name)?,
-        }))
+        };
+        Ok(Contents::Values(scalar, bytes))
     }
 
     fn values(&mut self, notation: Notation, count: usize, name: &str) -> Result<Vec<u8>> {

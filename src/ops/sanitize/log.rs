@@ -4,9 +4,12 @@ use super::{Finding, FindingKind};
 use crate::model::{Diagnostic, Place, Severity};
 use crate::source::Bundle;
 
+const FATAL: &str = "OCLGRIND FATAL ERROR";
+
 fn classify(title: &str) -> Option<(FindingKind, &'static str)> {
     use FindingKind::*;
     Some(match title {
+        _ if title.starts_with(FATAL) => return None,
         _ if title.starts_with("Invalid read") || title.starts_with("Invalid memory load") => {
             (InvalidRead, "check the index against the array's length")
         }
@@ -34,7 +37,7 @@ fn classify(title: &str) -> Option<(FindingKind, &'static str)> {
 
 /// Why Oclgrind stopped looking, if it did. It still says that the launch succeeded.
 pub fn gave_up(log: &str) -> Option<String> {
-    let mut from_fatal = log.lines().skip_while(|line| !line.starts_with("OCLGRIND FATAL ERROR"));
+    let mut from_fatal = log.lines().skip_while(|line| !line.starts_with(FATAL));
     let is_full = log.contains("suppressing further errors");
     from_fatal
         .nth(1)
