@@ -16,7 +16,9 @@ impl Search {
 
     pub fn new(mut candidates: Vec<Vec<usize>>) -> Self {
         let random = Random { seed: 0, range: None };
-        (1..candidates.len()).for_each(|at| candidates.swap(at, random.bits(at) as usize % (at + 1)));
+        for at in 1..candidates.len() {
+            candidates.swap(at, random.bits(at) as usize % (at + 1));
+        }
         Self { untried: candidates, results: Vec::new(), picks: 0 }
     }
 
@@ -65,10 +67,9 @@ impl Search {
                 sums[candidate[axis]] = (sums[candidate[axis]].0 + *left, sums[candidate[axis]].1 + 1.0);
             }
             effects[axis] = sums.iter().map(|(sum, count)| sum / count).collect();
-            self.results
-                .iter()
-                .zip(&mut left)
-                .for_each(|((candidate, _), left)| *left -= effects[axis][candidate[axis]]);
+            for ((candidate, _), left) in self.results.iter().zip(&mut left) {
+                *left -= effects[axis][candidate[axis]];
+            }
         }
         effects
     }

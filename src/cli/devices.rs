@@ -16,7 +16,9 @@ pub fn list(context: &mut Context, test: bool) -> Result<()> {
             .filter(|version| !version.is_empty())
             .map(|version| format!(" ({})", units::join(version.split_whitespace().take(4), " ")));
         context.out.say(format_args!("{at}  {}{}", platform.name(), version.unwrap_or_default()));
-        platform.info.problem.iter().for_each(|problem| context.out.say(format_args!("   {problem}")));
+        if let Some(problem) = &platform.info.problem {
+            context.out.say(format_args!("   {problem}"));
+        }
         for device in platform.devices() {
             let is_default = default.as_ref().is_ok_and(|default| default.is_same(&device));
             let is_chosen = chosen.is_empty() || chosen.iter().any(|chosen| chosen.is_same(&device));
@@ -34,7 +36,9 @@ pub fn list(context: &mut Context, test: bool) -> Result<()> {
                 lines.extend(device.info.format_lines().into_iter().filter(|_| !chosen.is_empty()));
                 lines.extend((!chosen.is_empty()).then(|| ("Extensions", device.info.extensions.join(" "))));
             }
-            lines.iter().for_each(|(name, value)| context.out.say(format_args!("        {name:<17} {value}")));
+            for (name, value) in &lines {
+                context.out.say(format_args!("        {name:<17} {value}"));
+            }
             devices.push(device_json(&device, format!("{at}:{}", device.index), is_default, &tests));
         }
         let info = &platform.info;

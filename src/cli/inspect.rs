@@ -12,7 +12,9 @@ pub fn inspect(context: &mut Context, job: &Job) -> Result<()> {
     let mut setup = setup(&job.target, &job.overrides)?;
     let only = setup.launch.kernel.take();
     let compiled = context.connect()?.build(&setup, &mut Draft::default())?;
-    compiled.warnings.iter().for_each(|warning| context.out.warn(warning));
+    for warning in &compiled.warnings {
+        context.out.warn(warning);
+    }
     let kernels: Vec<&Signature> = match only {
         Some(name) => vec![crate::plan::named_kernel(&name, &compiled.kernels)?],
         None => compiled.kernels.iter().collect(),

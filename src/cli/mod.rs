@@ -66,17 +66,23 @@ impl Context {
     /// Prepares, and tells what was guessed and what deserves a warning.
     fn prepare(&mut self, session: &mut Session, setup: &Setup, draft: &mut Draft) -> Result<Arc<Prepared>> {
         let prepared = session.prepare(setup, draft).inspect_err(|_| {
-            draft.compiled.iter().flat_map(|compiled| &compiled.warnings).for_each(|warning| self.out.warn(warning))
+            for warning in draft.compiled.iter().flat_map(|compiled| &compiled.warnings) {
+                self.out.warn(warning);
+            }
         })?;
         if !prepared.guesses.is_empty() {
             self.out.warn(&Diagnostic::new(Severity::Note, format!("guessed that {}", prepared.guesses.join("; "))));
         }
-        prepared.notes().iter().for_each(|note| self.out.warn(note));
+        for note in &prepared.notes() {
+            self.out.warn(note);
+        }
         Ok(prepared)
     }
 
     fn wrote(&mut self, files: &[PathBuf], folder: &Path) {
-        files.iter().for_each(|file| self.out.say(format_args!("Wrote {}", file.display())));
+        for file in files {
+            self.out.say(format_args!("Wrote {}", file.display()));
+        }
         let folder = folder.to_string_lossy();
         self.out.say(format_args!(
             "Open it with `clpad {0}`, or run it with `clpad run {0}`",

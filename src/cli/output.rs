@@ -141,7 +141,9 @@ impl Output {
         object.insert("printed".into(), std::mem::take(&mut *self.printed.lock().expect("no holder panics")).into());
         if let Err(error) = &result {
             object.insert("error".into(), error_json(error));
-            error.diagnostics().iter().for_each(|diagnostic| self.aside(render(diagnostic)));
+            for diagnostic in &error.diagnostics() {
+                self.aside(render(diagnostic));
+            }
         }
         if self.is_json {
             write(std::io::stdout(), &format!("{}\n", Value::Object(object)));

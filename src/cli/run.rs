@@ -28,7 +28,9 @@ pub fn save_after(context: &mut Context, session: &mut Session, setup: &Setup, j
     let prepared = session.prepare(setup, &mut Draft::default())?;
     let report =
         ops::run::run(session, setup, &prepared, &RunOptions { frames: 1, saves: job.save.clone(), guards: false })?;
-    report.saved.iter().for_each(|path| context.out.aside(format_args!("Saved {}", path.display())));
+    for path in &report.saved {
+        context.out.aside(format_args!("Saved {}", path.display()));
+    }
     Ok(())
 }
 
@@ -100,7 +102,11 @@ fn once(
             first.display(),
             last.display()
         )),
-        few => few.iter().for_each(|path| context.out.say(format_args!("Saved {}", path.display()))),
+        few => {
+            for path in few {
+                context.out.say(format_args!("Saved {}", path.display()));
+            }
+        }
     }
     context.out.record(
         json!({ "device": session.device.name(), "frames": options.frames, "build_ns": prepared.compiled.build_ns }),
@@ -143,8 +149,12 @@ pub fn sanitize(context: &mut Context, job: &Job, frames: u64) -> Result<()> {
     let mut session = context.connect()?;
     context.prepare(&mut session, &setup, &mut Draft::default())?;
     let report = ops::sanitize::sanitize(session, &setup, frames.max(1))?;
-    report.checked.iter().for_each(|what| context.out.say(format_args!("Checked {what}")));
-    report.not_checked.iter().for_each(|what| context.out.say(format_args!("Not checked: {what}")));
+    for what in &report.checked {
+        context.out.say(format_args!("Checked {what}"));
+    }
+    for what in &report.not_checked {
+        context.out.say(format_args!("Not checked: {what}"));
+    }
     let summary = format!("found {}", units::count(report.findings.len(), "problem"));
     context.out.say(if report.findings.is_empty() { "Found no problem".into() } else { format!("F{}", &summary[1..]) });
     let finding = |finding: &Finding| {

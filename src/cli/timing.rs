@@ -67,11 +67,9 @@ pub fn bench(
             timing.setup_text()
         ));
     }
-    timing
-        .notes
-        .iter()
-        .chain(against.iter().flat_map(|against| &against.notes))
-        .for_each(|note| context.out.aside(format_args!("note: {note}")));
+    for note in timing.notes.iter().chain(against.iter().flat_map(|against| &against.notes)) {
+        context.out.aside(format_args!("note: {note}"));
+    }
     context.out.record(&timing);
     context.out.record(json!({ "baseline": against }));
     run::save_after(context, &mut session, &setup, job)?;
@@ -103,7 +101,7 @@ pub fn compare(
     if format == Format::Csv {
         let tables: Vec<Table> =
             comparison.measured().map(|(_, measured)| export::timing_records(&measured.timing)).collect();
-        tables.first().iter().for_each(|first| {
+        if let Some(first) = &tables.first() {
             context.out.say(
                 Table {
                     header: first.header.clone(),
@@ -111,21 +109,21 @@ pub fn compare(
                 }
                 .csv()
                 .trim_end(),
-            )
-        });
+            );
+        }
     } else if comparison.reference().is_some() {
         show(context, &comparison.speed_table(), format);
         let extras = [
             (comparison.pass_names().len() > 1).then(|| comparison.pass_table()),
             (comparison.measured().count() > 1).then(|| comparison.output_table()),
         ];
-        extras.iter().flatten().for_each(|table| show(context, table, format));
+        for table in extras.iter().flatten() {
+            show(context, table, format);
+        }
     }
-    comparison
-        .notes()
-        .iter()
-        .filter(|_| comparison.reference().is_some())
-        .for_each(|note| context.out.aside(format_args!("note: {note}")));
+    for note in comparison.notes().iter().filter(|_| comparison.reference().is_some()) {
+        context.out.aside(format_args!("note: {note}"));
+    }
     let row = |row: &Row| {
         let measured = row.result.as_ref().ok();
         let outputs = measured.map(|measured| {

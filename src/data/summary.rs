@@ -106,7 +106,9 @@ pub fn histogram(counts: &mut [u64], bytes: &[u8], elem: &Elem, columns: &[Colum
         }
     };
     for (_, block) in blocks(bytes, elem.size()) {
-        columns.iter().for_each(|column| scan!(block, elem.size(), column, count));
+        for column in columns {
+            scan!(block, elem.size(), column, count);
+        }
     }
 }
 

@@ -100,7 +100,9 @@ impl Document {
 
     fn splice(&mut self, at: usize, len: usize, new: &str) {
         let (first, last) = (self.line_at(at) + 1, self.line_at(at + len) + 1);
-        self.line_starts[last..].iter_mut().for_each(|start| *start = *start + new.len() - len);
+        for start in &mut self.line_starts[last..] {
+            *start = *start + new.len() - len;
+        }
         self.line_starts.splice(first..last, new.match_indices('\n').map(|(offset, _)| at + offset + 1));
         self.text.replace_range(at..at + len, new);
         self.moves.push((at, len, new.len()));

@@ -159,9 +159,9 @@ fn from_array(array: &Arc<Array>, ask: &Ask) -> Result<Data> {
         Ask::Summary(columns) => {
             let (mut summary, mut counts) = (Summary::default(), vec![0; BINS]);
             data::summarise(&mut summary, 0, &array.bytes, elem, &picked(columns));
-            summary.range.iter().for_each(|(low, high)| {
-                data::histogram(&mut counts, &array.bytes, elem, &picked(columns), (low.to_f64(), high.to_f64()))
-            });
+            if let Some((low, high)) = &summary.range {
+                data::histogram(&mut counts, &array.bytes, elem, &picked(columns), (low.to_f64(), high.to_f64()));
+            }
             Data::Summary(summary, counts)
         }
         Ask::Buckets { columns, run, width } => {

@@ -237,6 +237,8 @@ pub fn connect(selector: Option<&str>, hosts: &[Host], control: &Control) -> Res
     let device = selector.map_or_else(|| default_device(&survey), |selector| select(&survey, selector))?;
     // A driver that failed may work next time, and be the better choice.
     let is_whole = survey.platforms.iter().all(|platform| !platform.info.version.is_empty());
-    key.filter(|_| is_whole).into_iter().for_each(|key| cache::put("choices", key, &(SystemTime::now(), &device)));
+    if let Some(key) = key.filter(|_| is_whole) {
+        cache::put("choices", key, &(SystemTime::now(), &device));
+    }
     Session::open(&device, control)
 }

@@ -215,9 +215,9 @@ impl App {
                 self.ctx.send_viewport_cmd(eframe::egui::ViewportCommand::Close);
             }
             Stop => {
-                self.workspace
-                    .iter_mut()
-                    .for_each(|workspace| (workspace.wants_play, workspace.results.judging) = (false, None));
+                if let Some(workspace) = &mut self.workspace {
+                    (workspace.wants_play, workspace.results.judging) = (false, None);
+                }
                 self.task = None;
                 self.live.stop();
             }
@@ -255,10 +255,9 @@ impl App {
             NextProblem => {
                 let places: Vec<Place> = workspace.problems().into_iter().filter_map(|problem| problem.place).collect();
                 self.bottom.next_problem += 1;
-                places
-                    .get((self.bottom.next_problem - 1) % places.len().max(1))
-                    .into_iter()
-                    .for_each(|place| workspace.go_to(place));
+                if let Some(place) = places.get((self.bottom.next_problem - 1) % places.len().max(1)) {
+                    workspace.go_to(place);
+                }
             }
             Play => {
                 workspace.wants_play = !workspace.is_playing();

@@ -60,9 +60,9 @@ pub fn show(
                 command.button(ui, label, actions);
             }
             ui.separator();
-            [Command::Time, Command::Compare, Command::Tune, Command::Sanitize]
-                .into_iter()
-                .for_each(|command| command.button(ui, command.text(), actions));
+            for command in [Command::Time, Command::Compare, Command::Tune, Command::Sanitize] {
+                command.button(ui, command.text(), actions);
+            }
         });
     });
     ui.add_space(1.0);

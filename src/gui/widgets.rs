@@ -54,10 +54,14 @@ pub fn committed(ui: &mut Ui, name: &str, value: &str, hint: &str) -> Option<Str
 
 pub fn table(ui: &mut Ui, name: &str, table: &Table) {
     egui::Grid::new(name).striped(true).spacing([18.0, 3.0]).show(ui, |ui| {
-        table.header.iter().for_each(|title| drop(ui.weak(title)));
+        for title in &table.header {
+            ui.weak(title);
+        }
         for row in &table.rows {
             ui.end_row();
-            row.iter().for_each(|cell| drop(ui.label(cell)));
+            for cell in row {
+                ui.label(cell);
+            }
         }
         ui.end_row();
     });

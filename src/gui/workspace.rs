@@ -145,7 +145,7 @@ impl Workspace {
                         || self.tabs[at].document.text() == &**text
                         || !is_guessed => {}
                 Some(at) => self.tabs[at] = Tab::new(Document::new(project.clone(), text.as_bytes().into())),
-                None => drop(self.add(Document::new(project.clone(), text.as_bytes().into()))),
+                None => _ = self.add(Document::new(project.clone(), text.as_bytes().into())),
             }
         }
         let is_first = self.draft.sources.is_empty();

@@ -170,7 +170,9 @@ pub fn measure(session: &mut Session, prepared: &Prepared, options: &BenchOption
         progress("Timing", elapsed_ns as f32 / budget_ns as f32);
         let batch = sample(session, BATCH.max(started.elapsed() / 10), options.cold)?;
         all.frame_ns.extend(batch.frame_ns);
-        all.pass_ns.iter_mut().zip(batch.pass_ns).for_each(|(all, batch)| all.extend(batch));
+        for (all, batch) in all.pass_ns.iter_mut().zip(batch.pass_ns) {
+            all.extend(batch);
+        }
     };
     let empty_ns = if timer == Timer::Event { check.empty_event_ns } else { check.empty_wall_ns } as f64;
     let timed = prepared

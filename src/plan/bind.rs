@@ -56,7 +56,9 @@ pub fn uses<'a>(project: &'a Project, params: &Params, kernels: &'a [Signature])
                     Some(_) => None,
                     None => Some(arg.name.as_str()),
                 };
-                name.into_iter().for_each(|name| uses.entry(name).or_default().push(arg));
+                if let Some(name) = name {
+                    uses.entry(name).or_default().push(arg);
+                }
             }
         }
     }

@@ -162,8 +162,8 @@ impl Writer<'_> {
         }
         for (name, value) in &flags.args {
             match project.resource(name).map(|resource| &resource.kind) {
-                Some(ResourceKind::Image { .. }) => drop(self.resource(name, value, Some(2))?),
-                Some(_) => drop(self.resource(name, value, None)?),
+                Some(ResourceKind::Image { .. }) => _ = self.resource(name, value, Some(2))?,
+                Some(_) => _ = self.resource(name, value, None)?,
                 None if project.param(name).is_some() => self.editor.set_param(name, value)?,
                 None => {
                     let names = project

@@ -135,9 +135,9 @@ impl Editor {
                     parent.as_inline_table_mut().into_iter().for_each(toml_edit::InlineTable::fmt);
                 }
             },
-            (Edit::Remove(_), Step::Key(key), parent) => drop(parent.as_table_like_mut()?.remove(key)),
-            (Edit::Remove(_), &Step::Index(index), Item::ArrayOfTables(list)) => drop(list.remove(index)),
-            (Edit::Remove(_), &Step::Index(index), parent) => drop(parent.as_array_mut()?.remove(index)),
+            (Edit::Remove(_), Step::Key(key), parent) => _ = parent.as_table_like_mut()?.remove(key),
+            (Edit::Remove(_), &Step::Index(index), Item::ArrayOfTables(list)) => _ = list.remove(index),
+            (Edit::Remove(_), &Step::Index(index), parent) => _ = parent.as_array_mut()?.remove(index),
             (Edit::Append(_), Step::Key(key), parent) => {
                 match parent.as_table_like_mut()?.entry(key).or_insert(ArrayOfTables::new().into()) {
                     Item::ArrayOfTables(list) => list.push(Table::new()),
@@ -149,7 +149,9 @@ impl Editor {
                 // Tables print in the order of their positions, and keep the list's order where those are equal.
                 let position = tables[index - 1].position();
                 tables.swap(index - 1, index);
-                tables[index - 1..=index].iter_mut().for_each(|table| reposition(table, position));
+                for table in &mut tables[index - 1..=index] {
+                    reposition(table, position);
+                }
                 list.extend(tables);
             }
             (Edit::MoveUp(_), &Step::Index(index @ 1..), Item::Value(Value::Array(list))) if index < list.len() => {
@@ -184,10 +186,16 @@ impl Editor {
         };
         for (section, item) in self.0.iter_mut() {
             match section.get() {
-                "program" => ["sources", "include"].into_iter().for_each(|key| rewrite(existing(item, key))),
+                "program" => {
+                    for key in ["sources", "include"] {
+                        rewrite(existing(item, key));
+                    }
+                }
                 "buffers" | "images" => {
                     let resources = item.as_table_like_mut().into_iter().flat_map(|table| table.iter_mut());
-                    resources.for_each(|(_, resource)| rewrite(existing(resource, "file")));
+                    for (_, resource) in resources {
+                        rewrite(existing(resource, "file"));
+                    }
                 }
                 "checks" => (0..)
                     .map_while(|at| {
@@ -213,7 +221,11 @@ fn reposition(table: &mut Table, position: Option<isize>) {
     for (_, item) in table.iter_mut() {
         match item {
             Item::Table(inner) => reposition(inner, position),
-            Item::ArrayOfTables(list) => list.iter_mut().for_each(|inner| reposition(inner, position)),
+            Item::ArrayOfTables(list) => {
+                for inner in list.iter_mut() {
+                    reposition(inner, position);
+                }
+            }
             _ => {}
         }
     }

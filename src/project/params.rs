@@ -136,7 +136,9 @@ pub(super) fn read(name: Name, node: &Node<'_>) -> Result<Param> {
             let mut choices = choices;
             if let ParamValue::Number(number) = &mut value {
                 if choices.iter().chain([&*number]).any(|choice| matches!(choice, Value::Float(_))) {
-                    choices.iter_mut().chain([number]).for_each(|choice| *choice = Value::Float(choice.to_f64()));
+                    for choice in choices.iter_mut().chain([number]) {
+                        *choice = Value::Float(choice.to_f64());
+                    }
                 }
             } else {
                 table.refuse(&["choices", "drag"], "unless the value is one number")?;

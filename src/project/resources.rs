@@ -97,7 +97,9 @@ pub(super) fn read(name: Name, node: &Node<'_>, is_image: bool, folder: &Path) -
         return Ok(Resource { name, kind, shape: table.optional("shape", |shape| shape.axes(limits::AXES))?, init });
     }
     let mut shape = table.optional("size", |size| size.axes(3))?;
-    shape.iter_mut().for_each(|shape| shape.value.reverse());
+    if let Some(shape) = &mut shape {
+        shape.value.reverse();
+    }
     let kind = ResourceKind::Image {
         order: table.optional("order", |order| order.choice(ChannelOrder::ALL, ChannelOrder::name))?,
         channel: table.optional("channel", |channel| channel.choice(ChannelType::ALL, ChannelType::name))?,

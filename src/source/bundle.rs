@@ -70,7 +70,7 @@ impl Bundle {
                 let mentions = directive.rest.iter().any(|token| token.text == name);
                 match directive.word {
                     "if" | "ifdef" | "ifndef" => guards.push(mentions),
-                    "endif" => drop(guards.pop()),
+                    "endif" => _ = guards.pop(),
                     _ => {}
                 }
                 let defines =

@@ -51,7 +51,7 @@ impl Builder {
         let kept = folder.join(format!("{}.log", Key::of(&(&stub, &options, &info.name, &info.driver_version))));
         match fs::read_to_string(&kept) {
             Ok(first) if built.is_some() && first.len() > log.len() => log = first,
-            _ if built.is_some() && !log.is_empty() => drop(fs::write(&kept, &log)),
+            _ if built.is_some() && !log.is_empty() => _ = fs::write(&kept, &log),
             _ => {}
         }
         Ok((built, Built { kernels, log, folder: folder.to_string_lossy().into(), build_ns }))

@@ -20,7 +20,9 @@ pub fn list(
     env: &[(String, String)],
 ) -> Result<(Vec<Vec<Device>>, Vec<PlatformInfo>)> {
     let failed = |why: String| Error::new(ErrorKind::Device, why);
-    env.iter().for_each(|(name, value)| system::set_env(name, value));
+    for (name, value) in env {
+        system::set_env(name, value);
+    }
     if let Some(library) = &driver {
         // ocl-icd obeys the first, and the Khronos loader the second.
         ["OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"].into_iter().for_each(|name| system::set_env(name, library));

@@ -151,7 +151,9 @@ impl<'a> Machine<'a> {
             self.memories = rehoused.flatten().collect();
         }
         (self.plan, self.options, self.snapshot_storage) = (Rc::new(plan), options, None);
-        self.memories.iter_mut().for_each(|memory| memory.snapshot = None);
+        for memory in &mut self.memories {
+            memory.snapshot = None;
+        }
         if keeps { Ok(self.progress(Progress::default())) } else { self.reset() }
     }
 
@@ -247,7 +249,7 @@ impl<'a> Machine<'a> {
                 }
                 _ if is_first => {}
                 Some(snapshot) => memory.restore(&self.queue, snapshot)?,
-                None => drop(memory.refill(&self.queue, self.link)?),
+                None => _ = memory.refill(&self.queue, self.link)?,
             }
         }
         self.queue.finish()

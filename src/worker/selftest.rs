@@ -27,7 +27,9 @@ pub fn run(machine: &Machine<'_>, test: DeviceTest) -> TestOutcome {
 unsafe extern "C" fn native(args: *mut c_void) {
     // SAFETY: the driver passes its copy of the block given below, with the buffer's address in place of its handle.
     let out = unsafe { std::slice::from_raw_parts_mut(args.cast::<*mut f32>().read_unaligned(), COUNT) };
-    out.iter_mut().enumerate().for_each(|(at, value)| *value = (4 * at + 1) as f32);
+    for (at, value) in out.iter_mut().enumerate() {
+        *value = (4 * at + 1) as f32;
+    }
 }
 
 fn attempt(machine: &Machine<'_>, test: DeviceTest) -> Result<()> {

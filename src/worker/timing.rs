@@ -135,7 +135,9 @@ pub fn sample(machine: &mut Machine<'_>, budget_ns: u64, cold: bool, timer: Time
             }
             _ => frame(machine, cold, &mut Unobserved)?,
         });
-        samples.pass_ns.iter_mut().zip(watch.pass_ns).for_each(|(list, ns)| list.push(ns));
+        for (list, ns) in samples.pass_ns.iter_mut().zip(watch.pass_ns) {
+            list.push(ns);
+        }
         samples.work = watch.work;
     }
     Ok(samples)

@@ -95,7 +95,11 @@ impl Runner {
             };
             match commands.recv_timeout(patience) {
                 Err(RecvTimeoutError::Disconnected) => return self.on_trial.iter().for_each(Mark::clear),
-                first => first.into_iter().chain(commands.try_iter()).for_each(|command| self.take(command)),
+                first => {
+                    for command in first.into_iter().chain(commands.try_iter()) {
+                        self.take(command);
+                    }
+                }
             }
             // What was to be stopped is over by now.
             self.control.cancel.clear();
@@ -120,7 +124,9 @@ impl Runner {
             }
             Command::Load { setup, keep_state } => {
                 if self.setup.as_ref().map(|old| &old.target) != setup.as_ref().map(|new| &new.target) {
-                    self.session.iter_mut().for_each(|session| session.loaded = None);
+                    if let Some(session) = &mut self.session {
+                        session.loaded = None;
+                    }
                     (self.is_playing, self.wishes) = (false, Wishes::default());
                     self.watched.clear();
                 }
@@ -154,7 +160,9 @@ impl Runner {
             Command::Save(name, path) => self.wishes.saves.push((name, path)),
             Command::Timeout(timeout) => {
                 self.control.frame_timeout = timeout;
-                self.session.iter_mut().for_each(|session| session.control.frame_timeout = timeout);
+                if let Some(session) = &mut self.session {
+                    session.control.frame_timeout = timeout;
+                }
             }
         }
     }
@@ -266,7 +274,9 @@ impl Runner {
     /// The resources may hold something new.
     fn changed(&mut self) {
         self.looker = Looker::default();
-        self.wanted.iter_mut().for_each(|wanted| wanted.is_fresh = false);
+        for wanted in &mut self.wanted {
+            wanted.is_fresh = false;
+        }
         let Some(mut progress) = self.session.as_ref().map(|session| session.progress.clone()) else { return };
         self.outbox.post(|news| {
             progress.overruns.extend(news.progress.take().into_iter().flat_map(|unseen| unseen.overruns).take(16));

@@ -86,9 +86,9 @@ pub fn frames(folder: &Path, selector: &str) {
             pressed,
             modifiers: Default::default(),
         };
-        [egui::Event::PointerMoved(pointer), button(true), button(false)]
-            .into_iter()
-            .for_each(|event| _ = frame(&mut app, vec![event]));
+        for event in [egui::Event::PointerMoved(pointer), button(true), button(false)] {
+            frame(&mut app, vec![event]);
+        }
         let mut idle: Vec<Duration> = (0..150).map(|_| frame(&mut app, Vec::new())).collect();
         let repaints = ctx.has_requested_repaint();
         let mut busy: Vec<Duration> = (0..300).map(|_| frame(&mut app, vec![event.clone()])).collect();

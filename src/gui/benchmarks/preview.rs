@@ -80,7 +80,9 @@ pub fn preview(folder: &Path, selector: &str) {
                     .ok()
                 })
             });
-            frames.into_iter().take(FRAMES).for_each(|pixels| drop(show(pixels)));
+            for pixels in frames.into_iter().take(FRAMES) {
+                show(pixels);
+            }
             let rate = FRAMES as f64 / started.elapsed().as_secs_f64();
             println!(
                 "{channel:10} {:14} {:.3} ms a frame, {rate:.0} frames a second with the kernel, identical pixels: {are_identical}",

@@ -141,7 +141,9 @@ impl Prompt {
             ui.horizontal(|ui| {
                 ui.label("Use as");
                 combo(ui, "Use as", &self.data_use.text(), 320.0, |ui| {
-                    uses.for_each(|choice| drop(ui.selectable_value(&mut self.data_use, choice.clone(), choice.text())))
+                    for choice in uses {
+                        ui.selectable_value(&mut self.data_use, choice.clone(), choice.text());
+                    }
                 });
             });
         }

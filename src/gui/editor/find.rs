@@ -39,7 +39,9 @@ impl Tab {
         } else {
             all().take_while(|found| found.end <= from).last().or(all().last())
         };
-        found.into_iter().for_each(|found| self.select(found));
+        if let Some(found) = found {
+            self.select(found);
+        }
     }
 
     pub(super) fn show_find(&mut self, ui: &mut Ui) {

@@ -109,7 +109,9 @@ impl Tab {
     pub fn undo(&mut self, is_redo: bool) {
         let cursor = if is_redo { self.document.redo() } else { self.document.undo() };
         self.follow_changes();
-        cursor.into_iter().for_each(|cursor| self.move_to(cursor, false));
+        if let Some(cursor) = cursor {
+            self.move_to(cursor, false);
+        }
     }
 }
 

@@ -77,7 +77,9 @@ impl Tab {
             let lines = (viewport.top() / row) as usize
                 ..((viewport.bottom() / row) as usize + 1).min(self.document.line_count());
             let pair = self.bracket_pair().filter(|_| self.has_focus);
-            lines.for_each(|line| self.paint_line(ui, &grid, line, pair, problems));
+            for line in lines {
+                self.paint_line(ui, &grid, line, pair, problems);
+            }
             self.paint_cursor(ui, &grid);
             ui.ctx().accesskit_node_builder(id, |node| {
                 node.set_role(egui::accesskit::Role::MultilineTextInput);

@@ -30,7 +30,7 @@ pub fn show(
                 .changed()
             {
                 match bottom.toggled.iter().position(|other| other.is_same(&device)) {
-                    Some(at) => drop(bottom.toggled.remove(at)),
+                    Some(at) => _ = bottom.toggled.remove(at),
                     None => bottom.toggled.push(device),
                 }
             }
@@ -44,7 +44,9 @@ pub fn show(
         return empty(ui, "Runs the project on each ticked device, and says which is faster and whether they agree.");
     };
     table(ui, "speed", &comparison.speed_table());
-    comparison.notes().iter().for_each(|note| drop(ui.colored_label(palette(ui).warning, note)));
+    for note in &comparison.notes() {
+        ui.colored_label(palette(ui).warning, note);
+    }
     ui.add_space(4.0);
     ui.horizontal_wrapped(|ui| {
         for name in comparison.pass_names() {

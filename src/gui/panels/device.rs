@@ -21,7 +21,9 @@ fn lines(ui: &mut Ui, name: &str, lines: impl IntoIterator<Item = (String, Strin
 pub fn show(ui: &mut Ui, devices: &Devices, actions: &mut Vec<Action>) {
     let colours = palette(ui);
     ui.horizontal_wrapped(|ui| {
-        devices.current.iter().for_each(|device| drop(ui.strong(device.name())));
+        if let Some(device) = &devices.current {
+            ui.strong(device.name());
+        }
         ui.add_enabled_ui(devices.current.is_some(), |ui| {
             Command::TestDevice.button(ui, "Test", actions);
             Command::Peak.button(ui, "Measure ceilings", actions);
@@ -39,7 +41,9 @@ pub fn show(ui: &mut Ui, devices: &Devices, actions: &mut Vec<Action>) {
     match (&devices.problem, &devices.current) {
         (Some(problem), _) => {
             ui.colored_label(colours.error, problem.to_string());
-            problem.main.help.iter().for_each(|help| drop(ui.label(help)));
+            if let Some(help) = &problem.main.help {
+                ui.label(help);
+            }
         }
         (_, None) => empty(ui, "Looking for devices…"),
         (_, Some(device)) => {
@@ -54,6 +58,8 @@ pub fn show(ui: &mut Ui, devices: &Devices, actions: &mut Vec<Action>) {
         }
     }
     for platform in &devices.survey.platforms {
-        platform.info.problem.iter().for_each(|problem| drop(ui.weak(format!("{}: {problem}", platform.name()))));
+        if let Some(problem) = &platform.info.problem {
+            ui.weak(format!("{}: {problem}", platform.name()));
+        }
     }
 }

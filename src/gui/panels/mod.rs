@@ -109,20 +109,22 @@ impl Bottom {
         let area = egui::ScrollArea::vertical().id_salt(self.pane as u8).auto_shrink(false);
         match (self.pane, workspace) {
             (Pane::Output, Some(workspace)) => problems::printed(ui, area, &workspace.printed, actions),
-            (pane, workspace) => drop(area.show(ui, |ui| match (pane, workspace) {
-                (Pane::Problems, Some(workspace)) => problems::show(ui, workspace, problems, actions),
-                (Pane::Timing, Some(workspace)) => {
-                    timing::show(ui, &workspace.results, devices.peak.as_ref(), &mut self.cold, actions)
-                }
-                (Pane::History, Some(workspace)) => history::show(ui, workspace, actions),
-                (Pane::Compare, Some(workspace)) => {
-                    compare::show(ui, self, workspace.results.comparison.as_ref(), devices, actions)
-                }
-                (Pane::Tune, Some(workspace)) => {
-                    tune::show(ui, self, &workspace.results, devices.twins().len(), actions)
-                }
-                _ => device::show(ui, devices, actions),
-            })),
+            (pane, workspace) => {
+                _ = area.show(ui, |ui| match (pane, workspace) {
+                    (Pane::Problems, Some(workspace)) => problems::show(ui, workspace, problems, actions),
+                    (Pane::Timing, Some(workspace)) => {
+                        timing::show(ui, &workspace.results, devices.peak.as_ref(), &mut self.cold, actions)
+                    }
+                    (Pane::History, Some(workspace)) => history::show(ui, workspace, actions),
+                    (Pane::Compare, Some(workspace)) => {
+                        compare::show(ui, self, workspace.results.comparison.as_ref(), devices, actions)
+                    }
+                    (Pane::Tune, Some(workspace)) => {
+                        tune::show(ui, self, &workspace.results, devices.twins().len(), actions)
+                    }
+                    _ => device::show(ui, devices, actions),
+                })
+            }
         }
     }
 }

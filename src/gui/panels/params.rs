@@ -38,12 +38,13 @@ pub fn show(
                             Action::Set(name.into(), (value != control.value).then(|| value.to_string()))
                         }));
                     }
-                    Err(_) => drop(
-                        ui.weak(
-                            params.and_then(|params| params.get(name)).map(ToString::to_string).unwrap_or_default(),
-                        )
-                        .on_hover_text("Derived from other parameters"),
-                    ),
+                    Err(_) => {
+                        _ = ui
+                            .weak(
+                                params.and_then(|params| params.get(name)).map(ToString::to_string).unwrap_or_default(),
+                            )
+                            .on_hover_text("Derived from other parameters")
+                    }
                 }
             });
         });
@@ -62,7 +63,9 @@ fn label(ui: &mut Ui, param: &Param, is_changed: bool, actions: &mut Vec<Action>
         }
         ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| {
             let response = ui.add(egui::Label::new(&*param.name).truncate());
-            param.help.iter().for_each(|help| drop(response.clone().on_hover_text(help)));
+            if let Some(help) = &param.help {
+                response.clone().on_hover_text(help);
+            }
         });
     });
 }
@@ -76,13 +79,12 @@ fn usual_range(value: f64) -> (f64, f64) {
 fn widget(ui: &mut Ui, name: &str, control: &Control, mut value: ParamValue) -> Option<ParamValue> {
     let before = value.clone();
     match (&mut value, &control.value) {
-        (ParamValue::Bool(flag), _) => drop(named(ui.checkbox(flag, ""), name)),
+        (ParamValue::Bool(flag), _) => _ = named(ui.checkbox(flag, ""), name),
         (ParamValue::Number(number), _) if !control.choices.is_empty() => {
             combo(ui, name, &number.to_string(), ui.available_width(), |ui| {
-                control
-                    .choices
-                    .iter()
-                    .for_each(|choice| drop(ui.selectable_value(number, *choice, choice.to_string())));
+                for choice in &control.choices {
+                    ui.selectable_value(number, *choice, choice.to_string());
+                }
             })
         }
         (ParamValue::Number(number), ParamValue::Number(original)) => {
@@ -115,15 +117,17 @@ fn widget(ui: &mut Ui, name: &str, control: &Control, mut value: ParamValue) -> 
                 *values = bytes.iter().map(|&byte| Value::Float((f64::from(byte) / 0.255).round() / 1000.0)).collect();
             }
         }
-        (ParamValue::Vector(values), _) => drop(ui.horizontal_wrapped(|ui| {
-            for (at, value) in values.iter_mut().enumerate() {
-                let drag = match value {
-                    Value::Int(int) => egui::DragValue::new(int),
-                    Value::Float(float) => egui::DragValue::new(float).speed(0.01),
-                };
-                named(ui.add(drag), &format!("{name}[{at}]"));
-            }
-        })),
+        (ParamValue::Vector(values), _) => {
+            _ = ui.horizontal_wrapped(|ui| {
+                for (at, value) in values.iter_mut().enumerate() {
+                    let drag = match value {
+                        Value::Int(int) => egui::DragValue::new(int),
+                        Value::Float(float) => egui::DragValue::new(float).speed(0.01),
+                    };
+                    named(ui.add(drag), &format!("{name}[{at}]"));
+                }
+            })
+        }
         (ParamValue::Number(_), _) => {}
     }
     (value != before).then_some(value)

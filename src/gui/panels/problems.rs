@@ -21,12 +21,18 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, problems: &[Diagnostic], actions
                 actions.extend(link.clicked().then(|| Action::GoTo(place.clone())));
             }
             ui.label(&problem.message);
-            problem.help.iter().for_each(|help| drop(ui.weak(format!("– {help}"))));
+            if let Some(help) = &problem.help {
+                ui.weak(format!("– {help}"));
+            }
         });
     }
     if let Some(report) = &workspace.results.sanitized {
-        report.checked.iter().for_each(|what| drop(ui.weak(format!("Checked {what}"))));
-        report.not_checked.iter().for_each(|what| drop(ui.weak(format!("Not checked: {what}"))));
+        for what in &report.checked {
+            ui.weak(format!("Checked {what}"));
+        }
+        for what in &report.not_checked {
+            ui.weak(format!("Not checked: {what}"));
+        }
     }
     let log = workspace.error.as_ref().map(|error| &error.log).or(workspace
         .draft
@@ -55,9 +61,9 @@ pub fn printed(ui: &mut Ui, area: egui::ScrollArea, lines: &[String], actions: &
         ui.text_style_height(&egui::TextStyle::Monospace),
         lines.len(),
         |ui, rows| {
-            lines[rows].iter().for_each(|line| {
-                drop(ui.add(egui::Label::new(egui::RichText::new(line.trim_end()).monospace()).truncate()))
-            });
+            for line in &lines[rows] {
+                ui.add(egui::Label::new(egui::RichText::new(line.trim_end()).monospace()).truncate());
+            }
         },
     );
 }

@@ -40,7 +40,9 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, project: &Project, fields: &Edit
     if project.resources.is_empty() {
         empty(ui, "None yet. Drop a picture or an array on the window.");
     }
-    project.resources.iter().for_each(|resource| form.resource(ui, resource));
+    for resource in &project.resources {
+        form.resource(ui, resource);
+    }
     ui.separator();
     let list = Address::of(&["passes"]);
     heading(ui, "Passes", |ui| {
@@ -231,21 +233,23 @@ impl<'a> Form<'a> {
     fn pass(&mut self, ui: &mut Ui, pass: &Pass, table: &Address) {
         match &*pass.body {
             Body::Fill(_) => self.field(ui, table, "fill", Entry::Value, "{ name = 0 }"),
-            Body::Loop(inner) => drop(ui.indent("loop", |ui| {
-                let (list, len) = (table.key("passes"), inner.len());
-                self.passes(ui, inner, &list);
-                ui.menu_button("Add to the loop", |ui| {
-                    for kernel in self.kernels().iter().filter(|kernel| ui.button(&kernel.name).clicked()) {
-                        let set = |key, value| Edit::Set(list.index(len).key(key), value);
-                        self.actions.push(Action::Edit(vec![
-                            Edit::Append(list.clone()),
-                            set("kernel", kernel.name.as_str().into()),
-                            set("global", typed_list("1")),
-                        ]));
-                    }
-                    self.add_step(ui, &list, len);
-                });
-            })),
+            Body::Loop(inner) => {
+                _ = ui.indent("loop", |ui| {
+                    let (list, len) = (table.key("passes"), inner.len());
+                    self.passes(ui, inner, &list);
+                    ui.menu_button("Add to the loop", |ui| {
+                        for kernel in self.kernels().iter().filter(|kernel| ui.button(&kernel.name).clicked()) {
+                            let set = |key, value| Edit::Set(list.index(len).key(key), value);
+                            self.actions.push(Action::Edit(vec![
+                                Edit::Append(list.clone()),
+                                set("kernel", kernel.name.as_str().into()),
+                                set("global", typed_list("1")),
+                            ]));
+                        }
+                        self.add_step(ui, &list, len);
+                    });
+                })
+            }
             Body::Call(call) => {
                 let signature = self.kernels().iter().find(|kernel| kernel.name == *call.kernel);
                 self.choice(
@@ -259,9 +263,9 @@ impl<'a> Form<'a> {
                 self.field(ui, table, "global", Entry::List, "x, y, z");
                 self.field(ui, table, "local", Entry::List, "the driver's choice");
                 let launch = self.launch_of(pass);
-                launch
-                    .iter()
-                    .for_each(|(_, resolved)| drop(ui.small(egui::RichText::new(sizes_text(resolved)).weak())));
+                if let Some((_, resolved)) = &launch {
+                    ui.small(egui::RichText::new(sizes_text(resolved)).weak());
+                }
                 for (at, arg) in signature.iter().flat_map(|signature| &signature.args).enumerate() {
                     self.argument(
                         ui,
@@ -286,12 +290,14 @@ impl<'a> Form<'a> {
                     ("until", "done[0] != 0"),
                     ("swap", "[[\"a\", \"b\"]]"),
                 ];
-                general.into_iter().for_each(|(key, hint)| self.field(ui, table, key, Entry::Value, hint));
+                for (key, hint) in general {
+                    self.field(ui, table, key, Entry::Value, hint);
+                }
                 if pass.call().is_some() {
                     self.field(ui, table, "offset", Entry::List, "0");
-                    [("bytes", "for GB/s"), ("flops", "for GFLOP/s")]
-                        .into_iter()
-                        .for_each(|(key, hint)| self.field(ui, table, key, Entry::Value, hint));
+                    for (key, hint) in [("bytes", "for GB/s"), ("flops", "for GFLOP/s")] {
+                        self.field(ui, table, key, Entry::Value, hint);
+                    }
                 }
             });
     }

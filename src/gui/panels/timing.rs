@@ -31,15 +31,17 @@ pub fn show(ui: &mut Ui, results: &Results, peak: Option<&Peak>, cold: &mut bool
     };
     let peak = peak.filter(|peak| (&peak.device, &peak.driver) == (&timing.device, &timing.driver));
     let mut rows = timing_table(timing, peak, results.against.as_ref());
-    rows.header.iter_mut().filter(|title| *title == "Baseline").for_each(|title| *title = "Against the last".into());
+    for title in rows.header.iter_mut().filter(|title| *title == "Baseline") {
+        *title = "Against the last".into();
+    }
     table(ui, "timing", &rows);
     ui.weak(format!("Timed by {}: {}. Apart: {}.", timing.timer_text(), timing.stop_text(), timing.setup_text()));
-    timing
-        .notes
-        .iter()
-        .chain(results.against.iter().flat_map(|against| &against.notes))
-        .for_each(|note| drop(ui.colored_label(palette(ui).warning, note)));
-    peak.into_iter().for_each(|peak| roofline(ui, timing, peak));
+    for note in timing.notes.iter().chain(results.against.iter().flat_map(|against| &against.notes)) {
+        ui.colored_label(palette(ui).warning, note);
+    }
+    if let Some(peak) = peak {
+        roofline(ui, timing, peak);
+    }
 }
 
 /// Both axes are logarithms.
@@ -74,9 +76,9 @@ fn roofline(ui: &mut Ui, timing: &Timing, peak: &Peak) {
                 Line::new("Ceiling", vec![[left - 1.0, slope + left - 1.0], [roof - slope, roof], [right + 1.0, roof]])
                     .color(colours.weak),
             );
-            points.iter().enumerate().for_each(|(at, (name, point))| {
-                plot.points(Points::new(*name, vec![*point]).radius(4.0).color(colours.nth(at)))
-            });
+            for (at, (name, point)) in points.iter().enumerate() {
+                plot.points(Points::new(*name, vec![*point]).radius(4.0).color(colours.nth(at)));
+            }
         });
     named(shown.response, "Roofline plot");
 }

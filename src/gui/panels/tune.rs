@@ -90,7 +90,9 @@ pub fn show(ui: &mut Ui, bottom: &mut Bottom, results: &Results, twins: usize, a
             }
             for (index, trial) in order.into_iter().take(MOST_ROWS) {
                 ui.end_row();
-                Trial::assignments(&trial.params).into_iter().for_each(|(_, value)| drop(ui.label(value)));
+                for (_, value) in Trial::assignments(&trial.params) {
+                    ui.label(value);
+                }
                 if trial.status != Status::Ok {
                     ui.colored_label(colours.error, trial.status.name());
                     ui.weak(format!("{:.110}", trial.reason.as_deref().unwrap_or_default()))

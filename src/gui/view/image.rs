@@ -163,10 +163,9 @@ impl ImageView {
         if let Some(at) = self.marked {
             painter.rect_stroke(lens.cell(at), 0, (2.0, palette(ui).warning), egui::StrokeKind::Outside);
         }
-        input
-            .caption
-            .iter()
-            .for_each(|caption| tag(&painter, rect.left_top() + vec2(6.0, 6.0), Align2::LEFT_TOP, caption, 13.0));
+        if let Some(caption) = &input.caption {
+            tag(&painter, rect.left_top() + vec2(6.0, 6.0), Align2::LEFT_TOP, caption, 13.0);
+        }
         if response.has_focus() {
             painter.rect_stroke(rect, 0, (1.0, palette(ui).selection), egui::StrokeKind::Inside);
         }
@@ -228,9 +227,9 @@ impl ImageView {
             if choices.len() > 1 {
                 let current = choices.iter().find(|(choice, _)| *choice == self.channels).map_or("", |(_, name)| name);
                 combo(ui, "Channels", current, 110.0, |ui| {
-                    choices
-                        .iter()
-                        .for_each(|(choice, name)| drop(ui.selectable_value(&mut self.channels, *choice, *name)))
+                    for (choice, name) in &choices {
+                        ui.selectable_value(&mut self.channels, *choice, *name);
+                    }
                 });
             }
             let config =

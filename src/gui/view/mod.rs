@@ -71,7 +71,9 @@ impl Views {
     }
 
     pub fn forget(&mut self) {
-        self.panes.iter_mut().for_each(|pane| pane.canvas.release(self.renderer.as_ref()));
+        for pane in &mut self.panes {
+            pane.canvas.release(self.renderer.as_ref());
+        }
         (self.panes, self.answers, self.asked) = (vec![Pane::default()], HashMap::new(), Vec::new());
     }
 
@@ -106,7 +108,11 @@ impl Views {
     pub fn toggle_split(&mut self) {
         match self.panes.len() {
             1 => self.panes.push(Pane::default()),
-            _ => self.panes.pop().iter_mut().for_each(|pane| pane.canvas.release(self.renderer.as_ref())),
+            _ => {
+                if let Some(pane) = &mut self.panes.pop() {
+                    pane.canvas.release(self.renderer.as_ref());
+                }
+            }
         }
     }
 

@@ -53,14 +53,18 @@ impl PlotView {
         plot = if columns.len() > 1 { plot.legend(Legend::default()) } else { plot };
         self.marked = goal.or(self.marked).filter(|_| !fits || goal.is_some());
         let response = if fits { plot.reset() } else { plot }.show(ui, |plot| {
-            goal.iter().for_each(|&index| plot.set_plot_bounds_x(index as f64 - 20.0..=index as f64 + 20.0));
+            if let Some(&index) = &goal {
+                plot.set_plot_bounds_x(index as f64 - 20.0..=index as f64 + 20.0);
+            }
             for (at, (line, column)) in lines.iter().zip(&columns).enumerate() {
                 let mut points: Vec<[f64; 2]> =
                     line.iter().flatten().map(|&(index, value)| [index as f64, value]).collect();
                 points.dedup();
                 plot.line(Line::new(&column.name, points).color(colours.nth(at)));
             }
-            self.marked.iter().for_each(|&index| plot.vline(VLine::new("", index as f64).color(colours.warning)));
+            if let Some(&index) = &self.marked {
+                plot.vline(VLine::new("", index as f64).color(colours.warning));
+            }
         });
         let (bounds, before) = (response.transform.bounds(), self.span);
         self.span =

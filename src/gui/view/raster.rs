@@ -45,10 +45,11 @@ impl Raster {
         match layout.image {
             _ if channels == Channels::Packed && size == 4 => columns = rgba(Scalar::U8, 4),
             _ if group > 1 => columns = rgba(columns[0].scalar, group),
-            Some(format) => columns
-                .iter_mut()
-                .zip(format.order.lanes().chars())
-                .for_each(|(column, lane)| column.name = lane.into()),
+            Some(format) => {
+                for (column, lane) in columns.iter_mut().zip(format.order.lanes().chars()) {
+                    column.name = lane.into();
+                }
+            }
             None => {}
         }
         let named = |names: [&str; 2]| columns.iter().find(|column| names.contains(&column.name.as_str())).cloned();

@@ -66,7 +66,9 @@ impl Tone {
         });
         if is_mapped {
             ui.horizontal(|ui| {
-                MAPS.iter().enumerate().for_each(|(at, (name, _))| drop(ui.selectable_value(&mut self.map, at, *name)))
+                for (at, (name, _)) in MAPS.iter().enumerate() {
+                    ui.selectable_value(&mut self.map, at, *name);
+                }
             });
         }
     }

@@ -180,7 +180,9 @@ impl Machine<'_> {
 
     /// Runs `ops` from the cursor, and says whether they ended. After a mistake they start again from the top.
     pub fn advance(&mut self, ops: &[Op], stride: Stride, observer: &mut dyn Observer) -> Result<bool> {
-        self.memories.iter_mut().for_each(|memory| memory.dirty |= memory.allocation.changes);
+        for memory in &mut self.memories {
+            memory.dirty |= memory.allocation.changes;
+        }
         let ended = self.step_through(ops, stride, observer);
         if !matches!(ended, Ok(false)) {
             self.cursor = Cursor::default();
@@ -225,14 +227,16 @@ impl Machine<'_> {
                     }
                 }
                 Op::End { start, swaps, until } => {
-                    swaps.iter().for_each(|&[a, b]| self.storage.swap(a, b));
+                    for &[a, b] in swaps {
+                        self.storage.swap(a, b);
+                    }
                     let is_met =
                         until.as_ref().map(|until| self.value(ops, until)).transpose()?.is_some_and(Value::is_true);
                     match self.cursor.loops.last_mut() {
                         Some(open) if !is_met && open.round + 1 < open.rounds => {
                             (open.round, self.cursor.next) = (open.round + 1, *start)
                         }
-                        _ => drop(self.cursor.loops.pop()),
+                        _ => _ = self.cursor.loops.pop(),
                     }
                     may_pause |= stride == Stride::Round && launches > 0;
                 }
