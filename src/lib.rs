@@ -37,5 +37,5 @@ pub fn main() -> std::process::ExitCode {
         Err(model::Error::input("this clpad was built without its window")
             .help("use a command such as `clpad run`, or build with the feature gui"))
     };
-    cli::main(window).into()
+    cli::main(window, |is_remote| is_remote.map_or_else(worker::supervise, worker::serve)).into()
 }

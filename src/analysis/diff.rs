@@ -123,7 +123,7 @@ impl Diff {
         self.mismatches == 0
     }
 
-    pub fn errors_text(&self) -> String {
+    fn errors_text(&self) -> String {
         format!(
             "{} absolute, {} relative, {} ULP",
             units::brief(self.max_abs),

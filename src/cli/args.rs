@@ -234,8 +234,8 @@ pub enum Command {
     },
     /// Prints a shell's completions
     Completions { shell: clap_complete::Shell },
-    /// Prints the manual page
-    Man,
+    /// Prints the manual page, or writes it and one for each command into a folder
+    Man { dir: Option<PathBuf> },
     /// Serves one device on standard input and output; clpad starts this itself
     #[command(hide = true)]
     Worker { side: Option<Side> },

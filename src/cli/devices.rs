@@ -43,7 +43,14 @@ pub fn list(context: &mut Context, test: bool) -> Result<()> {
         }
         let info = &platform.info;
         let host = platform.host.as_ref().map(|host| &host.name);
-        platforms.push(json!({ "name": info.name, "host": host, "version": info.version, "driver": info.driver, "problem": info.problem, "devices": devices }));
+        platforms.push(json!({
+            "name": info.name,
+            "host": host,
+            "version": info.version,
+            "driver": info.driver,
+            "problem": info.problem,
+            "devices": devices,
+        }));
     }
     context.out.record(json!({ "platforms": platforms }));
     if chosen.is_empty() && !test && survey.devices().next().is_some() {

@@ -48,13 +48,26 @@ pub fn inspect(context: &mut Context, job: &Job) -> Result<()> {
         units::count(kernels.len(), "kernel"),
         units::duration(compiled.build_ns as f64)
     ));
-    context.out.record(json!({ "kernels": kernels.into_iter().map(kernel_json).collect::<Vec<_>>(), "build_ns": compiled.build_ns, "log": compiled.log }));
+    context.out.record(json!({
+        "kernels": kernels.into_iter().map(kernel_json).collect::<Vec<_>>(),
+        "build_ns": compiled.build_ns,
+        "log": compiled.log,
+    }));
     Ok(())
 }
 
 fn fields_json(elem: &Elem) -> Option<Vec<Value>> {
     let Elem::Struct(def) = elem else { return None };
-    let field = |field: &crate::model::Field| json!({ "name": field.name, "type": field.elem.to_string(), "offset": field.offset, "size": field.elem.size(), "dims": field.dims, "fields": fields_json(&field.elem) });
+    let field = |field: &crate::model::Field| {
+        json!({
+            "name": field.name,
+            "type": field.elem.to_string(),
+            "offset": field.offset,
+            "size": field.elem.size(),
+            "dims": field.dims,
+            "fields": fields_json(&field.elem),
+        })
+    };
     Some(def.fields.iter().map(field).collect())
 }
 

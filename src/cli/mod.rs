@@ -14,7 +14,6 @@ use crate::model::{Diagnostic, Error, Result, Severity};
 use crate::ops::export::Table;
 use crate::plan::{BuildFlags, LaunchFlags};
 use crate::protocol::Route;
-use crate::worker;
 use args::{Cli, Command, Common, Format, Overrides, Side};
 use clap::{CommandFactory, Parser};
 use output::Output;
@@ -100,8 +99,9 @@ fn setup(target: &Path, overrides: &Overrides) -> Result<Setup> {
     Ok(setup)
 }
 
-/// Runs the command line, and gives the exit code. `window` opens the window.
-pub fn main(window: impl FnOnce(Start) -> Result<()>) -> u8 {
+/// Runs the command line, and gives the exit code. `window` opens the window, and `worker` becomes a worker: a
+/// remote one, a local one, or with `None` the parent of a remote one.
+pub fn main(window: impl FnOnce(Start) -> Result<()>, worker: fn(Option<bool>) -> std::io::Result<u8>) -> u8 {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) if error.use_stderr() && std::env::args_os().any(|arg| arg == "--json") => {
@@ -112,10 +112,14 @@ pub fn main(window: impl FnOnce(Start) -> Result<()>) -> u8 {
         Err(error) => error.exit(),
     };
     if let Some(Command::Worker { side }) = cli.command {
-        let ended = side.map_or_else(worker::supervise, |side| worker::serve(side == Side::Remote));
-        return ended.inspect_err(|why| eprintln!("the worker cannot start: {why}")).unwrap_or(4);
+        return worker(side.map(|side| side == Side::Remote))
+            .inspect_err(|why| eprintln!("no worker: {why}"))
+            .unwrap_or(4);
     }
-    let asks_json = matches!(&cli.command, Some(Command::Bench { sampling, .. } | Command::Compare { sampling, .. }) if sampling.format == Format::Json);
+    let asks_json = match &cli.command {
+        Some(Command::Bench { sampling, .. } | Command::Compare { sampling, .. }) => sampling.format == Format::Json,
+        _ => false,
+    };
     let out = Output::new(cli.common.json || asks_json);
     let mut context = Context { control: out.control(cli.common.timeout), common: cli.common, out };
     let result = match cli.command {
@@ -129,6 +133,7 @@ pub fn main(window: impl FnOnce(Start) -> Result<()>) -> u8 {
                 setup,
                 device,
                 hosts: context.hosts()?,
+                remote_program: context.common.remote_clpad.clone(),
                 timeout: context.common.timeout,
                 route: [None, Some(Route::Shared), Some(Route::Gl), Some(Route::Readback)][cli.preview as usize],
                 gpu: cli.gpu,
@@ -184,7 +189,10 @@ fn dispatch(command: Command, context: &mut Context) -> Result<()> {
             clap_complete::generate(shell, &mut Cli::command(), "clpad", text);
             Ok(())
         }),
-        Command::Man => print(context, |text| clap_mangen::Man::new(Cli::command()).render(text)),
+        Command::Man { dir: Some(dir) } => std::fs::create_dir_all(&dir)
+            .and_then(|()| clap_mangen::generate_to(Cli::command(), &dir))
+            .map_err(|error| crate::data::io_error("write", &dir, &error)),
+        Command::Man { dir: None } => print(context, |text| clap_mangen::Man::new(Cli::command()).render(text)),
         Command::Worker { .. } => unreachable!("a worker never gets this far"),
     }
 }

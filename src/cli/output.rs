@@ -60,7 +60,12 @@ pub fn error_json(error: &Error) -> Value {
     let diagnostics: Vec<Value> = error.diagnostics().iter().map(diagnostic_json).collect();
     let place = error.main.place.as_ref().map(|place| format!("{place}: ")).unwrap_or_default();
 
-    json!({ "kind": error.kind.name(), "message": format!("{place}{}", error.with_help()), "diagnostics": diagnostics, "log": error.log })
+    json!({
+        "kind": error.kind.name(),
+        "message": format!("{place}{}", error.with_help()),
+        "diagnostics": diagnostics,
+        "log": error.log,
+    })
 }
 
 /// A reader that has gone away, as `head` does, is no error.

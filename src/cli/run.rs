@@ -3,13 +3,13 @@
 use super::args::Job;
 use super::output::diagnostic_json;
 use super::{Context, setup};
-use crate::engine::{Draft, Lasting, Session, Setup, Watcher, identity};
-use crate::model::{Diagnostic, Error, ErrorKind, Number, Result, units};
+use crate::engine::{Draft, Lasting, Prepared, Session, Setup, Watcher, identity};
+use crate::model::{Diagnostic, Error, ErrorKind, Number, Result, Severity, units};
 use crate::ops::run::{RunOptions, RunReport};
 use crate::ops::{self, sanitize::Finding};
 use serde_json::{Value, json};
-use std::path::PathBuf;
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
 pub fn refuse_saves(job: &Job, command: &str) -> Result<()> {
     match job.save.is_empty() {
@@ -45,7 +45,8 @@ pub fn run(context: &mut Context, job: &Job, frames: u64, watch: bool, guards: b
         (setup(&job.target, &job.overrides)?, RunOptions { frames, saves: job.save.clone(), guards });
     let mut session = context.connect()?;
     if !watch {
-        return once(context, &mut session, &setup, &options, &mut |_| Ok(()));
+        let prepared = context.prepare(&mut session, &setup, &mut Draft::default())?;
+        return once(context, &mut session, &setup, &prepared, &options);
     }
     let ((changed, changes), hurry) = (std::sync::mpsc::channel(), context.control.cancel_frames.clone());
     let mut watcher = Watcher::new(move || {
@@ -54,16 +55,19 @@ pub fn run(context: &mut Context, job: &Job, frames: u64, watch: bool, guards: b
         let _ = changed.send(());
     })?;
     let outputs: Vec<_> = job.save.iter().map(|(_, path)| identity(path.as_ref())).collect();
-    let (mut watched, mut lasting) = (Vec::<PathBuf>::new(), Lasting::of(session));
+    let mut lasting = Lasting::of(session);
     loop {
         context.control.cancel_frames.clear();
-        let mut watch = |draft: &Draft| {
-            // A file that a broken project hides still counts, and one that this run writes must not start the next.
-            watched.retain(|path| draft.compiled.is_none() && !draft.touched.contains(path));
-            watched.extend(draft.touched.iter().filter(|path| !outputs.contains(&identity(path))).cloned());
-            watcher.watch(&watched)
-        };
-        let result = lasting.with(|session| once(context, session, &setup, &options, &mut watch));
+        let result = lasting.with(|session| {
+            let (mut draft, began) = (Draft::default(), SystemTime::now());
+            let prepared = context.prepare(session, &setup, &mut draft);
+            // A file that this run writes must not start the next.
+            draft.touched.retain(|path| !outputs.contains(&identity(path)));
+            if let Err(error) = watcher.follow(&draft.touched, prepared.is_err(), began) {
+                context.out.warn(&Diagnostic { severity: Severity::Warning, ..error.main.clone() });
+            }
+            once(context, session, &setup, &prepared?, &options)
+        });
         context.out.finish(result);
         context.out.aside("Waiting for a change; Ctrl-C ends");
         changes.recv().expect("the watcher lives as long as this loop");
@@ -75,14 +79,10 @@ fn once(
     context: &mut Context,
     session: &mut Session,
     setup: &Setup,
+    prepared: &Arc<Prepared>,
     options: &RunOptions,
-    on_draft: &mut dyn FnMut(&Draft) -> Result<()>,
 ) -> Result<()> {
-    let mut draft = Draft::default();
-    let prepared = context.prepare(session, setup, &mut draft);
-    on_draft(&draft)?;
-    let prepared = prepared?;
-    let report = ops::run::run(session, setup, &prepared, options)?;
+    let report = ops::run::run(session, setup, prepared, options)?;
     let [build, run] = [prepared.compiled.build_ns, report.run_ns].map(|ns| units::duration(ns as f64));
     context.out.say(format_args!(
         "Ran {} on {} in {run}, first launches included; built in {build}",
@@ -134,7 +134,13 @@ fn report_json(report: &RunReport) -> Value {
             "infinite": summary.infinite,
         })
     };
-    let check = |result: &ops::check::CheckResult| json!({ "output": *result.check.output, "passed": result.diff.matches(), "diff": result.diff });
+    let check = |result: &ops::check::CheckResult| {
+        json!({
+            "output": *result.check.output,
+            "passed": result.diff.matches(),
+            "diff": result.diff,
+        })
+    };
     json!({
         "run_ns": report.run_ns,
         "outputs": report.outputs.iter().map(output).collect::<Vec<_>>(),
@@ -156,12 +162,20 @@ pub fn sanitize(context: &mut Context, job: &Job, frames: u64) -> Result<()> {
         context.out.say(format_args!("Not checked: {what}"));
     }
     let summary = format!("found {}", units::count(report.findings.len(), "problem"));
-    context.out.say(if report.findings.is_empty() { "Found no problem".into() } else { format!("F{}", &summary[1..]) });
+    context.out.say(match (report.findings.len(), report.not_checked.len()) {
+        (0, 0) => "Found no problem".into(),
+        (0, _) => "Found no problem in what was checked".into(),
+        (count, _) => format!("Found {}", units::count(count, "problem")),
+    });
     let finding = |finding: &Finding| {
         let mut entry = diagnostic_json(&finding.diagnostic);
         (entry["kind"], entry["count"]) = (json!(finding.kind), json!(finding.count));
         entry
     };
-    context.out.record(json!({ "findings": report.findings.iter().map(finding).collect::<Vec<_>>(), "checked": report.checked, "not_checked": report.not_checked }));
+    context.out.record(json!({
+        "findings": report.findings.iter().map(finding).collect::<Vec<_>>(),
+        "checked": report.checked,
+        "not_checked": report.not_checked,
+    }));
     failed(summary, report.findings.into_iter().map(|finding| finding.diagnostic).collect())
 }

@@ -4,7 +4,7 @@ use super::args::{Format, Job, Sampling};
 use super::output::error_json;
 use super::{Context, run, setup};
 use crate::data::write_bytes;
-use crate::engine::{self, Draft, Session};
+use crate::engine::{self, DeviceRef, Draft, Session};
 use crate::model::{DeviceKind, Error, ErrorKind, Result, units};
 use crate::ops::baseline::{self, Against};
 use crate::ops::bench::BenchOptions;
@@ -101,7 +101,7 @@ pub fn compare(
     if format == Format::Csv {
         let tables: Vec<Table> =
             comparison.measured().map(|(_, measured)| export::timing_records(&measured.timing)).collect();
-        if let Some(first) = &tables.first() {
+        if let Some(first) = tables.first() {
             context.out.say(
                 Table {
                     header: first.header.clone(),
@@ -184,7 +184,7 @@ pub fn tune(
         "Tried {} of {} on {}; {} failed",
         tuned.trials.len(),
         units::count(tuned.candidates, "candidate"),
-        tuned.device,
+        units::join([tuned.device.clone()].into_iter().chain(others.iter().map(DeviceRef::name)), " and "),
         tuned.trials.len() - passed
     ));
     context.out.record(&tuned);

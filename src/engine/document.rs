@@ -39,19 +39,18 @@ pub struct Document {
 impl Document {
     pub fn new(path: PathBuf, bytes: Vec<u8>) -> Self {
         let text = source::decode(&bytes);
-        let (conflict, undo, redo, last_edit, moves) = Default::default();
         let mut document = Self {
             path,
             disk: (bytes, text.clone()),
             text: String::new(),
-            conflict,
+            conflict: None,
             had_file: false,
             is_gone: false,
-            undo,
-            redo,
-            last_edit,
+            undo: Vec::new(),
+            redo: Vec::new(),
+            last_edit: None,
             line_starts: vec![0],
-            moves,
+            moves: Vec::new(),
             revision: 0,
         };
         document.splice(0, 0, &text);
@@ -163,7 +162,8 @@ impl Document {
         }
     }
 
-    /// Takes in what another program wrote, unless that would cost unsaved edits. The text of a file that is gone counts as unsaved.
+    /// Takes in what another program wrote, unless that would cost unsaved edits.
+    /// The text of a file that is gone counts as unsaved.
     pub fn refresh(&mut self) {
         let Ok(read) = files::read_bytes(&self.path, limits::SOURCE_BYTES) else { return };
         self.is_gone = read.is_none() && self.had_file;

@@ -13,6 +13,10 @@ pub struct Host {
     pub program: String,
 }
 
+fn own_ssh() -> Option<String> {
+    std::env::var("CLPAD_SSH").ok().filter(|ssh| !ssh.trim().is_empty())
+}
+
 impl Host {
     pub fn new(name: &str, program: Option<&str>) -> Result<Self> {
         // OpenSSH hands the name to a shell in ProxyCommand and Match exec.
@@ -27,7 +31,7 @@ impl Host {
     pub(super) fn command(&self) -> Result<Command> {
         let (home, rest) = self.program.strip_prefix("~/").map_or(("", &*self.program), |rest| ("~/", rest));
         let program = shlex::try_quote(rest).map_err(|_| Error::input("the remote path holds a NUL"))?;
-        let mut command = match std::env::var("CLPAD_SSH").ok().filter(|ssh| !ssh.trim().is_empty()) {
+        let mut command = match own_ssh() {
             Some(ssh) => system::user_command(&ssh),
             None => {
                 let mut ssh = Command::new("ssh");
@@ -53,7 +57,7 @@ impl Host {
                     .help("install clpad there, or name it with --remote-clpad PATH")
             }
             _ => Error::new(ErrorKind::Device, format!("no worker answered on {name}{last_words}"))
-                .help(format!("check that `ssh {name} {program} --version` works")),
+                .help(format!("check that `{} {name} {program} --version` works", own_ssh().unwrap_or("ssh".into()))),
         }
     }
 

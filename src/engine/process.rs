@@ -252,7 +252,11 @@ impl Worker {
 
     fn obituary(&mut self) -> Error {
         let (status, log) = self.finish();
-        let last_words = log.lines().next_back().map(|line| format!(": {line:.300}")).unwrap_or_default();
+        let last_words = log
+            .lines()
+            .next_back()
+            .map(|line| format!(": {:.300}", line.trim_end_matches(['.', '\r'])))
+            .unwrap_or_default();
         let code = status.and_then(|status| status.code());
         let mut error = match &self.host {
             Some(host) if self.has_greeted => host.ended(code, &last_words),

@@ -78,8 +78,12 @@ pub fn select(survey: &Survey, selector: &str) -> Result<DeviceRef> {
             let why = named
                 .and_then(|platform| Some(format!(": {}: {}", platform.name(), platform.info.problem.as_ref()?)))
                 .unwrap_or_default();
-            Err(Error::new(ErrorKind::Device, format!("no device matches `{selector}`{why}"))
-                .help(format!("choose from {}", units::join(survey.devices().map(|device| label(&device)), "; "))))
+            let lacks_host = selector.split_once('/').filter(|_| remote.is_none());
+            let or_host = lacks_host.map(|(host, _)| format!("add --host {host}, or ")).unwrap_or_default();
+            Err(Error::new(ErrorKind::Device, format!("no device matches `{selector}`{why}")).help(format!(
+                "{or_host}choose from {}",
+                units::join(survey.devices().map(|device| label(&device)), "; ")
+            )))
         }
         (several, _) => Err(Error::input(format!(
             "`{selector}` matches {} devices: {}",

@@ -76,8 +76,14 @@ pub struct Setup {
 
 impl Setup {
     pub fn new(target: Target) -> Self {
-        let (unsaved, set, build, launch, data) = Default::default();
-        Self { target, unsaved, set, build, launch, data }
+        Self {
+            target,
+            unsaved: HashMap::new(),
+            set: Vec::new(),
+            build: BuildFlags::default(),
+            launch: LaunchFlags::default(),
+            data: Arc::default(),
+        }
     }
 
     /// The same with these parameters set too.
@@ -123,6 +129,8 @@ pub struct Start {
     pub setup: Option<Setup>,
     pub device: Option<String>,
     pub hosts: Vec<super::Host>,
+    /// `--remote-clpad`, for hosts that are added later.
+    pub remote_program: Option<String>,
     pub timeout: Option<std::time::Duration>,
     pub route: Option<crate::protocol::Route>,
     pub gpu: Option<String>,

@@ -61,7 +61,8 @@ impl DeviceRef {
 
     /// Whether times on the one hold for the other.
     pub fn is_like(&self, other: &Self) -> bool {
-        (&self.platform, &self.info.name) == (&other.platform, &other.info.name)
+        (&self.platform, &self.info.name, self.info.compute_units)
+            == (&other.platform, &other.info.name, other.info.compute_units)
     }
 
     pub fn is_same(&self, other: &Self) -> bool {

@@ -15,11 +15,11 @@ pub fn stamp(meta: &Metadata) -> String {
     format!("{:?}", (meta.len(), meta.modified().ok(), changed))
 }
 
-/// A command line that the user wrote. Arguments added to it are not read by the shell.
+/// A command line that the user wrote. Added arguments are not read by the shell, and killing it kills the program.
 #[cfg(unix)]
 pub fn user_command(line: &str) -> Command {
     let mut command = Command::new("sh");
-    command.args(["-c", &format!("{line} \"$@\""), line]);
+    command.args(["-c", &format!("exec env {line} \"$@\""), line]);
     command
 }
 

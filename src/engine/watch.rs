@@ -6,9 +6,9 @@ use notify::event::{AccessKind, AccessMode, ModifyKind, RenameMode};
 use notify::{Config, ErrorKind, EventKind, PollWatcher, RecursiveMode};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 /// How long a file must be left alone after its writer closed it, and after any other event.
 const QUIET_WHEN_CLOSED: Duration = Duration::from_millis(8);
@@ -18,7 +18,10 @@ const POLL: Duration = Duration::from_millis(250);
 
 pub struct Watcher {
     watcher: Box<dyn notify::Watcher + Send>,
+    is_polling: bool,
+    paths: HashSet<PathBuf>,
     wanted: Arc<Mutex<Wanted>>,
+    events: Sender<Duration>,
 }
 
 #[derive(Default)]
@@ -67,7 +70,7 @@ fn unwatchable(why: &notify::Error) -> Error {
 impl Watcher {
     pub fn new(changed: impl Fn() + Send + 'static) -> Result<Self> {
         let (wanted, (send, events)) = (Arc::<Mutex<Wanted>>::default(), channel());
-        let shared = wanted.clone();
+        let (shared, own) = (wanted.clone(), send.clone());
         let handler = move |event: notify::Result<notify::Event>| {
             if let Some(quiet) =
                 event.ok().and_then(|event| shared.lock().expect("no holder panics").quiet_after(&event))
@@ -76,18 +79,44 @@ impl Watcher {
             }
         };
         // Network file systems, and Windows drives under WSL, send no events.
-        let watcher = match std::env::var_os("CLPAD_POLL").is_some_and(|value| !value.is_empty() && value != "0") {
+        let is_polling = std::env::var_os("CLPAD_POLL").is_some_and(|value| !value.is_empty() && value != "0");
+        let watcher = match is_polling {
             true => PollWatcher::new(handler, Config::default().with_poll_interval(POLL)).map(|new| Box::new(new) as _),
             false => notify::recommended_watcher(handler).map(|new| Box::new(new) as _),
         };
         std::thread::spawn(move || debounce(&events, changed));
-        Ok(Self { watcher: watcher.map_err(|why| unwatchable(&why))?, wanted })
+        Ok(Self {
+            watcher: watcher.map_err(|why| unwatchable(&why))?,
+            is_polling,
+            paths: HashSet::new(),
+            wanted,
+            events: own,
+        })
     }
 
-    /// Watches these paths and no others. They need not exist yet.
-    pub fn watch(&mut self, paths: &[PathBuf]) -> Result<()> {
+    /// Watches the paths that a load touched, which need not exist. One that failed may have missed some that still
+    /// matter, so those are kept. A file that was not yet watched may have been saved since the load `began`.
+    pub fn follow(&mut self, touched: &[PathBuf], has_failed: bool, began: SystemTime) -> Result<()> {
+        let old = std::mem::replace(&mut self.paths, touched.iter().cloned().collect());
+        let new: Vec<PathBuf> = self.paths.difference(&old).cloned().collect();
+        if has_failed {
+            self.paths.extend(old);
+        }
+        let watched = self.watch();
+        let is_since = |at: SystemTime| (began..=SystemTime::now()).contains(&at);
+        if new.iter().any(|path| path.metadata().and_then(|meta| meta.modified()).is_ok_and(is_since)) {
+            let _ = self.events.send(QUIET);
+        }
+        watched
+    }
+
+    pub fn forget(&mut self) {
+        self.paths.clear();
+    }
+
+    fn watch(&mut self) -> Result<()> {
         let mut files = HashSet::new();
-        for path in paths.iter().filter(|path| !super::is_builtin(path)).flat_map(std::path::absolute) {
+        for path in self.paths.iter().filter(|path| !super::is_builtin(path)).flat_map(std::path::absolute) {
             // The first part of the path that is missing, or the file itself; and where a link leads.
             let entry =
                 path.ancestors().find_map(|part| Some(canonicalize(part.parent()?).ok()?.join(part.file_name()?)));
@@ -99,9 +128,9 @@ impl Watcher {
         for gone in old.folders.difference(&folders) {
             let _ = self.watcher.unwatch(gone);
         }
-        // A folder that was deleted and made again needs a new watch, so none is taken for granted.
-        let watched: Vec<_> =
-            folders.iter().map(|folder| self.watcher.watch(folder, RecursiveMode::NonRecursive)).collect();
+        // A folder that was deleted and made again needs a new watch, but for polling, which would lose a change by it.
+        let stale = folders.iter().filter(|folder| !(self.is_polling && old.folders.contains(*folder)));
+        let watched: Vec<_> = stale.map(|folder| self.watcher.watch(folder, RecursiveMode::NonRecursive)).collect();
         // One that is gone again, or cannot be read, holds nothing that the project got.
         let over_limit = watched
             .into_iter()

@@ -13,7 +13,7 @@ use super::settings::{KnownDevice, Settings};
 use crate::engine::live;
 use crate::engine::recovery::Orphan;
 use crate::engine::{DeviceRef, Host, Source};
-use crate::model::{Error, Place, Result};
+use crate::model::{Error, ErrorKind, Place, Result};
 use crate::project::edit::{Edit, Editor};
 use crate::protocol::Stride;
 use std::path::PathBuf;
@@ -82,15 +82,26 @@ impl App {
 
     pub(super) fn use_device(&mut self, device: DeviceRef) {
         self.task = None;
+        self.notice.take_if(|notice| notice.as_ref().is_err_and(|error| error.kind == ErrorKind::Device));
+        if let Some(host) = self.new_host.take_if(|host| device.host.as_ref() == Some(host)) {
+            let remembered = self.settings.update(|settings| {
+                settings.hosts.retain(|other| other.name != host.name);
+                settings.hosts.push(host.clone());
+            });
+            self.notice = remembered.err().map(Err);
+        }
         self.live.outdate(std::time::Duration::from_millis(200));
         self.live.send(live::Command::Device(device.clone().into()));
         self.devices.choose(device);
     }
 
     fn rescan(&mut self) {
-        let remembered =
-            self.settings.hosts.iter().filter(|host| !self.hosts.iter().any(|given| given.name == host.name));
-        let hosts: Vec<Host> = self.hosts.iter().chain(remembered).cloned().collect();
+        let mut hosts: Vec<Host> = Vec::new();
+        for host in self.new_host.iter().chain(&self.hosts).chain(&self.settings.hosts) {
+            if !hosts.iter().any(|known| known.name == host.name) {
+                hosts.push(host.clone());
+            }
+        }
         let wanted = self.devices.selector.as_ref().or(self.settings.device.as_ref().map(|known| &known.name));
         let wants_host =
             wanted.is_some_and(|name| hosts.iter().any(|host| name.starts_with(&format!("{}/", host.name))));
@@ -129,7 +140,7 @@ impl App {
                 return result;
             }
             Action::Pane(pane) => self.bottom.pane = pane,
-            Action::CancelTask => self.finish_task(Err(Error::new(crate::model::ErrorKind::Cancelled, "stopped"))),
+            Action::CancelTask => self.finish_task(Err(Error::new(ErrorKind::Cancelled, "stopped"))),
             Action::Dismiss => self.notice = None,
             other => return self.change_project(other),
         }

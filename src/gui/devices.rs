@@ -49,7 +49,7 @@ impl Devices {
         }
         let hosts = std::mem::take(&mut self.hosts_to_come);
         self.scan(ctx, hosts, false);
-        chosen.filter(Result::is_ok).inspect(|_| self.selector = None)
+        chosen.filter(Result::is_ok)
     }
 
     fn choice(&self, known: Option<&KnownDevice>) -> Option<Result<DeviceRef>> {
@@ -79,6 +79,6 @@ impl Devices {
 
     pub fn choose(&mut self, device: DeviceRef) {
         (self.peak, self.tests, self.problem, self.route) = (Peak::cached(&device), Vec::new(), None, None);
-        self.current = Some(device);
+        (self.current, self.selector) = (Some(device), None);
     }
 }

@@ -13,6 +13,7 @@ pub struct Graphics {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     pub format: wgpu::TextureFormat,
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     pub name: String,
     pub all_names: Vec<String>,
 }

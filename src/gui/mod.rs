@@ -41,11 +41,19 @@ pub fn open(start: Start) -> Result<()> {
         let graphics = context.wgpu_render_state.as_ref().map(graphics::Graphics::of);
         Ok(Box::new(app::App::new(&context.egui_ctx, graphics, settings, folders::state(), start)) as _)
     };
-    eframe::run_native("clpad", options, Box::new(create)).map_err(|why| {
-        let what = if matches!(why, eframe::Error::Wgpu(_)) { "no graphics adapter can draw the window" } else { "there is no display to open the window on" };
-        // winit's errors name a file of its own source.
-        let why = why.to_string();
-        Error::new(ErrorKind::Device, format!("{what}: {}", why.split_once(".rs:").and_then(|(_, rest)| rest.split_once(": ")).map_or(&*why, |(_, rest)| rest)))
-            .help("the window needs a desktop and a Vulkan, Metal or Direct3D 12 driver (on Debian, mesa-vulkan-drivers); the command line needs neither: try `clpad run blur`")
-    })
+    eframe::run_native("clpad", options, Box::new(create)).map_err(|why| explain(&why))
+}
+
+fn explain(why: &eframe::Error) -> Error {
+    let what = match why {
+        eframe::Error::Wgpu(_) => "no graphics adapter can draw the window",
+        _ => "there is no display to open the window on",
+    };
+    // winit's errors name a file of its own source.
+    let why = why.to_string();
+    let cause = why.split_once(".rs:").and_then(|(_, rest)| rest.split_once(": ")).map_or(&*why, |(_, rest)| rest);
+    Error::new(ErrorKind::Device, format!("{what}: {cause}")).help(
+        "the window needs a desktop and a Vulkan, Metal or Direct3D 12 driver (on Debian, mesa-vulkan-drivers); \
+         the command line needs neither: try `clpad run blur`",
+    )
 }

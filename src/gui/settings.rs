@@ -61,22 +61,21 @@ impl KnownDevice {
 
 impl Default for Settings {
     fn default() -> Self {
-        let (device, hosts, gpu, recent, trusted, rest) = Default::default();
         let layout = PanelSizes { window: [1400.0, 860.0], side: 250.0, editor: 590.0, bottom: 180.0 };
         Self {
             format: 1,
-            device,
-            hosts,
-            gpu,
-            recent,
-            trusted,
+            device: None,
+            hosts: Vec::new(),
+            gpu: None,
+            recent: Vec::new(),
+            trusted: Vec::new(),
             light: false,
             font_size: 13.0,
             keep_state: false,
             judge_edits: true,
             timeout_s: 10.0,
             layout,
-            rest,
+            rest: serde_json::Map::new(),
         }
     }
 }

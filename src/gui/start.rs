@@ -9,6 +9,8 @@ use eframe::egui::{self, RichText, Sense, Ui, vec2};
 use std::cell::OnceCell;
 use std::path::PathBuf;
 
+const INTRODUCTION: &str =
+    "Edit an OpenCL kernel and see its result, with no host code. Start from a preset, or drop a .cl file here.";
 const THUMBNAIL: egui::Vec2 = vec2(204.0, 136.0);
 
 #[derive(Default)]
@@ -35,9 +37,11 @@ impl Gallery {
         egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             egui::Frame::new().inner_margin(28).show(ui, |ui| {
                 ui.label(RichText::new("clpad").size(26.0).strong());
-                ui.weak("Edit an OpenCL kernel and see its result, with no host code. Start from a preset, or drop a .cl file here.");
+                ui.weak(INTRODUCTION);
                 ui.add_space(6.0);
-                ui.horizontal(|ui| [Command::New, Command::Open].map(|command| command.button(ui, command.text(), actions)));
+                ui.horizontal(|ui| {
+                    [Command::New, Command::Open].map(|command| command.button(ui, command.text(), actions))
+                });
                 if !recent.is_empty() {
                     ui.add_space(12.0);
                     ui.strong("Recent");

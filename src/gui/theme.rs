@@ -21,7 +21,7 @@ pub struct Palette {
     pub number: Color32,
     pub quoted: Color32,
     pub call: Color32,
-    pub series: [Color32; 6],
+    series: [Color32; 6],
 }
 
 const fn hex(rgb: u32) -> Color32 {

@@ -36,24 +36,23 @@ impl Workspace {
     pub fn new(mut setup: Setup, is_trusted: bool) -> Result<Self> {
         setup.launch.invent = true;
         let tabs = vec![Tab::new(Document::open(setup.target.file().into())?)];
-        let (draft, fields, prepared, error, progress, overruns, printed, results, last_edited) = Default::default();
         let reload_at = Some(Instant::now());
         Ok(Self {
             setup,
             tabs,
             active: 0,
-            draft,
-            fields,
-            prepared,
-            error,
-            progress,
-            overruns,
-            printed,
-            results,
+            draft: Draft::default(),
+            fields: None,
+            prepared: None,
+            error: None,
+            progress: None,
+            overruns: Vec::new(),
+            printed: Vec::new(),
+            results: Results::default(),
             is_trusted,
             wants_play: false,
             reload_at,
-            last_edited,
+            last_edited: None,
             seen_revisions: 0,
         })
     }
@@ -231,14 +230,11 @@ impl Workspace {
         let mut all = self.error.as_ref().map(Error::diagnostics).unwrap_or_default();
         all.extend(self.overruns.iter().cloned());
         all.extend(self.results.verdict().into_iter().flat_map(|version| version.failed_checks.clone()));
-        all.extend(
-            self.results
-                .sanitized
-                .iter()
-                .flat_map(|report| &report.findings)
-                .map(|finding| finding.diagnostic.clone())
-                .filter(|found| !self.overruns.iter().any(|known| known.message == found.message)),
-        );
+        for finding in self.results.sanitized.iter().flat_map(|report| &report.findings) {
+            if !all.iter().any(|known| known.message == finding.diagnostic.message) {
+                all.push(finding.diagnostic.clone());
+            }
+        }
         if let Some(prepared) = self.prepared.as_ref().filter(|_| self.error.is_none()) {
             all.extend(prepared.notes());
             all.extend((!prepared.guesses.is_empty()).then(|| {

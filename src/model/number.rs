@@ -28,10 +28,6 @@ pub enum Number {
 }
 
 impl Number {
-    pub fn from_u64(value: u64) -> Self {
-        i64::try_from(value).map_or(Self::Big(value), Self::Int)
-    }
-
     pub fn from_whole(value: i128) -> Option<Self> {
         i64::try_from(value).map(Self::Int).or_else(|_| u64::try_from(value).map(Self::Big)).ok()
     }
@@ -114,7 +110,10 @@ impl Scalar {
             Self::I32 => Number::Int(i32::from_le_bytes(first(bytes)).into()),
             Self::U32 => Number::Int(u32::from_le_bytes(first(bytes)).into()),
             Self::I64 => Number::Int(i64::from_le_bytes(first(bytes))),
-            Self::U64 => Number::from_u64(u64::from_le_bytes(first(bytes))),
+            Self::U64 => {
+                let value = u64::from_le_bytes(first(bytes));
+                i64::try_from(value).map_or(Number::Big(value), Number::Int)
+            }
             Self::F16 => Number::Float(f16::from_le_bytes(first(bytes)).to_f64()),
             Self::F32 => Number::Float(f32::from_le_bytes(first(bytes)).into()),
             Self::F64 => Number::Float(f64::from_le_bytes(first(bytes))),

@@ -58,7 +58,7 @@ pub struct Timing {
     pub notes: Vec<String>,
 }
 
-pub fn params_json(params: &crate::plan::Params) -> serde_json::Map<String, serde_json::Value> {
+fn params_json(params: &crate::plan::Params) -> serde_json::Map<String, serde_json::Value> {
     params.controls().map(|(name, value)| (name.into(), json_value(&value.to_string()))).collect()
 }
 
@@ -106,7 +106,7 @@ pub fn timer_check(session: &mut Session) -> Result<TimerCheck> {
     Ok(*session.timer_check.insert(check))
 }
 
-pub fn timer_for(check: &TimerCheck) -> Timer {
+fn timer_for(check: &TimerCheck) -> Timer {
     if (0.25..=1.1).contains(&(check.long_event_ns as f64 / check.long_wall_ns as f64)) {
         Timer::Event
     } else {
@@ -202,7 +202,10 @@ pub fn measure(session: &mut Session, prepared: &Prepared, options: &BenchOption
     let mut notes = Vec::new();
     if timer == Timer::Wall {
         let [event, wall] = [check.long_event_ns, check.long_wall_ns].map(|ns| units::duration(ns as f64));
-        notes.push(format!("this driver's events gave {event} for a kernel that took {wall}, so times are by the wall clock, and include the launch"));
+        notes.push(format!(
+            "this driver's events gave {event} for a kernel that took {wall}, so times are by the wall clock, and \
+             include the launch"
+        ));
     }
     for pass in passes.iter().filter(|pass| pass.too_short) {
         let launch = units::duration(check.empty_wall_ns as f64);

@@ -123,7 +123,9 @@ pub fn timing_table(timing: &Timing, peak: Option<&Peak>, against: Option<&Again
 
 /// The same in plain numbers, with what was timed on each row.
 pub fn timing_records(timing: &Timing) -> Table {
-    let mut table = Table::new("pass kernel median_ns low_ns high_ns spread_ns min_ns samples launches gb_per_s gflop_per_s timer device driver source_hash params".split(' '));
+    const HEADER: &str = "pass kernel median_ns low_ns high_ns spread_ns min_ns samples launches gb_per_s gflop_per_s \
+                          timer device driver source_hash params";
+    let mut table = Table::new(HEADER.split(' '));
     for (name, stats, pass) in timing_rows(timing) {
         let times = [stats.median_ns, stats.interval_ns[0], stats.interval_ns[1], stats.spread_ns, stats.min_ns]
             .map(|ns| Some(ns.round()));

@@ -5,9 +5,11 @@ use super::export::Table;
 use crate::model::units;
 use html_escape::encode_quoted_attribute as escape;
 
-const STYLE: &str = "body{font:15px system-ui,sans-serif;max-width:62rem;margin:2rem auto;padding:0 1rem;color-scheme:light dark}\
-table{border-collapse:collapse}td,th{padding:.3rem .7rem;border-bottom:1px solid #8884;text-align:left}\
-.n{text-align:right;white-space:nowrap;font-variant-numeric:tabular-nums}svg{width:100%;font-size:12px;fill:currentColor}h3{margin-bottom:.2rem}";
+const STYLE: &str = "\
+    body{font:15px system-ui,sans-serif;max-width:62rem;margin:2rem auto;padding:0 1rem;color-scheme:light dark}\
+    table{border-collapse:collapse}td,th{padding:.3rem .7rem;border-bottom:1px solid #8884;text-align:left}\
+    .n{text-align:right;white-space:nowrap;font-variant-numeric:tabular-nums}\
+    svg{width:100%;font-size:12px;fill:currentColor}h3{margin-bottom:.2rem}";
 const COLOURS: [&str; 6] = ["#4e79a7", "#f28e2b", "#59a14f", "#b07aa1", "#76b7b2", "#e15759"];
 
 fn table(table: &Table) -> String {
@@ -48,7 +50,9 @@ fn chart(title: &str, bars: &[Bar]) -> String {
             )
         });
         Some(format!(
-            "<text x='{}' y='{base}' text-anchor='end'>{}</text><rect x='{LEFT}' y='{y}' width='{:.1}' height='18' fill='{}'/>{}<text x='{:.1}' y='{base}'>{}</text>\n",
+            "<text x='{}' y='{base}' text-anchor='end'>{}</text>\
+             <rect x='{LEFT}' y='{y}' width='{:.1}' height='18' fill='{}'/>{}\
+             <text x='{:.1}' y='{base}'>{}</text>\n",
             LEFT - 8.0,
             escape(label),
             x(ns) - LEFT,
@@ -67,7 +71,8 @@ fn chart(title: &str, bars: &[Bar]) -> String {
 pub fn report(comparison: &Comparison) -> String {
     let title = escape(&comparison.title);
     let mut page = format!(
-        "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n<title>{title}</title>\n<style>{STYLE}</style>\n<h1>{title}</h1>\n"
+        "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n<title>{title}</title>\n\
+         <style>{STYLE}</style>\n<h1>{title}</h1>\n"
     );
     page += &table(&comparison.speed_table());
     page.extend(comparison.notes().iter().map(|note| format!("<p>{}</p>\n", escape(note))));

@@ -70,6 +70,8 @@ pub fn write_pass(editor: &mut Editor, mut reader: Reader<'_>, kernel: &Signatur
                     bytes.resize(len * elem.size(), 0);
                     editor.apply(Edit::set(&["buffers", name, "file"], format!("{name}.bin")))?;
                     files.push((format!("{name}.bin"), bytes));
+                } else if !bytes.is_empty() {
+                    editor.apply(Edit::set(&["buffers", name, "init"], "zeros"))?;
                 }
             }
         }

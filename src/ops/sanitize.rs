@@ -36,6 +36,12 @@ pub struct Finding {
     pub count: usize,
 }
 
+impl Finding {
+    fn line(&self) -> Option<(&str, usize)> {
+        self.diagnostic.place.as_ref().map(|place| (place.file.as_str(), place.line))
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Sanitized {
     pub findings: Vec<Finding>,
@@ -103,7 +109,13 @@ fn on_device(session: &mut Session, prepared: &Arc<Prepared>, frames: u64, repor
         let help = Some("return early when the index is out of range".into());
         report.found(FindingKind::Overrun, Diagnostic { help, ..prepared.describe_overrun(overrun) });
     }
-    report.checked.push(format!("writes just outside each buffer, on {}", session.device.name()));
+    let bare =
+        units::join(session.progress.unguarded.iter().map(|&at| format!("`{}`", *plan.resources[at].name)), ", ");
+    let which = if bare.is_empty() { "each buffer" } else { "the other buffers" };
+    report.checked.push(format!("writes just outside {which}, on {}", session.device.name()));
+    if !bare.is_empty() {
+        report.not_checked.push(format!("writes just outside {bare}: the device has no room for guard bands"));
+    }
     let mut unsteady = vec![false; first.len()];
     for _ in 1..RUNS {
         let again = outputs_of(session, prepared, plan.clone(), frames)?;
@@ -172,9 +184,10 @@ fn unwritten(
         };
         let kept = |at: &usize| marked.iter().all(|(pattern, bytes)| same(pattern, &bytes[at * size..]));
         if (0..layout.len()).any(|at| !kept(&at) && !same(&plain.bytes[at * size..], &marked[0].1[at * size..])) {
-            report
-                .not_checked
-                .push(format!("unwritten elements of `{}`, whose result builds on its first contents", **name));
+            report.not_checked.push(format!(
+                "unwritten elements of `{}`, whose result varies, or builds on its first contents",
+                **name
+            ));
             continue;
         }
         examined.push(format!("`{}`", **name));

@@ -2,6 +2,7 @@
 
 mod record;
 mod space;
+mod store;
 mod trial;
 
 pub use record::{Status, Trial, Tuned};
@@ -12,9 +13,9 @@ use crate::analysis::Search;
 use crate::engine::{Control, DeviceRef, Draft, Lasting, Prepared, Session, Setup};
 use crate::model::{DeviceKind, Error, ErrorKind, Key, Result};
 use crate::protocol::LoadOptions;
-use record::Store;
-use std::sync::{Mutex, RwLock};
+use std::sync::{Mutex, MutexGuard, RwLock};
 use std::time::{Duration, Instant};
+use store::{Store, Terms};
 use trial::{Judge, Runner};
 
 #[derive(Clone, Debug, Default)]
@@ -73,7 +74,7 @@ pub fn tune(
     let space = Space::of(&mut session, setup, &prepared)?;
     let judge = Judge::new(&mut session, setup, &prepared)?;
 
-    let board = Board::resume(device, setup, &prepared, &space, options.fresh);
+    let board = Board::resume(device, setup, &prepared, &space, Terms::of(&prepared, control)?, options.fresh);
     on_trial(&board.store.tuned);
     let untried = space.candidates.len().saturating_sub(board.store.tuned.trials.len());
     let to_try = untried.min(options.max_trials.unwrap_or(usize::MAX));
@@ -90,12 +91,13 @@ pub fn tune(
     };
     let mut first = Lasting::of(session);
     std::thread::scope(|scope| {
-        let runner = |device| Runner { device, processor: processor(device), judge: &judge };
-        for other in devices.iter().cycle().take(jobs).skip(1) {
-            let (tuner, runner, mut lasting) = (&tuner, runner(other), Lasting::new(other, &quiet));
+        let runner = |device, is_spare| Runner { device, processor: processor(device), judge: &judge, is_spare };
+        for (job, other) in devices.iter().cycle().enumerate().take(jobs).skip(1) {
+            let (tuner, runner, mut lasting) =
+                (&tuner, runner(other, job >= devices.len()), Lasting::new(other, &quiet));
             scope.spawn(move || tuner.work(&runner, &mut lasting));
         }
-        tuner.work(&runner(device), &mut first);
+        tuner.work(&runner(device, false), &mut first);
     });
     let Board { mut store, failure, .. } = tuner.board.into_inner().expect("no holder panics");
     store.save();
@@ -114,7 +116,14 @@ fn usual_jobs(device: &DeviceRef, prepared: &Prepared, to_try: usize) -> usize {
 }
 
 impl Board {
-    fn resume(device: &DeviceRef, setup: &Setup, prepared: &Prepared, space: &Space, fresh: bool) -> Self {
+    fn resume(
+        device: &DeviceRef,
+        setup: &Setup,
+        prepared: &Prepared,
+        space: &Space,
+        terms: Terms,
+        fresh: bool,
+    ) -> Self {
         let key = Key::of(&(
             prepared.source_key(),
             &*prepared.text,
@@ -124,7 +133,8 @@ impl Board {
             prepared.plan().resources.iter().map(|resource| &resource.fill.value).collect::<Vec<_>>(),
         ));
         let (driver, candidates) = (device.info.driver_version.clone(), space.candidates.len());
-        let store = Store::open(key, Tuned { device: device.name(), driver, candidates, trials: Vec::new() }, fresh);
+        let store =
+            Store::open(key, Tuned { device: device.name(), driver, candidates, trials: Vec::new() }, terms, fresh);
         let mut search = Search::new(space.candidates.clone());
         for trial in &store.tuned.trials {
             if let Some(candidate) = space.find(&trial.params) {
@@ -136,24 +146,35 @@ impl Board {
 }
 
 impl Tuner<'_> {
+    fn board(&self) -> MutexGuard<'_, Board> {
+        self.board.lock().expect("no holder panics")
+    }
+
+    fn is_over(&self, board: &Board) -> bool {
+        let is_late = self.options.budget.is_some_and(|budget| self.began.elapsed() >= budget && board.started > 0);
+        board.failure.is_some() || board.started >= self.to_try || is_late
+    }
+
     /// The next candidate to try, and the best time so far.
     fn pick(&self) -> Option<(Vec<usize>, Option<f64>)> {
-        let mut board = self.board.lock().expect("no holder panics");
-        let is_late = self.options.budget.is_some_and(|budget| self.began.elapsed() >= budget && board.started > 0);
-        if board.failure.is_some() || board.started >= self.to_try || is_late {
-            return None;
-        }
+        let mut board = Some(self.board()).filter(|board| !self.is_over(board))?;
         let candidate = board.search.pick()?;
         board.started += 1;
         Some((candidate, board.store.tuned.best().and_then(|best| best.median_ns)))
     }
 
     fn work(&self, runner: &Runner<'_>, lasting: &mut Lasting) {
-        while let Some((candidate, best_ns)) = self.pick() {
+        while !self.is_over(&self.board()) {
+            match runner.open(lasting) {
+                Err(_) if runner.is_spare => return,
+                Err(error) => return self.board().failure = Some(error),
+                Ok(()) => {}
+            }
+            let Some((candidate, best_ns)) = self.pick() else { return };
             let params = self.space.params(&candidate);
             let tried =
                 self.space.setup(self.setup, &params).and_then(|setup| runner.run(lasting, &setup, params, best_ns));
-            let mut board = self.board.lock().expect("no holder panics");
+            let mut board = self.board();
             match tried {
                 Ok(trial) => {
                     board.search.record(candidate, trial.median_ns);

@@ -3,7 +3,7 @@
 use super::to_number;
 use crate::data::write_sample;
 use crate::expr::{Env, Value};
-use crate::model::{Column, DeviceInfo, Elem, Error, KernelLimits, Layout, Result, Spanned, units};
+use crate::model::{Column, DeviceInfo, DeviceKind, Elem, Error, KernelLimits, Layout, Result, Spanned, units};
 use crate::project::Term;
 use serde::{Deserialize, Serialize};
 
@@ -107,6 +107,18 @@ fn count(term: &Term, env: Env<'_>, what: &str) -> Result<usize> {
     })
 }
 
+/// Left to choose, Oclgrind makes groups of one work-item, in which nothing can race for local memory or diverge.
+fn likely_local(global: &[usize], most: usize) -> Vec<usize> {
+    let mut room = most.clamp(1, 64);
+    let side = [room, 8, 4][global.len() - 1];
+    let axis = |&size: &usize| {
+        let local = (1..=side.min(room)).rfind(|local| size % local == 0).unwrap_or(1);
+        room /= local;
+        local
+    };
+    global.iter().map(axis).collect()
+}
+
 impl Launch {
     fn terms(&self) -> impl Iterator<Item = &Term> {
         let sizes = [Some(&self.global), self.local.as_ref(), self.offset.as_ref()]
@@ -154,6 +166,9 @@ impl Launch {
         }
         let required = self.limits.required_local.map(|required| required[..launch.global.len()].to_vec());
         launch.local = self.local.as_ref().map(|local| sizes(local, "local size")).transpose()?.or(required);
+        if launch.local.is_none() && device.kind == DeviceKind::Simulator {
+            launch.local = Some(likely_local(&launch.global, self.limits.max_work_group_size));
+        }
         launch.offset = self.offset.as_ref().map(|offset| sizes(offset, "offset")).transpose()?;
         (launch.bytes, launch.flops) = (amount(&self.bytes)?, amount(&self.flops)?);
         let mut local_place = &self.kernel.place;

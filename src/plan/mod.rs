@@ -129,6 +129,12 @@ impl Plan {
         (0..self.resources.len()).filter(|&index| self.resources[index].is_output)
     }
 
+    /// How many launches bind a resource.
+    pub fn users_of(&self, resource: usize) -> usize {
+        let is_it = |(_, bound): &(String, Bound)| matches!(bound, Bound::Resource { index, .. } if *index == resource);
+        self.launches.iter().filter(|launch| launch.args.iter().any(is_it)).count()
+    }
+
     fn scope<'a>(&'a self, params: &'a Params) -> scope::Scope<'a> {
         let known = self.resources.iter().map(|resource| scope::Known {
             name: &resource.name,

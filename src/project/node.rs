@@ -60,7 +60,7 @@ impl<'a> Node<'a> {
         self.value()?.as_bool()
     }
 
-    pub fn as_number(&self) -> Option<Value> {
+    fn as_number(&self) -> Option<Value> {
         let value = self.value()?;
         value.as_integer().map(Value::Int).or(value.as_float().map(Value::Float))
     }

@@ -223,6 +223,8 @@ pub struct Progress {
     /// Each launch as it last ran.
     pub launched: Vec<Option<Resolved>>,
     pub overruns: Vec<Overrun>,
+    /// The buffers that have no guard bands.
+    pub unguarded: Vec<usize>,
     pub upload_ns: u64,
     pub upload_bytes: u64,
     pub run_ns: u64,

@@ -1,16 +1,18 @@
 //! OpenCL C's own names, for highlighting and completion. `T` stands for any scalar or vector type that suits.
 
-pub const KEYWORDS: &str = "kernel global local constant private read_only write_only read_write const restrict volatile \
-    static inline extern typedef struct union enum sizeof if else for while do switch case default break continue return \
+pub const KEYWORDS: &str = "\
+    kernel global local constant private read_only write_only read_write const restrict volatile static inline \
+    extern typedef struct union enum sizeof if else for while do switch case default break continue return \
     goto unsigned signed true false";
 
 pub const OTHER_TYPES: &str =
     "void bool size_t ptrdiff_t intptr_t uintptr_t event_t sampler_t image1d_t image2d_t image3d_t";
 
-pub const CONSTANTS: &str = "CLK_LOCAL_MEM_FENCE CLK_GLOBAL_MEM_FENCE CLK_NORMALIZED_COORDS_TRUE CLK_NORMALIZED_COORDS_FALSE \
-    CLK_ADDRESS_NONE CLK_ADDRESS_CLAMP CLK_ADDRESS_CLAMP_TO_EDGE CLK_ADDRESS_REPEAT CLK_ADDRESS_MIRRORED_REPEAT \
-    CLK_FILTER_NEAREST CLK_FILTER_LINEAR M_PI_F M_E_F M_SQRT2_F INFINITY NAN FLT_MAX FLT_MIN FLT_EPSILON INT_MAX INT_MIN \
-    UINT_MAX reqd_work_group_size";
+pub const CONSTANTS: &str = "\
+    CLK_LOCAL_MEM_FENCE CLK_GLOBAL_MEM_FENCE CLK_NORMALIZED_COORDS_TRUE CLK_NORMALIZED_COORDS_FALSE \
+    CLK_ADDRESS_NONE CLK_ADDRESS_CLAMP CLK_ADDRESS_CLAMP_TO_EDGE CLK_ADDRESS_REPEAT \
+    CLK_ADDRESS_MIRRORED_REPEAT CLK_FILTER_NEAREST CLK_FILTER_LINEAR M_PI_F M_E_F M_SQRT2_F INFINITY NAN \
+    FLT_MAX FLT_MIN FLT_EPSILON INT_MAX INT_MIN UINT_MAX reqd_work_group_size";
 
 /// Functions that share a form: their result, their names, and their arguments.
 const FAMILIES: &[(&str, &str, &str)] = &[
@@ -23,15 +25,16 @@ const FAMILIES: &[(&str, &str, &str)] = &[
     ("void", "barrier mem_fence read_mem_fence write_mem_fence", "cl_mem_fence_flags flags"),
     (
         "T",
-        "abs acos acosh acospi asin asinh asinpi atan atanh atanpi cbrt ceil clz cos cosh cospi degrees erf erfc exp exp2 \
-         exp10 expm1 fabs floor lgamma log log2 log10 log1p logb normalize fast_normalize popcount radians rint round rsqrt \
-         sign sin sinh sinpi sqrt tan tanh tanpi tgamma trunc native_cos native_exp native_exp2 native_log native_log2 \
-         native_recip native_rsqrt native_sin native_sqrt native_tan",
+        "abs acos acosh acospi asin asinh asinpi atan atanh atanpi cbrt ceil clz cos cosh cospi degrees erf erfc \
+         exp exp2 exp10 expm1 fabs floor lgamma log log2 log10 log1p logb normalize fast_normalize popcount radians \
+         rint round rsqrt sign sin sinh sinpi sqrt tan tanh tanpi tgamma trunc native_cos native_exp native_exp2 \
+         native_log native_log2 native_recip native_rsqrt native_sin native_sqrt native_tan",
         "T x",
     ),
     (
         "T",
-        "abs_diff add_sat sub_sat copysign cross fdim fmax fmin fmod hadd hypot max min mul24 mul_hi native_divide native_powr nextafter pow powr remainder rotate",
+        "abs_diff add_sat sub_sat copysign cross fdim fmax fmin fmod hadd hypot max min mul24 mul_hi native_divide \
+         native_powr nextafter pow powr remainder rotate",
         "T x, T y",
     ),
     ("T", "atan2 atan2pi", "T y, T x"),
@@ -59,7 +62,8 @@ const FAMILIES: &[(&str, &str, &str)] = &[
     ("void", "vstore2 vstore3 vstore4 vstore8 vstore16 vstore_half", "T value, size_t offset, scalar* to"),
     (
         "T",
-        "convert_float convert_float2 convert_float4 convert_int convert_int2 convert_int4 convert_uint4 convert_uchar4_sat as_float as_int as_uint",
+        "convert_float convert_float2 convert_float4 convert_int convert_int2 convert_int4 convert_uint4 \
+         convert_uchar4_sat as_float as_int as_uint",
         "x",
     ),
     ("float4", "read_imagef", "image, sampler_t sampler, position"),

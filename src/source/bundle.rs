@@ -46,8 +46,17 @@ impl Bundle {
         options: &str,
         read: ReadSource<'_>,
     ) -> Result<Self> {
-        let (files, known, asked, edits, open, computed) = Default::default();
-        let mut gatherer = Gatherer { read, folders, files, known, asked, edits, open, computed, bytes: 0 };
+        let mut gatherer = Gatherer {
+            read,
+            folders,
+            files: Vec::new(),
+            known: HashMap::new(),
+            asked: HashMap::new(),
+            edits: Vec::new(),
+            open: Vec::new(),
+            computed: Vec::new(),
+            bytes: 0,
+        };
         let mut roots = Vec::new();
         for source in sources {
             let index = gatherer.visit(source).map_err(|error| error.at(&source.place))?;

@@ -90,8 +90,13 @@ struct Reader<'a> {
 
 impl Outline {
     pub fn of(bundle: &Bundle) -> Self {
-        let (records, kernels, aliases, branches) = Default::default();
-        let outline = Self { records, kernels, aliases, branches, key: Key::of(&()) };
+        let outline = Self {
+            records: Vec::new(),
+            kernels: Vec::new(),
+            aliases: HashMap::new(),
+            branches: Vec::new(),
+            key: Key::of(&()),
+        };
         let mut reader = Reader { macros: HashSet::new(), outline };
         let (mut hashed, mut count, mut files) = (Vec::new(), 0, Vec::new());
         for text in &bundle.program.files {

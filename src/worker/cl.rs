@@ -3,7 +3,7 @@
 //! It calls the function table that opencl3 loads, and not opencl3's objects, because those make an event for every
 //! command and panic when a release fails, as releases do after a device fault.
 
-use crate::model::{Error, ErrorKind, ImageFormat, Result};
+use crate::model::{DeviceInfo, Error, ErrorKind, ImageFormat, Result};
 use crate::plan::{Resolved, Sampler};
 use opencl3::error_codes::*;
 use opencl3::types::{cl_buffer_region, cl_image_desc, cl_image_format};
@@ -110,7 +110,7 @@ macro_rules! owners {
 }
 
 owners! {
-    Context clReleaseContext,
+    ContextHandle clReleaseContext,
     Queue clReleaseCommandQueue,
     Mem clReleaseMemObject,
     Program clReleaseProgram,
@@ -133,28 +133,31 @@ impl Device {
     }
 }
 
+pub struct Context {
+    handle: ContextHandle,
+    has_1_2: bool,
+}
+
 impl Context {
     /// `sharing` holds more properties, in pairs.
-    pub fn new(device: Device, sharing: &[isize]) -> Result<Self> {
+    pub fn new(device: Device, info: &DeviceInfo, sharing: &[isize]) -> Result<Self> {
         let properties = [&[cl3::context::CL_CONTEXT_PLATFORM, device.platform as isize], sharing, &[0]].concat();
-        create!("open the device", clCreateContext(properties.as_ptr(), 1, &device.id, None, null_mut())).map(Self)
+        let handle = create!("open the device", clCreateContext(properties.as_ptr(), 1, &device.id, None, null_mut()))?;
+        Ok(Self { handle: ContextHandle(handle), has_1_2: info.is_at_least(1, 2) })
+    }
+
+    pub fn raw(&self) -> Handle {
+        self.handle.0
     }
 
     /// The call from OpenCL 1.0, which is the only one that macOS has.
     pub fn queue(&self, device: Device, profiling: bool) -> Result<Queue> {
         let properties = if profiling { opencl3::command_queue::CL_QUEUE_PROFILING_ENABLE } else { 0 };
-        create!("make a queue", clCreateCommandQueue(self.0, device.id, properties)).map(Queue)
+        create!("make a queue", clCreateCommandQueue(self.handle.0, device.id, properties)).map(Queue)
     }
 
     pub fn buffer(&self, bytes: usize, flags: u64) -> Result<Mem> {
-        create!("allocate a buffer", clCreateBuffer(self.0, MEM_READ_WRITE | flags, bytes, null_mut())).map(Mem)
-    }
-
-    /// The loader offers every function, and calls past the end of an older driver's table.
-    fn predates_1_2(&self) -> bool {
-        let device = number(cl3::context::get_context_data(self.0, cl3::context::CL_CONTEXT_DEVICES)) as Handle;
-        let version = text(cl3::device::get_device_data(device, opencl3::device::CL_DEVICE_VERSION));
-        version.starts_with("OpenCL 1.0") || version.starts_with("OpenCL 1.1")
+        create!("allocate a buffer", clCreateBuffer(self.handle.0, MEM_READ_WRITE | flags, bytes, null_mut())).map(Mem)
     }
 
     pub fn image(&self, format: ImageFormat, axes: usize, [width, height, depth]: [usize; 3]) -> Result<Mem> {
@@ -162,14 +165,18 @@ impl Context {
             image_channel_order: format.order.code(),
             image_channel_data_type: format.channel.code(),
         };
-        if self.predates_1_2() {
+        // The loader offers every function, and would call past the end of an older driver's table.
+        if !self.has_1_2 {
             let (format, flags) = (&raw mut format, MEM_READ_WRITE);
             return match axes {
                 3 => create!(
                     "allocate an image",
-                    clCreateImage3D(self.0, flags, format, width, height, depth, 0, 0, null_mut())
+                    clCreateImage3D(self.handle.0, flags, format, width, height, depth, 0, 0, null_mut())
                 ),
-                _ => create!("allocate an image", clCreateImage2D(self.0, flags, format, width, height, 0, null_mut())),
+                _ => create!(
+                    "allocate an image",
+                    clCreateImage2D(self.handle.0, flags, format, width, height, 0, null_mut())
+                ),
             }
             .map(Mem);
         }
@@ -177,21 +184,21 @@ impl Context {
         let mut desc: cl_image_desc = unsafe { std::mem::zeroed() };
         (desc.image_type, desc.image_width, desc.image_height, desc.image_depth) =
             (IMAGE_TYPES[axes - 1], width, height, depth);
-        create!("allocate an image", clCreateImage(self.0, MEM_READ_WRITE, &format, &desc, null_mut())).map(Mem)
+        create!("allocate an image", clCreateImage(self.handle.0, MEM_READ_WRITE, &format, &desc, null_mut())).map(Mem)
     }
 
     pub fn sampler(&self, sampler: Sampler) -> Result<SamplerObject> {
         let address = opencl3::memory::CL_ADDRESS_NONE + sampler.address as u32;
         let filter = opencl3::memory::CL_FILTER_NEAREST + sampler.filter as u32;
-        create!("make a sampler", clCreateSampler(self.0, sampler.normalized.into(), address, filter))
+        create!("make a sampler", clCreateSampler(self.handle.0, sampler.normalized.into(), address, filter))
             .map(SamplerObject)
     }
 
     /// The program if it builds, and the log.
     pub fn build(&self, device: Device, source: &str, options: &str) -> Result<(Option<Program>, String)> {
         let options = CString::new(options).map_err(|_| Error::input("the build options hold a NUL"))?;
-        let program =
-            cl3::program::create_program_with_source(self.0, &[source]).map_err(|code| explain("build", code))?;
+        let program = cl3::program::create_program_with_source(self.handle.0, &[source])
+            .map_err(|code| explain("build", code))?;
         let program = Program(program);
         let built = cl3::program::build_program(program.0, &[device.id], &options, None, null_mut());
         let log = text(cl3::program::get_program_build_data(program.0, device.id, cl3::program::CL_PROGRAM_BUILD_LOG));

@@ -25,7 +25,8 @@ pub fn list(
     }
     if let Some(library) = &driver {
         // ocl-icd obeys the first, and the Khronos loader the second.
-        ["OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"].into_iter().for_each(|name| system::set_env(name, library));
+        system::set_env("OCL_ICD_VENDORS", library);
+        system::set_env("OCL_ICD_FILENAMES", library);
     }
     cl::api()?;
     let ids = cl3::platform::get_platform_ids().unwrap_or_default();
@@ -48,8 +49,13 @@ pub fn list(
             }
             _ => "it has no device on this machine".into(),
         });
-        let describe =
-            |device: &Device| describe(*device, formats.then(|| Context::new(*device, &[]).ok()).flatten().as_ref());
+        let describe = |&device: &Device| {
+            let mut info = describe(device);
+            if let Some(Ok(context)) = formats.then(|| Context::new(device, &info, &[])) {
+                add_formats(&mut info, &context);
+            }
+            info
+        };
         let info = PlatformInfo {
             name,
             version: ask(CL_PLATFORM_VERSION),
@@ -63,7 +69,7 @@ pub fn list(
     Ok(ids.into_iter().enumerate().map(platform).unzip())
 }
 
-pub fn describe(device: Device, context: Option<&Context>) -> DeviceInfo {
+pub fn describe(device: Device) -> DeviceInfo {
     let ask = |name| cl3::device::get_device_data(device.id, name);
     let size = |name| number(ask(name)) as usize;
     let name = text(ask(CL_DEVICE_NAME));
@@ -110,14 +116,17 @@ pub fn describe(device: Device, context: Option<&Context>) -> DeviceInfo {
         let [domain, bus, slot] = NVIDIA_PCI.map(|name| size(name) as u32);
         info.pci = Some([domain, bus, slot >> 3, slot & 7]);
     }
-    if let Some(context) = context.filter(|_| info.images) {
-        info.image_formats = cl::IMAGE_TYPES.map(|kind| image_formats(context, kind));
-    }
     info
 }
 
+pub fn add_formats(info: &mut DeviceInfo, context: &Context) {
+    if info.images {
+        info.image_formats = cl::IMAGE_TYPES.map(|kind| image_formats(context, kind));
+    }
+}
+
 fn image_formats(context: &Context, kind: u32) -> Vec<ImageFormat> {
-    let listed = cl3::memory::get_supported_image_formats(context.0, cl::MEM_READ_WRITE, kind).unwrap_or_default();
+    let listed = cl3::memory::get_supported_image_formats(context.raw(), cl::MEM_READ_WRITE, kind).unwrap_or_default();
     let known = |format: &opencl3::types::cl_image_format| {
         let order = *ChannelOrder::ALL.iter().find(|order| order.code() == format.image_channel_order)?;
         let channel = *ChannelType::ALL.iter().find(|channel| channel.code() == format.image_channel_data_type)?;

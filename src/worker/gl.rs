@@ -38,7 +38,8 @@ fn missing(what: impl std::fmt::Display) -> Error {
 macro_rules! gl {
     ($lookup:expr, $name:literal($($arg:expr => $type:ty),*) $(-> $out:ty)?) => {{
         let name: &CStr = $name;
-        let function = std::mem::transmute::<Pointer, Option<unsafe extern "C" fn($($type),*) $(-> $out)?>>(($lookup)(name.as_ptr()));
+        type Function = unsafe extern "C" fn($($type),*) $(-> $out)?;
+        let function = std::mem::transmute::<Pointer, Option<Function>>(($lookup)(name.as_ptr()));
         function.map(|function| function($($arg),*)).ok_or_else(|| missing(format_args!("{name:?} is missing")))
     }};
 }
@@ -61,14 +62,34 @@ impl Gl {
                 x11.get::<unsafe extern "C" fn(Pointer) -> c_int>(b"XDefaultScreen").map_err(missing)?(display);
             let (wanted, size, mut count) =
                 ([GLX_DRAWABLE_TYPE, GLX_PBUFFER_BIT, 0], [GLX_PBUFFER_WIDTH, 1, GLX_PBUFFER_HEIGHT, 1, 0], 0);
-            let configs = gl!(lookup, c"glXChooseFBConfig"(display => Pointer, screen => c_int, wanted.as_ptr() => *const c_int, &mut count => *mut c_int) -> *mut Pointer)?;
+            let configs = gl!(lookup, c"glXChooseFBConfig"(
+                display => Pointer,
+                screen => c_int,
+                wanted.as_ptr() => *const c_int,
+                &mut count => *mut c_int
+            ) -> *mut Pointer)?;
             if configs.is_null() || count == 0 {
                 return Err(missing("GLX offers no off-screen surface"));
             }
-            let context = gl!(lookup, c"glXCreateNewContext"(display => Pointer, *configs => Pointer, GLX_RGBA_TYPE => c_int, null_mut() => Pointer, 1 => c_int) -> Pointer)?;
-            let surface = gl!(lookup, c"glXCreatePbuffer"(display => Pointer, *configs => Pointer, size.as_ptr() => *const c_int) -> c_ulong)?;
+            let context = gl!(lookup, c"glXCreateNewContext"(
+                display => Pointer,
+                *configs => Pointer,
+                GLX_RGBA_TYPE => c_int,
+                null_mut() => Pointer,
+                1 => c_int
+            ) -> Pointer)?;
+            let surface = gl!(lookup, c"glXCreatePbuffer"(
+                display => Pointer,
+                *configs => Pointer,
+                size.as_ptr() => *const c_int
+            ) -> c_ulong)?;
             if context.is_null()
-                || gl!(lookup, c"glXMakeContextCurrent"(display => Pointer, surface => c_ulong, surface => c_ulong, context => Pointer) -> c_int)?
+                || gl!(lookup, c"glXMakeContextCurrent"(
+                    display => Pointer,
+                    surface => c_ulong,
+                    surface => c_ulong,
+                    context => Pointer
+                ) -> c_int)?
                     == 0
             {
                 return Err(missing("GLX refuses one"));
@@ -87,9 +108,19 @@ impl Gl {
         // SAFETY: the context is current on this thread, and each function is called with its declared types.
         let status = unsafe {
             gl!(self.lookup, c"glCreateMemoryObjectsEXT"(1 => c_int, &mut buffer.memory => *mut u32))?;
-            gl!(self.lookup, c"glImportMemoryFdEXT"(buffer.memory => u32, bytes as u64 => u64, GL_HANDLE_TYPE_OPAQUE_FD => u32, descriptor => c_int))?;
+            gl!(self.lookup, c"glImportMemoryFdEXT"(
+                buffer.memory => u32,
+                bytes as u64 => u64,
+                GL_HANDLE_TYPE_OPAQUE_FD => u32,
+                descriptor => c_int
+            ))?;
             gl!(self.lookup, c"glCreateBuffers"(1 => c_int, &mut buffer.name => *mut u32))?;
-            gl!(self.lookup, c"glNamedBufferStorageMemEXT"(buffer.name => u32, bytes as isize => isize, buffer.memory => u32, 0 => u64))?;
+            gl!(self.lookup, c"glNamedBufferStorageMemEXT"(
+                buffer.name => u32,
+                bytes as isize => isize,
+                buffer.memory => u32,
+                0 => u64
+            ))?;
             gl!(self.lookup, c"glGetError"() -> u32)?
         };
         buffer.finish();

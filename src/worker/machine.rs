@@ -57,11 +57,13 @@ impl<'a> Machine<'a> {
                 .help("use another device"));
         }
         let gl = with_gl.then(gl::Gl::open).transpose()?;
-        let context = Context::new(device, &gl.as_ref().map(gl::Gl::properties).unwrap_or_default())?;
+        let mut info = devices::describe(device);
+        let context = Context::new(device, &info, &gl.as_ref().map(gl::Gl::properties).unwrap_or_default())?;
+        devices::add_formats(&mut info, &context);
         Ok(Self {
             link,
             device,
-            info: devices::describe(device, Some(&context)),
+            info,
             queue: context.queue(device, false)?,
             other_queue: context.queue(device, true)?,
             context,
@@ -231,6 +233,7 @@ impl<'a> Machine<'a> {
             paused: self.cursor.position(&self.plan.frame),
             storage: self.storage.clone(),
             launched,
+            unguarded: (0..self.memories.len()).filter(|&at| self.memories[at].is_unguarded()).collect(),
             ..rest
         }
     }

@@ -81,6 +81,10 @@ impl Memory {
         &self.allocation.layout
     }
 
+    pub fn is_unguarded(&self) -> bool {
+        self.parent.is_none() && self.layout().image.is_none()
+    }
+
     /// For each band that was written: the first and last element. The band is made whole again.
     pub fn check_guards(&self, queue: &Queue) -> Result<Vec<(i64, i64)>> {
         let Some((parent, band)) = &self.parent else { return Ok(Vec::new()) };
@@ -138,7 +142,7 @@ impl Memory {
         }
     }
 
-    pub fn write_run(&self, queue: &Queue, first: usize, bytes: &[u8]) -> Result<()> {
+    fn write_run(&self, queue: &Queue, first: usize, bytes: &[u8]) -> Result<()> {
         let size = self.layout().elem.size();
         self.check_within(Region::run(first, bytes.len() / size))?;
         if self.layout().image.is_none() {

@@ -72,7 +72,7 @@ pub fn attach(machine: &mut Machine<'_>, slot: usize, route: Route, bytes: usize
     let failed = |why: std::io::Error| Error::limit(format!("cannot take the window's memory: {why}"));
     let file = machine.link.receive_file().map_err(failed)?;
     machine.slots.remove(&slot);
-    let context = machine.context.0;
+    let context = machine.context.raw();
     let attached = match (route, &machine.gl) {
         // SAFETY: the engine made this memory for one slot, never shrinks it, and reads it only between requests.
         (Route::Readback, _) => Slot::Host(unsafe { MmapMut::map_mut(&file) }.map_err(failed)?),

@@ -60,7 +60,8 @@ fn no_worker_or_temporary_file_outlives_ctrl_c_or_a_kill() {
     sandbox.env.push(("TMPDIR".into(), sandbox.path("tmp").to_str().unwrap().into()));
     // A terminal sends Ctrl-C to the whole group.
     for (signal, whom) in [("-INT", "-"), ("-INT", ""), ("-KILL", "")] {
-        let (clpad, _errors) = sandbox.start_kernel(&format!("{RUN} --frames 2 --save out=tmp/{{frame}}.npy"));
+        let (clpad, _errors) =
+            sandbox.start_kernel(&format!("{RUN} --frames 2 --timeout 1000 --save out=tmp/{{frame}}.npy"));
         wait_for("the first frame", || std::fs::remove_file(sandbox.path("tmp/0.npy")).ok());
         let processes = [clpad.0.id(), children(clpad.0.id())[0]];
         sandbox.run("kill", &[signal, "--", &format!("{whom}{}", clpad.0.id())]);
@@ -116,13 +117,16 @@ fn watch(sandbox: &Sandbox) {
     expect("/outputs/0/max", 22.into());
 
     // A worker that died while idle is no fault of the next edit.
-    while lines.recv_timeout(Duration::from_secs(1)).is_ok() {}
+    while lines.recv_timeout(Duration::from_secs(2)).is_ok() {}
     let worker = children(clpad.0.id())[0];
     sandbox.run("kill", &["-9", &worker.to_string()]);
     wait_for("the worker to end", || is_gone(worker).then_some(()));
     sandbox.write("new", "30");
     std::fs::rename(sandbox.path("new"), sandbox.path("a.csv")).unwrap();
-    assert_eq!(lines.recv_timeout(Duration::from_secs(90)).unwrap()["outputs"][0]["max"], 32);
+    let results = std::iter::repeat_with(|| lines.recv_timeout(Duration::from_secs(90)).unwrap());
+    for result in results.take_while(|result| result["outputs"][0]["max"] != 32) {
+        assert_eq!(result["outputs"][0]["max"], 22, "{result}");
+    }
 }
 
 #[test]

@@ -193,6 +193,12 @@ fn an_imported_simulation_gives_what_oclgrind_prints() {
         assert!(ours == theirs && ours.len() >= 4, "{header}: {ours:?} {printed}");
     }
     sandbox.write("k.sim", format!("k.cl k 4 1 1 1 1 1\n<size=8 range=0:1:2>\n{rest}"));
+    sandbox.write("zero.sim", format!("k.cl k 4 1 1 1 1 1 <size=16 fill=0>\n{rest}"));
+    sandbox.clpad(0, "import zero.sim zero");
+    assert!(sandbox.read("zero/clpad.toml").contains("init = \"zeros\""));
+    sandbox
+        .write("wide.sim", "k.cl k 4 1 1 1 1 1 <size=8 fill=0> <size=32 fill=0> <size=4> <size=8 double> 1.5 <null>");
+    sandbox.fails(2, "import wide.sim bad", &["uchar takes 1 byte, not 8"]);
     sandbox.fails(2, "import k.sim bad", &["k.sim:2:1", "range gives 3 values, and its size needs 4"]);
 }
 
@@ -233,4 +239,14 @@ fn the_tutorial_works() {
         }
     }
     assert!(commands >= 5 && sandbox.path("out.png").exists());
+}
+
+#[test]
+fn completions_and_manual_pages_name_the_flags() {
+    let sandbox = Sandbox::new();
+    sandbox.clpad(0, "man pages");
+    assert!(sandbox.read("pages/clpad-run.1").contains("frames") && sandbox.read("pages/clpad.1").contains("sanitize"));
+    let complete = r#"source <("$0" completions bash); COMP_WORDS=(clpad run --wat) COMP_CWORD=2
+        _clpad clpad --wat run; echo $COMPREPLY"#;
+    assert_eq!(sandbox.program("bash").args(["-c", complete, CLPAD]).output().unwrap().stdout, b"--watch\n");
 }

@@ -25,7 +25,7 @@ fn each_folder_uses_only_those_below_it() {
         ("engine", &format!("{PURE} protocol")),
         ("analysis", "model data"),
         ("ops", &below_ops),
-        ("cli", &format!("{below_ops} ops worker")),
+        ("cli", &format!("{below_ops} ops")),
         ("gui", &format!("{below_ops} ops")),
     ] {
         for file in files(&repository("src").join(folder)) {

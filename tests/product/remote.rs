@@ -78,17 +78,12 @@ fn a_hosts_faults_are_told_apart() {
         let workers = sshd.workers();
         assert!(workers.len() >= 2);
         if kills_ssh {
-            sandbox.run("pkill", &["-9", "-x", "ssh", "-P", &family(clpad.0.id())]);
+            sandbox.run("pkill", &["-9", "-x", "ssh", "-P", &clpad.0.id().to_string()]);
             assert!(errors.any(|line| line.contains("the link to box dropped")));
         }
         drop(clpad);
         wait_for("the workers to end", || workers.iter().all(|&pid| is_gone(pid)).then_some(()));
     }
-}
-
-/// The process and its children, as `pkill` takes them.
-fn family(pid: u32) -> String {
-    children(pid).iter().fold(pid.to_string(), |list, child| format!("{list},{child}"))
 }
 
 #[test]

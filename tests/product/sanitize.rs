@@ -1,12 +1,17 @@
 use crate::support::*;
 
+const HEAD: &str = "kernel void k(global const int* src, global int* out, local int* tile) {
+    int i = get_global_id(0);
+    int id = get_local_id(0);";
+
 /// Each bug is on line 4, with the kind of finding that it must give.
-const BUGS: [(&str, &str); 16] = [
+const BUGS: [(&str, &str); 17] = [
     ("overrun", "out[i + 1] = 1;"),
     ("invalid-write", "out[i - 1] = 1;"),
     ("invalid-read", "out[i] = src[i + 1];"),
     ("invalid-read", "out[i] = src[i - 1];"),
     ("invalid-write", "if (id == 0) tile[src[8]] = 1; barrier(CLK_LOCAL_MEM_FENCE); out[i] = 1;"),
+    ("invalid-write", "int some[4]; for (int j = 0; j <= 4; j++) some[j] = j; out[i] = some[1];"),
     ("race", "out[i / 2] = i;"),
     ("race", "out[i] = 1; out[0] += i;"),
     ("race", "tile[id] = i; out[i] = tile[7 - id];"),
@@ -24,7 +29,7 @@ const BUGS: [(&str, &str); 16] = [
 fn each_planted_bug_is_found() {
     let sandbox = Sandbox::new();
     for (kind, line) in BUGS {
-        sandbox.write("k.cl", format!("kernel void k(global const int* src, global int* out, local int* tile) {{\nint i = get_global_id(0);\nint id = get_local_id(0);\n{line}\n}}"));
+        sandbox.write("k.cl", format!("{HEAD}\n{line}\n}}"));
         let report = sandbox.clpad(1, "sanitize k.cl --arg src=range:16 --arg tile=8 --local 8 --timeout 20");
         let found = report["findings"]
             .as_array()
@@ -36,6 +41,21 @@ fn each_planted_bug_is_found() {
             ["overrun", "unsteady", "unwritten"].contains(&kind) || found["line"] == 4 && found["file"] == "k.cl",
             "{line}: {found}"
         );
+    }
+}
+
+#[test]
+fn bugs_between_work_items_are_found_where_no_local_size_is_given() {
+    let sandbox = Sandbox::new();
+    for (kind, items, line) in [
+        ("race", 256, "local int t[256]; t[id] = i; out[i] = t[id ? id - 1 : 0];"),
+        ("race", 65536, "out[i] = i + 1; if (i % 2) out[i - 1] = 0;"),
+        ("divergence", 256, "if (id == 0) barrier(CLK_LOCAL_MEM_FENCE); out[i] = 1;"),
+    ] {
+        sandbox.write("k.cl", format!("{HEAD}\n{line}\n}}"));
+        let flags = format!("--arg src=range:{items} --arg tile=1 --timeout 20");
+        let findings = sandbox.clpad(1, &format!("sanitize k.cl {flags}"))["findings"].take();
+        assert!(findings.as_array().unwrap().iter().any(|found| found["kind"] == kind), "{line}: {findings}");
     }
 }
 
@@ -69,6 +89,11 @@ fn an_uninitialised_sum_is_found_between_images() {
         "write_imagef(dst, at, sum); }",
     ];
     sandbox.write("k.cl", lines.join("\n"));
+    let sized = "kernel void k(read_only image3d_t src, global int4* out) { int unset;
+        int4 size = get_image_dim(src); *out = size.x == 5 && size.y == 4 && size.z == 3 ? size : unset; }";
+    sandbox.write("sized.cl", sized);
+    sandbox.clpad(0, "sanitize sized.cl --arg src=random:5x4x3 --global 1");
+    sandbox.clpad(1, "sanitize sized.cl --arg src=random:5x4x2 --global 1");
     let findings = sandbox.clpad(1, "sanitize k.cl --arg src=random:4x4")["findings"].take();
     assert!(findings.as_array().unwrap().iter().any(|found| found["kind"] == "uninitialised" && found["line"] == 3));
 }
@@ -79,7 +104,14 @@ fn what_was_not_checked_is_said() {
     // Oclgrind's record of what is initialised gives up at a built-in that writes through a private pointer.
     sandbox.write("k.cl", "kernel void k(global float* out) { float c; *out = sincos(1.0f, &c); }");
     let left_out = |sandbox: &Sandbox| sandbox.clpad(0, "sanitize k.cl --global 1")["not_checked"].to_string();
-    assert!(left_out(&sandbox).contains("uninitialised values, because Oclgrind did not finish"));
+    assert!(left_out(&sandbox).contains("uninitialised values, because Oclgrind did not finish: it cannot"));
+    sandbox.write(
+        "two.cl",
+        "kernel void k(global int* out) { local int unset[2];\n out[0] = out[9];\n out[1] = unset[1]; }",
+    );
+    assert!(
+        sandbox.clpad(1, "sanitize two.cl --global 1 --arg out=zeros:2")["not_checked"].to_string().contains("until")
+    );
     // PoCL needs the linker.
     std::fs::create_dir(sandbox.path("bin")).unwrap();
     std::os::unix::fs::symlink("/usr/bin/ld", sandbox.path("bin/ld")).unwrap();

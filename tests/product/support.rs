@@ -89,7 +89,9 @@ impl Sandbox {
     /// Starts clpad on a bare source, in a process group of its own, and waits until its kernel has had time to start.
     /// Gives the rest of its standard error.
     pub fn start_kernel(&self, line: &str) -> (Running, impl Iterator<Item = String> + use<>) {
-        let mut command = self.program(CLPAD);
+        // A shell starts a job in the background with Ctrl-C ignored.
+        let mut command = self.program("env");
+        command.args(["--default-signal=INT", CLPAD]);
         let mut clpad = Running(command.args(line.split(' ')).stderr(Stdio::piped()).process_group(0).spawn().unwrap());
         let mut errors = BufReader::new(clpad.0.stderr.take().unwrap()).lines().map(Result::unwrap);
         let first = errors.next().unwrap();
@@ -148,6 +150,8 @@ pub fn children(pid: u32) -> Vec<u32> {
     String::from_utf8_lossy(&found).lines().map(|line| line.parse().unwrap()).collect()
 }
 
+/// A process's first thread can be a zombie while its others are still ending.
 pub fn is_gone(pid: u32) -> bool {
-    std::fs::read_to_string(format!("/proc/{pid}/stat")).map_or(true, |stat| stat.contains(") Z "))
+    let threads = std::fs::read_dir(format!("/proc/{pid}/task")).map_or(0, Iterator::count);
+    threads <= 1 && std::fs::read_to_string(format!("/proc/{pid}/stat")).map_or(true, |stat| stat.contains(") Z "))
 }

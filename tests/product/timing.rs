@@ -1,7 +1,8 @@
 use crate::support::*;
 use serde_json::json;
 
-const LOOP: &str = "kernel void k(global uint* out, uint n) { uint x = get_global_id(0); for (uint i = 0; i < n; i++) x = (x ^ x >> 3) * 33 + i; out[get_global_id(0)] = x; }";
+const LOOP: &str = "kernel void k(global uint* out, uint n) { uint x = get_global_id(0);
+    for (uint i = 0; i < n; i++) x = (x ^ x >> 3) * 33 + i; out[get_global_id(0)] = x; }";
 
 #[test]
 fn compare_catches_a_wrong_driver_and_finishes_past_a_failed_one() {
@@ -35,8 +36,23 @@ fn compare_catches_a_wrong_driver_and_finishes_past_a_failed_one() {
 fn every_sample_starts_from_the_same_state() {
     let sandbox = Sandbox::new();
     // It crashes on any state but the first: after its own work, after a swap, or without the `once` pass.
-    sandbox.write("k.cl", "kernel void prime(global int* a) { *a += 5; }\nkernel void k(global int* a, global int* b, int k) { if (*a != 5 + k || k == 0 && *b) a[1L << 44] = 1; *b = *a + 1; *a = 9; }");
-    sandbox.write("clpad.toml", "program.sources = 'k.cl'\nbuffers = { a.shape = [1], b.shape = [1] }\n[[passes]]\nkernel = 'prime'\nonce = true\nglobal = [1]\n[[passes]]\nkernel = 'k'\nglobal = [1]\nrepeat = 3\nindex = 'k'\nswap = [['a', 'b']]");
+    sandbox.write("k.cl", "kernel void prime(global int* a) { *a += 5; }
+        kernel void k(global int* a, global int* b, int k) { if (*a != 5 + k || k == 0 && *b) a[1L << 44] = 1; *b = *a + 1; *a = 9; }");
+    sandbox.write(
+        "clpad.toml",
+        "program.sources = 'k.cl'
+        buffers = { a.shape = [1], b.shape = [1] }
+        [[passes]]
+        kernel = 'prime'
+        once = true
+        global = [1]
+        [[passes]]
+        kernel = 'k'
+        global = [1]
+        repeat = 3
+        index = 'k'
+        swap = [['a', 'b']]",
+    );
     sandbox.fails(4, "run . --frames 2", &["pass \"k\""]);
     for flag in ["", "--cold"] {
         let pass = sandbox.clpad(0, &format!("bench . --budget 0.2 {flag}"))["passes"][0].take();
@@ -63,9 +79,21 @@ fn a_baseline_of_format_1_gates_a_regression() {
 #[test]
 fn tune_survives_its_candidates_and_resumes() {
     let sandbox = Sandbox::new();
-    let body = "#if V == 2\noops\n#endif\nif (V == 3) out[1L << 44] = 1;\nwhile (V == 4 && !out[0]) {}\nout[get_global_id(0)] = V == 5 ? 0 : 7;";
+    let body = "#if V == 2
+        oops
+        #endif
+        if (V == 3) out[1L << 44] = 1;
+        while (V == 4 && !out[0]) {}
+        out[get_global_id(0)] = V == 5 ? 0 : 7;";
     sandbox.write("k.cl", format!("kernel void k(global volatile int* out) {{\n{body}\n}}"));
-    let project = "program.sources = 'k.cl'\nparams.V = { value = 1, min = 1, max = 7, define = true }\nbuffers.out.shape = [64]\ntune = { params = ['V'], constraints = ['V < 7'] }\n[[passes]]\nkernel = 'k'\nglobal = [64]\nlocal = ['V == 6 ? 48 : 8']";
+    let project = "program.sources = 'k.cl'
+        params.V = { value = 1, min = 1, max = 7, define = true }
+        buffers.out.shape = [64]
+        tune = { params = ['V'], constraints = ['V < 7'] }
+        [[passes]]
+        kernel = 'k'
+        global = [64]
+        local = ['V == 6 ? 48 : 8']";
     sandbox.write("clpad.toml", project);
     assert!(sandbox.program(CLPAD).args(["tune", ".", "--max-trials", "2"]).output().unwrap().stdout.len() > 1);
     let result = sandbox.clpad(0, "tune . --max-trials 4 --t4 t4.json --csv trials.csv");
@@ -99,5 +127,26 @@ fn peak_is_remembered() {
         ["bandwidth_gb_per_s", "single_gflop_per_s", "double_gflop_per_s", "integer_gop_per_s", "upload_gb_per_s"]
     {
         assert!(fresh[field].as_f64().unwrap() > 0.0 && again[field] == fresh[field], "{field}");
+    }
+}
+
+#[test]
+fn tune_passes_only_what_it_compared_with_todays_expected_values() {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.cl", "kernel void k(global int* a, global int* b) { *a = *b = T; }");
+    let project = "program.sources = 'k.cl'
+        params.T = { choices = [1, 2], define = true }
+        tune.params = ['T']
+        passes = [{ kernel = 'k', global = [1] }]";
+    sandbox.write("clpad.toml", format!("{project}\nbuffers = {{ a.shape = ['T'], b.shape = ['T'] }}"));
+    let trials = sandbox.clpad(0, "tune .")["trials"].take();
+    let second = trials.as_array().unwrap().iter().find(|trial| trial["params"]["T"] == 2).unwrap();
+    assert!(second["reason"].as_str().unwrap().contains("cannot be checked"), "{second}");
+
+    let checked = "buffers = { a.shape = [1], b.shape = [1] }\nchecks = [{ output = 'a', expected = 'want.txt' }]";
+    sandbox.write("clpad.toml", format!("{project}\n{checked}"));
+    for want in [1, 2] {
+        sandbox.write("want.txt", want.to_string());
+        assert_eq!(sandbox.clpad(0, "tune .")["best"]["params"]["T"], want);
     }
 }

@@ -177,6 +177,7 @@ fn a_host_is_added_and_previews_and_reloads_with_little_traffic() {
     wait_for("the kernel to reach the host", || desk.sandbox.path("remote/clpad/sources").exists().then_some(()));
     desk.sandbox.write("k.cl", kernel("0, 0, 255"));
     desk.see("blue", VIEW, 30_000, |pixel| pixel == [0, 0, 255]);
+    assert!(desk.sandbox.read("config/clpad/settings.json").contains("\"box\""));
     let [_, fetched] = sshd.take_traffic();
     assert!(fetched < 4096 * 2048 * 4 / 2, "{fetched} bytes are no preview");
 }

@@ -39,7 +39,6 @@ pub struct Runner {
     route: Option<Route>,
     preview: Preview,
     watcher: Option<Watcher>,
-    watched: Vec<PathBuf>,
     device: Option<DeviceRef>,
     session: Option<Session>,
     setup: Option<Setup>,
@@ -62,7 +61,6 @@ impl Runner {
         let watcher = Watcher::new(move || notifier.event(Event::FilesChanged));
         Self {
             watcher: watcher.map_err(|error| outbox.event(Event::Trouble(error))).ok(),
-            watched: Vec::new(),
             preview: Preview::new(card.clone(), route),
             outbox,
             control,
@@ -128,7 +126,9 @@ impl Runner {
                         session.loaded = None;
                     }
                     (self.is_playing, self.wishes) = (false, Wishes::default());
-                    self.watched.clear();
+                    if let Some(watcher) = &mut self.watcher {
+                        watcher.forget();
+                    }
                 }
                 (self.setup, self.keep_state, self.wishes.reload) = (setup.map(|setup| *setup), keep_state, true);
             }
@@ -175,13 +175,13 @@ impl Runner {
         let loaded =
             self.session.as_ref().and_then(|session| Some(Mark::of(session.loaded.as_ref()?, &session.device)));
         let has_route_failed = self.preview.has_failed();
+        // New code may have taken its whole machine down, which looks like a lost link.
+        let is_to_blame = match error.kind {
+            ErrorKind::Device => self.on_trial.is_some(),
+            kind => kind.ends_worker() && error.main.place.is_some(),
+        };
         match self.on_trial.take().or(loaded) {
-            Some(mark)
-                if matches!(error.kind, ErrorKind::Crash | ErrorKind::Timeout | ErrorKind::Cancelled)
-                    && error.main.place.is_some() =>
-            {
-                mark.set(&error.to_string())
-            }
+            Some(mark) if is_to_blame => mark.set(&error.to_string()),
             Some(mark) => mark.clear(),
             None => {}
         }
@@ -201,6 +201,14 @@ impl Runner {
 
     fn work(&mut self) -> Result<()> {
         let asked = std::mem::take(&mut self.wishes.asked);
+        // A worker or a link that died while idle is no fault of the code.
+        if let Some(dead) = self.session.take_if(|session| session.worker.has_ended())
+            && !std::mem::replace(&mut self.wishes.reload, true)
+        {
+            let message =
+                format!("the worker for {} ended while idle, so the project starts again", dead.device.name());
+            self.outbox.event(Event::Trouble(Error::new(ErrorKind::Device, message)));
+        }
         if std::mem::take(&mut self.wishes.reload) {
             self.reload(asked)?;
         }
@@ -225,8 +233,13 @@ impl Runner {
         for (name, path) in saves {
             let resource =
                 loaded.plan().resource(&name).ok_or_else(|| Error::input(format!("there is no `{name}` to save")));
-            let saved = resource.and_then(|resource| session.save(resource, &path));
-            self.outbox.event(saved.map_or_else(Event::Trouble, |()| Event::Saved(path)));
+            match resource.and_then(|resource| session.save(resource, &path)) {
+                Ok(()) => self.outbox.event(Event::Saved(path)),
+                Err(error) if error.kind.ends_worker() => {
+                    return Err(error.context(format_args!("cannot save `{name}`")));
+                }
+                Err(error) => self.outbox.event(Event::Trouble(error)),
+            }
         }
         self.answer_views()
     }
@@ -295,6 +308,7 @@ impl Runner {
             .as_mut()
             .expect("opened by `reload`")
             .load(prepared, LoadOptions { keep_state, guards: true, resets_often: true })?;
+        self.pace = Pace::new();
         self.outbox.post(|news| {
             news.progress = None;
             news.events.extend((!self.is_stale).then(|| Event::Loaded(prepared.clone())));
@@ -305,8 +319,6 @@ impl Runner {
 
     fn reload(&mut self, asked: bool) -> Result<()> {
         let Some(device) = self.device.clone() else { return Ok(()) };
-        // A worker or a link that died while idle is no fault of this edit.
-        self.session.take_if(|session| session.worker.has_ended());
         if self.session.is_none() {
             self.busy("Opening the device");
             let session = self.session.insert(self.preview.connect(&device, &self.control)?);
@@ -318,18 +330,10 @@ impl Runner {
         let began = SystemTime::now();
         let prepared = session.prepare(&setup, &mut draft);
         self.is_stale = prepared.is_err();
-        // A broken project hides files that still matter.
-        let hidden = self.watched.iter().filter(|path| prepared.is_err() && !draft.touched.contains(path));
-        self.watched = hidden.chain(&draft.touched).cloned().collect();
-        if let Some(Err(error)) = self.watcher.as_mut().map(|watcher| watcher.watch(&self.watched)) {
+        if let Some(Err(error)) =
+            self.watcher.as_mut().map(|watcher| watcher.follow(&draft.touched, self.is_stale, began))
+        {
             self.outbox.event(Event::Trouble(error));
-        }
-        // A file that was not yet watched may have been saved during the build.
-        let is_newer = |path: &PathBuf| {
-            path.metadata().and_then(|meta| meta.modified()).is_ok_and(|at| (began..=SystemTime::now()).contains(&at))
-        };
-        if draft.touched.iter().any(is_newer) {
-            self.outbox.event(Event::FilesChanged);
         }
         self.outbox.event(Event::Drafted(setup.target.project.clone(), draft.into()));
         let (new, old) = (prepared?, session.loaded.clone());

@@ -157,11 +157,7 @@ impl App {
             (Purpose::AddHost, _) => {
                 let (name, program) =
                     text.split_once(' ').map_or((text, None), |(name, program)| (name, Some(program.trim())));
-                let host = Host::new(name, program)?;
-                self.settings.update(|settings| {
-                    settings.hosts.retain(|other| other.name != host.name);
-                    settings.hosts.push(host.clone());
-                })?;
+                self.new_host = Some(Host::new(name, program.or(self.remote_program.as_deref()))?);
                 self.devices.selector = Some(format!("{name}/"));
                 self.perform(Action::Command(Command::Rescan));
                 Ok(())

@@ -27,7 +27,9 @@ impl App {
     pub(super) fn update(&mut self) {
         match self.devices.poll(&self.ctx, self.settings.device.as_ref()) {
             Some(Ok(device)) => self.use_device(device),
-            Some(Err(error)) if self.devices.current.is_some() => self.notice = Some(Err(error)),
+            Some(Err(error)) if self.devices.current.is_some() => {
+                (self.notice, self.new_host) = (Some(Err(error)), None)
+            }
             Some(Err(error)) => (self.devices.problem, self.bottom.pane) = (Some(error), Pane::Device),
             None => {}
         }
@@ -126,7 +128,7 @@ impl App {
             workspace.reload_at = workspace.reload_at.filter(|at| *at <= now).or(Some(now + TYPING_PAUSE));
             self.backup_at.get_or_insert(now + BACKUP_DELAY);
             self.live.outdate(Duration::from_secs(1));
-            self.notice.take_if(|notice| notice.is_ok());
+            self.notice.take_if(|notice| notice.as_ref().err().is_none_or(|error| error.kind == ErrorKind::Device));
         }
         if is_due(&self.ctx, &mut self.backup_at) {
             self.keeper.keep(workspace.unsaved(), None);

@@ -38,7 +38,8 @@ pub fn preview(folder: &Path, selector: &str) {
             folder,
             kernel,
             &format!(
-                "images.dst = {{ size = [3840, 2160], channel = '{channel}' }}\npasses = [{{ kernel = 'k', global = [3840, 2160] }}]"
+                "images.dst = {{ size = [3840, 2160], channel = '{channel}' }}
+                    passes = [{{ kernel = 'k', global = [3840, 2160] }}]"
             ),
         );
         let (mut preview, mut canvas) = (Preview::new(graphics.card(), Some(route)), Canvas::default());

@@ -10,10 +10,14 @@ use std::time::{Duration, Instant};
 pub fn reload(folder: &Path, selector: &str) {
     let kernel = |n: u32| {
         format!(
-            "kernel void k(read_only image2d_t src, write_only image2d_t dst, sampler_t s, float by) {{ int2 at = (int2)(get_global_id(0), get_global_id(1)); write_imagef(dst, at, by * read_imagef(src, s, at) + {n} * 1e-9f); }}"
+            "kernel void k(read_only image2d_t src, write_only image2d_t dst, sampler_t s, float by) {{
+                int2 at = (int2)(get_global_id(0), get_global_id(1));
+                write_imagef(dst, at, by * read_imagef(src, s, at) + {n} * 1e-9f); }}"
         )
     };
-    let rest = "params.by = 1.0\nimages = { src = { size = [1024, 1024], init = 'random' }, dst.size = [1024, 1024] }\npasses = [{ kernel = 'k', global = [1024, 1024], args.s = {} }]";
+    let rest = "params.by = 1.0
+        images = { src = { size = [1024, 1024], init = 'random' }, dst.size = [1024, 1024] }
+        passes = [{ kernel = 'k', global = [1024, 1024], args.s = {} }]";
     let (setup, (wake, woken)) = (project(folder, &kernel(0), rest), std::sync::mpsc::channel());
     let live = Live::start(None, None, move || _ = wake.send(()));
     let load = |setup: &Setup| live.send(Command::Load { setup: Some(setup.clone().into()), keep_state: false });

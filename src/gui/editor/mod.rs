@@ -35,19 +35,18 @@ pub struct Tab {
 
 impl Tab {
     pub fn new(document: Document) -> Self {
-        let (has_focus, cursor, anchor, goal, must_reveal, must_focus, widest, find, completion) = Default::default();
         Self {
             document,
-            has_focus,
-            cursor,
-            anchor,
-            goal,
-            must_reveal,
-            must_focus,
+            has_focus: false,
+            cursor: 0,
+            anchor: 0,
+            goal: None,
+            must_reveal: false,
+            must_focus: false,
             in_comment: vec![false],
-            widest,
-            find,
-            completion,
+            widest: 0.0,
+            find: None,
+            completion: None,
         }
     }
 

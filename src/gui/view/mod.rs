@@ -59,14 +59,13 @@ pub struct Views {
 
 impl Views {
     pub fn new(graphics: Option<Graphics>) -> Self {
-        let (answers, asked, mouse, dragged) = Default::default();
         Self {
             renderer: graphics.map(gpu::Renderer::new),
             panes: vec![Pane::default()],
-            answers,
-            asked,
-            mouse,
-            dragged,
+            answers: HashMap::new(),
+            asked: Vec::new(),
+            mouse: Mouse::default(),
+            dragged: HashMap::new(),
         }
     }
 
@@ -109,7 +108,7 @@ impl Views {
         match self.panes.len() {
             1 => self.panes.push(Pane::default()),
             _ => {
-                if let Some(pane) = &mut self.panes.pop() {
+                if let Some(mut pane) = self.panes.pop() {
                     pane.canvas.release(self.renderer.as_ref());
                 }
             }

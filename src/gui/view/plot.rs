@@ -53,7 +53,7 @@ impl PlotView {
         plot = if columns.len() > 1 { plot.legend(Legend::default()) } else { plot };
         self.marked = goal.or(self.marked).filter(|_| !fits || goal.is_some());
         let response = if fits { plot.reset() } else { plot }.show(ui, |plot| {
-            if let Some(&index) = &goal {
+            if let Some(index) = goal {
                 plot.set_plot_bounds_x(index as f64 - 20.0..=index as f64 + 20.0);
             }
             for (at, (line, column)) in lines.iter().zip(&columns).enumerate() {
@@ -62,7 +62,7 @@ impl PlotView {
                 points.dedup();
                 plot.line(Line::new(&column.name, points).color(colours.nth(at)));
             }
-            if let Some(&index) = &self.marked {
+            if let Some(index) = self.marked {
                 plot.vline(VLine::new("", index as f64).color(colours.warning));
             }
         });

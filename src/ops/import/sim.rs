@@ -1,6 +1,6 @@
 //! Oclgrind's simulation files: a source, a kernel, two sizes, and a `<header>` with values for each argument.
 
-use crate::model::{Arg, Error, Lines, Number, Result, Scalar, Space, Spanned, limits, units};
+use crate::model::{Arg, ArgKind, Error, Lines, Number, Result, Scalar, Space, Spanned, limits, units};
 use std::ops::Range;
 
 const OPTIONS: [&str; 9] = ["size", "fill", "range", "dump", "hex", "noinit", "null", "ro", "wo"];
@@ -171,6 +171,12 @@ impl<'a> Reader<'a> {
             return Ok(Contents::Null);
         }
         let size = header.size().map_err(bad)?;
+        if let ArgKind::Value(elem) = &arg.kind
+            && size != elem.size()
+            && elem.vector().is_none_or(|(scalar, lanes)| size != scalar.size() * lanes)
+        {
+            return Err(bad(format!("{elem} takes {}, not {size}", units::count(elem.size(), "byte"))));
+        }
         if arg.space() == Space::Local || header.get("noinit").is_some() {
             return Ok(Contents::Empty(size));
         }

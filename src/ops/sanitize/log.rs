@@ -1,7 +1,7 @@
 //! Oclgrind's log, as findings at the user's lines.
 
 use super::{Finding, FindingKind};
-use crate::model::{Diagnostic, Place, Severity};
+use crate::model::{Diagnostic, Severity};
 use crate::source::Bundle;
 
 const FATAL: &str = "OCLGRIND FATAL ERROR";
@@ -38,11 +38,13 @@ fn classify(title: &str) -> Option<(FindingKind, &'static str)> {
 /// Why Oclgrind stopped looking, if it did. It still says that the launch succeeded.
 pub fn gave_up(log: &str) -> Option<String> {
     let mut from_fatal = log.lines().skip_while(|line| !line.starts_with(FATAL));
-    let is_full = log.contains("suppressing further errors");
-    from_fatal
-        .nth(1)
-        .map(|why| format!("{:.200}", why.trim()))
-        .or(is_full.then(|| "it stops after 1000 reports".into()))
+    match from_fatal.nth(1).map(str::trim) {
+        Some(why) if why.contains("needed to access private memory") => {
+            Some("it cannot follow a built-in that writes through a pointer, such as sincos or fract".into())
+        }
+        Some(why) => Some(format!("{why:.200}")),
+        None => log.contains("suppressing further errors").then(|| "it stops after 1000 reports".into()),
+    }
 }
 
 /// Each report starts at a line with no indent. Reports of one kind at one line are folded into the first.
@@ -56,12 +58,11 @@ pub fn parse(log: &str, bundle: &Bundle) -> Vec<Finding> {
             let column = rest.strip_prefix("(column ").and_then(|rest| rest.split_once(')')?.0.parse().ok());
             bundle.place(Bundle::file_in(rest)?, number.parse().ok()?, column.filter(|&column| column > 0))
         };
-        let places: Vec<_> = block.iter().filter_map(place).collect();
-        let line_of = |place: Option<&Place>| place.map(|place| (place.file.clone(), place.line));
-        if let Some(known) = findings
-            .iter_mut()
-            .find(|known| known.kind == kind && line_of(known.diagnostic.place.as_ref()) == line_of(places.first()))
-        {
+        let mut places: Vec<_> = block.iter().filter_map(place).collect();
+        // A race between two lines is one finding, whichever access came first.
+        places.sort_by_key(|place| place.line);
+        let line = places.first().map(|place| (place.file.as_str(), place.line));
+        if let Some(known) = findings.iter_mut().find(|known| known.kind == kind && known.line() == line) {
             known.count += 1;
             continue;
         }

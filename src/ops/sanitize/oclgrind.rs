@@ -47,7 +47,7 @@ impl Check {
     fn text(self, has_images: bool) -> &'static str {
         match self {
             Self::Bounds => "reads and writes out of bounds, and barriers",
-            Self::BoundsAndRaces => "reads and writes out of bounds, races and barriers",
+            Self::BoundsAndRaces => "reads and writes out of bounds, barriers, and races between unequal values",
             Self::Uninitialised if has_images => "uninitialised values, with every pixel read as one colour",
             Self::Uninitialised => "uninitialised values",
         }
@@ -63,18 +63,29 @@ impl Check {
     }
 }
 
-/// Oclgrind loses track of what is initialised in an image. So a read gives a constant, and a written colour goes to a
-/// function whose arguments it checks.
+/// Oclgrind takes what comes from an image to be uninitialised at random. So a read gives a constant, and a written
+/// colour goes to a function whose arguments it checks.
 fn without_images(setup: &Setup) -> Setup {
-    let mut setup = setup.clone();
+    let mut defines = Vec::new();
     for (ending, vector, constant) in [("f", "float4", "0.5f"), ("i", "int4", "1"), ("ui", "uint4", "1")] {
-        setup.build.defines.extend([
-            format!("read_image{ending}(...)=((void)read_image{ending}(__VA_ARGS__), ({vector}){constant})"),
-            format!(
-                "write_image{ending}(image, at, colour)=((void)(at), (void)length(convert_float4(({vector})(colour))))"
-            ),
-        ]);
+        defines.push(format!("read_image{ending}(...)=(({vector}){constant})"));
+        defines
+            .push(format!("write_image{ending}(image, at, colour)=(void)length(convert_float4(({vector})(colour)))"));
     }
+    // A size keeps its value, rebuilt bit by bit: `any` is initialised if one of its lanes is.
+    let bit = |at| format!("any((int2)((int)((uint)(x) << {}), 0)) << {at}", 31 - at);
+    defines.push(format!("CLPAD_KNOWN(x)=({})", units::join((0..20).map(bit), " | ")));
+    for fact in ["width", "height", "depth", "channel_order", "channel_data_type"] {
+        defines.push(format!("get_image_{fact}(image)=CLPAD_KNOWN(get_image_{fact}(image))"));
+    }
+    let (flat, depth) =
+        ("get_image_width(image), get_image_height(image)", "shuffle(get_image_dim(image), (uint2)2).x");
+    defines.push(format!(
+        "get_image_dim(image)=__builtin_choose_expr(sizeof(get_image_dim(image)) == sizeof(int2), \
+         (int2)({flat}), (int4)({flat}, CLPAD_KNOWN({depth}), 0))"
+    ));
+    let mut setup = setup.clone();
+    setup.build.defines.extend(defines);
     setup
 }
 
@@ -100,15 +111,15 @@ impl Simulation<'_> {
             let [size, most] = [self.bytes(), MOST_BYTES_FOR_RACES].map(|bytes| units::bytes(bytes as u64));
             report
                 .not_checked
-                .push(format!("races: the data is {size}, and they are tracked up to {most}; --set a smaller size"));
+                .push(format!("races: the data is {size}, and they are tracked up to {most}; use a smaller size"));
         }
         self.run(memory, report)?;
         self.run(Check::Uninitialised, report)?;
         let mut left_out = |what: String| report.not_checked.push(format!("in Oclgrind, {what}"));
         if is_large(self.prepared.plan(), self.real) {
             left_out(format!(
-                "work-groups other than the first and last of each launch, as one has over {MOST_WORK_ITEMS} work-items; \
-                 --set a smaller size to check all"
+                "work-groups other than the first and last of each launch, as one has over {MOST_WORK_ITEMS} \
+                 work-items; use a smaller size to check all"
             ));
         }
         if cap_loops(&mut self.prepared.plan().clone()) {
@@ -149,11 +160,25 @@ impl Simulation<'_> {
         });
         self.control.cancel.check()?;
         let log = session.into_log();
-        // A value read out of bounds is uninitialised too, and need not be told twice.
-        let is_explained = report.findings.iter().any(|known| known.kind == FindingKind::InvalidRead);
-        let is_new = |finding: &Finding| !is_second || finding.kind == FindingKind::Uninitialised && !is_explained;
-        report.findings.extend(log::parse(&log, &self.prepared.compiled.bundle).into_iter().filter(is_new));
+        let mut found = log::parse(&log, &self.prepared.compiled.bundle);
+        // An invalid read gives an uninitialised value, which then says nothing more.
+        let reads_wildly = report.findings.iter().chain(&found).any(|known| known.kind == FindingKind::InvalidRead);
+        if is_second {
+            // Unoptimised code has accesses that the first run lacked, unless the images' stand-ins steered it.
+            let is_new =
+                |finding: &Finding| !has_images && !report.findings.iter().any(|known| known.line() == finding.line());
+            found.retain(|finding| finding.kind == FindingKind::Uninitialised || is_new(finding));
+        }
+        let count = found.len();
+        found.retain(|finding| !reads_wildly || finding.kind != FindingKind::Uninitialised);
+        let is_masked = found.len() < count;
+        report.findings.extend(found);
         match ran.err().map(|error| error.to_string()).or_else(|| log::gave_up(&log)) {
+            None if is_masked => {
+                report
+                    .not_checked
+                    .push(format!("{what}, until the invalid reads are mended: what they read counts as one"));
+            }
             Some(why) => report.not_checked.push(format!("{what}, because Oclgrind did not finish: {why}")),
             None => report.checked.push(format!("{what}, in Oclgrind")),
         }

@@ -1,12 +1,10 @@
-//! A search's results: kept between runs, and exported.
+//! A search's results, as tables and for other tools.
 
 use crate::analysis::Stats;
-use crate::data::{prune, write_bytes};
-use crate::model::{Error, ErrorKind, Key, folders, limits, units};
+use crate::model::{Error, ErrorKind, units};
 use crate::ops::export::Table;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
-use std::path::PathBuf;
 
 pub type Values = Map<String, Value>;
 
@@ -132,73 +130,18 @@ impl Tuned {
     pub fn t4(&self) -> String {
         let result = |trial: &Trial| {
             let ms = trial.median_ns.map(|ns| ns / 1e6);
+            let invalidity = ["correct", "correctness", "compile", "constraints", "runtime", "timeout"];
             json!({
                 "configuration": trial.params,
                 "times": { "runtimes": ms.as_slice() },
-                "invalidity": (["correct", "correctness", "compile", "constraints", "runtime", "timeout"][trial.status as usize]),
+                "invalidity": invalidity[trial.status as usize],
                 "correctness": u8::from(trial.status == Status::Ok),
                 "objectives": ["time"],
                 "measurements": ms.map(|ms| json!({ "name": "time", "value": ms, "unit": "ms" })).as_slice(),
             })
         };
         let results: Vec<Value> = self.trials.iter().map(result).collect();
-        format!(
-            "{:#}\n",
-            json!({ "schema_version": "1.0.0", "metadata": { "timeunit": "milliseconds", "device": self.device }, "results": results })
-        )
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-struct Stored {
-    format: u32,
-    #[serde(flatten)]
-    tuned: Tuned,
-}
-
-pub struct Store {
-    path: PathBuf,
-    pub tuned: Tuned,
-}
-
-fn read(text: &[u8]) -> Option<Tuned> {
-    serde_json::from_slice::<Stored>(text).ok().filter(|stored| stored.format == 1).map(|stored| stored.tuned)
-}
-
-impl Store {
-    pub fn open(key: Key, empty: Tuned, fresh: bool) -> Self {
-        let folder = folders::state().join("tuning");
-        prune(&folder, 5 * limits::CACHED_BUILDS, limits::CACHE_BYTES);
-        let path = folder.join(format!("{key}.json"));
-        let stored = std::fs::read(&path).ok().filter(|_| !fresh).and_then(|text| read(&text));
-        Self { path, tuned: stored.unwrap_or(empty) }
-    }
-
-    pub fn add(&mut self, trial: Trial) {
-        self.tuned.trials.push(trial);
-        // Past a few hundred, writing them all after each one would cost more than trying a few again.
-        if self.tuned.trials.len().is_multiple_of(self.tuned.trials.len() / 256 + 1) {
-            self.save();
-        }
-    }
-
-    /// A search that cannot be kept can still finish, and its results are returned.
-    pub fn save(&self) {
-        let text =
-            serde_json::to_vec(&Stored { format: 1, tuned: self.tuned.clone() }).expect("plain data always serialises");
-        let _ = write_bytes(&self.path, &text);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn results_of_format_1_still_open() {
-        let tuned = super::read(include_bytes!("../../../tests/frozen/tuning-1.json")).unwrap();
-        assert_eq!(tuned.trials.iter().map(|trial| trial.status.name()).collect::<Vec<_>>(), ["wrong", "ok", "ok"]);
-        assert_eq!(
-            (tuned.best().unwrap().params_text().as_str(), tuned.best().unwrap().median_ns),
-            ("TILE = 16", Some(1250.0))
-        );
+        let metadata = json!({ "timeunit": "milliseconds", "device": self.device });
+        format!("{:#}\n", json!({ "schema_version": "1.0.0", "metadata": metadata, "results": results }))
     }
 }

@@ -44,22 +44,27 @@ impl Judge {
         {
             return wrong(failure.message);
         }
+        let mut is_compared = self.defaults.is_empty();
         for (resource, want) in &self.defaults {
-            // Scratch space whose size follows a tuned parameter has nothing to be compared with.
-            if session.layout(*resource)? != want.layout && self.defaults.len() > 1 {
+            let (name, layout) = (&*prepared.plan().resources[*resource].name, session.layout(*resource)?);
+            // Scratch space between two passes may follow a tuned parameter, and shows in what is made from it.
+            if layout != want.layout && prepared.plan().users_of(*resource) > 1 {
                 continue;
+            } else if (&layout.elem, layout.len()) != (&want.layout.elem, want.layout.len()) {
+                return Err(uncheckable(&format!("`{name}` is {layout}, and {} by default", want.layout)));
             }
+            is_compared = true;
             let diff = check::diff_with(session, *resource, want, check::BETWEEN_RUNS)?;
             if !diff.matches() {
-                return wrong(format!(
-                    "`{}` differs from the default parameters' output: {}",
-                    *prepared.plan().resources[*resource].name,
-                    diff.text()
-                ));
+                return wrong(format!("`{name}` differs from the default parameters' output: {}", diff.text()));
             }
         }
-        Ok(())
+        if is_compared { Ok(()) } else { Err(uncheckable("every output's size differs from the default's")) }
     }
+}
+
+fn uncheckable(why: &str) -> Error {
+    Error::input(format!("it cannot be checked without [[checks]]: {why}"))
 }
 
 /// One worker's share of a search.
@@ -67,15 +72,20 @@ pub struct Runner<'a> {
     pub device: &'a DeviceRef,
     pub processor: &'a RwLock<()>,
     pub judge: &'a Judge,
+    /// Whether its device has another worker, so that the search can do without this one.
+    pub is_spare: bool,
 }
 
 impl Runner<'_> {
-    /// An error ends the whole search, and is not held against the candidate: it was stopped, or the device is gone.
-    pub fn run(&self, lasting: &mut Lasting, setup: &Setup, params: Values, best_ns: Option<f64>) -> Result<Trial> {
-        let busy = self.share_a_cpu();
+    pub fn open(&self, lasting: &mut Lasting) -> Result<()> {
+        let _busy = self.share_a_cpu();
         let timeout = &mut lasting.open()?.control.frame_timeout;
         *timeout = self.judge.patience.min(*timeout);
-        drop(busy);
+        Ok(())
+    }
+
+    /// An error ends the whole search, and is not held against the candidate: it was stopped, or the device is gone.
+    pub fn run(&self, lasting: &mut Lasting, setup: &Setup, params: Values, best_ns: Option<f64>) -> Result<Trial> {
         let trial = match lasting.with(|session| self.measure(session, setup, best_ns)) {
             Ok(stats) => Trial::passed(params, &stats),
             Err(error) if matches!(error.kind, ErrorKind::Cancelled | ErrorKind::Device) => return Err(error),

@@ -309,6 +309,11 @@ impl Machine<'_> {
 /// Whether a kernel may read what is written to an image, under this name or after a swap.
 fn is_read_anywhere(plan: &crate::plan::Plan, resource: usize) -> bool {
     let format = plan.resources[resource].layout.image;
-    let reads = |bound: &Bound| matches!(*bound, Bound::Resource { index, writable: false } if plan.resources[index].changes && plan.resources[index].layout.image == format);
+    let reads = |bound: &Bound| match *bound {
+        Bound::Resource { index, writable: false } => {
+            plan.resources[index].changes && plan.resources[index].layout.image == format
+        }
+        _ => false,
+    };
     plan.launches.iter().flat_map(|launch| &launch.args).any(|(_, bound)| reads(bound))
 }
