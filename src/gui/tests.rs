@@ -253,6 +253,8 @@ fn an_endless_kernel_is_stopped_and_not_run_again_unasked() {
     window.see("min 0, max 1023,");
     window.fill("Editor", &endless);
     window.see("this code was not run");
+    drop(window);
+    Window::open(Some(&endless)).see("this code was not run");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use crate::expr::{Ref, Value};
 use crate::model::{DeviceInfo, Error, Result, limits, suggest, units};
 use crate::project::{Param, ParamValue, Project};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Params {
@@ -47,7 +47,7 @@ impl Params {
             return Err(circle(waiting, &param.name).at(&term.place));
         }
         waiting.push(&param.name);
-        for name in term.names() {
+        for name in term.names().into_iter().collect::<BTreeSet<_>>() {
             match project.param(name) {
                 Some(other) => self.derive(project, other, waiting)?,
                 None if project.resource(name).is_some() => {

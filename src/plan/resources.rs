@@ -10,7 +10,7 @@ use crate::model::{
     Scalar, Severity, limits, suggest, units,
 };
 use crate::project::{Body, Init, Literal, Name, Project, Resource, ResourceKind, Term};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 /// The names that an `init` expression may use: the element's index, its position, and the lane within it.
 const INIT_NAMES: [&str; 5] = ["i", "x", "y", "z", "lane"];
@@ -19,6 +19,7 @@ struct Allocator<'a> {
     project: &'a Project,
     params: &'a Params,
     uses: &'a Uses<'a>,
+    partners: Partners<'a>,
     open: OpenData<'a>,
     planned: &'a mut Planned,
     done: Vec<Option<(Layout, Option<Fill>)>>,
@@ -32,9 +33,17 @@ pub fn allocate(
     open: OpenData<'_>,
     planned: &mut Planned,
 ) -> Result<()> {
-    let mut allocator = Allocator { project, params, uses, open, planned, done: vec![None; project.resources.len()] };
+    let mut allocator = Allocator {
+        project,
+        params,
+        uses,
+        partners: partners(project),
+        open,
+        planned,
+        done: vec![None; project.resources.len()],
+    };
     (0..project.resources.len()).try_for_each(|index| allocator.lay_out(index, &mut Vec::new()))?;
-    let (outputs, changing) = written(project, uses);
+    let (outputs, changing) = written(project, uses, &allocator.partners);
     let mut total = 0;
     for (index, resource) in project.resources.iter().enumerate() {
         let (layout, upload) = allocator.done[index].clone().expect("laid out above");
@@ -78,22 +87,30 @@ pub fn allocate(
     Ok(())
 }
 
+/// For each name, those that it swaps with.
+type Partners<'a> = HashMap<&'a str, Vec<&'a str>>;
+
+fn partners(project: &Project) -> Partners<'_> {
+    let mut partners = Partners::new();
+    for [a, b] in project.all_passes().into_iter().flat_map(|pass| &pass.swap) {
+        partners.entry(a).or_default().push(b);
+        partners.entry(b).or_default().push(a);
+    }
+    partners
+}
+
 /// The outputs, and all that a pass can change.
-fn written<'a>(project: &'a Project, uses: &Uses<'a>) -> (HashSet<&'a str>, HashSet<&'a str>) {
+fn written<'a>(project: &'a Project, uses: &Uses<'a>, partners: &Partners<'a>) -> (HashSet<&'a str>, HashSet<&'a str>) {
     let passes = project.all_passes();
-    let swaps = || passes.iter().flat_map(|pass| &pass.swap);
     let mut outputs: HashSet<&str> =
         uses.iter().filter(|(_, args)| args.iter().any(|arg| arg.is_writable())).map(|(name, _)| *name).collect();
-    while let Some(pair) = swaps().find(|[a, b]| outputs.contains(a.as_str()) != outputs.contains(b.as_str())) {
-        outputs.extend(pair.iter().map(|name| name.as_str()));
+    let mut reached: Vec<&str> = outputs.iter().copied().collect();
+    while let Some(name) = reached.pop() {
+        reached.extend(partners.get(name).into_iter().flatten().copied().filter(|partner| outputs.insert(partner)));
     }
     let filled = passes.iter().flat_map(|pass| if let Body::Fill(fills) = &*pass.body { &fills[..] } else { &[] });
-    let changing = filled
-        .map(|(name, _)| name)
-        .chain(swaps().flatten())
-        .map(|name| name.as_str())
-        .chain(outputs.iter().copied())
-        .collect();
+    let changing =
+        filled.map(|(name, _)| name.as_str()).chain(partners.keys().copied()).chain(outputs.iter().copied()).collect();
     (outputs, changing)
 }
 
@@ -178,15 +195,7 @@ impl<'a> Allocator<'a> {
     /// The element type that the kernels give a buffer, itself or through one that it swaps with.
     fn kernels_elem(&self, name: &str) -> Option<Elem> {
         let own = |name: &str| self.uses.get(name)?.iter().find_map(|arg| arg.elem().cloned());
-        let passes = || self.project.all_passes().into_iter();
-        let partner = || {
-            passes()
-                .flat_map(|pass| &pass.swap)
-                .filter(|pair| pair.iter().any(|side| **side == name))
-                .flatten()
-                .find_map(|side| own(side))
-        };
-        own(name).or_else(partner)
+        own(name).or_else(|| self.partners.get(name)?.iter().find_map(|partner| own(partner)))
     }
 
     fn named_type(&self, name: &Name) -> Result<Elem> {

@@ -7,7 +7,7 @@ use super::{Allocation, Launch, Op, Params, Planned};
 use crate::expr::{Expr, Value};
 use crate::model::{DeviceInfo, Diagnostic, Result, Signature, suggest};
 use crate::project::{Body, Call, Name, Pass, Project};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 struct Compiler<'a> {
     project: &'a Project,
@@ -17,6 +17,7 @@ struct Compiler<'a> {
     kernels: &'a [Signature],
     device: &'a DeviceInfo,
     resources: &'a [Allocation],
+    indices: HashMap<&'a str, usize>,
     scope: Scope<'a>,
     launches: Vec<Launch>,
     notes: &'a mut Vec<Diagnostic>,
@@ -47,12 +48,13 @@ pub fn compile(
     planned: &mut Planned,
 ) -> Result<()> {
     let (resources, passes) = (&planned.plan.resources, project.all_passes());
-    let shape =
-        |name: &Name| resources.iter().find(|resource| resource.name == *name).map(|resource| &resource.layout.shape);
+    let indices: HashMap<&str, usize> = resources.iter().map(|resource| resource.name.as_str()).zip(0..).collect();
+    let shape = |name: &Name| indices.get(name.as_str()).map(|&at| &resources[at].layout.shape);
     let swaps = || passes.iter().flat_map(|pass| &pass.swap);
     // One uneven swap can carry its shape on through any other.
     let any_uneven = swaps().any(|[a, b]| shape(a) != shape(b));
-    let resizes = |name: &Name| any_uneven && swaps().flatten().any(|side| side == name);
+    let swapped: HashSet<&str> = swaps().flatten().map(|side| side.as_str()).collect();
+    let resizes = |name: &Name| any_uneven && swapped.contains(name.as_str());
     let known = resources.iter().map(|resource| Known {
         name: &resource.name,
         layout: &resource.layout,
@@ -66,6 +68,7 @@ pub fn compile(
         kernels,
         device,
         resources,
+        indices,
         scope,
         launches: Vec::new(),
         notes: &mut planned.notes,
@@ -81,7 +84,7 @@ pub fn compile(
 
 impl<'a> Compiler<'a> {
     fn resource(&self, name: &Name) -> Result<usize> {
-        self.resources.iter().position(|resource| resource.name == *name).ok_or_else(|| {
+        self.indices.get(name.as_str()).copied().ok_or_else(|| {
             let help = suggest(name, self.resources.iter().map(|resource| &resource.name.value));
             name.error(format!("there is no buffer or image `{}`", **name)).maybe_help(help)
         })

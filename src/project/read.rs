@@ -165,13 +165,6 @@ fn check_names(project: &Project) -> Result<()> {
     if let Some(twice) = passes.iter().filter_map(|pass| pass.name.as_ref()).find(|name| !named.insert(&name.value)) {
         return Err(twice.error(format!("two passes are named `{}`", **twice)).help("rename one"));
     }
-    let exists = |name: &Name, what: &str, known: Vec<&Name>| match known.iter().any(|known| known.value == name.value)
-    {
-        true => Ok(()),
-        false => Err(name
-            .error(format!("there is no {what} `{}`", **name))
-            .maybe_help(suggest(name, known.iter().map(|known| &known.value)))),
-    };
     let mut used: Vec<Name> =
         passes.iter().flat_map(|pass| pass.swap.concat()).chain(project.view.show.clone()).collect();
     let mut set: Vec<Name> = project.tune.iter().flat_map(|tune| tune.params.clone()).collect();
@@ -183,6 +176,15 @@ fn check_names(project: &Project) -> Result<()> {
             _ => {}
         }
     }
-    used.iter().try_for_each(|name| exists(name, "buffer or image", resources().collect()))?;
-    set.iter().try_for_each(|name| exists(name, "parameter", params().collect()))
+    require(&used, "buffer or image", resources())?;
+    require(&set, "parameter", params())
+}
+
+fn require<'a>(used: &[Name], what: &str, known: impl Iterator<Item = &'a Name> + Clone) -> Result<()> {
+    let names = known.map(|name| name.as_str());
+    let known: HashSet<&str> = names.clone().collect();
+    match used.iter().find(|name| !known.contains(name.as_str())) {
+        Some(name) => Err(name.error(format!("there is no {what} `{}`", **name)).maybe_help(suggest(name, names))),
+        None => Ok(()),
+    }
 }
