@@ -64,6 +64,9 @@ fn saving_keeps_the_bytes_that_were_not_edited() {
     let edited = decode(original).replace('1', "2").replace("int b;", "int b;\nint c;");
     assert_eq!(encode_like(original, &edited), b"\xef\xbb\xbf// caf\xe9 2\r\nint a;\nint b;\r\nint c;\r\n");
     assert_eq!(encode_like(b"\xff\xfea\0\r\0\n\0", "b\n"), b"\xff\xfeb\0\r\0\n\0");
+    for original in [&b"a"[..], b"\xef\xbb\xbfa", b"\xff\xfe\xff\xfea\0", b"\xfe\xff\0a"] {
+        assert_eq!(decode(&encode_like(original, "\u{feff}b")), "\u{feff}b");
+    }
 }
 
 proptest! {

@@ -30,13 +30,12 @@ fn characters(bytes: &[u8]) -> Vec<(char, &[u8])> {
 /// lines end as the first line does.
 pub fn encode_like(original: &[u8], text: &str) -> Vec<u8> {
     let (encoding, mark) = Encoding::for_bom(original).unwrap_or((UTF_8, 0));
-    let mut out = original[..mark].to_vec();
     if encoding != UTF_8 {
-        let narrow = encode_like(UTF_8.decode(original).0.as_bytes(), text);
+        let narrow = encode_like(format!("\u{feff}{}", UTF_8.decode(original).0).as_bytes(), text);
         let unit = if encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
-        out.extend(String::from_utf8_lossy(&narrow).encode_utf16().flat_map(unit));
-        return out;
+        return String::from_utf8_lossy(&narrow).encode_utf16().flat_map(unit).collect();
     }
+    let mut out = original[..mark].to_vec();
     let old = characters(&original[mark..]);
     let ending = old.iter().find(|(c, _)| *c == '\n').map_or(&b"\n"[..], |(_, bytes)| bytes);
     let (old_chars, new_chars): (Vec<char>, Vec<char>) =
@@ -55,5 +54,10 @@ pub fn encode_like(original: &[u8], text: &str) -> Vec<u8> {
         }
     }
     // Two old pieces can join into something else, as a lone CR does before an LF.
-    if decode(&out) == text { out } else { text.into() }
+    if decode(&out) == text {
+        return out;
+    }
+    // Without a mark before it, a first U+FEFF would be read as one.
+    let mark = if mark > 0 || text.starts_with('\u{feff}') { "\u{feff}" } else { "" };
+    [mark, text].concat().into()
 }
