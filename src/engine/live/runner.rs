@@ -185,9 +185,8 @@ impl Runner {
             Some(mark) => mark.clear(),
             None => {}
         }
-        if error.kind.ends_worker() || has_route_failed {
-            self.session = None;
-        }
+        // Dropped last: the worker is already killed, and the news need not wait until its memory is freed.
+        let _ended = self.session.take_if(|_| error.kind.ends_worker() || has_route_failed);
         if has_route_failed {
             self.wishes.reload = true;
             return;

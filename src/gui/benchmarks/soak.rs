@@ -6,7 +6,7 @@ use crate::engine::live::{Command, Event, Live};
 use crate::engine::{Ask, Query, Source};
 use crate::model::{DeviceKind, Region};
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 const KERNEL: &str = "kernel void k(global volatile int* out, int fault) {
     if (fault == 1) out[1L << 44] = 1;
@@ -42,7 +42,9 @@ pub fn soak(folder: &Path, selectors: &str) {
         devices.iter().all(|device| device.info.kind == DeviceKind::Cpu),
         "the soak crashes its kernels on purpose"
     );
-    let (base, (wake, woken)) = (project(folder, KERNEL, PROJECT), std::sync::mpsc::channel());
+    // Code that crashed in an earlier soak would not be run again, so each soak's differs.
+    let kernel = format!("{KERNEL} // {:?}", SystemTime::now());
+    let (base, (wake, woken)) = (project(folder, &kernel, PROJECT), std::sync::mpsc::channel());
     let (live, random) = (Live::start(None, None, move || _ = wake.send(())), Random { seed: 1, range: None });
     let (mut longest_stop, mut faults, mut switches) = (Duration::ZERO, 0, 0);
     for round in 0..500 {
@@ -73,7 +75,7 @@ pub fn soak(folder: &Path, selectors: &str) {
                 live.stop();
             }
         };
-        assert_eq!(has_failed, fault > 0, "round {round}");
+        assert_eq!((has_failed, stopped.is_some()), (fault > 0, fault == HANG), "round {round}");
         faults += usize::from(has_failed);
         longest_stop = longest_stop.max(stopped.map_or(Duration::ZERO, |at| at.elapsed()));
         if is_reported {
