@@ -37,7 +37,9 @@ macro_rules! create {
 pub(super) use {call, create};
 
 pub fn api() -> Result<&'static cl3::OpenClRuntime> {
-    cl3::load_library().as_ref().map_err(|_| Error::new(ErrorKind::Device, "the OpenCL loader is not installed"))
+    cl3::load_library().as_ref().map_err(|why| {
+        Error::new(ErrorKind::Device, format!("the OpenCL loader is not installed, or does not load: {why}"))
+    })
 }
 
 pub fn check(what: &str, status: Option<i32>) -> Result<()> {

@@ -85,4 +85,5 @@ fn without_the_loader_it_says_what_to_install() {
     let errors = String::from_utf8_lossy(&output.stderr);
     assert_eq!(output.status.code(), Some(4), "{errors}");
     assert!(errors.contains("the OpenCL loader is not installed") && errors.contains("ocl-icd-libopencl1"), "{errors}");
+    assert!(errors.contains("libOpenCL.so.1: "), "the system's reason is given: {errors}");
 }
