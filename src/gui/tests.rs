@@ -388,7 +388,8 @@ fn views_show_points_and_packed_pixels_and_save_what_they_show() {
 #[test]
 fn a_folder_that_is_new_to_clpad_runs_only_once_trusted() {
     let mut window = Window::open(None);
-    std::fs::write(window.folder.path().join("k.cl"), SCALE).unwrap();
+    // Its own text: while another test first runs the same code, that code is marked as unsafe to run.
+    std::fs::write(window.folder.path().join("k.cl"), format!("{SCALE}// Trusted.\n")).unwrap();
     window.press(CTRL, Key::O);
     window.write(window.folder.path().join("k.cl").to_str().unwrap());
     window.press(Modifiers::NONE, Key::Enter);
