@@ -90,14 +90,19 @@ pub fn tune(
         &locks[devices.iter().position(shares).expect("it is one of them")]
     };
     let mut first = Lasting::of(session);
+    // Each device is dealt its first candidate now, so that one that is slow to connect still takes part.
+    let mut dealt: Vec<_> = devices.iter().map(|_| tuner.pick()).collect();
+    dealt.resize(jobs, None);
     std::thread::scope(|scope| {
-        let runner = |device, is_spare| Runner { device, processor: processor(device), judge: &judge, is_spare };
-        for (job, other) in devices.iter().cycle().enumerate().take(jobs).skip(1) {
-            let (tuner, runner, mut lasting) =
-                (&tuner, runner(other, job >= devices.len()), Lasting::new(other, &quiet));
-            scope.spawn(move || tuner.work(&runner, &mut lasting));
+        let mut shares = devices.iter().cycle().zip(dealt).enumerate().map(|(job, (device, dealt))| {
+            (Runner { device, processor: processor(device), judge: &judge, is_spare: job >= devices.len() }, dealt)
+        });
+        let (own, own_dealt) = shares.next().expect("there is a device");
+        for (runner, dealt) in shares {
+            let (tuner, mut lasting) = (&tuner, Lasting::new(runner.device, &quiet));
+            scope.spawn(move || tuner.work(&runner, &mut lasting, dealt));
         }
-        tuner.work(&runner(device, false), &mut first);
+        tuner.work(&own, &mut first, own_dealt);
     });
     let Board { mut store, failure, .. } = tuner.board.into_inner().expect("no holder panics");
     store.save();
@@ -155,22 +160,22 @@ impl Tuner<'_> {
         board.failure.is_some() || board.started >= self.to_try || is_late
     }
 
-    /// The next candidate to try, and the best time so far.
-    fn pick(&self) -> Option<(Vec<usize>, Option<f64>)> {
+    fn pick(&self) -> Option<Vec<usize>> {
         let mut board = Some(self.board()).filter(|board| !self.is_over(board))?;
         let candidate = board.search.pick()?;
         board.started += 1;
-        Some((candidate, board.store.tuned.best().and_then(|best| best.median_ns)))
+        Some(candidate)
     }
 
-    fn work(&self, runner: &Runner<'_>, lasting: &mut Lasting) {
-        while !self.is_over(&self.board()) {
+    fn work(&self, runner: &Runner<'_>, lasting: &mut Lasting, mut dealt: Option<Vec<usize>>) {
+        while dealt.is_some() || !self.is_over(&self.board()) {
             match runner.open(lasting) {
                 Err(_) if runner.is_spare => return,
                 Err(error) => return self.board().failure = Some(error),
                 Ok(()) => {}
             }
-            let Some((candidate, best_ns)) = self.pick() else { return };
+            let Some(candidate) = dealt.take().or_else(|| self.pick()) else { return };
+            let best_ns = self.board().store.tuned.best().and_then(|best| best.median_ns);
             let params = self.space.params(&candidate);
             let tried =
                 self.space.setup(self.setup, &params).and_then(|setup| runner.run(lasting, &setup, params, best_ns));

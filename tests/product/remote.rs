@@ -13,7 +13,7 @@ fn connected() -> (Sandbox, Sshd) {
 
 #[test]
 fn a_host_compares_sanitizes_and_shares_a_search() {
-    let (sandbox, sshd) = connected();
+    let (mut sandbox, sshd) = connected();
     let devices = sandbox.clpad(0, &format!("compare blur --budget 0.1 -d pocl {BOX}"))["devices"].take();
     assert!(devices[1]["name"].as_str().unwrap().starts_with("box/") && devices[1]["matches"] == true, "{devices}");
 
@@ -22,7 +22,10 @@ fn a_host_compares_sanitizes_and_shares_a_search() {
     assert!(findings.as_array().unwrap().iter().any(|found| found["kind"] == "race" && found["line"] == 2));
 
     sandbox.write("k.cl", "kernel void k(global int* out) { out[get_global_id(0)] = 1; }");
-    let tuned = sandbox.clpad(0, &format!("tune k.cl --global 512 {BOX} --host twin -d twin/pocl"));
+    // The first host could try every candidate while the second connects.
+    sandbox.script("slow", "case \"$*\" in *twin*) sleep 4;; esac; exec ssh -F ssh_config \"$@\"");
+    sandbox.env.push(("CLPAD_SSH".into(), "./slow".into()));
+    let tuned = sandbox.clpad(0, &format!("tune k.cl --global 2 {BOX} --host twin -d twin/pocl"));
     for host in ["box/", "twin/"] {
         let is_its = |trial: &serde_json::Value| trial["device"].as_str().unwrap().starts_with(host);
         assert!(tuned["trials"].as_array().unwrap().iter().any(is_its), "{tuned}");
