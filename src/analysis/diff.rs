@@ -124,12 +124,10 @@ impl Diff {
     }
 
     fn errors_text(&self) -> String {
-        format!(
-            "{} absolute, {} relative, {} ULP",
-            units::brief(self.max_abs),
-            units::brief(self.max_rel),
-            self.max_ulp
-        )
+        // An error where zero is wanted has no relative size.
+        let relative =
+            if self.max_rel > 0.0 { format!(", {} relative", units::brief(self.max_rel)) } else { String::new() };
+        format!("{} absolute{relative}, {} ULP", units::brief(self.max_abs), self.max_ulp)
     }
 
     pub fn text(&self) -> String {
@@ -181,6 +179,11 @@ mod tests {
         assert!(!diff(Scalar::F32, &[f32::NAN], &[f32::NAN], USUAL).matches());
         assert!(diff(Scalar::F32, &[f32::NAN], &[-f32::NAN], Tolerance::EXACT).matches());
         assert!(!diff(Scalar::F32, &[1.0], &[f32::INFINITY], USUAL).matches());
+    }
+
+    #[test]
+    fn an_error_from_zero_has_no_relative_size() {
+        assert!(diff(Scalar::I32, &[3], &[0], USUAL).text().ends_with("largest error 3 absolute, 3 ULP"));
     }
 
     #[test]

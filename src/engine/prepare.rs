@@ -1,5 +1,6 @@
 //! From a setup to a project that is built and planned for a session's device.
 
+use super::session::SANITIZE;
 use super::{Compiled, Session, Setup};
 use crate::data::ReadOptions;
 use crate::model::{Diagnostic, Key, Result, Severity, limits, units};
@@ -67,7 +68,7 @@ impl Prepared {
         let place = &self.plan().launches[overrun.launches[0]].kernel.place;
         Diagnostic::new(Severity::Error, message)
             .at(place)
-            .help("return early when the index is out of range; `clpad sanitize` finds the line")
+            .help(format!("return early when the index is out of range; {SANITIZE}"))
     }
 }
 

@@ -24,6 +24,8 @@ pub struct Session {
     pub(super) supply: Supply,
 }
 
+pub const SANITIZE: &str = "to find the line, run `clpad sanitize`, or press Sanitize in the window";
+
 pub fn confused() -> Error {
     Error::new(ErrorKind::Crash, "the worker's answer makes no sense, so a kernel may have overwritten its memory")
 }
@@ -201,11 +203,11 @@ fn blame_pass(error: Error, loaded: &Prepared, running: &[usize], device: Device
              time limit (--timeout)"
         }
         _ if error.main.message.contains("memory ran out") => "use smaller data, or smaller private arrays",
-        _ if device == DeviceKind::Cpu => {
-            "the likely cause is an index out of bounds, a barrier that not every work-item reaches, or private arrays \
-             too large for the stack; `clpad sanitize` finds the line"
-        }
-        _ => "the likely cause is an index out of bounds or a misaligned pointer; `clpad sanitize` finds the line",
+        _ if device == DeviceKind::Cpu => &format!(
+            "the likely cause is an index out of bounds, a barrier that not every work-item reaches, or private \
+                 arrays too large for the stack; {SANITIZE}"
+        ),
+        _ => &format!("the likely cause is an index out of bounds or a misaligned pointer; {SANITIZE}"),
     };
     error.at(&first.kernel.place).context(format_args!("{}{}", loaded.blame(suspects), with_params(loaded))).help(help)
 }

@@ -118,3 +118,18 @@ fn what_was_not_checked_is_said() {
     sandbox.shell = Some("PATH=$PWD/bin".into());
     assert!(left_out(&sandbox).contains("install the package oclgrind"));
 }
+
+#[test]
+fn a_write_past_a_private_array_is_one_finding_of_a_write() {
+    let sandbox = Sandbox::new();
+    // The second stays inside its allocation.
+    for line in [
+        "int a[4] = {0}; a[src[4]] = 1; *out = a[src[0]];",
+        "int a[2][4] = {0}; a[0][src[4]] = 1; *out = a[1][src[0]];",
+    ] {
+        sandbox.write("k.cl", format!("{HEAD}\n{line}\n}}"));
+        let findings = sandbox.clpad(1, "sanitize k.cl --global 1 --arg src=range:5 --arg tile=1")["findings"].take();
+        let at_line: Vec<_> = findings.as_array().unwrap().iter().filter(|found| found["line"] == 4).collect();
+        assert!(at_line.len() == 1 && at_line[0]["kind"] == "invalid-write" && at_line[0]["count"] == 1, "{findings}");
+    }
+}

@@ -6,8 +6,11 @@ use crate::source::Bundle;
 
 const FATAL: &str = "OCLGRIND FATAL ERROR";
 
-fn classify(title: &str) -> Option<(FindingKind, &'static str)> {
+const PAST_AN_ARRAY: &str = "Index (";
+
+fn classify(report: &[&str]) -> Option<(FindingKind, &'static str)> {
     use FindingKind::*;
+    let (title, is_store) = (report[0], report.iter().any(|line| line.trim().starts_with("store ")));
     Some(match title {
         _ if title.starts_with(FATAL) => return None,
         _ if title.starts_with("Invalid read") || title.starts_with("Invalid memory load") => {
@@ -16,7 +19,9 @@ fn classify(title: &str) -> Option<(FindingKind, &'static str)> {
         _ if title.starts_with("Invalid write") || title.starts_with("Invalid memory store") => {
             (InvalidWrite, "check the index against the array's length")
         }
-        _ if title.starts_with("Index (") => (InvalidRead, "check the index against the array's length"),
+        _ if title.starts_with(PAST_AN_ARRAY) => {
+            (if is_store { InvalidWrite } else { InvalidRead }, "check the index against the array's length")
+        }
         _ if title.contains("data race") => {
             (Race, "put a barrier between the accesses, use an atomic, or give each work-item its own element")
         }
@@ -51,8 +56,13 @@ pub fn gave_up(log: &str) -> Option<String> {
 pub fn parse(log: &str, bundle: &Bundle) -> Vec<Finding> {
     let lines: Vec<&str> = log.lines().filter(|line| !line.trim().is_empty()).collect();
     let mut findings: Vec<Finding> = Vec::new();
-    for block in lines.chunk_by(|_, next| next.starts_with(char::is_whitespace)) {
-        let Some((kind, help)) = classify(block[0]) else { continue };
+    let mut blocks: Vec<_> = lines.chunk_by(|_, next| next.starts_with(char::is_whitespace)).collect();
+    // An access that leaves both its array and its allocation is reported twice.
+    blocks.dedup_by(|next, last| {
+        next[0].starts_with(PAST_AN_ARRAY) && last[0].starts_with("Invalid") && next[1..] == last[1..]
+    });
+    for block in blocks {
+        let Some((kind, help)) = classify(block) else { continue };
         let place = |line: &&str| {
             let (number, rest) = line.trim().strip_prefix("At line ")?.split_once(' ')?;
             let column = rest.strip_prefix("(column ").and_then(|rest| rest.split_once(')')?.0.parse().ok());
