@@ -81,7 +81,12 @@ pub struct Live {
 
 impl Live {
     /// `wake` is called, on any thread, when there is news.
-    pub fn start(card: Option<Arc<dyn Card>>, route: Option<Route>, wake: impl Fn() + Send + Sync + 'static) -> Self {
+    pub fn start(
+        state_folder: PathBuf,
+        card: Option<Arc<dyn Card>>,
+        route: Option<Route>,
+        wake: impl Fn() + Send + Sync + 'static,
+    ) -> Self {
         let (outbox, (commands, received)) = (Outbox { news: Arc::default(), wake: Arc::new(wake) }, channel());
         let printer = outbox.clone();
         let printed = Arc::new(move |text: &str| {
@@ -89,7 +94,9 @@ impl Live {
         });
         let control = Control { printed, ..Control::default() };
         let (own_outbox, own_control) = (outbox.clone(), control.clone());
-        std::thread::spawn(move || runner::Runner::new(own_outbox, own_control, card, route).serve(&received));
+        std::thread::spawn(move || {
+            runner::Runner::new(own_outbox, own_control, state_folder, card, route).serve(&received)
+        });
         Self { commands, outbox, control }
     }
 

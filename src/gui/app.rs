@@ -74,7 +74,7 @@ impl App {
         }
         let mut app = Self {
             ctx: ctx.clone(),
-            live: Live::start(graphics.as_ref().and_then(Graphics::card), start.route, waker(ctx)),
+            live: Live::start(state_folder, graphics.as_ref().and_then(Graphics::card), start.route, waker(ctx)),
             views: Views::new(graphics.clone()),
             graphics,
             devices: Devices::new(start.device),

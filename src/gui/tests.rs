@@ -20,7 +20,11 @@ struct Window {
 impl Window {
     /// Opens `k.cl` with this text, or the start page.
     fn open(kernel: Option<&str>) -> Self {
-        let folder = tempfile::tempdir().unwrap();
+        Self::open_in(tempfile::tempdir().unwrap(), kernel)
+    }
+
+    /// The folder holds the settings and the state too, so that no test meets another's.
+    fn open_in(folder: tempfile::TempDir, kernel: Option<&str>) -> Self {
         let (home, source) = (folder.path().to_owned(), folder.path().join("k.cl"));
         let mut setup = kernel.map(|kernel| {
             std::fs::write(&source, kernel).map(|()| Setup::new(Target::find(&source).unwrap())).unwrap()
@@ -72,6 +76,14 @@ impl Window {
             let Err(why) = look(&mut self.harness) else { return };
             assert!(started.elapsed() < Duration::from_secs(60), "{why}");
         }
+    }
+
+    #[track_caller]
+    fn see_colour(&mut self, colour: [u8; 3]) {
+        self.until(|harness| {
+            let is_shown = harness.render().unwrap().pixels().any(|pixel| pixel.0[..3] == colour);
+            is_shown.then_some(()).ok_or(format!("no pixel is {colour:?}"))
+        });
     }
 
     #[track_caller]
@@ -222,15 +234,7 @@ fn a_nan_is_found_marked_and_compared_with_a_pin() {
     window.see("0x442f4000");
     window.click("Image");
     window.see("Histogram");
-    window.until(|harness| {
-        harness
-            .render()
-            .unwrap()
-            .pixels()
-            .any(|pixel| pixel.0 == [255, 0, 255, 255])
-            .then_some(())
-            .ok_or("no magenta".into())
-    });
+    window.see_colour([255, 0, 255]);
     window.click("Against");
     window.click("Pin this result");
     window.see("Difference");
@@ -253,8 +257,8 @@ fn an_endless_kernel_is_stopped_and_not_run_again_unasked() {
     window.see("min 0, max 1023,");
     window.fill("Editor", &endless);
     window.see("this code was not run");
-    drop(window);
-    Window::open(Some(&endless)).see("this code was not run");
+    drop(window.harness);
+    Window::open_in(window.folder, Some(&endless)).see("this code was not run");
 }
 
 #[test]
@@ -340,15 +344,7 @@ fn views_show_points_and_packed_pixels_and_save_what_they_show() {
     ));
     window.click("Channels");
     window.click("Packed RGBA8");
-    window.until(|harness| {
-        harness
-            .render()
-            .unwrap()
-            .pixels()
-            .any(|pixel| pixel.0 == [0x11, 0xc8, 0, 255])
-            .then_some(())
-            .ok_or("no green".into())
-    });
+    window.see_colour([0x11, 0xc8, 0]);
 
     let mut window = Window::open(Some(
         "kernel void k(global float3* out) { int x = get_global_id(0), y = get_global_id(1); out[y * 512 + x] = (float3)(x, y, 0) / 512; }",
@@ -388,8 +384,7 @@ fn views_show_points_and_packed_pixels_and_save_what_they_show() {
 #[test]
 fn a_folder_that_is_new_to_clpad_runs_only_once_trusted() {
     let mut window = Window::open(None);
-    // Its own text: while another test first runs the same code, that code is marked as unsafe to run.
-    std::fs::write(window.folder.path().join("k.cl"), format!("{SCALE}// Trusted.\n")).unwrap();
+    std::fs::write(window.folder.path().join("k.cl"), SCALE).unwrap();
     window.press(CTRL, Key::O);
     window.write(window.folder.path().join("k.cl").to_str().unwrap());
     window.press(Modifiers::NONE, Key::Enter);

@@ -8,11 +8,11 @@ use std::fs::{self, File};
 use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 /// The oldest are pruned first, so what is used again is made new.
 fn renew(path: &Path) {
-    let _ = File::open(path).and_then(|file| file.set_modified(SystemTime::now()));
+    let _ = filetime::set_file_mtime(path, filetime::FileTime::now());
 }
 
 pub fn sources_folder() -> PathBuf {

@@ -35,6 +35,7 @@ struct Wishes {
 pub struct Runner {
     outbox: Outbox,
     control: Control,
+    state_folder: PathBuf,
     card: Option<Arc<dyn Card>>,
     route: Option<Route>,
     preview: Preview,
@@ -56,7 +57,13 @@ pub struct Runner {
 }
 
 impl Runner {
-    pub fn new(outbox: Outbox, control: Control, card: Option<Arc<dyn Card>>, route: Option<Route>) -> Self {
+    pub fn new(
+        outbox: Outbox,
+        control: Control,
+        state_folder: PathBuf,
+        card: Option<Arc<dyn Card>>,
+        route: Option<Route>,
+    ) -> Self {
         let notifier = outbox.clone();
         let watcher = Watcher::new(move || notifier.event(Event::FilesChanged));
         Self {
@@ -64,6 +71,7 @@ impl Runner {
             preview: Preview::new(card.clone(), route),
             outbox,
             control,
+            state_folder,
             card,
             route,
             device: None,
@@ -92,7 +100,7 @@ impl Runner {
                 Duration::MAX
             };
             match commands.recv_timeout(patience) {
-                Err(RecvTimeoutError::Disconnected) => return self.on_trial.iter().for_each(Mark::clear),
+                Err(RecvTimeoutError::Disconnected) => return self.on_trial.into_iter().for_each(Mark::clear),
                 first => {
                     for command in first.into_iter().chain(commands.try_iter()) {
                         self.take(command);
@@ -172,8 +180,10 @@ impl Runner {
     }
 
     fn fail(&mut self, error: Error) {
-        let loaded =
-            self.session.as_ref().and_then(|session| Some(Mark::of(session.loaded.as_ref()?, &session.device)));
+        let loaded = self
+            .session
+            .as_ref()
+            .and_then(|session| Some(Mark::of(&self.state_folder, session.loaded.as_ref()?, &session.device)));
         let has_route_failed = self.preview.has_failed();
         // New code may have taken its whole machine down, which looks like a lost link.
         let is_to_blame = match error.kind {
@@ -245,7 +255,7 @@ impl Runner {
 
     /// Takes the next step that was asked for, or plays the frames that are due.
     fn step(&mut self) -> Result<()> {
-        let is_remote = self.device.as_ref().is_some_and(|device| device.host.is_some());
+        let is_remote = self.session.as_ref().is_some_and(|session| session.worker.is_remote());
         if self.is_playing && self.wishes.steps.is_empty() {
             self.wishes.steps.extend(self.pace.due(is_remote).map(Stride::Frames));
         }
@@ -348,14 +358,13 @@ impl Runner {
             self.changed();
             return Ok(());
         }
-        let mark = Mark::of(&new, &device);
+        let mark = Mark::of(&self.state_folder, &new, &device);
         if let Some(reason) = mark.reason().filter(|_| !asked) {
             session.loaded = None;
             return Err(Error::limit(format!("this code was not run, because last time {reason}"))
                 .help("edit it, or press Run to try it again"));
         } else if !is_same_text || asked {
-            mark.set("clpad ended while it ran");
-            self.on_trial = Some(mark);
+            self.on_trial = Some(mark.begin_trial());
         }
         let keeps = old.is_some_and(|old| {
             let resets = new

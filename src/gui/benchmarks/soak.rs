@@ -6,7 +6,7 @@ use crate::engine::live::{Command, Event, Live};
 use crate::engine::{Ask, Query, Source};
 use crate::model::{DeviceKind, Region};
 use std::path::Path;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 const KERNEL: &str = "kernel void k(global volatile int* out, int fault) {
     if (fault == 1) out[1L << 44] = 1;
@@ -42,10 +42,9 @@ pub fn soak(folder: &Path, selectors: &str) {
         devices.iter().all(|device| device.info.kind == DeviceKind::Cpu),
         "the soak crashes its kernels on purpose"
     );
-    // Code that crashed in an earlier soak would not be run again, so each soak's differs.
-    let kernel = format!("{KERNEL} // {:?}", SystemTime::now());
-    let (base, (wake, woken)) = (project(folder, &kernel, PROJECT), std::sync::mpsc::channel());
-    let (live, random) = (Live::start(None, None, move || _ = wake.send(())), Random { seed: 1, range: None });
+    let (base, (wake, woken)) = (project(folder, KERNEL, PROJECT), std::sync::mpsc::channel());
+    let (live, random) =
+        (Live::start(folder.join("state"), None, None, move || _ = wake.send(())), Random { seed: 1, range: None });
     let (mut longest_stop, mut faults, mut switches) = (Duration::ZERO, 0, 0);
     for round in 0..500 {
         let (n, roll) = (64 + random.bits(2 * round) % 4_000_000, random.bits(2 * round + 1) % 20);
