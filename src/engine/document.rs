@@ -2,7 +2,7 @@
 
 use super::files;
 use crate::data::write_bytes;
-use crate::model::{Error, Result, limits};
+use crate::model::{Error, Key, Result, limits};
 use crate::source;
 use std::ops::Range;
 use std::path::PathBuf;
@@ -175,6 +175,19 @@ impl Document {
         }
     }
 
+    /// A hash of the text that the edits started from.
+    pub fn base(&self) -> String {
+        Key::of(&self.disk.1).to_string()
+    }
+
+    /// Takes back edits from a backup. They conflict with a file that is no longer their `base`.
+    pub fn restore(&mut self, text: &str, base: Option<&str>) {
+        self.set_text(text);
+        if self.had_file && self.is_edited() && base.is_some_and(|base| base != self.base()) {
+            self.conflict = Some(std::mem::take(&mut self.disk).0);
+        }
+    }
+
     /// Ends a conflict with the disk's text or with the editor's. Taking the disk's can be undone.
     pub fn settle(&mut self, take_disk: bool) {
         let Some(bytes) = self.conflict.take() else { return };
@@ -222,6 +235,25 @@ mod tests {
         std::fs::remove_file(&path).unwrap();
         document.refresh();
         assert!(document.is_edited(), "the only copy of a deleted file is unsaved");
+    }
+
+    #[test]
+    fn restored_edits_do_not_replace_a_file_that_has_changed_since() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.cl");
+        let restored = |on_disk: &str, base: Option<&str>| {
+            std::fs::write(&path, on_disk).unwrap();
+            let mut document = Document::open(path.clone()).unwrap();
+            document.restore("mine", base);
+            document
+        };
+        let base = restored("old", None).base();
+        restored("old", Some(&base)).save().unwrap();
+        let mut document = restored("theirs", Some(&base));
+        assert!(document.save().is_err() && document.text() == "mine");
+        assert!(restored("theirs", Some(&document.base())).has_conflict(), "after a second kill too");
+        document.settle(true);
+        assert_eq!((document.text(), document.is_edited()), ("theirs", false));
     }
 
     proptest! {

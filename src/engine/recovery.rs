@@ -3,6 +3,7 @@
 
 use crate::data::write_bytes;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Sender, channel};
@@ -14,6 +15,9 @@ pub struct Unsaved {
     pub format: u32,
     pub target: PathBuf,
     pub texts: Vec<(PathBuf, String)>,
+    /// For each text, a hash of the file that it is an edit of.
+    #[serde(default)]
+    pub bases: Vec<String>,
 }
 
 /// Unsaved text that a window left behind.
@@ -27,13 +31,13 @@ pub struct Orphan {
 impl Orphan {
     pub fn find(folder: &Path) -> Option<Self> {
         let mut found = None;
-        for lock_path in fs::read_dir(folder)
-            .ok()?
-            .flatten()
-            .map(|entry| entry.path())
-            .filter(|path| path.extension().is_some_and(|end| end == "lock"))
-        {
-            let Some(lock) = File::open(&lock_path).ok().filter(|lock| lock.try_lock().is_ok()) else { continue };
+        let paths = fs::read_dir(folder).ok()?.flatten().map(|entry| entry.path());
+        let own = paths.filter(|path| path.extension().is_some_and(|end| end == "json" || end == "lock"));
+        for lock_path in own.map(|path| path.with_extension("lock")).collect::<BTreeSet<_>>() {
+            // NFS locks only what is open for writing. Where there are no locks at all, the text is offered.
+            let lock = File::options().append(true).create(true).open(&lock_path);
+            let is_free = |lock: &File| !matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock));
+            let Some(lock) = lock.ok().filter(is_free) else { continue };
             let file = lock_path.with_extension("json");
             if !file.exists() {
                 let _ = fs::remove_file(lock_path);
@@ -115,6 +119,7 @@ mod tests {
         lock.lock().unwrap();
         assert!(Orphan::find(folder.path()).is_none());
         lock.unlock().unwrap();
+        fs::remove_file(folder.path().join("a.lock")).unwrap();
         let orphan = Orphan::find(folder.path()).unwrap();
         assert_eq!(orphan.unsaved.texts[0].1, "// mine\n");
         orphan.discard();

@@ -116,7 +116,8 @@ impl Workspace {
             if engine::is_builtin(path) { path.into() } else { std::path::absolute(path).unwrap_or(path.into()) }
         };
         let texts: Vec<_> = self.edited().map(|document| (anchored(&document.path), document.text().into())).collect();
-        (!texts.is_empty()).then(|| Unsaved { format: 1, target: anchored(self.setup.target.file()), texts })
+        let bases = self.edited().map(Document::base).collect();
+        (!texts.is_empty()).then(|| Unsaved { format: 1, target: anchored(self.setup.target.file()), texts, bases })
     }
 
     pub fn project_text(&mut self) -> Result<String> {

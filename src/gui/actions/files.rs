@@ -71,8 +71,9 @@ impl App {
         });
         self.open(Setup::new(Target::of_file(&engine::identity(&orphan.unsaved.target))), is_trusted)?;
         let workspace = self.workspace.as_mut().expect("opened above");
-        for (path, text) in &orphan.unsaved.texts {
-            workspace.document(&engine::identity(path))?.set_text(text);
+        for (at, (path, text)) in orphan.unsaved.texts.iter().enumerate() {
+            let base = orphan.unsaved.bases.get(at).map(String::as_str);
+            workspace.document(&engine::identity(path))?.restore(text, base);
         }
         self.keeper.keep(workspace.unsaved(), Some(orphan));
         Ok(())
