@@ -218,6 +218,7 @@ impl Worker {
         patience: &Patience<'_>,
         on_note: &mut dyn FnMut(&mut Self, Note) -> Result<()>,
     ) -> Result<Reply> {
+        let mut checked = Instant::now();
         loop {
             match self.heard.recv_timeout(POLL) {
                 Ok(Heard::Version(version)) if version == protocol::VERSION => self.has_greeted = true,
@@ -234,6 +235,8 @@ impl Worker {
                 Ok(Heard::Message(..)) | Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return Err(self.obituary()),
             }
+            // While clpad was suspended or its output was blocked, the worker could not go on either.
+            self.progress.excuse(std::mem::replace(&mut checked, Instant::now()).elapsed().saturating_sub(5 * POLL));
             self.check(patience)?;
         }
     }

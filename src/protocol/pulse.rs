@@ -20,6 +20,12 @@ impl Pulse {
         *self.0.lock().expect("no holder panics") = Instant::now();
     }
 
+    /// Leaves a span out of the time that has passed.
+    pub fn excuse(&self, span: Duration) {
+        let mut last = self.0.lock().expect("no holder panics");
+        *last = Instant::now().min(*last + span);
+    }
+
     pub fn elapsed(&self) -> Duration {
         self.0.lock().expect("no holder panics").elapsed()
     }

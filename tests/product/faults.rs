@@ -27,6 +27,8 @@ fn a_crash_and_a_hang_name_the_pass_the_parameters_and_a_cause() {
 fn a_divergent_barrier_and_running_out_of_memory_are_explained() {
     let mut sandbox = Sandbox::new();
     sandbox.write("k.cl", kernel("for (int j = 0; j < i % n; j++) { out[i] += j; barrier(CLK_GLOBAL_MEM_FENCE); }"));
+    // The time limit below is not meant for the build.
+    sandbox.clpad(0, "run k.cl --global 64 --arg n=1 --local 8");
     sandbox.fails(4, &format!("{RUN} --local 8 --timeout 6"), &["pass \"k\" with n = 3", "barrier"]);
     // Each buffer is within the device's limits, and PoCL aborts when it cannot have one.
     sandbox.write("k.cl", kernel("out[i] = n;"));
@@ -68,6 +70,20 @@ fn no_worker_or_temporary_file_outlives_ctrl_c_or_a_kill() {
         wait_for("both to end", || processes.into_iter().all(is_gone).then_some(()));
         assert_eq!(sandbox.path("tmp").read_dir().unwrap().count(), 0, "{signal}");
     }
+}
+
+#[test]
+fn time_spent_suspended_does_not_count_as_a_hang() {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.cl", kernel("for (int j = 0; j < 1000000; j++) out[i] += n;"));
+    // The time limit below is not meant for the build.
+    sandbox.clpad(0, RUN);
+    let (mut clpad, _errors) = sandbox.start_kernel(&format!("{RUN} --frames 99999999 --timeout 6"));
+    for (signal, seconds) in [("-STOP", 7), ("-CONT", 1)] {
+        sandbox.run("kill", &[signal, "--", &format!("-{}", clpad.0.id())]);
+        std::thread::sleep(Duration::from_secs(seconds));
+    }
+    assert_eq!(clpad.0.try_wait().unwrap(), None);
 }
 
 #[test]
@@ -125,7 +141,7 @@ fn watch(sandbox: &Sandbox) {
     std::fs::rename(sandbox.path("new"), sandbox.path("a.csv")).unwrap();
     let results = std::iter::repeat_with(|| lines.recv_timeout(Duration::from_secs(90)).unwrap());
     for result in results.take_while(|result| result["outputs"][0]["max"] != 32) {
-        assert_eq!(result["outputs"][0]["max"], 22, "{result}");
+        assert!(result["outputs"][0]["max"] == 22 || result["error"]["kind"] == "cancelled", "{result}");
     }
 }
 

@@ -5,6 +5,8 @@ use crate::support::*;
 fn capped() -> Sandbox {
     let mut sandbox = Sandbox::new();
     sandbox.shell = Some("ulimit -d 1000000".into());
+    // PoCL takes memory for each of its threads.
+    sandbox.env.push(("POCL_MAX_PTHREAD_COUNT".into(), "2".into()));
     sandbox.write("k.cl", "kernel void k(global uchar* a) {}");
     sandbox
 }
