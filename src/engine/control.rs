@@ -14,6 +14,16 @@ impl Cancel {
         *due = Some(due.map_or(at, |due| due.min(at)));
     }
 
+    /// Gives a request that is pending at least this much grace from now.
+    pub fn postpone(&self, grace: Duration) {
+        let mut due = self.0.lock().expect("no holder panics");
+        *due = due.map(|due| due.max(Instant::now() + grace));
+    }
+
+    pub fn is_pending(&self) -> bool {
+        self.0.lock().expect("no holder panics").is_some()
+    }
+
     pub fn clear(&self) {
         *self.0.lock().expect("no holder panics") = None;
     }
@@ -31,7 +41,7 @@ type Progress = Arc<dyn Fn(&str, f32) + Send + Sync>;
 #[derive(Clone)]
 pub struct Control {
     pub cancel: Cancel,
-    /// Stops running kernels only, and lets a build finish.
+    /// For code that is no longer wanted. It stops running kernels only, and lets a build finish.
     pub cancel_frames: Cancel,
     pub build_timeout: Duration,
     pub frame_timeout: Duration,

@@ -9,7 +9,7 @@ use crate::model::{Error, limits};
 use crate::protocol::{Mouse, Progress, Route, Stride};
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::mpsc::{Sender, channel};
+use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -77,6 +77,8 @@ pub struct Live {
     commands: Sender<Command>,
     outbox: Outbox,
     control: Control,
+    /// Nothing is sent: it disconnects when the runner has ended.
+    ended: Receiver<()>,
 }
 
 impl Live {
@@ -94,10 +96,12 @@ impl Live {
         });
         let control = Control { printed, ..Control::default() };
         let (own_outbox, own_control) = (outbox.clone(), control.clone());
+        let (alive, ended) = channel();
         std::thread::spawn(move || {
-            runner::Runner::new(own_outbox, own_control, state_folder, card, route).serve(&received)
+            runner::Runner::new(own_outbox, own_control, state_folder, card, route).serve(&received);
+            drop(alive);
         });
-        Self { commands, outbox, control }
+        Self { commands, outbox, control, ended }
     }
 
     pub fn send(&self, command: Command) {
@@ -123,7 +127,51 @@ impl Live {
 }
 
 impl Drop for Live {
+    /// Waits a little, or code that is in its first frame would stay marked as having ended clpad.
     fn drop(&mut self) {
+        self.outdate(Duration::ZERO);
         self.control.cancel.after(Duration::ZERO);
+        self.commands = channel().0;
+        let _ = self.ended.recv_timeout(Duration::from_secs(2));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::Target;
+
+    #[test]
+    fn a_first_frame_that_is_cut_short_is_marked_only_by_stop() {
+        let folder = tempfile::tempdir().unwrap();
+        let source = folder.path().join("k.cl");
+        std::fs::write(&source, "kernel void k(global volatile int* out) { while (!out[0]) {} }").unwrap();
+        let mut setup = Setup::new(Target::of_file(&source));
+        setup.launch.invent = true;
+        let until = |live: &Live, is_done: &dyn Fn(News) -> bool| {
+            let started = Instant::now();
+            while !is_done(live.news()) {
+                assert!(started.elapsed() < Duration::from_secs(60));
+                std::thread::sleep(Duration::from_millis(10));
+            }
+        };
+        let running = || {
+            let live = Live::start(folder.path().into(), None, None, || ());
+            live.send(Command::Device(crate::testing::pocl().into()));
+            live.send(Command::Load { setup: Some(setup.clone().into()), keep_state: false });
+            until(&live, &|news| news.busy.is_some_and(|(what, _)| what == "Running"));
+            live
+        };
+        let marks = || folder.path().join("crashed").read_dir().unwrap().count();
+        let marks_after = |end: fn(&Live)| {
+            let live = running();
+            end(&live);
+            until(&live, &|news| news.events.iter().any(|event| matches!(event, Event::Failed(_))));
+            marks()
+        };
+        drop(running());
+        assert_eq!(marks(), 0, "quitting");
+        assert_eq!(marks_after(|live| live.outdate(Duration::ZERO)), 0, "closing or editing");
+        assert_eq!(marks_after(Live::stop), 1);
     }
 }

@@ -76,6 +76,8 @@ impl Session {
     pub fn load_changed(&mut self, prepared: &Arc<Prepared>, plan: Plan, options: LoadOptions) -> Result<()> {
         // The worker may have built another program since; if not, this costs nothing.
         self.compile(prepared.compiled.bundle.clone())?;
+        // An edit made during the build is no reason to think that this code is stuck.
+        self.control.cancel_frames.postpone(Duration::from_secs(2));
         self.loaded = Some(prepared.clone());
         let loaded = self.ask_progress(Request::Load(plan.into(), options));
         loaded.inspect_err(|_| self.loaded = None)

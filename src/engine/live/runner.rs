@@ -179,17 +179,30 @@ impl Runner {
         self.outbox.post(|news| news.busy = Some((what, Instant::now())));
     }
 
+    /// Whether an error speaks against running the same code again.
+    fn is_to_blame(&self, error: &Error) -> bool {
+        const STUCK: Duration = Duration::from_secs(5);
+        match error.kind {
+            // New code may have taken its whole machine down, which looks like a lost link.
+            ErrorKind::Device => self.on_trial.is_some(),
+            _ if error.main.place.is_none() => false,
+            // An edit, closing and Stop all cut healthy frames short too.
+            ErrorKind::Cancelled => {
+                let busy = self.outbox.news.lock().expect("no holder panics").busy;
+                let is_stopped_unproven = self.on_trial.is_some() && !self.control.cancel_frames.is_pending();
+                is_stopped_unproven || busy.is_some_and(|(_, since)| since.elapsed() > STUCK)
+            }
+            kind => kind.ends_worker(),
+        }
+    }
+
     fn fail(&mut self, error: Error) {
         let loaded = self
             .session
             .as_ref()
             .and_then(|session| Some(Mark::of(&self.state_folder, session.loaded.as_ref()?, &session.device)));
         let has_route_failed = self.preview.has_failed();
-        // New code may have taken its whole machine down, which looks like a lost link.
-        let is_to_blame = match error.kind {
-            ErrorKind::Device => self.on_trial.is_some(),
-            kind => kind.ends_worker() && error.main.place.is_some(),
-        };
+        let is_to_blame = self.is_to_blame(&error);
         match self.on_trial.take().or(loaded) {
             Some(mark) if is_to_blame => mark.set(&error.to_string()),
             Some(mark) => mark.clear(),
@@ -308,11 +321,6 @@ impl Runner {
 
     fn load(&mut self, prepared: &Arc<Prepared>, keep_state: bool) -> Result<()> {
         self.busy("Loading");
-        // An edit made during the build is no reason to think that this code is stuck.
-        if self.control.cancel_frames.check().is_err() {
-            self.control.cancel_frames.clear();
-            self.control.cancel_frames.after(Duration::from_secs(2));
-        }
         self.session
             .as_mut()
             .expect("opened by `reload`")
