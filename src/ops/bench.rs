@@ -98,12 +98,16 @@ pub fn timer_check(session: &mut Session) -> Result<TimerCheck> {
     if let Some(known) = session.timer_check.or_else(|| cache::get("timers", session.device.key())) {
         return Ok(*session.timer_check.insert(known));
     }
-    let Reply::Timer(check) = session.ask(Request::CheckTimer)? else { return Err(confused()) };
-    // A busy machine can make an honest timer look short, so only trust is remembered.
-    if timer_for(&check) == Timer::Event {
-        cache::put("timers", session.device.key(), &check);
+    // A busy machine can make an honest timer look short, so it has three tries, and only trust is remembered.
+    for _ in 0..3 {
+        let Reply::Timer(check) = session.ask(Request::CheckTimer)? else { return Err(confused()) };
+        session.timer_check = Some(check);
+        if timer_for(&check) == Timer::Event {
+            cache::put("timers", session.device.key(), &check);
+            break;
+        }
     }
-    Ok(*session.timer_check.insert(check))
+    Ok(session.timer_check.expect("set by each try"))
 }
 
 fn timer_for(check: &TimerCheck) -> Timer {
