@@ -45,6 +45,7 @@ pub fn run(context: &mut Context, job: &Job, frames: u64, watch: bool, guards: b
         (setup(&job.target, &job.overrides)?, RunOptions { frames, saves: job.save.clone(), guards });
     let mut session = context.connect()?;
     if !watch {
+        let setup = setup.pinned();
         let prepared = context.prepare(&mut session, &setup, &mut Draft::default())?;
         return once(context, &mut session, &setup, &prepared, &options);
     }
@@ -59,7 +60,7 @@ pub fn run(context: &mut Context, job: &Job, frames: u64, watch: bool, guards: b
     loop {
         context.control.cancel_frames.clear();
         let result = lasting.with(|session| {
-            let (mut draft, began) = (Draft::default(), SystemTime::now());
+            let (setup, mut draft, began) = (setup.pinned(), Draft::default(), SystemTime::now());
             let prepared = context.prepare(session, &setup, &mut draft);
             // A file that this run writes must not start the next.
             draft.touched.retain(|path| !outputs.contains(&identity(path)));

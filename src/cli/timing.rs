@@ -181,9 +181,8 @@ pub fn tune(
     table.rows.drain(passed.min(SHOWN)..passed);
     context.out.say(format_args!("{}\n", table.without_empty_columns().text()));
     context.out.say(format_args!(
-        "Tried {} of {} on {}; {} failed",
-        tuned.trials.len(),
-        units::count(tuned.candidates, "candidate"),
+        "{} on {}; {} failed",
+        tuned.progress_text(),
         units::join([tuned.device.clone()].into_iter().chain(others.iter().map(DeviceRef::name)), " and "),
         tuned.trials.len() - passed
     ));

@@ -91,7 +91,7 @@ type Opened = (Key, Arc<DataFile>);
 
 impl DataCache {
     pub fn open(&self, path: &Path, options: &ReadOptions) -> Result<(Key, Arc<DataFile>)> {
-        let stamp = path.metadata().ok().map(|meta| super::system::stamp(&meta));
+        let stamp = super::system::stamp(path);
         let name = (identity(path), options.clone());
         let key = Key::of(&(name.0.to_string_lossy(), options, stamp));
         let mut files = self.0.lock().expect("no holder panics");

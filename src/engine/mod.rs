@@ -11,6 +11,7 @@ mod files;
 mod host;
 pub mod live;
 mod look;
+mod pins;
 mod prepare;
 pub mod presets;
 pub mod preview;

@@ -124,7 +124,7 @@ impl Session {
         let opened = RefCell::new(Vec::new());
         let prepared = self.plan(setup, compiled, draft, &|path, options: &ReadOptions| {
             opened.borrow_mut().push(path.into());
-            setup.data.open(path, options)
+            setup.open_data(path, options)
         });
         draft.touched.extend(opened.into_inner());
         prepared.map(Arc::new)

@@ -1,8 +1,10 @@
 //! What to run: a target, with unsaved text and overrides. A snapshot that any thread may take.
 
 use super::files::{self, DataCache};
+use super::pins::Pins;
 use super::presets;
-use crate::model::{Error, Result, limits, suggest};
+use crate::data::{DataFile, ReadOptions};
+use crate::model::{Error, Key, Result, limits, suggest};
 use crate::plan::{BuildFlags, LaunchFlags};
 use crate::project::bare_stub;
 use crate::source;
@@ -71,7 +73,8 @@ pub struct Setup {
     pub set: Vec<(String, String)>,
     pub build: BuildFlags,
     pub launch: LaunchFlags,
-    pub(super) data: Arc<DataCache>,
+    data: Arc<DataCache>,
+    pins: Option<Arc<Pins>>,
 }
 
 impl Setup {
@@ -83,6 +86,7 @@ impl Setup {
             build: BuildFlags::default(),
             launch: LaunchFlags::default(),
             data: Arc::default(),
+            pins: None,
         }
     }
 
@@ -91,11 +95,28 @@ impl Setup {
         Self { set: [&self.set, set].concat(), ..self.clone() }
     }
 
+    /// The same, where it and its copies read each text from disk only once.
+    pub fn pinned(&self) -> Self {
+        Self { pins: Some(self.pins.clone().unwrap_or_default()), ..self.clone() }
+    }
+
+    /// Fails if it is pinned, and a data file has changed since its first use.
+    pub fn check_data(&self) -> Result<()> {
+        self.pins.as_deref().map_or(Ok(()), Pins::check_data)
+    }
+
+    pub(super) fn open_data(&self, path: &Path, options: &ReadOptions) -> Result<(Key, Arc<DataFile>)> {
+        self.pins.iter().for_each(|pins| pins.note_data(path));
+        self.data.open(path, options)
+    }
+
     pub(super) fn read_text(&self, path: &Path, most: usize) -> Result<Option<(PathBuf, Arc<str>)>> {
         let path = files::identity(path);
-        let text = match self.unsaved.get(&path) {
-            Some(text) => Some(text.clone()),
-            None => files::read_bytes(&path, most)?.map(|bytes| source::decode(&bytes).into()),
+        let read = || Ok(files::read_bytes(&path, most)?.map(|bytes| source::decode(&bytes).into()));
+        let text = match (self.unsaved.get(&path), &self.pins) {
+            (Some(text), _) => Some(text.clone()),
+            (None, Some(pins)) => pins.text(&path, read)?,
+            (None, None) => read()?,
         };
         if text.as_ref().is_some_and(|text| text.contains('\0')) {
             return Err(Error::input(format!("{} is not UTF-8 text: it holds NUL bytes", path.display()))

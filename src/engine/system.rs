@@ -1,10 +1,11 @@
 //! The engine's dealings with the operating system.
 
-use std::fs::Metadata;
+use std::path::Path;
 use std::process::Command;
 
 /// Text that changes when a file does. A copy that keeps the modification time still changes the inode's.
-pub fn stamp(meta: &Metadata) -> String {
+pub fn stamp(path: &Path) -> Option<String> {
+    let meta = path.metadata().ok()?;
     #[cfg(unix)]
     let changed = {
         use std::os::unix::fs::MetadataExt;
@@ -12,7 +13,7 @@ pub fn stamp(meta: &Metadata) -> String {
     };
     #[cfg(not(unix))]
     let changed = meta.created().ok();
-    format!("{:?}", (meta.len(), meta.modified().ok(), changed))
+    Some(format!("{:?}", (meta.len(), meta.modified().ok(), changed)))
 }
 
 /// A command line that the user wrote, as Git runs one. Added arguments are not read by the shell.

@@ -100,6 +100,7 @@ pub fn compare(
     options: &CompareOptions,
     control: &Control,
 ) -> Result<Comparison> {
+    let setup = &setup.pinned();
     let mut comparison = Comparison {
         title: setup.target.file().file_name().unwrap_or_default().to_string_lossy().into(),
         rows: Vec::new(),
@@ -119,6 +120,7 @@ pub fn compare(
         if let Some(stopped) = result.as_ref().err().filter(|error| error.kind == ErrorKind::Cancelled) {
             return Err(stopped.clone());
         }
+        setup.check_data()?;
         comparison.rows.push(Row { device: device.clone(), result });
     }
     Ok(comparison)

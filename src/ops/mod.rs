@@ -14,4 +14,6 @@ pub mod peak;
 pub mod record;
 pub mod run;
 pub mod sanitize;
+#[cfg(test)]
+mod tests;
 pub mod tune;

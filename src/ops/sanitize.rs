@@ -60,6 +60,7 @@ const GUARDED: LoadOptions = LoadOptions { keep_state: false, guards: true, rese
 pub fn sanitize(mut session: Session, setup: &Setup, frames: u64) -> Result<Sanitized> {
     let (device, control, mut report) = (session.device.clone(), &session.control.silent(), Sanitized::default());
     session.control = control.clone();
+    let setup = &setup.pinned();
     let prepared = session.prepare(setup, &mut Draft::default())?;
     super::run::require_passes(&prepared)?;
     if device.info.kind != DeviceKind::Simulator {
@@ -88,7 +89,7 @@ pub fn sanitize(mut session: Session, setup: &Setup, frames: u64) -> Result<Sani
                 .into(),
         ),
     }
-    control.cancel.check().map(|()| report)
+    control.cancel.check().and_then(|()| setup.check_data()).map(|()| report)
 }
 
 fn outputs_of(session: &mut Session, prepared: &Arc<Prepared>, plan: Plan, frames: u64) -> Result<Vec<Array>> {

@@ -11,7 +11,7 @@ pub use space::Space;
 use super::bench::{self, BenchOptions};
 use crate::analysis::Search;
 use crate::engine::{Control, DeviceRef, Draft, Lasting, Prepared, Session, Setup};
-use crate::model::{DeviceKind, Error, ErrorKind, Key, Result};
+use crate::model::{DeviceKind, Error, ErrorKind, Result};
 use crate::protocol::LoadOptions;
 use std::sync::{Mutex, MutexGuard, RwLock};
 use std::time::{Duration, Instant};
@@ -61,7 +61,7 @@ pub fn tune(
     on_trial: &(dyn Fn(&Tuned) + Sync),
 ) -> Result<(Tuned, Space)> {
     let (devices, control) = (&[std::slice::from_ref(&session.device), others].concat(), &session.control.clone());
-    let (device, began) = (&devices[0], Instant::now());
+    let (device, setup, began) = (&devices[0], &setup.pinned(), Instant::now());
     if let Some(other) = others.iter().find(|other| !other.is_like(device)) {
         return Err(Error::input(format!("{} and {} are not alike", device.name(), other.name()))
             .help("tune on one kind of device at a time"));
@@ -71,10 +71,11 @@ pub fn tune(
     session.control = quiet.clone();
     let prepared = session.prepare(setup, &mut Draft::default())?;
     super::run::require_passes(&prepared)?;
-    let space = Space::of(&mut session, setup, &prepared)?;
+    let store = Store::open(device, setup, &prepared, Terms::of(&prepared, control)?, options.fresh);
+    let space = Space::of(&mut session, setup, &prepared, store.tuned.pass.as_deref())?;
     let judge = Judge::new(&mut session, setup, &prepared)?;
 
-    let board = Board::resume(device, setup, &prepared, &space, Terms::of(&prepared, control)?, options.fresh);
+    let board = Board::resume(store, &space);
     on_trial(&board.store.tuned);
     let untried = space.candidates.len().saturating_sub(board.store.tuned.trials.len());
     let to_try = untried.min(options.max_trials.unwrap_or(usize::MAX));
@@ -121,25 +122,8 @@ fn usual_jobs(device: &DeviceRef, prepared: &Prepared, to_try: usize) -> usize {
 }
 
 impl Board {
-    fn resume(
-        device: &DeviceRef,
-        setup: &Setup,
-        prepared: &Prepared,
-        space: &Space,
-        terms: Terms,
-        fresh: bool,
-    ) -> Self {
-        let key = Key::of(&(
-            prepared.source_key(),
-            &*prepared.text,
-            &prepared.compiled.bundle.program.prelude,
-            &setup.set,
-            device.key(),
-            prepared.plan().resources.iter().map(|resource| &resource.fill.value).collect::<Vec<_>>(),
-        ));
-        let (driver, candidates) = (device.info.driver_version.clone(), space.candidates.len());
-        let store =
-            Store::open(key, Tuned { device: device.name(), driver, candidates, trials: Vec::new() }, terms, fresh);
+    fn resume(mut store: Store, space: &Space) -> Self {
+        (store.tuned.candidates, store.tuned.pass) = (space.candidates.len(), space.pass().map(Into::into));
         let mut search = Search::new(space.candidates.clone());
         for trial in &store.tuned.trials {
             if let Some(candidate) = space.find(&trial.params) {
@@ -180,7 +164,7 @@ impl Tuner<'_> {
             let tried =
                 self.space.setup(self.setup, &params).and_then(|setup| runner.run(lasting, &setup, params, best_ns));
             let mut board = self.board();
-            match tried {
+            match self.setup.check_data().and(tried) {
                 Ok(trial) => {
                     board.search.record(candidate, trial.median_ns);
                     board.store.add(trial);
@@ -217,6 +201,7 @@ fn finals(store: &mut Store, lasting: &mut Lasting, setup: &Setup, space: &Space
             let prepared = session.start(&space.setup(setup, &trials[at].params)?, LoadOptions::default())?;
             Ok(bench::measure(session, &prepared, &options)?.frame)
         });
+        setup.check_data()?;
         let trial = &mut store.tuned.trials[at];
         match timed {
             Ok(frame) => {

@@ -29,7 +29,7 @@ pub fn show(ui: &mut Ui, bottom: &mut Bottom, results: &Results, twins: usize, a
         }
         if !tuned.trials.is_empty() {
             actions.extend(ui.button("Export…").clicked().then(|| Dialog::export(Purpose::ExportTuning, "trials.csv")));
-            ui.weak(format!("Tried {} of {} on {}", tuned.trials.len(), tuned.candidates, tuned.device));
+            ui.weak(format!("{} on {}", tuned.progress_text(), tuned.device));
         }
     });
     let Some(first) = tuned.trials.first() else {

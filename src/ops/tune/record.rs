@@ -82,12 +82,21 @@ impl Trial {
 pub struct Tuned {
     pub device: String,
     pub driver: String,
+    /// The pass whose local size is searched, where there is no `[tune]` table.
+    #[serde(default)]
+    pub pass: Option<String>,
     /// The size of the space.
     pub candidates: usize,
     pub trials: Vec<Trial>,
 }
 
 impl Tuned {
+    pub fn progress_text(&self) -> String {
+        let what = if self.pass.is_some() { "local size" } else { "candidate" };
+        let whose = self.pass.as_ref().map(|pass| format!(" of pass \"{pass}\"")).unwrap_or_default();
+        format!("Tried {} of {}{whose}", self.trials.len(), units::count(self.candidates, what))
+    }
+
     pub fn best(&self) -> Option<&Trial> {
         self.ranked().into_iter().next().filter(|trial| trial.status == Status::Ok)
     }

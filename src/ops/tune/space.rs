@@ -5,9 +5,9 @@ use crate::engine::{Prepared, Session, Setup};
 use crate::expr::Value;
 use crate::model::{Error, Result, limits};
 use crate::ops::bench::{self, json_value};
-use crate::plan::Params;
+use crate::plan::{Params, pass_names};
 use crate::project::edit::{Address, Edit, Editor, typed};
-use crate::project::{Name, ParamValue, Tune};
+use crate::project::{self, Name, ParamValue, Tune};
 use crate::protocol::LoadOptions;
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,8 +16,14 @@ use std::time::Duration;
 pub struct Space {
     axes: Vec<(String, Vec<serde_json::Value>)>,
     pub candidates: Vec<Vec<usize>>,
-    /// Where the local size is written, when that is what is tuned.
-    local: Option<(Arc<str>, Address)>,
+    local: Option<LocalSize>,
+}
+
+/// The pass whose local size is tuned, and the text that candidates are written into.
+#[derive(Debug)]
+struct LocalSize {
+    pass: String,
+    project_text: Arc<str>,
 }
 
 const LOCAL_AXES: [&str; 3] = ["local_x", "local_y", "local_z"];
@@ -42,11 +48,20 @@ fn values_of(name: &Name, prepared: &Prepared) -> Result<Vec<String>> {
     }
 }
 
+/// By its name, since the project may have been edited after the search.
+fn address_of(pass: &str, text: &str) -> Result<Address> {
+    let project = project::parse(text, "the project".as_ref())?;
+    let found = pass_names(&project.all_passes()).iter().position(|name| name == pass);
+    let gone = || Error::input(format!("the project no longer has a pass \"{pass}\"")).help("tune again");
+    found.map(|at| project.pass_addresses().swap_remove(at)).ok_or_else(gone)
+}
+
 impl Space {
-    pub fn of(session: &mut Session, setup: &Setup, prepared: &Arc<Prepared>) -> Result<Self> {
+    /// A search that resumes keeps to its `pass`, since either of two like passes may be the slower today.
+    pub fn of(session: &mut Session, setup: &Setup, prepared: &Arc<Prepared>, pass: Option<&str>) -> Result<Self> {
         match &prepared.project.tune {
             Some(tune) => Self::of_params(tune, setup, prepared, session),
-            None => Self::of_local_size(session, prepared),
+            None => Self::of_local_size(session, prepared, pass),
         }
     }
 
@@ -107,7 +122,7 @@ impl Space {
         })
     }
 
-    fn of_local_size(session: &mut Session, prepared: &Arc<Prepared>) -> Result<Self> {
+    fn of_local_size(session: &mut Session, prepared: &Arc<Prepared>, pass: Option<&str>) -> Result<Self> {
         session.load(prepared, LoadOptions::default())?;
         bench::sample(session, Duration::ZERO, false)?;
         let samples = bench::sample(session, Duration::from_millis(20), false)?;
@@ -122,7 +137,7 @@ impl Space {
         };
         let slowest = free
             .filter_map(|(launch, ns)| Some((launch, sizes(launch)?, *ns.iter().min()?)))
-            .max_by_key(|(.., ns)| *ns);
+            .max_by_key(|(launch, _, ns)| (Some(&*launch.name) == pass, *ns));
         let (launch, global, _) = slowest.ok_or_else(|| {
             Error::input("no pass has a fixed global size and a free local size")
                 .help("add a [tune] table that names the parameters to search")
@@ -134,9 +149,13 @@ impl Space {
             (name.into(), divisors.filter(usual).map(Into::into).collect())
         };
         let axes = LOCAL_AXES.into_iter().zip(&global).zip(session.device.info.max_work_item_sizes).map(axis).collect();
-        let address = prepared.project.pass_addresses()[launch.pass].key("local");
-        Self { axes, candidates: Vec::new(), local: Some((prepared.text.clone(), address)) }
+        let local = LocalSize { pass: launch.name.clone(), project_text: prepared.text.clone() };
+        Self { axes, candidates: Vec::new(), local: Some(local) }
             .fill(|values| Ok(values.values().filter_map(serde_json::Value::as_u64).product::<u64>() <= most as u64))
+    }
+
+    pub fn pass(&self) -> Option<&str> {
+        self.local.as_ref().map(|local| local.pass.as_str())
     }
 
     pub fn params(&self, candidate: &[usize]) -> Values {
@@ -151,8 +170,8 @@ impl Space {
     pub fn apply(&self, text: &str, params: &Values) -> Result<String> {
         let mut editor = Editor::new(text)?;
         match &self.local {
-            Some((_, address)) => editor.apply(Edit::Set(
-                address.clone(),
+            Some(local) => editor.apply(Edit::Set(
+                address_of(&local.pass, text)?.key("local"),
                 typed(&format!("[{}]", crate::model::units::join(params.values(), ", "))),
             ))?,
             None => Trial::assignments(params).iter().try_for_each(|(name, value)| editor.set_param(name, value))?,
@@ -161,11 +180,11 @@ impl Space {
     }
 
     pub fn setup(&self, base: &Setup, params: &Values) -> Result<Setup> {
-        let Some((text, _)) = &self.local else { return Ok(base.with(&Trial::assignments(params))) };
+        let Some(local) = &self.local else { return Ok(base.with(&Trial::assignments(params))) };
         // The text has the launch flags in it already.
         let mut setup = base.clone();
         setup.launch = crate::plan::LaunchFlags::default();
-        setup.unsaved.insert(base.target.project.clone(), self.apply(text, params)?.into());
+        setup.unsaved.insert(base.target.project.clone(), self.apply(&local.project_text, params)?.into());
         Ok(setup)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::record::{Status, Trial, Tuned};
 use crate::data::{prune, write_bytes};
-use crate::engine::{Control, Prepared};
+use crate::engine::{Control, DeviceRef, Prepared, Setup};
 use crate::model::{Key, KeyMaker, Result, folders, limits};
 use crate::plan::Expected;
 use serde::{Deserialize, Serialize};
@@ -59,7 +59,16 @@ fn read(text: &[u8], terms: &Terms) -> Option<Tuned> {
 }
 
 impl Store {
-    pub fn open(key: Key, empty: Tuned, terms: Terms, fresh: bool) -> Self {
+    pub fn open(device: &DeviceRef, setup: &Setup, prepared: &Prepared, terms: Terms, fresh: bool) -> Self {
+        let key = Key::of(&(
+            prepared.source_key(),
+            &*prepared.text,
+            &prepared.compiled.bundle.program.prelude,
+            &setup.set,
+            device.key(),
+            prepared.plan().resources.iter().map(|resource| &resource.fill.value).collect::<Vec<_>>(),
+        ));
+        let empty = Tuned { device: device.name(), driver: device.info.driver_version.clone(), ..Tuned::default() };
         let folder = folders::state().join("tuning");
         prune(&folder, 5 * limits::CACHED_BUILDS, limits::CACHE_BYTES);
         let path = folder.join(format!("{key}.json"));
