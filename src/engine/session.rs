@@ -24,7 +24,7 @@ pub struct Session {
     pub(super) supply: Supply,
 }
 
-pub const SANITIZE: &str = "to find the line, run `clpad sanitize`, or press Sanitize in the window";
+pub const SANITIZE: &str = "Sanitize (`clpad sanitize`) finds the line";
 
 pub fn confused() -> Error {
     Error::new(ErrorKind::Crash, "the worker's answer makes no sense, so a kernel may have overwritten its memory")

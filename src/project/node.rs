@@ -124,9 +124,12 @@ impl<'a> Node<'a> {
     }
 
     pub fn list<T>(&self, read: impl FnMut(&Self) -> Result<T>) -> Result<Vec<T>> {
-        let items = self.items();
-        self.check_count(items.len())?;
-        items.iter().map(read).collect()
+        self.check_count(match self.inner {
+            Inner::Value(toml_edit::Value::Array(list)) => list.len(),
+            Inner::Tables(list) => list.len(),
+            _ => 1,
+        })?;
+        self.items().iter().map(read).collect()
     }
 
     fn check_count(&self, count: usize) -> Result<()> {

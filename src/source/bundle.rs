@@ -2,6 +2,7 @@
 
 use super::lex::{Kind, directives};
 use crate::model::{Error, Lines, Place, Program, Result, Spanned, limits, units};
+use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -152,6 +153,7 @@ impl Gatherer<'_> {
         self.files.push(SourceFile { path: path.clone(), text: text.clone() });
         self.edits.push(Vec::new());
         self.open.push((index, false));
+        let mut found: HashMap<&str, Option<String>> = HashMap::new();
         for directive in directives(&text) {
             let whole = directive.head.at..directive.rest.last().unwrap_or(&directive.head).span().end;
             match (directive.word, directive.rest.first()) {
@@ -161,8 +163,14 @@ impl Gatherer<'_> {
                 ("include", Some(name)) if name.kind == Kind::Word => self.computed.push((name.text.into(), index)),
                 ("include", Some(name)) => {
                     let place = || Lines::new(&path.to_string_lossy(), &text).place(name.span());
-                    match self.find(name.text, index).map_err(|error| error.at(&place()))? {
-                        Some(flat) => self.edits[index].push((name.span(), flat)),
+                    let flat = match found.entry(name.text) {
+                        Entry::Occupied(known) => known.into_mut(),
+                        Entry::Vacant(new) => {
+                            new.insert(self.find(name.text, index).map_err(|error| error.at(&place()))?)
+                        }
+                    };
+                    match flat {
+                        Some(flat) => self.edits[index].push((name.span(), flat.clone())),
                         // It may be in a branch that is not compiled, so the compiler decides whether it matters.
                         None if name.text.starts_with('"') => {
                             let why = "is not found; add its folder to include in the project, or with -I";
