@@ -18,11 +18,13 @@ pub type Tag = (usize, usize);
 
 pub enum Command {
     Device(Box<DeviceRef>),
-    /// `None` closes the project. With `keep_state`, an edit does not reset.
+    /// With `keep_state`, an edit does not reset.
     Load {
-        setup: Option<Box<Setup>>,
+        setup: Box<Setup>,
         keep_state: bool,
     },
+    /// Sent by [`Live::close`], which must come between two projects.
+    Close,
     Step(Stride),
     Play(bool),
     Reset,
@@ -34,8 +36,8 @@ pub enum Command {
 }
 
 pub enum Event {
-    /// How far a load got, and what it is a load of.
-    Drafted(PathBuf, Box<Draft>),
+    /// How far a load got.
+    Drafted(Box<Draft>),
     Loaded(Arc<Prepared>),
     Failed(Error),
     Opened(Box<DeviceRef>, RouteStatus),
@@ -54,6 +56,15 @@ pub struct News {
     pub printed: String,
     /// What the runner is waiting for, and since when.
     pub busy: Option<(&'static str, Instant)>,
+    /// How many times the project was closed, that the runner has yet to hear of.
+    closings: usize,
+}
+
+impl News {
+    fn forget_project(&mut self) {
+        self.events.retain(|event| !matches!(event, Event::Drafted(..) | Event::Loaded(_) | Event::Failed(_)));
+        (self.answers, self.progress, self.printed) = Default::default();
+    }
 }
 
 #[derive(Clone)]
@@ -113,6 +124,13 @@ impl Live {
         self.control.cancel_frames.after(grace);
     }
 
+    /// No more news of the project comes after this.
+    pub fn close(&self) {
+        self.outdate(Duration::from_millis(200));
+        self.outbox.post(|news| news.closings += 1);
+        self.send(Command::Close);
+    }
+
     /// Pauses, and kills the worker unless what it is doing ends at once.
     pub fn stop(&self) {
         self.control.cancel.after(Duration::from_millis(80));
@@ -121,8 +139,11 @@ impl Live {
 
     pub fn news(&self) -> News {
         let mut news = self.outbox.news.lock().expect("no holder panics");
-        let busy = news.busy;
-        std::mem::replace(&mut news, News { busy, ..News::default() })
+        let (busy, closings) = (news.busy, news.closings);
+        if closings > 0 {
+            news.forget_project();
+        }
+        std::mem::replace(&mut news, News { busy, closings, ..News::default() })
     }
 }
 
@@ -158,7 +179,7 @@ mod tests {
         let running = || {
             let live = Live::start(folder.path().into(), None, None, || ());
             live.send(Command::Device(crate::testing::pocl().into()));
-            live.send(Command::Load { setup: Some(setup.clone().into()), keep_state: false });
+            live.send(Command::Load { setup: setup.clone().into(), keep_state: false });
             until(&live, &|news| news.busy.is_some_and(|(what, _)| what == "Running"));
             live
         };
@@ -171,7 +192,14 @@ mod tests {
         };
         drop(running());
         assert_eq!(marks(), 0, "quitting");
-        assert_eq!(marks_after(|live| live.outdate(Duration::ZERO)), 0, "closing or editing");
+        assert_eq!(marks_after(|live| live.outdate(Duration::ZERO)), 0, "editing");
+        let live = running();
+        live.close();
+        until(&live, &|news| {
+            assert!(!news.events.iter().any(|event| matches!(event, Event::Failed(_))), "news of a closed project");
+            news.closings == 0
+        });
+        assert_eq!(marks(), 0, "closing");
         assert_eq!(marks_after(Live::stop), 1);
     }
 }

@@ -1,8 +1,8 @@
 //! Holding a project's files as they were first read, for work that reads them many times while the user edits.
 
 use super::system;
-use crate::model::{Error, Result};
-use std::collections::HashMap;
+use crate::model::{Error, Key, Result};
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex};
 #[derive(Debug, Default)]
 pub struct Pins {
     texts: Mutex<HashMap<PathBuf, Option<Arc<str>>>>,
-    stamps: Mutex<HashMap<PathBuf, Option<String>>>,
+    stamps: Mutex<BTreeMap<PathBuf, Option<String>>>,
 }
 
 impl Pins {
@@ -20,6 +20,15 @@ impl Pins {
             texts.insert(path.into(), read()?);
         }
         Ok(texts[path].clone())
+    }
+
+    pub fn text_paths(&self) -> Vec<PathBuf> {
+        self.texts.lock().expect("no holder panics").keys().cloned().collect()
+    }
+
+    pub fn data_key(&self) -> Key {
+        let stamps = self.stamps.lock().expect("no holder panics");
+        Key::of(&stamps.iter().map(|(path, stamp)| (path.to_string_lossy(), stamp)).collect::<Vec<_>>())
     }
 
     pub fn note_data(&self, path: &Path) {

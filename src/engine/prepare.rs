@@ -26,6 +26,8 @@ pub struct Prepared {
 /// How far preparing got, whether or not it got to the end.
 #[derive(Clone, Debug, Default)]
 pub struct Draft {
+    /// The project's text as it was read, and with the launch flags written into it.
+    pub given: Option<Arc<str>>,
     pub text: Option<Arc<str>>,
     pub project: Option<Arc<Project>>,
     pub params: Option<Params>,
@@ -95,7 +97,8 @@ impl Session {
     /// Parses and builds, which is all that `inspect` needs.
     pub fn build(&mut self, setup: &Setup, draft: &mut Draft) -> Result<Arc<Compiled>> {
         draft.touched.push(setup.target.file().into());
-        let project = draft.parse(setup.project_text()?, setup)?;
+        let text = draft.given.insert(setup.project_text()?).clone();
+        let project = draft.parse(text, setup)?;
         let mut set = setup.set.clone();
         if setup.has_flags_to_apply() {
             // A bare source's parameters do not exist until its kernel is known, and `--arg` may set a define.

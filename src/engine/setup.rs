@@ -105,6 +105,21 @@ impl Setup {
         self.pins.as_deref().map_or(Ok(()), Pins::check_data)
     }
 
+    /// Stands for the data files that a pinned setup has used, as they were then.
+    pub fn data_key(&self) -> Option<Key> {
+        self.pins.as_deref().map(Pins::data_key)
+    }
+
+    /// Whether all that this pinned setup has read is the same in `now`.
+    pub fn still_holds(&self, now: &Self) -> bool {
+        let read = self.pins.iter().flat_map(|pins| pins.text_paths());
+        let text = |setup: &Self, path: &Path| setup.read_text(path, limits::SOURCE_BYTES).ok();
+        (&self.set, &self.launch) == (&now.set, &now.launch)
+            && self.project_text().ok() == now.project_text().ok()
+            && read.chain(self.unsaved.keys().cloned()).all(|path| text(self, &path) == text(now, &path))
+            && self.check_data().is_ok()
+    }
+
     pub(super) fn open_data(&self, path: &Path, options: &ReadOptions) -> Result<(Key, Arc<DataFile>)> {
         self.pins.iter().for_each(|pins| pins.note_data(path));
         self.data.open(path, options)

@@ -165,9 +165,18 @@ impl App {
                 })?;
                 workspace.setup.set.clear();
             }
-            Action::Edit(edits) => workspace.rewrite(|text| {
-                edited(text, &mut |editor| edits.iter().try_for_each(|edit| editor.apply(edit.clone())))
-            })?,
+            Action::Edit(edits) => {
+                let shown = workspace.draft.project.clone().filter(|_| edits.iter().any(Edit::goes_by_index));
+                workspace.rewrite(|text| {
+                    edited(text, &mut |editor| {
+                        if shown.as_ref().is_some_and(|shown| !editor.has_passes_of(shown)) {
+                            return Err(Error::input("the project's text has other passes than the panel shows")
+                                .help("try again once it has loaded"));
+                        }
+                        edits.iter().try_for_each(|edit| editor.apply(edit.clone()))
+                    })
+                })?
+            }
             Action::AddPass(kernel) => {
                 let (path, compiled) = (workspace.setup.target.project.clone(), workspace.draft.compiled.clone());
                 let kernels = compiled.as_ref().map_or(&[][..], |compiled| &compiled.kernels);

@@ -1,6 +1,8 @@
 //! Long operations, one at a time, and what they found.
 
-use crate::model::TestResult;
+use super::panels::Pane;
+use crate::engine::Setup;
+use crate::model::{Error, TestResult};
 use crate::ops::baseline::Against;
 use crate::ops::bench::Timing;
 use crate::ops::compare::Comparison;
@@ -20,13 +22,21 @@ pub fn waker(ctx: &egui::Context) -> impl Fn() + Clone + Send + Sync + 'static {
 }
 
 pub enum Outcome {
-    Timed(Timing),
-    Compared(Comparison),
+    /// Each setup is the pinned one that was measured.
+    Timed(Box<Timing>, Setup),
+    Compared(Comparison, Setup),
     Tuned(Tuned, Space),
-    Sanitized(Sanitized),
+    Sanitized(Sanitized, Setup),
     Peak(Peak),
     Tested(Vec<TestResult>),
     Saved(PathBuf),
+}
+
+/// What the result in a pane was measured on.
+struct Basis {
+    pane: Pane,
+    setup: Setup,
+    is_stale: bool,
 }
 
 /// What is known of the open project.
@@ -40,17 +50,37 @@ pub struct Results {
     pub tuned: Arc<Mutex<Tuned>>,
     pub space: Option<Space>,
     pub sanitized: Option<Sanitized>,
+    bases: Vec<Basis>,
     pub history: History,
     /// The verdict on the present text: when to start on it, the work, and whether the history's last is it.
     pub judge_at: Option<Instant>,
     pub judging: Option<Job<Version>>,
     pub is_judged: bool,
+    /// Why there is no verdict. Only that run applies the checks, so nothing else may meet the error.
+    pub judge_error: Option<Error>,
 }
 
 impl Results {
     /// Drops the verdict, and says when to seek the next.
     pub fn outdate(&mut self, judge_at: Option<Instant>) {
-        (self.judge_at, self.judging, self.is_judged) = (judge_at, None, false);
+        (self.judge_at, self.judging, self.is_judged, self.judge_error) = (judge_at, None, false, None);
+    }
+
+    /// `setup` is the pinned one that the pane's result came from.
+    pub fn rest_on(&mut self, pane: Pane, setup: Setup) {
+        self.bases.retain(|basis| basis.pane != pane);
+        self.bases.push(Basis { pane, setup, is_stale: false });
+    }
+
+    /// Works out which results are stale. It reads files, so it is for when something has changed.
+    pub fn review(&mut self, now: &Setup) {
+        for basis in &mut self.bases {
+            basis.is_stale = !basis.setup.still_holds(now);
+        }
+    }
+
+    pub fn is_stale(&self, pane: Pane) -> bool {
+        self.bases.iter().any(|basis| basis.pane == pane && basis.is_stale)
     }
 
     pub fn verdict(&self) -> Option<&Version> {

@@ -1,130 +1,11 @@
 //! The whole window without a display, on a real driver, used through its accessible names.
 
-use super::app::App;
-use super::graphics::Graphics;
-use super::settings::Store;
-use crate::engine::{Setup, Start, Target};
+mod truth;
+mod window;
+
 use eframe::egui::{self, Key, Modifiers};
-use egui_kittest::Harness;
-use egui_kittest::kittest::{NodeT, Queryable};
-use egui_kittest::wgpu::{WgpuTestRenderer, create_render_state, default_wgpu_setup};
-use std::time::{Duration, Instant};
-
-const CTRL: Modifiers = Modifiers::COMMAND;
-
-struct Window {
-    harness: Harness<'static, Option<App>>,
-    folder: tempfile::TempDir,
-}
-
-impl Window {
-    /// Opens `k.cl` with this text, or the start page.
-    fn open(kernel: Option<&str>) -> Self {
-        Self::open_in(tempfile::tempdir().unwrap(), kernel)
-    }
-
-    /// The folder holds the settings and the state too, so that no test meets another's.
-    fn open_in(folder: tempfile::TempDir, kernel: Option<&str>) -> Self {
-        let (home, source) = (folder.path().to_owned(), folder.path().join("k.cl"));
-        let mut setup = kernel.map(|kernel| {
-            std::fs::write(&source, kernel).map(|()| Setup::new(Target::find(&source).unwrap())).unwrap()
-        });
-        let state = create_render_state(default_wgpu_setup(), eframe::egui_wgpu::RendererOptions::PREDICTABLE);
-        let graphics = Graphics::of(&state);
-        let show = move |ui: &mut egui::Ui, app: &mut Option<App>| {
-            let start = Start { setup: setup.take(), device: Some("pocl".into()), ..Start::default() };
-            app.get_or_insert_with(|| {
-                App::new(ui.ctx(), Some(graphics.clone()), Store::open(home.clone()), home.clone(), start)
-            })
-            .show(ui);
-        };
-        let builder = Harness::builder()
-            .with_size([1400.0, 1000.0])
-            .with_max_steps(1)
-            .renderer(WgpuTestRenderer::from_render_state(state));
-        Self { harness: builder.build_ui_state(show, None), folder }
-    }
-
-    /// Every name and value on show.
-    fn texts(&self) -> Vec<String> {
-        self.harness
-            .root()
-            .children_recursive()
-            .flat_map(|node| [node.accesskit_node().label(), node.value()])
-            .flatten()
-            .collect()
-    }
-
-    #[track_caller]
-    fn see(&mut self, words: &str) {
-        let started = Instant::now();
-        self.harness.step();
-        while !self.texts().iter().any(|text| text.contains(words)) {
-            assert!(started.elapsed() < Duration::from_secs(60), "no `{words}` in {:?}", self.texts());
-            std::thread::sleep(Duration::from_millis(50));
-            self.harness.step();
-        }
-    }
-
-    /// Waits for a picture, which arrives some frames after it is asked for.
-    #[track_caller]
-    fn until(&mut self, mut look: impl FnMut(&mut Harness<'static, Option<App>>) -> Result<(), String>) {
-        let started = Instant::now();
-        loop {
-            std::thread::sleep(Duration::from_millis(300));
-            self.harness.run_steps(4);
-            let Err(why) = look(&mut self.harness) else { return };
-            assert!(started.elapsed() < Duration::from_secs(60), "{why}");
-        }
-    }
-
-    #[track_caller]
-    fn see_colour(&mut self, colour: [u8; 3]) {
-        self.until(|harness| {
-            let is_shown = harness.render().unwrap().pixels().any(|pixel| pixel.0[..3] == colour);
-            is_shown.then_some(()).ok_or(format!("no pixel is {colour:?}"))
-        });
-    }
-
-    #[track_caller]
-    fn wait_for(&mut self, name: &str) {
-        self.see(name);
-        if self.harness.query_all_by_label(name).next().is_none() {
-            self.until(|harness| {
-                harness.query_all_by_label(name).next().map(drop).ok_or(format!("nothing is named `{name}`"))
-            });
-        }
-    }
-
-    #[track_caller]
-    fn click(&mut self, name: &str) {
-        self.wait_for(name);
-        self.harness.get_all_by_label(name).last().unwrap().click_accesskit();
-        self.harness.run_steps(3);
-    }
-
-    fn press(&mut self, modifiers: Modifiers, key: Key) {
-        self.harness.key_press_modifiers(modifiers, key);
-        self.harness.run_steps(3);
-    }
-
-    fn write(&mut self, text: &str) {
-        self.harness.event(egui::Event::Text(text.into()));
-        self.harness.run_steps(2);
-    }
-
-    fn fill(&mut self, name: &str, text: &str) {
-        self.wait_for(name);
-        self.harness.get_all_by_label(name).last().unwrap().focus();
-        self.harness.run_steps(2);
-        self.press(CTRL, Key::A);
-        self.write(text);
-    }
-
-    fn text_of(&self, tab: usize) -> &str {
-        self.harness.state().as_ref().unwrap().workspace.as_ref().unwrap().tabs[tab].document.text()
-    }
-}
+use egui_kittest::kittest::Queryable;
+use window::{CTRL, Window};
 
 const SCALE: &str =
     "kernel void k(global float* out, float by) {\n    int i = get_global_id(0);\n    out[i] = by * i;\n}\n";
@@ -281,7 +162,7 @@ fn timing_comparing_tuning_and_sanitizing_fill_their_panels() {
 
 #[test]
 fn each_panel_looks_as_it_did_in_both_themes() {
-    use super::panels::Pane;
+    use crate::gui::panels::Pane;
     let snapshots = egui_kittest::SnapshotOptions::new().threshold(2.0).max_failed_pixels(200);
     let mut window = Window::open(None);
     window.harness.set_size(egui::vec2(1024.0, 640.0));

@@ -5,6 +5,7 @@ use super::tasks::Results;
 use crate::engine::recovery::Unsaved;
 use crate::engine::{self, Document, Draft, Prepared, Setup};
 use crate::model::{Diagnostic, Error, ErrorKind, Place, Result, Severity};
+use crate::plan::LaunchFlags;
 use crate::project::edit::Editor;
 use crate::protocol::{Overrun, Progress};
 use std::path::{Path, PathBuf};
@@ -120,15 +121,35 @@ impl Workspace {
         (!texts.is_empty()).then(|| Unsaved { format: 1, target: anchored(self.setup.target.file()), texts, bases })
     }
 
+    fn has_launch_flags(&self) -> bool {
+        self.setup.target.bare_source.is_none() && !self.setup.launch.is_empty()
+    }
+
+    /// The text to change or to copy. Launch flags would override a change, so they are written into it first.
     pub fn project_text(&mut self) -> Result<String> {
-        self.document(&self.setup.target.project.clone()).map(|document| document.text().into())
+        let (path, given) = (self.setup.target.project.clone(), self.draft.given.clone());
+        let flagged = self.draft.text.clone().filter(|text| self.has_launch_flags() && Some(text) != given.as_ref());
+        let document = self.document(&path)?;
+        let Some(flagged) = flagged.filter(|_| given.as_deref() == Some(document.text())) else {
+            return Ok(document.text().into());
+        };
+        document.set_text(&flagged);
+        self.setup.launch = LaunchFlags { invent: true, ..LaunchFlags::default() };
+        Ok(flagged.to_string())
+    }
+
+    /// Takes in what other programs have written.
+    pub fn refresh(&mut self) {
+        for tab in &mut self.tabs {
+            tab.document.refresh();
+        }
     }
 
     /// Changes the project file's text, as one step that can be undone.
     pub fn rewrite(&mut self, change: impl FnOnce(&str) -> Result<String>) -> Result<()> {
-        let path = self.setup.target.project.clone();
+        let (path, text) = (self.setup.target.project.clone(), change(&self.project_text()?)?);
         let document = self.document(&path)?;
-        document.set_text(&change(document.text())?);
+        document.set_text(&text);
         self.fields = Editor::new(document.text()).ok();
         (self.last_edited, self.reload_at) = (Some(path), Some(Instant::now()));
         Ok(())
@@ -147,6 +168,10 @@ impl Workspace {
                 Some(at) => self.tabs[at] = Tab::new(Document::new(project.clone(), text.as_bytes().into())),
                 None => _ = self.add(Document::new(project.clone(), text.as_bytes().into())),
             }
+        }
+        // A file is watched only from the load that first reads it.
+        if self.draft.text.is_none() || draft.sources != self.draft.sources {
+            self.refresh();
         }
         let is_first = self.draft.sources.is_empty();
         let opened: Vec<bool> = draft.sources.iter().map(|path| self.document(path).is_ok()).collect();
@@ -183,7 +208,10 @@ impl Workspace {
             }
         }
         if draft.text != self.draft.text {
-            self.fields = draft.text.as_ref().and_then(|text| Editor::new(text).ok());
+            // For a bare source that does not build, the draft has only a stub.
+            let guessed = self.position(&project).filter(|_| self.setup.target.bare_source.is_some());
+            let text = guessed.map(|at| self.tabs[at].document.text()).or(draft.text.as_deref());
+            self.fields = text.and_then(|text| Editor::new(text).ok());
         }
         // The panels stay as they were while a half-typed edit does not build.
         let is_stub = self.setup.target.bare_source.is_some() && draft.compiled.is_none();
@@ -229,6 +257,7 @@ impl Workspace {
 
     pub fn problems(&self) -> Vec<Diagnostic> {
         let mut all = self.error.as_ref().map(Error::diagnostics).unwrap_or_default();
+        all.extend(self.results.judge_error.iter().flat_map(Error::diagnostics));
         all.extend(self.overruns.iter().cloned());
         all.extend(self.results.verdict().into_iter().flat_map(|version| version.failed_checks.clone()));
         for finding in self.results.sanitized.iter().flat_map(|report| &report.findings) {
@@ -243,6 +272,10 @@ impl Workspace {
                     .help("change any of it under Resources and Passes")
             }));
         }
+        all.extend(self.has_launch_flags().then(|| {
+            Diagnostic::new(Severity::Note, "flags from the command line override the project's text")
+                .help("a change under Resources or Passes writes them into it")
+        }));
         all
     }
 

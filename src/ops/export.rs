@@ -111,7 +111,7 @@ pub fn timing_table(timing: &Timing, peak: Option<&Peak>, against: Option<&Again
             pass.filter(|_| loops).map(|pass| pass.launches.to_string()).unwrap_or_default(),
             pass.and_then(|pass| pass.gb_per_s).map(units::rounded).unwrap_or_default(),
             pass.and_then(|pass| pass.gflop_per_s).map(units::rounded).unwrap_or_default(),
-            pass.zip(peak)
+            pass.zip(peak.filter(|peak| peak.applies_to(timing)))
                 .and_then(|(pass, peak)| peak.share(pass))
                 .map(|(share, of)| format!("{:.0}% of {of}", 100.0 * share))
                 .unwrap_or_default(),

@@ -5,7 +5,7 @@ use super::check::{self, References};
 use crate::analysis::{Change, Diff, Tolerance};
 use crate::data::Array;
 use crate::engine::{Control, DeviceRef, Draft, Session, Setup};
-use crate::model::{Diagnostic, Result, units};
+use crate::model::{Diagnostic, Key, Result, units};
 use crate::protocol::{LoadOptions, Mouse, Stride};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -25,6 +25,7 @@ pub struct Version {
     pub timing: Timing,
     pub verdict: String,
     pub failed_checks: Vec<Diagnostic>,
+    data: Option<Key>,
     outputs: Option<Outputs>,
 }
 
@@ -53,7 +54,7 @@ fn output_verdict(old: &Outputs, new: &Outputs) -> String {
 /// Times the first frame in a worker of its own, so that the picture and its state are left alone. `before` holds
 /// the pinned version, if any, and then the last two.
 pub fn judge(device: &DeviceRef, setup: &Setup, before: &[Version], control: &Control) -> Result<Version> {
-    let mut session = Session::open(device, &control.silent())?;
+    let (setup, mut session) = (&setup.pinned(), Session::open(device, &control.silent())?);
     let prepared = session.prepare(setup, &mut Draft::default())?;
     let references = References::compute(&mut session, setup, &prepared, 1)?;
     let options = LoadOptions { resets_often: true, ..LoadOptions::default() };
@@ -73,10 +74,10 @@ pub fn judge(device: &DeviceRef, setup: &Setup, before: &[Version], control: &Co
     let sources = prepared.compiled.bundle.files.iter().map(|file| (file.path.clone(), file.text.clone()));
     let texts: Vec<_> = sources.chain([(setup.target.project.clone(), prepared.text.clone())]).collect();
     let mut verdict = vec![units::duration(timing.frame.median_ns)];
-    // Only like is compared with like: a moved slider or another device is no edit.
+    // Only like is compared with like: a moved slider, another device or new data is no edit.
     if let Some(old) = before.iter().find(|old| old.texts != texts).filter(|old| {
-        (&old.timing.device, &old.timing.platform, &old.timing.params)
-            == (&timing.device, &timing.platform, &timing.params)
+        (&old.timing.device, &old.timing.platform, &old.timing.params, old.data)
+            == (&timing.device, &timing.platform, &timing.params, setup.data_key())
     }) {
         verdict.push(Change::between(&old.timing.frame, &timing.frame, timing.noise_floor).text());
         verdict.extend(old.outputs.as_ref().zip(outputs.as_ref()).map(|(old, new)| output_verdict(old, new)));
@@ -85,7 +86,15 @@ pub fn judge(device: &DeviceRef, setup: &Setup, before: &[Version], control: &Co
     verdict.extend(
         (!checks.is_empty()).then(|| if failed_checks.is_empty() { "checks pass" } else { "a check fails" }.into()),
     );
-    Ok(Version { number: 0, texts, timing, verdict: verdict.join(", "), failed_checks, outputs })
+    Ok(Version {
+        number: 0,
+        texts,
+        timing,
+        verdict: verdict.join(", "),
+        failed_checks,
+        data: setup.data_key(),
+        outputs,
+    })
 }
 
 impl History {

@@ -1,7 +1,8 @@
 //! Running an operation on a thread of its own.
 
 use crate::engine::Control;
-use crate::model::Result;
+use crate::model::{Error, ErrorKind, Result};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{Receiver, channel};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -35,7 +36,9 @@ impl<T: Send + 'static> Job<T> {
         let control = Control { frame_timeout, progress: report, ..Control::default() };
         let own = control.clone();
         std::thread::spawn(move || {
-            let _ = send.send(work(&own));
+            let bug =
+                |_| Err(Error::new(ErrorKind::Crash, "clpad met a bug of its own").help("the terminal says where"));
+            let _ = send.send(catch_unwind(AssertUnwindSafe(|| work(&own))).unwrap_or_else(bug));
             wake();
         });
         Self { control, progress, result }
@@ -57,4 +60,13 @@ impl<T> Drop for Job<T> {
     fn drop(&mut self) {
         self.control.cancel.after(Duration::ZERO);
     }
+}
+
+#[cfg(test)]
+#[test]
+fn a_job_that_panics_ends_in_an_error() {
+    let (wake, woken) = channel();
+    let job = Job::<()>::spawn(Duration::MAX, move || _ = wake.send(()), |_| panic!("on purpose"));
+    woken.recv().unwrap();
+    assert!(job.poll().unwrap().unwrap_err().to_string().contains("a bug"));
 }

@@ -1,6 +1,6 @@
 //! A device's measured ceilings, from a built-in project that is timed like any other.
 
-use super::bench::{self, PassTiming};
+use super::bench::{self, PassTiming, Timing};
 use super::export::Table;
 use crate::engine::{DeviceRef, Session, Setup, Target, cache, confused, presets};
 use crate::model::{DeviceKind, Result, units};
@@ -23,6 +23,10 @@ pub struct Peak {
 }
 
 impl Peak {
+    pub fn applies_to(&self, timing: &Timing) -> bool {
+        (&self.device, &self.driver) == (&timing.device, &timing.driver)
+    }
+
     pub fn cached(device: &DeviceRef) -> Option<Self> {
         cache::get("peaks", device.key())
     }

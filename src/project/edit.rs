@@ -1,5 +1,6 @@
 //! Changing a project's text while keeping its comments and order.
 
+use super::{Body, Pass, Project};
 use crate::model::{Error, Result};
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table};
 
@@ -45,6 +46,12 @@ impl Edit {
     pub fn set(keys: &[&str], value: impl Into<Value>) -> Self {
         Self::Set(Address::of(keys), value.into())
     }
+
+    /// Whether it finds its place by a position in a list, which other edits may have moved.
+    pub fn goes_by_index(&self) -> bool {
+        let (Self::Set(address, _) | Self::Remove(address) | Self::Append(address) | Self::MoveUp(address)) = self;
+        address.0.iter().any(|step| matches!(step, Step::Index(_)))
+    }
 }
 
 /// What a person typed in a field: a TOML number, list or table, and otherwise an expression or a name.
@@ -82,6 +89,22 @@ impl Editor {
 
     pub fn is_table(&self, address: &Address) -> bool {
         self.find(address).is_some_and(Item::is_table_like)
+    }
+
+    /// Whether the text has this project's passes at the same addresses, whatever else is wrong with it.
+    pub fn has_passes_of(&self, project: &Project) -> bool {
+        self.has_passes(&Address::of(&["passes"]), &project.passes)
+    }
+
+    fn has_passes(&self, list: &Address, passes: &[Pass]) -> bool {
+        let is_there = |(at, pass): (usize, &Pass)| match &*pass.body {
+            Body::Call(call) => self.shown(&list.index(at).key("kernel"), false) == *call.kernel,
+            Body::Fill(_) => self.is_table(&list.index(at)) && self.find(&list.index(at).key("kernel")).is_none(),
+            Body::Loop(inner) => {
+                self.is_table(&list.index(at)) && self.has_passes(&list.index(at).key("passes"), inner)
+            }
+        };
+        self.find(&list.index(passes.len())).is_none() && passes.iter().enumerate().all(is_there)
     }
 
     /// A value as [`typed`] or [`typed_list`] would take it back; empty where there is none.

@@ -129,16 +129,21 @@ impl Runner {
                 self.preview = Preview::new(self.card.clone(), self.route);
             }
             Command::Load { setup, keep_state } => {
-                if self.setup.as_ref().map(|old| &old.target) != setup.as_ref().map(|new| &new.target) {
-                    if let Some(session) = &mut self.session {
-                        session.loaded = None;
-                    }
-                    (self.is_playing, self.wishes) = (false, Wishes::default());
-                    if let Some(watcher) = &mut self.watcher {
-                        watcher.forget();
-                    }
+                (self.setup, self.keep_state, self.wishes.reload) = (Some(*setup), keep_state, true);
+            }
+            Command::Close => {
+                if let Some(session) = &mut self.session {
+                    session.loaded = None;
                 }
-                (self.setup, self.keep_state, self.wishes.reload) = (setup.map(|setup| *setup), keep_state, true);
+                if let Some(watcher) = &mut self.watcher {
+                    watcher.forget();
+                }
+                (self.setup, self.is_playing, self.wishes) =
+                    (None, false, Wishes { reload: true, ..Wishes::default() });
+                self.outbox.post(|news| {
+                    news.closings -= 1;
+                    news.forget_project();
+                });
             }
             Command::Step(stride) => {
                 ask(&mut self.wishes);
@@ -352,7 +357,7 @@ impl Runner {
         {
             self.outbox.event(Event::Trouble(error));
         }
-        self.outbox.event(Event::Drafted(setup.target.project.clone(), draft.into()));
+        self.outbox.event(Event::Drafted(draft.into()));
         let (new, old) = (prepared?, session.loaded.clone());
         let is_same_text = old.as_ref().is_some_and(|old| old.text == new.text && old.source_key() == new.source_key());
         let is_same_program = old.as_ref().is_some_and(|old| old.compiled.key == new.compiled.key);

@@ -52,8 +52,7 @@ impl App {
         (self.workspace, self.task, self.notice) = (None, None, None);
         self.views.forget();
         self.keeper.keep(None, None);
-        self.live.outdate(std::time::Duration::from_millis(200));
-        self.live.send(live::Command::Load { setup: None, keep_state: false });
+        self.live.close();
     }
 
     pub(super) fn trust(&mut self) -> Result<()> {
@@ -82,7 +81,7 @@ impl App {
     /// Says whether all is saved; what has no file yet leads to a prompt.
     pub(super) fn save(&mut self) -> Result<bool> {
         let Some(workspace) = &mut self.workspace else { return Ok(true) };
-        let saved = Self::save_files(workspace);
+        let saved = Self::save_files(workspace, None);
         self.keeper.keep(workspace.unsaved(), None);
         saved?;
         if workspace.edited().next().is_some() || engine::is_builtin(&workspace.setup.target.project) {
@@ -93,9 +92,10 @@ impl App {
         Ok(true)
     }
 
-    fn save_files(workspace: &mut Workspace) -> Result<()> {
+    fn save_files(workspace: &mut Workspace, except: Option<PathBuf>) -> Result<()> {
         for at in 0..workspace.tabs.len() {
-            if workspace.tabs[at].document.is_edited() && !workspace.is_homeless(&workspace.tabs[at].document) {
+            let document = &workspace.tabs[at].document;
+            if document.is_edited() && !workspace.is_homeless(document) && Some(&document.path) != except.as_ref() {
                 workspace.tabs[at].document.save().inspect_err(|_| workspace.active = at)?;
             }
         }
@@ -165,7 +165,8 @@ impl App {
             }
             (_, None) => Ok(()),
             (Purpose::SaveAs, Some(workspace)) => {
-                Self::save_files(workspace)?;
+                presets::refuse_to_overwrite([path.join(Target::PROJECT_FILE)].iter())?;
+                Self::save_files(workspace, Some(workspace.setup.target.project.clone()))?;
                 let (set, text) = (workspace.setup.set.clone(), workspace.project_text()?);
                 presets::export(&workspace.snapshot(), &text, &path)?;
                 let mut setup = Setup::new(Target::find(&path)?).with(&set);

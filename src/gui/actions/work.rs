@@ -5,6 +5,7 @@ use crate::gui::app::App;
 use crate::gui::commands::Command;
 use crate::gui::panels::Pane;
 use crate::gui::tasks::{Outcome, waker};
+use crate::gui::workspace::Workspace;
 use crate::model::{Error, ErrorKind, Result, units};
 use crate::ops::baseline::Against;
 use crate::ops::bench::{self, BenchOptions};
@@ -36,7 +37,7 @@ impl App {
     fn trusted_setup(&self) -> Result<Setup> {
         let trusted = self.workspace.as_ref().filter(|workspace| workspace.is_trusted);
         trusted
-            .map(|workspace| workspace.snapshot())
+            .map(|workspace| workspace.snapshot().pinned())
             .ok_or_else(|| Error::input("this folder is not trusted yet").help("say so above the editor"))
     }
 
@@ -58,12 +59,13 @@ impl App {
                 self.spawn(|device, control| device_test::test_device(device, control).map(Outcome::Tested))
             }
             Command::Sanitize => self.spawn(|device, control| {
-                sanitize::sanitize(Session::open(device, control)?, &setup?, 1).map(Outcome::Sanitized)
+                let setup = setup?;
+                Ok(Outcome::Sanitized(sanitize::sanitize(Session::open(device, control)?, &setup, 1)?, setup))
             }),
             Command::Time => self.spawn(move |device, control| {
-                let mut session = Session::open(device, control)?;
-                let prepared = session.prepare(&setup?, &mut Draft::default())?;
-                bench::bench(&mut session, &prepared, &bench).map(Outcome::Timed)
+                let (setup, mut session) = (setup?, Session::open(device, control)?);
+                let prepared = session.prepare(&setup, &mut Draft::default())?;
+                Ok(Outcome::Timed(bench::bench(&mut session, &prepared, &bench)?.into(), setup))
             }),
             Command::Compare => {
                 let (devices, options) = (
@@ -71,14 +73,17 @@ impl App {
                     CompareOptions { bench, frames: 1, keep_outputs: true, ..CompareOptions::default() },
                 );
                 self.spawn(move |_, control| {
-                    compare::compare(&devices, &setup?, &options, control).map(Outcome::Compared)
+                    let setup = setup?;
+                    Ok(Outcome::Compared(compare::compare(&devices, &setup, &options, control)?, setup))
                 })
             }
             _ => {
                 let Some(results) = self.workspace.as_mut().map(|workspace| &mut workspace.results) else {
                     return Ok(());
                 };
+                let setup = setup?;
                 (results.tuned, results.space) = Default::default();
+                results.rest_on(Pane::Tune, setup.clone());
                 let shown = results.tuned.clone();
                 let twins = if self.bottom.tune_shared { self.devices.twins() } else { Vec::new() };
                 let options = TuneOptions {
@@ -88,7 +93,7 @@ impl App {
                 };
                 self.spawn(move |device, control| {
                     let on_trial = |tuned: &tune::Tuned| shown.lock().expect("no holder panics").clone_from(tuned);
-                    tune::tune(Session::open(device, control)?, &twins, &setup?, &options, &on_trial)
+                    tune::tune(Session::open(device, control)?, &twins, &setup, &options, &on_trial)
                         .map(|(tuned, space)| Outcome::Tuned(tuned, space))
                 })
             }
@@ -110,25 +115,38 @@ impl App {
         if self.workspace.as_ref().is_some_and(|workspace| workspace.is_playing()) {
             self.live.send(live::Command::Play(true));
         }
+        let now = self.workspace.as_ref().map(Workspace::snapshot);
         match (result, self.workspace.as_mut().map(|workspace| &mut workspace.results)) {
             (Err(error), _) => self.notice = (error.kind != ErrorKind::Cancelled).then_some(Err(error)),
             (Ok(Outcome::Peak(peak)), _) => self.devices.peak = Some(peak),
             (Ok(Outcome::Tested(tests)), _) => self.devices.tests = tests,
             (Ok(Outcome::Saved(path)), _) => self.notice = Some(Ok(format!("Saved {}", path.display()))),
-            (Ok(Outcome::Timed(timing)), Some(results)) => {
+            (Ok(Outcome::Timed(timing, setup)), Some(results)) => {
+                results.rest_on(Pane::Timing, setup);
                 results.against = results.timing.as_ref().map(|before| Against::new(before, &timing));
-                results.timing = Some(timing);
+                results.timing = Some(*timing);
             }
-            (Ok(Outcome::Compared(comparison)), Some(results)) => results.comparison = Some(comparison),
+            (Ok(Outcome::Compared(comparison, setup)), Some(results)) => {
+                results.rest_on(Pane::Compare, setup);
+                results.comparison = Some(comparison);
+            }
             (Ok(Outcome::Tuned(tuned, space)), Some(results)) => {
                 (*results.tuned.lock().expect("no holder panics"), results.space) = (tuned, Some(space))
             }
-            (Ok(Outcome::Sanitized(report)), Some(results)) => {
+            // Its findings would mark the wrong lines.
+            (Ok(Outcome::Sanitized(_, setup)), _) if !now.as_ref().is_some_and(|now| setup.still_holds(now)) => {
+                self.notice =
+                    Some(Err(Error::input("the project changed while the sanitizer ran").help("run it again")))
+            }
+            (Ok(Outcome::Sanitized(report, _)), Some(results)) => {
                 self.notice =
                     Some(Ok(format!("The sanitizer found {}", units::count(report.findings.len(), "problem"))));
                 results.sanitized = Some(report);
             }
             (Ok(_), None) => {}
+        }
+        if let Some((workspace, now)) = self.workspace.as_mut().zip(now) {
+            workspace.results.review(&now);
         }
     }
 }

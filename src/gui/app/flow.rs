@@ -1,8 +1,8 @@
 //! What happens between frames: news from the engine comes in, and reloads, backups and verdicts go out.
 
 use super::App;
-use crate::engine::Prepared;
 use crate::engine::live::{self, Event};
+use crate::engine::{DeviceRef, Prepared};
 use crate::gui::panels::Pane;
 use crate::gui::tasks::waker;
 use crate::model::{Error, ErrorKind};
@@ -26,7 +26,15 @@ fn is_due(ctx: &egui::Context, at: &mut Option<Instant>) -> bool {
 impl App {
     pub(super) fn update(&mut self) {
         match self.devices.poll(&self.ctx, self.settings.device.as_ref()) {
-            Some(Ok(device)) => self.use_device(device),
+            Some(Ok(device)) => {
+                let is_listed = |old: &DeviceRef| self.devices.survey.devices().any(|other| other.is_same(old));
+                let moved = self.devices.current.as_ref().filter(|old| !is_listed(old)).map(|old| {
+                    let message = format!("{} is no longer there, so {} is in use", old.name(), device.name());
+                    Error::new(ErrorKind::Device, message).help("the Device panel says why")
+                });
+                self.use_device(device);
+                self.notice = moved.map(Err).or(self.notice.take());
+            }
             Some(Err(error)) if self.devices.current.is_some() => {
                 (self.notice, self.new_host) = (Some(Err(error)), None)
             }
@@ -68,20 +76,15 @@ impl App {
             (Event::Saved(path), _) => self.notice = Some(Ok(format!("Saved {}", path.display()))),
             (Event::Failed(error), None) | (Event::Trouble(error), _) => self.notice = Some(Err(error)),
             (Event::Failed(error), Some(_)) => self.take_failure(error),
-            (Event::Drafted(project, draft), Some(workspace)) if project == workspace.setup.target.project => {
-                workspace.take_draft(*draft);
-            }
+            (Event::Drafted(draft), Some(workspace)) => workspace.take_draft(*draft),
             (Event::Loaded(prepared), _) => self.take_loaded(prepared),
             (Event::FilesChanged, Some(workspace)) => {
-                for tab in &mut workspace.tabs {
-                    tab.document.refresh();
-                }
+                workspace.refresh();
                 // It may be a check's expected file, which no plan shows.
                 workspace.results.outdate(Some(Instant::now() + TYPING_PAUSE));
                 workspace.reload_at = Some(Instant::now());
             }
-            // News of a project that has been closed.
-            (Event::Drafted(..) | Event::FilesChanged, _) => {}
+            (Event::Drafted(_) | Event::FilesChanged, None) => {}
         }
     }
 
@@ -135,8 +138,12 @@ impl App {
         }
         if workspace.is_trusted && is_due(&self.ctx, &mut workspace.reload_at) {
             workspace.results.judging = None;
-            let (setup, keep_state) = (Some(workspace.snapshot().into()), self.settings.keep_state);
-            self.live.send(live::Command::Load { setup, keep_state });
+            let (setup, was_compared) = (workspace.snapshot(), !workspace.results.is_stale(Pane::Compare));
+            workspace.results.review(&setup);
+            if was_compared && workspace.results.is_stale(Pane::Compare) {
+                self.views.end_pair();
+            }
+            self.live.send(live::Command::Load { setup: setup.into(), keep_state: self.settings.keep_state });
         }
     }
 
@@ -162,8 +169,8 @@ impl App {
         }
         let results = &mut workspace.results;
         if let Some(judged) = results.judging.as_ref().and_then(Job::poll) {
-            // What fails here fails in the picture's worker too, which reports it.
-            (results.judging, results.is_judged) = (None, judged.map(|version| results.history.add(version)).is_ok());
+            results.judge_error = judged.map(|version| results.history.add(version)).err();
+            (results.judging, results.is_judged) = (None, results.judge_error.is_none());
         } else if !is_quiet && results.judging.take().is_some() {
             results.judge_at = Some(Instant::now() + TYPING_PAUSE);
         }

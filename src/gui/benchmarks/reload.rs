@@ -20,7 +20,7 @@ pub fn reload(folder: &Path, selector: &str) {
         passes = [{ kernel = 'k', global = [1024, 1024], args.s = {} }]";
     let (setup, (wake, woken)) = (project(folder, &kernel(0), rest), std::sync::mpsc::channel());
     let live = Live::start(folder.join("state"), None, None, move || _ = wake.send(()));
-    let load = |setup: &Setup| live.send(Command::Load { setup: Some(setup.clone().into()), keep_state: false });
+    let load = |setup: &Setup| live.send(Command::Load { setup: setup.clone().into(), keep_state: false });
     live.send(Command::Device(device(selector).into()));
     live.send(Command::Look(vec![(
         (0, 0),

@@ -58,7 +58,7 @@ pub fn soak(folder: &Path, selectors: &str) {
         let set = [("n", n), ("fault", fault), ("V", round as u64 / 4 % 3)]
             .map(|(name, value)| (name.into(), value.to_string()));
         let query = Query { source: Source::Resource("out".into()), ask: Ask::Picture(Region::run(0, n as usize)) };
-        live.send(Command::Load { setup: Some(base.with(&set).into()), keep_state: false });
+        live.send(Command::Load { setup: base.with(&set).into(), keep_state: false });
         live.send(Command::Look(vec![((0, 0), query.clone())]));
         let mut stopped: Option<Instant> = None;
         let has_failed = loop {

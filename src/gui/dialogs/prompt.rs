@@ -38,7 +38,11 @@ impl Purpose {
         match self {
             Self::Open => ["Open", "Open", "A project file, a folder, a .cl file or a preset's name"],
             Self::New => ["New project", "Create", "A folder for its files"],
-            Self::SaveAs => ["Save as project", "Save", "A folder for clpad.toml and any built-in files that it uses"],
+            Self::SaveAs => [
+                "Save as project",
+                "Save",
+                "A folder for clpad.toml and any built-in files. Your own sources are saved where they are.",
+            ],
             Self::AddData => ["Add data from a file", "Add", "A picture, a NumPy array, a table or raw bytes"],
             Self::SaveResource => {
                 ["Save the shown data", "Save", "The extension sets the format: png, tif, exr, npy, csv and more"]

@@ -45,6 +45,9 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, project: &Project, fields: &Edit
     }
     ui.separator();
     let list = Address::of(&["passes"]);
+    if !fields.has_passes_of(project) {
+        ui.disable();
+    }
     heading(ui, "Passes", |ui| {
         let menu = ui.menu_button("+", |ui| {
             for kernel in form.kernels() {
@@ -80,17 +83,23 @@ impl<'a> Form<'a> {
         self.actions.push(Action::Edit(vec![edit]));
     }
 
-    /// An empty field removes its key.
+    /// An empty field removes its key. The edit goes before the click or the key that ended the typing, which may move
+    /// the pass or save the file.
+    fn commit(&mut self, address: Address, text: &str, entry: Entry) {
+        let edit = match entry {
+            _ if text.trim().is_empty() => Edit::Remove(address),
+            Entry::Text => Edit::Set(address, text.trim().into()),
+            Entry::Value => Edit::Set(address, typed(text)),
+            Entry::List => Edit::Set(address, typed_list(text)),
+        };
+        self.actions.insert(0, Action::Edit(vec![edit]));
+    }
+
     fn field(&mut self, ui: &mut Ui, table: &Address, key: &str, entry: Entry, about: &str) {
         row(ui, key, about, |ui| {
             let address = table.key(key);
-            match committed(ui, key, &self.fields.shown(&address, entry == Entry::List), about) {
-                Some(text) if text.trim().is_empty() => self.edit(Edit::Remove(address)),
-                Some(text) if entry == Entry::Text => self.edit(Edit::Set(address, text.trim().into())),
-                Some(text) => {
-                    self.edit(Edit::Set(address, if entry == Entry::List { typed_list(&text) } else { typed(&text) }))
-                }
-                None => {}
+            if let Some(text) = committed(ui, key, &self.fields.shown(&address, entry == Entry::List), about) {
+                self.commit(address, &text, entry);
             }
         });
     }
@@ -333,10 +342,10 @@ impl<'a> Form<'a> {
             let (address, hint) =
                 (args.key(&arg.name), value.as_ref().map_or(arg.type_name(), |value| format!("= {value}")));
             let written = self.fields.shown(&address, false);
-            row(ui, &arg.name, &about, |ui| match committed(ui, &format!("Argument {}", arg.name), &written, &hint) {
-                Some(text) if text.trim().is_empty() => self.edit(Edit::Remove(address)),
-                Some(text) => self.edit(Edit::Set(address, typed(&text))),
-                None => {}
+            row(ui, &arg.name, &about, |ui| {
+                if let Some(text) = committed(ui, &format!("Argument {}", arg.name), &written, &hint) {
+                    self.commit(address, &text, Entry::Value);
+                }
             });
             if written.contains(char::is_alphabetic) && value.is_some() {
                 row(ui, "", "", |ui| {

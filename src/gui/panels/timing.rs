@@ -29,7 +29,7 @@ pub fn show(ui: &mut Ui, results: &Results, peak: Option<&Peak>, cold: &mut bool
     let Some(timing) = &results.timing else {
         return empty(ui, "Time the project to see each pass's median, spread and throughput.");
     };
-    let peak = peak.filter(|peak| (&peak.device, &peak.driver) == (&timing.device, &timing.driver));
+    let peak = peak.filter(|peak| peak.applies_to(timing));
     let mut rows = timing_table(timing, peak, results.against.as_ref());
     for title in rows.header.iter_mut().filter(|title| *title == "Baseline") {
         *title = "Against the last".into();

@@ -104,6 +104,13 @@ impl Views {
         }
     }
 
+    /// Goes back from a pair of kept results to the project's own.
+    pub fn end_pair(&mut self) {
+        for pane in self.panes.iter_mut().filter(|pane| matches!(pane.subject, Some((_, Source::Kept(_))))) {
+            (pane.subject, pane.against) = (None, None);
+        }
+    }
+
     pub fn toggle_split(&mut self) {
         match self.panes.len() {
             1 => self.panes.push(Pane::default()),
