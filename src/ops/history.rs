@@ -73,13 +73,15 @@ pub fn judge(device: &DeviceRef, setup: &Setup, before: &[Version], control: &Co
     let timing = bench::measure(&mut session, &prepared, &quick)?;
     let sources = prepared.compiled.bundle.files.iter().map(|file| (file.path.clone(), file.text.clone()));
     let texts: Vec<_> = sources.chain([(setup.target.project.clone(), prepared.text.clone())]).collect();
-    let mut verdict = vec![units::duration(timing.frame.median_ns)];
+    let has_time = !plan.frame.is_empty();
+    let mut verdict = vec![if has_time { units::duration(timing.frame.median_ns) } else { "no pass to time".into() }];
     // Only like is compared with like: a moved slider, another device or new data is no edit.
     if let Some(old) = before.iter().find(|old| old.texts != texts).filter(|old| {
         (&old.timing.device, &old.timing.platform, &old.timing.params, old.data)
             == (&timing.device, &timing.platform, &timing.params, setup.data_key())
     }) {
-        verdict.push(Change::between(&old.timing.frame, &timing.frame, timing.noise_floor).text());
+        let are_timed = !old.timing.passes.is_empty() && !timing.passes.is_empty();
+        verdict.extend(are_timed.then(|| Change::between(&old.timing.frame, &timing.frame, timing.noise_floor).text()));
         verdict.extend(old.outputs.as_ref().zip(outputs.as_ref()).map(|(old, new)| output_verdict(old, new)));
     }
     let failed_checks: Vec<Diagnostic> = checks.iter().filter_map(check::CheckResult::failure).collect();

@@ -105,14 +105,11 @@ impl Bottom {
                 );
                 super::widgets::named(tab, &format!("{pane:?} panel"));
             }
+            if workspace.is_some_and(|workspace| workspace.results.is_stale(self.pane)) {
+                ui.separator();
+                ui.colored_label(palette(ui).warning, "Stale: the code, a parameter or the data has changed");
+            }
         });
-        if workspace.is_some_and(|workspace| workspace.results.is_stale(self.pane)) {
-            super::widgets::banner(
-                ui,
-                "Stale: the code, a parameter or the data has changed since this was measured.",
-                |_| (),
-            );
-        }
         let area = egui::ScrollArea::vertical().id_salt(self.pane as u8).auto_shrink(false);
         match (self.pane, workspace) {
             (Pane::Output, Some(workspace)) => problems::printed(ui, area, &workspace.printed, actions),

@@ -49,6 +49,11 @@ fn a_check_that_cannot_be_applied_is_a_problem() {
 }
 
 #[test]
+fn a_frame_without_passes_has_no_time() {
+    open(&[HEAD, AA, "once = true"], |_| ()).see("no pass to time");
+}
+
+#[test]
 fn new_data_is_not_taken_for_an_edit_that_changed_the_output() {
     let mut window = open(&["program.sources = 'k.cl'\nbuffers.out.file = 'a.txt'\n", &AA.replace("16", "2")], |_| ());
     window.click("History panel");
