@@ -26,9 +26,9 @@ pub struct Prepared {
 /// How far preparing got, whether or not it got to the end.
 #[derive(Clone, Debug, Default)]
 pub struct Draft {
-    /// The project's text as it was read, and with the launch flags written into it.
-    pub given: Option<Arc<str>>,
     pub text: Option<Arc<str>>,
+    /// The text before and after the launch flags were written into it.
+    pub flagged: Option<[Arc<str>; 2]>,
     pub project: Option<Arc<Project>>,
     pub params: Option<Params>,
     pub sources: Vec<PathBuf>,
@@ -97,8 +97,7 @@ impl Session {
     /// Parses and builds, which is all that `inspect` needs.
     pub fn build(&mut self, setup: &Setup, draft: &mut Draft) -> Result<Arc<Compiled>> {
         draft.touched.push(setup.target.file().into());
-        let text = draft.given.insert(setup.project_text()?).clone();
-        let project = draft.parse(text, setup)?;
+        let project = draft.parse(setup.project_text()?, setup)?;
         let mut set = setup.set.clone();
         if setup.has_flags_to_apply() {
             // A bare source's parameters do not exist until its kernel is known, and `--arg` may set a define.
@@ -149,7 +148,8 @@ impl Session {
                 flags.args.extend(setup.set.iter().cloned());
             }
             let guessed = plan::apply_flags(&text, &project, setup.target.folder(), &compiled.kernels, &flags, open)?;
-            (text, guesses) = (guessed.text.into(), guessed.guesses);
+            let given = std::mem::replace(&mut text, guessed.text.into());
+            (draft.flagged, guesses) = (Some([given, text.clone()]), guessed.guesses);
             project = draft.parse(text.clone(), setup)?;
         }
         let params = draft.params.insert(Params::resolve(&project, &setup.set, &self.device.info)?).clone();

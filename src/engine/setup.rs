@@ -114,7 +114,8 @@ impl Setup {
     pub fn still_holds(&self, now: &Self) -> bool {
         let read = self.pins.iter().flat_map(|pins| pins.text_paths());
         let text = |setup: &Self, path: &Path| setup.read_text(path, limits::SOURCE_BYTES).ok();
-        (&self.set, &self.launch) == (&now.set, &now.launch)
+        let set = |setup: &Self| setup.set.iter().cloned().collect::<HashMap<_, _>>();
+        (set(self), &self.launch) == (set(now), &now.launch)
             && self.project_text().ok() == now.project_text().ok()
             && read.chain(self.unsaved.keys().cloned()).all(|path| text(self, &path) == text(now, &path))
             && self.check_data().is_ok()

@@ -190,8 +190,9 @@ impl App {
                 if let Some(text) =
                     workspace.results.space.as_ref().map(|space| space.apply(&text, &params)).transpose()?
                 {
+                    workspace.rewrite(|_| Ok(text.clone()))?;
                     workspace.setup.set.retain(|(name, _)| !params.contains_key(name));
-                    workspace.rewrite(|_| Ok(text))?;
+                    workspace.results.follow_trial(&workspace.setup, text);
                 }
             }
             Action::PinVersion(number) => {

@@ -144,9 +144,8 @@ impl App {
             self.ctx.send_viewport_cmd(egui::ViewportCommand::CancelClose);
             actions.push(Action::Command(Command::Quit));
         }
-        // A value that is still being typed into a field counts for the command.
-        if self.dialog.is_none() && !actions.is_empty() && self.ctx.text_edit_focused() {
-            self.ctx.memory_mut(|memory| memory.stop_text_input());
+        if !actions.is_empty() {
+            widgets::commit_typing(&self.ctx);
         }
         actions
     }

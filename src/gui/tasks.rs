@@ -80,7 +80,16 @@ impl Results {
     }
 
     pub fn is_stale(&self, pane: Pane) -> bool {
-        self.bases.iter().any(|basis| basis.pane == pane && basis.is_stale)
+        let is_empty = pane == Pane::Tune && self.tuned.lock().expect("no holder panics").trials.is_empty();
+        !is_empty && self.bases.iter().any(|basis| basis.pane == pane && basis.is_stale)
+    }
+
+    /// Writing a trial into the project does not make its search stale.
+    pub fn follow_trial(&mut self, now: &Setup, text: String) {
+        for Basis { setup, .. } in self.bases.iter_mut().filter(|basis| basis.pane == Pane::Tune && !basis.is_stale) {
+            (setup.set, setup.launch) = (now.set.clone(), now.launch.clone());
+            setup.unsaved.insert(now.target.project.clone(), text.as_str().into());
+        }
     }
 
     pub fn verdict(&self) -> Option<&Version> {

@@ -89,7 +89,9 @@ fn the_editor_indents_completes_comments_and_replaces() {
     window.press(Modifiers::NONE, Key::Enter);
     window.write("}");
     window.press(CTRL, Key::F);
-    window.write("global");
+    window.write("glo");
+    window.press(Modifiers::NONE, Key::F5);
+    window.write("bal");
     window.fill("Replace with", "local");
     window.click("Replace all");
     assert_eq!(window.text_of(0), "void f() {\n    // get_local_id\n}");
@@ -155,6 +157,7 @@ fn timing_comparing_tuning_and_sanitizing_fill_their_panels() {
     window.until(|harness| harness.query_by_label("Cancel").map_or(Ok(()), |_| Err("the search goes on".into())));
     window.click("Apply local_x = 64");
     window.see("in groups of 64");
+    window.see_no("Stale");
     window.fill("Editor", &SCALE.replace("out[i]", "out[i / 2]"));
     window.press(CTRL, Key::B);
     window.see("data race");

@@ -52,6 +52,14 @@ pub fn committed(ui: &mut Ui, name: &str, value: &str, hint: &str) -> Option<Str
     (response.lost_focus() && text != value && !ui.input(|input| input.key_pressed(egui::Key::Escape))).then_some(text)
 }
 
+/// Makes a [`committed`] field hand over its text in this frame. Other fields keep the focus.
+pub fn commit_typing(ctx: &egui::Context) {
+    let focused = ctx.memory(|memory| memory.focused());
+    if let Some(id) = focused.filter(|&id| ctx.data(|data| data.get_temp::<String>(id)).is_some()) {
+        ctx.memory_mut(|memory| memory.surrender_focus(id));
+    }
+}
+
 pub fn table(ui: &mut Ui, name: &str, table: &Table) {
     egui::Grid::new(name).striped(true).spacing([18.0, 3.0]).show(ui, |ui| {
         for title in &table.header {

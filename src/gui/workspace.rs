@@ -125,17 +125,16 @@ impl Workspace {
         self.setup.target.bare_source.is_none() && !self.setup.launch.is_empty()
     }
 
-    /// The text to change or to copy. Launch flags would override a change, so they are written into it first.
+    /// The present text with the launch flags written into it, once a load has worked that out.
+    fn flagged_text(&self) -> Option<&str> {
+        let ([given, flagged], at) = (self.draft.flagged.as_ref()?, self.position(&self.setup.target.project)?);
+        (self.has_launch_flags() && self.tabs[at].document.text() == &**given).then_some(flagged)
+    }
+
+    /// The project as it runs.
     pub fn project_text(&mut self) -> Result<String> {
-        let (path, given) = (self.setup.target.project.clone(), self.draft.given.clone());
-        let flagged = self.draft.text.clone().filter(|text| self.has_launch_flags() && Some(text) != given.as_ref());
-        let document = self.document(&path)?;
-        let Some(flagged) = flagged.filter(|_| given.as_deref() == Some(document.text())) else {
-            return Ok(document.text().into());
-        };
-        document.set_text(&flagged);
-        self.setup.launch = LaunchFlags { invent: true, ..LaunchFlags::default() };
-        Ok(flagged.to_string())
+        let text = self.document(&self.setup.target.project.clone())?.text().to_owned();
+        Ok(self.flagged_text().map_or(text, Into::into))
     }
 
     /// Takes in what other programs have written.
@@ -145,12 +144,20 @@ impl Workspace {
         }
     }
 
-    /// Changes the project file's text, as one step that can be undone.
+    /// Changes the project file's text, as one step that can be undone. Launch flags would override the change, so
+    /// they are written in with it.
     pub fn rewrite(&mut self, change: impl FnOnce(&str) -> Result<String>) -> Result<()> {
+        if self.has_launch_flags() && self.flagged_text().is_none() {
+            return Err(Error::input("flags from the command line would override this change")
+                .help("try again once the project loads, or open it without them"));
+        }
         let (path, text) = (self.setup.target.project.clone(), change(&self.project_text()?)?);
         let document = self.document(&path)?;
         document.set_text(&text);
         self.fields = Editor::new(document.text()).ok();
+        if self.has_launch_flags() {
+            self.setup.launch = LaunchFlags { invent: true, ..LaunchFlags::default() };
+        }
         (self.last_edited, self.reload_at) = (Some(path), Some(Instant::now()));
         Ok(())
     }
@@ -219,6 +226,7 @@ impl Workspace {
             (draft.project, draft.params) = (self.draft.project.take().or(draft.project), self.draft.params.take());
         }
         draft.compiled = draft.compiled.or(self.draft.compiled.take());
+        draft.flagged = draft.flagged.or(self.draft.flagged.take());
         if draft.sources.is_empty() {
             draft.sources = std::mem::take(&mut self.draft.sources);
         }

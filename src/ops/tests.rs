@@ -27,7 +27,7 @@ fn search(setup: &Setup, meanwhile: impl Fn() + Sync) -> Result<(Tuned, Space)> 
 }
 
 #[test]
-fn a_search_keeps_to_the_text_that_it_began_with_and_applies_by_name() {
+fn a_search_keeps_to_the_text_that_it_began_with_and_finds_its_pass_again() {
     let folder = tempfile::tempdir().unwrap();
     let spoil = || ["k.cl", "clpad.toml"].iter().for_each(|name| fs::write(folder.path().join(name), "oops").unwrap());
     let (tuned, space) = search(&project(folder.path()), spoil).unwrap();
@@ -36,17 +36,8 @@ fn a_search_keeps_to_the_text_that_it_began_with_and_applies_by_name() {
     let params = &tuned.trials[0].params;
     let applied = space.apply(&[HEAD, SLOW, QUICK].concat(), params).unwrap();
     assert_eq!(applied, format!("{HEAD}{SLOW}local = [{}]\n{QUICK}", params["local_x"]));
-    assert!(space.apply(&[HEAD, QUICK].concat(), params).unwrap_err().to_string().contains("no longer has"));
-}
-
-#[test]
-fn a_search_that_resumes_keeps_to_its_pass() {
-    let folder = tempfile::tempdir().unwrap();
-    let (setup, mut session) = (project(folder.path()), Session::open(&pocl(), &Control::default()).unwrap());
-    let prepared = session.prepare(&setup, &mut Default::default()).unwrap();
-    for (stored, searched) in [(None, "slow"), (Some("quick"), "quick")] {
-        assert_eq!(Space::of(&mut session, &setup, &prepared, stored).unwrap().pass(), Some(searched));
-    }
+    let other = [HEAD, QUICK, &SLOW.replace('2', "1")].concat();
+    assert!(space.apply(&other, params).unwrap_err().to_string().contains("changed or gone"));
 }
 
 #[test]

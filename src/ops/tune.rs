@@ -178,7 +178,7 @@ impl Tuner<'_> {
     fn report(&self, board: &Board) {
         (self.on_trial)(&board.store.tuned);
         let by_time = self.options.budget.map_or(0.0, |budget| self.began.elapsed().div_duration_f32(budget));
-        let what = format!("Tried {} of {}", board.store.tuned.trials.len(), self.space.candidates.len());
+        let what = board.store.tuned.progress_text();
         (self.control.progress)(&what, by_time.max(board.started as f32 / self.to_try as f32));
     }
 }

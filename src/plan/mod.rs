@@ -22,7 +22,6 @@ pub use guess::{add_pass, named_kernel};
 pub use launch::{Bound, Launch, Packing, Resolved, ResolvedArg, Sampler};
 pub use params::Params;
 pub use scope::{element_column, property, to_number};
-pub use steps::pass_names;
 
 use crate::data::{DataFile, Fitted, Random, ReadOptions};
 use crate::model::{DeviceInfo, Diagnostic, ImageFormat, Key, Layout, Place, Result, Signature, Spanned};

@@ -24,7 +24,7 @@ struct Compiler<'a> {
 }
 
 /// Each pass's own name, or its kernel's, numbered where another pass has taken that.
-pub fn pass_names(passes: &[&Pass]) -> Vec<String> {
+fn pass_names(passes: &[&Pass]) -> Vec<String> {
     let mut taken: HashMap<&str, usize> = passes.iter().flat_map(|pass| &pass.name).map(|name| (&***name, 1)).collect();
     let mut names = Vec::new();
     for pass in passes {

@@ -146,6 +146,15 @@ impl Editor {
             return Some(());
         }
         let (last, above) = address.0.split_last()?;
+        // A list of no tables prints as nothing, and a loop without its `passes` is no loop.
+        let list = Address(above.into());
+        if matches!((&edit, last), (Edit::Remove(_), Step::Index(0)))
+            && above.len() > 1
+            && self.find(&list.index(1)).is_none()
+        {
+            self.try_apply(Edit::Remove(list.clone()))?;
+            return self.try_apply(Edit::Set(list, typed("[]")));
+        }
         let parent = self.reach(above)?;
         match (edit, last, parent) {
             (Edit::Set(_, mut value), Step::Key(key), parent) => match parent.as_table_like_mut()?.get_mut(key) {

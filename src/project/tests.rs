@@ -45,6 +45,15 @@ fn edits_keep_comments_and_order() {
 }
 
 #[test]
+fn a_loop_stays_one_when_its_last_pass_is_removed() {
+    let mut editor =
+        Editor::new(&format!("{HEAD}[[passes]]\n[[passes.passes]]\nkernel = 'a'\nglobal = [1]\n")).unwrap();
+    editor.apply(Edit::Remove(Address::of(&["passes"]).index(0).key("passes").index(0))).unwrap();
+    assert!(editor.text().ends_with("[[passes]]\npasses = []\n"), "{}", editor.text());
+    assert!(editor.has_passes_of(&parse(&editor.text(), Path::new("p.toml")).unwrap()));
+}
+
+#[test]
 fn the_schema_and_the_reference_name_every_key() {
     let docs = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs");
     let schema: serde_json::Value =

@@ -150,3 +150,17 @@ fn tune_passes_only_what_it_compared_with_todays_expected_values() {
         assert_eq!(sandbox.clpad(0, "tune .")["best"]["params"]["T"], want);
     }
 }
+
+#[test]
+fn a_search_that_resumes_keeps_to_its_pass() {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.cl", LOOP);
+    let pass = |name: &str, n: u32| format!("{{ name = '{name}', kernel = 'k', global = [2], args.n = {n} }}");
+    let passes = [pass("quick", 1), pass("slow", 30_000_000)].join(", ");
+    sandbox.write("clpad.toml", format!("program.sources = 'k.cl'\nbuffers.out.shape = [2]\npasses = [{passes}]"));
+    assert_eq!(sandbox.clpad(0, "tune . --max-trials 1")["pass"], "slow");
+    // As if the other pass had been the slower that day.
+    let stored = sandbox.path("state/clpad/tuning").read_dir().unwrap().next().unwrap().unwrap().path();
+    std::fs::write(&stored, std::fs::read_to_string(&stored).unwrap().replace("slow", "quick")).unwrap();
+    assert_eq!(sandbox.clpad(0, "tune .")["pass"], "quick");
+}

@@ -99,13 +99,13 @@ impl Runner {
             } else {
                 Duration::MAX
             };
-            match commands.recv_timeout(patience) {
-                Err(RecvTimeoutError::Disconnected) => return self.on_trial.into_iter().for_each(Mark::clear),
-                first => {
-                    for command in first.into_iter().chain(commands.try_iter()) {
-                        self.take(command);
-                    }
-                }
+            let mut next = commands.recv_timeout(patience);
+            while let Ok(command) = next {
+                self.take(command);
+                next = commands.recv_timeout(Duration::ZERO);
+            }
+            if next.is_err_and(|why| why == RecvTimeoutError::Disconnected) {
+                return self.on_trial.into_iter().for_each(Mark::clear);
             }
             // What was to be stopped is over by now.
             self.control.cancel.clear();

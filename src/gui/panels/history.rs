@@ -18,7 +18,12 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, actions: &mut Vec<Action>) {
     ui.horizontal_top(|ui| {
         let (colour, times): (_, Vec<[f64; 2]>) = (
             palette(ui).accent,
-            history.versions.iter().map(|version| [version.number as f64, version.timing.frame.median_ns]).collect(),
+            history
+                .versions
+                .iter()
+                .filter(|version| !version.timing.passes.is_empty())
+                .map(|version| [version.number as f64, version.timing.frame.median_ns])
+                .collect(),
         );
         let plot = Plot::new("history")
             .width(320.0)

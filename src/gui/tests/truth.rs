@@ -105,6 +105,18 @@ fn flags_give_way_to_the_panel_and_saving_elsewhere_leaves_the_project_as_it_was
 }
 
 #[test]
+fn a_flag_that_repeats_the_project_gives_way_too_while_the_kernel_does_not_build() {
+    let mut window = open(&[HEAD, AA], |setup| setup.launch.global = Some("16".into()));
+    window.fill("Editor", "oops");
+    window.see("Stale");
+    window.fill("global", "6");
+    window.press(Modifiers::NONE, Key::Enter);
+    window.fill("Editor", KERNELS);
+    window.see("6 work-items");
+    window.see_no("16 work-items");
+}
+
+#[test]
 fn the_editor_shows_what_runs_after_a_change_made_before_trusting() {
     let mut window = Window::open(None);
     window.put("k.cl", KERNELS);

@@ -5,9 +5,9 @@ use crate::engine::{Prepared, Session, Setup};
 use crate::expr::Value;
 use crate::model::{Error, Result, limits};
 use crate::ops::bench::{self, json_value};
-use crate::plan::{Params, pass_names};
+use crate::plan::Params;
 use crate::project::edit::{Address, Edit, Editor, typed};
-use crate::project::{self, Name, ParamValue, Tune};
+use crate::project::{self, Call, Name, ParamValue, Tune};
 use crate::protocol::LoadOptions;
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,13 +16,15 @@ use std::time::Duration;
 pub struct Space {
     axes: Vec<(String, Vec<serde_json::Value>)>,
     pub candidates: Vec<Vec<usize>>,
-    local: Option<LocalSize>,
+    local: Option<Box<LocalSize>>,
 }
 
 /// The pass whose local size is tuned, and the text that candidates are written into.
 #[derive(Debug)]
 struct LocalSize {
     pass: String,
+    position: usize,
+    call: Call,
     project_text: Arc<str>,
 }
 
@@ -48,12 +50,21 @@ fn values_of(name: &Name, prepared: &Prepared) -> Result<Vec<String>> {
     }
 }
 
-/// By its name, since the project may have been edited after the search.
-fn address_of(pass: &str, text: &str) -> Result<Address> {
-    let project = project::parse(text, "the project".as_ref())?;
-    let found = pass_names(&project.all_passes()).iter().position(|name| name == pass);
-    let gone = || Error::input(format!("the project no longer has a pass \"{pass}\"")).help("tune again");
-    found.map(|at| project.pass_addresses().swap_remove(at)).ok_or_else(gone)
+impl LocalSize {
+    /// By what the pass does, since passes may have moved after the search. Of equal ones, the nearest is meant.
+    fn address_in(&self, text: &str) -> Result<Address> {
+        let project = project::parse(text, "the project".as_ref())?;
+        let is_it = |call: &Call| {
+            (&call.kernel, &call.global, &call.args) == (&self.call.kernel, &self.call.global, &self.call.args)
+        };
+        let alike = project.all_passes().into_iter().zip(project.pass_addresses()).enumerate();
+        let found = alike
+            .filter(|(_, (pass, _))| pass.call().is_some_and(is_it))
+            .min_by_key(|(at, _)| at.abs_diff(self.position));
+        let gone =
+            || Error::input(format!("pass \"{}\" has changed or gone since the search", self.pass)).help("tune again");
+        found.map(|(_, (_, address))| address.key("local")).ok_or_else(gone)
+    }
 }
 
 impl Space {
@@ -149,8 +160,10 @@ impl Space {
             (name.into(), divisors.filter(usual).map(Into::into).collect())
         };
         let axes = LOCAL_AXES.into_iter().zip(&global).zip(session.device.info.max_work_item_sizes).map(axis).collect();
-        let local = LocalSize { pass: launch.name.clone(), project_text: prepared.text.clone() };
-        Self { axes, candidates: Vec::new(), local: Some(local) }
+        let call = prepared.project.all_passes()[launch.pass].call().expect("a launch comes from a call").clone();
+        let local =
+            LocalSize { pass: launch.name.clone(), position: launch.pass, call, project_text: prepared.text.clone() };
+        Self { axes, candidates: Vec::new(), local: Some(local.into()) }
             .fill(|values| Ok(values.values().filter_map(serde_json::Value::as_u64).product::<u64>() <= most as u64))
     }
 
@@ -171,7 +184,7 @@ impl Space {
         let mut editor = Editor::new(text)?;
         match &self.local {
             Some(local) => editor.apply(Edit::Set(
-                address_of(&local.pass, text)?.key("local"),
+                local.address_in(text)?,
                 typed(&format!("[{}]", crate::model::units::join(params.values(), ", "))),
             ))?,
             None => Trial::assignments(params).iter().try_for_each(|(name, value)| editor.set_param(name, value))?,
