@@ -63,12 +63,13 @@ pub fn sanitize(mut session: Session, setup: &Setup, frames: u64) -> Result<Sani
     let setup = &setup.pinned();
     let prepared = session.prepare(setup, &mut Draft::default())?;
     super::run::require_passes(&prepared)?;
+    let mut outputs = Vec::new();
     if device.info.kind != DeviceKind::Simulator {
         match on_device(&mut session, &prepared, frames, &mut report) {
             Err(error) if matches!(error.kind, ErrorKind::Crash | ErrorKind::Timeout) => {
                 report.found(FindingKind::Crash, Diagnostic { help: None, ..error.main.clone() })
             }
-            other => other?,
+            other => outputs = other?,
         }
     }
     drop(session);
@@ -79,10 +80,16 @@ pub fn sanitize(mut session: Session, setup: &Setup, frames: u64) -> Result<Sani
         .filter(|found| found.info.kind == DeviceKind::Simulator)
         .min_by_key(|found| found.host != device.host)
     {
-        Some(simulator) => {
-            Simulation { simulator: &simulator, real: &device.info, prepared: &prepared, setup, frames, control }
-                .check(&mut report)?
+        Some(simulator) => Simulation {
+            simulator: &simulator,
+            real: &device.info,
+            prepared: &prepared,
+            outputs: &outputs,
+            setup,
+            frames,
+            control,
         }
+        .check(&mut report)?,
         None => report.not_checked.push(
             "reads out of bounds, races, barriers and uninitialised values, which need Oclgrind: \
              install the package oclgrind (Debian, Ubuntu, conda-forge, Homebrew)"
@@ -101,7 +108,13 @@ fn outputs_of(session: &mut Session, prepared: &Arc<Prepared>, plan: Plan, frame
     prepared.plan().outputs().map(|resource| session.read_all(resource)).collect()
 }
 
-fn on_device(session: &mut Session, prepared: &Arc<Prepared>, frames: u64, report: &mut Sanitized) -> Result<()> {
+/// Gives the outputs of the first run.
+fn on_device(
+    session: &mut Session,
+    prepared: &Arc<Prepared>,
+    frames: u64,
+    report: &mut Sanitized,
+) -> Result<Vec<Array>> {
     const RUNS: usize = 4;
     let (plan, progress) = (prepared.plan(), session.control.progress.clone());
     progress("Running with guard bands", 0.0);
@@ -126,7 +139,8 @@ fn on_device(session: &mut Session, prepared: &Arc<Prepared>, frames: u64, repor
             let diff = Diff::of(&first.layout, &again.bytes, &first.bytes, super::check::BETWEEN_RUNS);
             if !diff.matches() && !std::mem::replace(unsteady, true) {
                 let message = format!("`{}` changes from run to run: {}", **name, diff.text());
-                let help = "work-items may race for an element, or read local or private memory that was never written";
+                let help = "work-items may race for an element, or read local or private memory that was never \
+                            written; an order that atomics decide varies too, and may be no bug";
                 report
                     .found(FindingKind::Unsteady, Diagnostic::new(Severity::Error, message).at(&name.place).help(help));
             }
@@ -140,7 +154,7 @@ fn on_device(session: &mut Session, prepared: &Arc<Prepared>, frames: u64, repor
         }
         other => other?,
     }
-    Ok(())
+    Ok(first)
 }
 
 /// Runs twice with other first contents. An element that keeps both was not written. Where the contents change

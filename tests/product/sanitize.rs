@@ -104,7 +104,7 @@ fn what_was_not_checked_is_said() {
     // Oclgrind's record of what is initialised gives up at a built-in that writes through a private pointer.
     sandbox.write("k.cl", "kernel void k(global float* out) { float c; *out = sincos(1.0f, &c); }");
     let left_out = |sandbox: &Sandbox| sandbox.clpad(0, "sanitize k.cl --global 1")["not_checked"].to_string();
-    assert!(left_out(&sandbox).contains("uninitialised values, because Oclgrind did not finish: it cannot"));
+    assert!(left_out(&sandbox).contains("local values, because Oclgrind did not finish: it cannot"));
     sandbox.write(
         "two.cl",
         "kernel void k(global int* out) { local int unset[2];\n out[0] = out[9];\n out[1] = unset[1]; }",
@@ -132,4 +132,44 @@ fn a_write_past_a_private_array_is_one_finding_of_a_write() {
         let at_line: Vec<_> = findings.as_array().unwrap().iter().filter(|found| found["line"] == 4).collect();
         assert!(at_line.len() == 1 && at_line[0]["kind"] == "invalid-write" && at_line[0]["count"] == 1, "{findings}");
     }
+}
+
+#[test]
+fn a_sample_raises_no_alarm_of_its_own_and_hides_none() {
+    let sandbox = Sandbox::new();
+    let kernels = |past: u8| {
+        format!(
+            "kernel void ends(global int* end, int r) {{ end[get_global_id(0) + r] = get_global_id(0) + r + 1; }}
+            kernel void last(global const int* end, global const int* v, global int* out) {{
+                out[get_global_id(0)] = v[end[get_global_id(0)] - 1 - {past}]; }}"
+        )
+    };
+    for first in ["global = [32768], args.r = 0", "global = [1], repeat = 512, index = 'r'"] {
+        let passes = format!("passes = [{{ kernel = 'ends', {first} }}, {{ kernel = 'last', global = [512] }}]");
+        let buffers = "buffers = { end = { shape = [32768], init = 0 }, v.shape = [512], out.shape = [512] }";
+        sandbox.write("clpad.toml", format!("program.sources = 'k.cl'\n{buffers}\n{passes}"));
+        sandbox.write("k.cl", kernels(0));
+        assert!(sandbox.clpad(0, "sanitize .")["not_checked"].to_string().contains("k.cl:3 that only the sample's"));
+        sandbox.write("k.cl", kernels(1));
+        assert_eq!(sandbox.clpad(1, "sanitize .")["findings"][0]["kind"], "invalid-read");
+    }
+}
+
+#[test]
+fn the_simulator_runs_what_the_device_would_and_its_gaps_are_said() {
+    let mut sandbox = Sandbox::new();
+    sandbox.env.push(("POCL_MAX_PTHREAD_COUNT".into(), "2".into()));
+    sandbox.write("k.cl", "kernel void k(global int* out) { *out = get_global_id(0); }");
+    let findings = sandbox.clpad(1, "sanitize k.cl --arg out=zeros:1 --global device.compute_units")["findings"].take();
+    assert!(findings.as_array().unwrap().iter().any(|found| found["kind"] == "race"), "{findings}");
+
+    let shared = "int i = get_global_id(0);\nif (i & 1) o[i] = a[i + 64];\nelse o[i] = a[i / 2];";
+    sandbox.write("k.cl", format!("kernel void k(global const float* a, global float* o) {{ {shared} }}"));
+    let findings = sandbox.clpad(1, "sanitize k.cl --arg a=zeros:64")["findings"].take();
+    let reads: Vec<_> = findings.as_array().unwrap().iter().filter(|found| found["kind"] == "invalid-read").collect();
+    assert!(reads.len() == 1 && reads[0]["line"] == 2, "{findings}");
+
+    sandbox.write("k.cl", "kernel void k(read_only image2d_t src, local int* tile) {}");
+    let gaps = sandbox.clpad(0, "sanitize k.cl --arg src=zeros:4x4 --arg tile=1")["not_checked"].to_string();
+    assert!(gaps.contains("outside an image") && gaps.contains("groups of over 64"), "{gaps}");
 }

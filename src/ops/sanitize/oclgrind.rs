@@ -1,10 +1,11 @@
 //! Running a project in Oclgrind, whose calls all succeed: what went wrong is only in its log.
 
 use super::{Finding, FindingKind, Sanitized, log};
+use crate::data::Array;
 use crate::engine::{Control, DeviceRef, Draft, Prepared, Session, Setup};
 use crate::expr::{Binary, Expr, Function};
 use crate::model::{DeviceInfo, Result, units};
-use crate::plan::{Op, Plan};
+use crate::plan::{Bound, Fill, Launch, Op, Plan};
 use crate::protocol::{LoadOptions, Mouse, Stride};
 
 /// Oclgrind is hundreds of times slower than a real device, so past these it is given a sample.
@@ -13,9 +14,11 @@ const MOST_ROUNDS: i64 = 4;
 const MOST_FRAMES: u64 = 2;
 /// Its record for races takes some hundred bytes for each byte of memory.
 const MOST_BYTES_FOR_RACES: usize = 24 << 20;
+/// The real run's outputs travel in one message.
+const MOST_BYTES_TO_CONFIRM: usize = 1 << 30;
 
 fn is_large(plan: &Plan, device: &DeviceInfo) -> bool {
-    let items = |launch: &crate::plan::Launch| match launch.resolve(&|_| Ok(Some(crate::expr::Value::Int(0))), device) {
+    let items = |launch: &Launch| match launch.resolve(&|_| Ok(Some(crate::expr::Value::Int(0))), device) {
         Ok(resolved) => resolved.global.iter().product(),
         Err(_) => plan.resources.iter().map(|resource| resource.layout.len()).max().unwrap_or(0),
     };
@@ -48,8 +51,10 @@ impl Check {
         match self {
             Self::Bounds => "reads and writes out of bounds, and barriers",
             Self::BoundsAndRaces => "reads and writes out of bounds, barriers, and races between unequal values",
-            Self::Uninitialised if has_images => "uninitialised values, with every pixel read as one colour",
-            Self::Uninitialised => "uninitialised values",
+            Self::Uninitialised if has_images => {
+                "uninitialised private and local values, with every pixel read as one colour"
+            }
+            Self::Uninitialised => "uninitialised private and local values",
         }
     }
 
@@ -94,6 +99,8 @@ pub struct Simulation<'a> {
     /// The device whose limits the simulator takes on, and the project as it was prepared for that.
     pub real: &'a DeviceInfo,
     pub prepared: &'a Prepared,
+    /// What each output held after the real run, if that ended.
+    pub outputs: &'a [Array],
     pub setup: &'a Setup,
     pub frames: u64,
     pub control: &'a Control,
@@ -125,6 +132,21 @@ impl Simulation<'_> {
         if cap_loops(&mut self.prepared.plan().clone()) {
             left_out(format!("rounds of a loop after the first {MOST_ROUNDS}"));
         }
+        let plan = self.prepared.plan();
+        let is_guessed = |launch: &&Launch| {
+            let shares =
+                launch.limits.local_bytes > 0 || launch.args.iter().any(|(_, arg)| matches!(arg, Bound::Local { .. }));
+            shares && launch.local.is_none() && launch.limits.required_local.is_none()
+        };
+        for launch in plan.launches.iter().filter(is_guessed) {
+            left_out(format!(
+                "groups of over 64 in pass \"{}\", which uses local memory; give it a local size",
+                launch.name
+            ));
+        }
+        if self.has_images() {
+            left_out("coordinates outside an image".into());
+        }
         if self.frames > MOST_FRAMES {
             left_out(format!("frames after the first {MOST_FRAMES}"));
         }
@@ -138,6 +160,7 @@ impl Simulation<'_> {
             ("LOCAL_MEM_SIZE", self.real.local_mem_bytes),
             ("CONSTANT_MEM_SIZE", self.real.constant_bytes.min(u32::MAX.into())),
             ("MAX_WGSIZE", self.real.max_work_group_size as u64),
+            ("COMPUTE_UNITS", self.real.compute_units),
             ("QUICK", is_large(self.prepared.plan(), self.real).into()),
         ];
         let switches = check.switches().iter().map(|&(name, value)| (name, value.into()));
@@ -145,35 +168,82 @@ impl Simulation<'_> {
         all.map(|(name, value)| (format!("OCLGRIND_{name}"), value)).collect()
     }
 
-    fn run(&self, check: Check, report: &mut Sanitized) -> Result<()> {
-        let has_images = self.prepared.plan().resources.iter().any(|resource| resource.layout.image.is_some());
-        let (what, is_second) = (check.text(has_images), check == Check::Uninitialised);
-        (self.control.progress)(&format!("Oclgrind: {what}"), if is_second { 0.65 } else { 0.3 });
-        let setup = if is_second && has_images { without_images(self.setup) } else { self.setup.clone() };
+    fn has_images(&self) -> bool {
+        self.prepared.plan().resources.iter().any(|resource| resource.layout.image.is_some())
+    }
+
+    /// Gives the findings, and why they may not be all. Each buffer that starts blank holds its part of `outputs`.
+    fn simulate(&self, check: Check, outputs: &[Array]) -> Result<(Vec<Finding>, Option<String>)> {
+        let hides_images = check == Check::Uninitialised && self.has_images();
+        let setup = if hides_images { without_images(self.setup) } else { self.setup.clone() };
         let mut session = Session::open_with(self.simulator, self.control, self.environment(check), false)?;
         let ran = session.prepare(&setup, &mut Draft::default()).and_then(|simulated| {
             let mut plan = simulated.plan().clone();
             cap_loops(&mut plan);
+            for (resource, output) in plan.resources.iter_mut().filter(|resource| resource.is_output).zip(outputs) {
+                if matches!(*resource.fill, Fill::Pattern(_))
+                    && resource.layout == output.layout
+                    && output.layout.image.is_none()
+                {
+                    resource.fill.value = Fill::Bytes(output.bytes.clone());
+                }
+            }
             // Guard bands would hide overruns from it.
             session.load_changed(&simulated, plan, LoadOptions::default())?;
             session.run(Stride::Frames(self.frames.min(MOST_FRAMES)), Mouse::default())
         });
         self.control.cancel.check()?;
         let log = session.into_log();
-        let mut found = log::parse(&log, &self.prepared.compiled.bundle);
+        let why = ran.err().map(|error| error.to_string()).or_else(|| log::gave_up(&log));
+        Ok((log::parse(&log, &self.prepared.compiled.bundle), why))
+    }
+
+    /// A sample leaves blanks, which a later pass may take for indices. So what it finds must also be found with the
+    /// real run's results in their place.
+    fn confirm(&self, check: Check, found: &mut Vec<Finding>, report: &mut Sanitized) -> Result<()> {
+        let plan = self.prepared.plan();
+        let is_sampled = is_large(plan, self.real) || cap_loops(&mut plan.clone());
+        let is_passed_on = plan.outputs().any(|resource| plan.users_of(resource) > 1);
+        if found.is_empty()
+            || !is_sampled
+            || !is_passed_on
+            || self.outputs.is_empty()
+            || self.bytes() > MOST_BYTES_TO_CONFIRM
+        {
+            return Ok(());
+        }
+        let (again, None) = self.simulate(check, self.outputs)? else { return Ok(()) };
+        let is_doubtful =
+            |first: &mut Finding| !again.iter().any(|other| (other.kind, other.line()) == (first.kind, first.line()));
+        for doubtful in found.extract_if(.., is_doubtful) {
+            let place = doubtful.line().map(|(file, line)| format!(" at {file}:{line}")).unwrap_or_default();
+            let line = format!("a finding{place} that only the sample's blanks gave; use a smaller size to be sure");
+            report.not_checked.extend((!report.not_checked.contains(&line)).then_some(line));
+        }
+        Ok(())
+    }
+
+    fn run(&self, check: Check, report: &mut Sanitized) -> Result<()> {
+        let (what, is_second) = (check.text(self.has_images()), check == Check::Uninitialised);
+        (self.control.progress)(&format!("Oclgrind: {what}"), if is_second { 0.65 } else { 0.3 });
+        let (mut found, why_unfinished) = self.simulate(check, &[])?;
+        self.confirm(check, &mut found, report)?;
         // An invalid read gives an uninitialised value, which then says nothing more.
         let reads_wildly = report.findings.iter().chain(&found).any(|known| known.kind == FindingKind::InvalidRead);
         if is_second {
             // Unoptimised code has accesses that the first run lacked, unless the images' stand-ins steered it.
-            let is_new =
-                |finding: &Finding| !has_images && !report.findings.iter().any(|known| known.line() == finding.line());
+            let is_new = |finding: &Finding| {
+                !self.has_images() && !report.findings.iter().any(|known| known.line() == finding.line())
+            };
             found.retain(|finding| finding.kind == FindingKind::Uninitialised || is_new(finding));
         }
         let count = found.len();
         found.retain(|finding| !reads_wildly || finding.kind != FindingKind::Uninitialised);
         let is_masked = found.len() < count;
+        // The optimiser loses the line of an access that two branches share.
+        report.findings.retain(|known| known.line().is_some() || !found.iter().any(|new| new.kind == known.kind));
         report.findings.extend(found);
-        match ran.err().map(|error| error.to_string()).or_else(|| log::gave_up(&log)) {
+        match why_unfinished {
             None if is_masked => {
                 report
                     .not_checked
