@@ -26,7 +26,9 @@ pub fn save(path: &Path, name: &str, layout: &Layout, read: Reader<'_>) -> Resul
         Format::Npz => write_atomic(path, |out| {
             let mut archive = zip::ZipWriter::new_stream(out);
             let options = zip::write::SimpleFileOptions::default().large_file(true);
-            if let Err(why) = archive.start_file(format!("{name}.npy"), options) {
+            let entry = format!("{name}.npy");
+            if let Err(why) = keep_others(path, &entry, &mut archive).and_then(|()| archive.start_file(entry, options))
+            {
                 return Ok(Err(why.into()));
             }
             let written = write_packed(&mut archive, &npy::header(layout), layout, read)?;
@@ -42,6 +44,19 @@ pub fn save(path: &Path, name: &str, layout: &Layout, read: Reader<'_>) -> Resul
             write_bytes(path, &encoded.map_err(|error| error.context(format_args!("cannot save {}", path.display())))?)
         }
     }
+}
+
+/// An archive may hold arrays that were never loaded, so a save replaces only its own.
+fn keep_others(path: &Path, own: &str, into: &mut zip::ZipWriter<impl Write + io::Seek>) -> zip::result::ZipResult<()> {
+    let file = path.is_file().then(|| std::fs::File::open(path)).transpose()?;
+    let Some(Ok(mut old)) = file.map(zip::ZipArchive::new) else { return Ok(()) };
+    for at in 0..old.len() {
+        let entry = old.by_index_raw(at)?;
+        if entry.name_raw() != own.as_bytes() {
+            into.raw_copy_file(entry)?;
+        }
+    }
+    Ok(())
 }
 
 /// The outer error is the device's, and the inner one the disk's.

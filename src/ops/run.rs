@@ -1,10 +1,11 @@
 //! Running frames, then checking, saving and summing up.
 
 use super::check::{self, CheckResult, References};
-use crate::data::{self, Summary};
-use crate::engine::{Prepared, Session, Setup};
+use crate::data::{self, Format, Summary};
+use crate::engine::{Prepared, Session, Setup, identity};
 use crate::model::{Diagnostic, Error, Layout, Result, suggest};
 use crate::protocol::{LoadOptions, Mouse, Stride};
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -56,6 +57,13 @@ pub fn resolve_saves<'a>(prepared: &Prepared, saves: &'a [(String, String)]) -> 
             .ok_or_else(|| Error::input(format!("there is no buffer or image `{name}` to save")).maybe_help(help()))?;
         data::check_savable(path.as_ref(), &plan.resources[index].layout).map(|_| (index, path.as_str()))
     };
+    let mut taken = HashMap::new();
+    for (name, path) in saves.iter().filter(|(_, path)| Format::of(path.as_ref()) != Some(Format::Npz)) {
+        if let Some(other) = taken.insert(identity(path.as_ref()), name).filter(|other| *other != name) {
+            return Err(Error::input(format!("`{other}` and `{name}` would both be saved as {path}"))
+                .help("give each its own file, or save both to one .npz"));
+        }
+    }
     saves.iter().map(resolve).collect()
 }
 
