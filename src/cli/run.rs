@@ -84,6 +84,9 @@ fn once(
     options: &RunOptions,
 ) -> Result<()> {
     let report = ops::run::run(session, setup, prepared, options)?;
+    for warning in session.progress.warnings() {
+        context.out.warn(&warning);
+    }
     let [build, run] = [prepared.compiled.build_ns, report.run_ns].map(|ns| units::duration(ns as f64));
     context.out.say(format_args!(
         "Ran {} on {} in {run}, first launches included; built in {build}",

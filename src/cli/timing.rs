@@ -87,7 +87,7 @@ pub fn compare(
     format: Format,
     page: Option<&Path>,
 ) -> Result<()> {
-    let (setup, survey) = (setup(&job.target, &job.overrides)?, context.survey(false)?);
+    let (setup, survey) = (setup(&job.target, &job.overrides)?.pinned(), context.survey(false)?);
     let mut devices = context.selected(&survey)?;
     let are_named = !devices.is_empty();
     if !are_named {
@@ -145,6 +145,7 @@ pub fn compare(
     };
     context.out.record(json!({ "devices": comparison.rows.iter().map(row).collect::<Vec<_>>() }));
     if let Some(page) = page {
+        setup.refuse_to_replace(page)?;
         write_bytes(page, html::report(&comparison).as_bytes())?;
         context.out.aside(format_args!("Saved {}", page.display()));
     }
@@ -167,7 +168,7 @@ pub fn tune(
 ) -> Result<()> {
     const SHOWN: usize = 10;
     run::refuse_saves(job, "tune")?;
-    let setup = setup(&job.target, &job.overrides)?;
+    let setup = setup(&job.target, &job.overrides)?.pinned();
     let (session, others) = if context.common.device.len() > 1 {
         let mut devices = context.selected(&context.survey(false)?)?;
         (Session::open(&devices.remove(0), &context.control)?, devices)
@@ -191,6 +192,7 @@ pub fn tune(
     for (path, text) in
         [csv.map(|path| (path, tuned.table(true).csv())), t4.map(|path| (path, tuned.t4()))].into_iter().flatten()
     {
+        setup.refuse_to_replace(path)?;
         write_bytes(path, text.as_bytes())?;
         context.out.say(format_args!("Saved {}", path.display()));
     }

@@ -44,7 +44,7 @@ impl Session {
         let Reply::Built(built) = self.ask(request)? else { return Err(confused()) };
         let (messages, log) =
             (source::diagnostics(&built.log, &bundle), source::readable_log(&built.log, &built.folder, &bundle));
-        let Some(raw) = built.kernels else {
+        let Some(mut raw) = built.kernels else {
             let mut error =
                 Error::new(ErrorKind::Build, format!("the program does not build on {}", self.device.name()));
             if !self.device.info.fp64 && (log.contains("cl_khr_fp64") || log.contains("'double")) {
@@ -58,6 +58,7 @@ impl Session {
             return Err(error);
         };
         self.builds.good = None;
+        source::restore_names(&mut raw, &bundle);
         let outline = Outline::of(&bundle);
         let types = self.resolve_types(&bundle.program, &outline, &source::unresolved_types(&raw, &outline))?;
         let mut kernels: Vec<Signature> =

@@ -81,9 +81,14 @@ impl Draft {
     }
 }
 
-/// A parameter that is a define loses, in silence, to a `#define` of its name.
-fn redefinitions(project: &Project, compiled: &Compiled) -> Vec<Diagnostic> {
+/// A parameter that is a define loses, in silence, to a `#define` or a `-D` of its name.
+fn redefinitions(project: &Project, compiled: &Compiled, setup: &Setup) -> Vec<Diagnostic> {
     let warning = |name: &str| {
+        if setup.build.defines.iter().any(|flag| flag.split('=').next() == Some(name)) {
+            let message =
+                format!("-D changes `{name}` in the source, but not in the project's expressions or in reports");
+            return Some(Diagnostic::new(Severity::Warning, message).help(format!("use --set {name}=VALUE")));
+        }
         let place = compiled.bundle.redefinition(name)?;
         let message = format!("the source defines `{name}` itself, so the parameter has no effect");
         Some(
@@ -141,20 +146,22 @@ impl Session {
     ) -> Result<Prepared> {
         let (mut text, mut project) =
             draft.text.clone().zip(draft.project.clone()).expect("set by a build that succeeds");
-        let mut guesses = Vec::new();
+        let flags = setup.launch.args.iter().chain(&setup.set).map(|(name, _)| name).chain(&setup.launch.kernel);
+        let texts: Vec<&str> = flags.map(String::as_str).chain([&*text]).collect();
+        let (kernels, mut guesses) = (crate::source::named_as_in(&texts, &compiled.kernels), Vec::new());
         if setup.has_flags_to_apply() {
             let mut flags = setup.launch.clone();
             if setup.target.bare_source.is_some() && !flags.invent {
                 flags.args.extend(setup.set.iter().cloned());
             }
-            let guessed = plan::apply_flags(&text, &project, setup.target.folder(), &compiled.kernels, &flags, open)?;
+            let guessed = plan::apply_flags(&text, &project, setup.target.folder(), &kernels, &flags, open)?;
             let given = std::mem::replace(&mut text, guessed.text.into());
             (draft.flagged, guesses) = (Some([given, text.clone()]), guessed.guesses);
             project = draft.parse(text.clone(), setup)?;
         }
         let params = draft.params.insert(Params::resolve(&project, &setup.set, &self.device.info)?).clone();
-        let mut planned = plan::plan(&project, &params, &compiled.kernels, &self.device.info, open)?;
-        planned.notes.extend(redefinitions(&project, &compiled));
+        let mut planned = plan::plan(&project, &params, &kernels, &self.device.info, open)?;
+        planned.notes.extend(redefinitions(&project, &compiled, setup));
         Ok(Prepared { text, project, params, compiled, planned, guesses })
     }
 }

@@ -95,6 +95,13 @@ impl Setup {
         Self { set: [&self.set, set].concat(), ..self.clone() }
     }
 
+    /// As `with`, for a reference or a candidate, which `-D` must not turn into something else.
+    pub fn varied(&self, set: &[(String, String)]) -> Self {
+        let mut setup = self.with(set);
+        setup.build.defines.retain(|flag| !set.iter().any(|(name, _)| flag.split('=').next() == Some(name)));
+        setup
+    }
+
     /// The same, where it and its copies read each text from disk only once.
     pub fn pinned(&self) -> Self {
         Self { pins: Some(self.pins.clone().unwrap_or_default()), ..self.clone() }
@@ -103,6 +110,15 @@ impl Setup {
     /// Fails if it is pinned, and a data file has changed since its first use.
     pub fn check_data(&self) -> Result<()> {
         self.pins.as_deref().map_or(Ok(()), Pins::check_data)
+    }
+
+    /// Fails if a report at `path` would replace text that this pinned setup has read.
+    pub fn refuse_to_replace(&self, path: &Path) -> Result<()> {
+        match self.pins.as_ref().is_some_and(|pins| pins.text_paths().contains(&files::identity(path))) && path.exists()
+        {
+            true => Err(Error::input(format!("the project reads {}", path.display())).help("save under another name")),
+            false => Ok(()),
+        }
     }
 
     /// Stands for the data files that a pinned setup has used, as they were then.

@@ -17,6 +17,9 @@ impl Expr {
     pub fn eval(&self, env: Env<'_>) -> Result<Value, String> {
         match self {
             Self::Literal(value) => Ok(*value),
+            Self::Big(big) => {
+                Err(format!("{big} is 2^63 or more, so it can only stand alone, as an argument or in a list"))
+            }
             Self::Name { name, field, index } => {
                 let index = index.as_ref().map(|index| index.eval(env)?.to_count()).transpose()?;
                 env(Ref { name, field: field.as_deref(), index })?
@@ -43,13 +46,17 @@ impl Expr {
     /// arithmetic that fails in a branch not taken is no error.
     pub fn fold(&self, env: Env<'_>) -> Result<Self, String> {
         let replaced = self.substitute(env)?;
-        if replaced.names().is_empty() { replaced.eval(env).map(Self::Literal) } else { Ok(replaced) }
+        if replaced.names().is_empty() && !matches!(replaced, Self::Big(_)) {
+            replaced.eval(env).map(Self::Literal)
+        } else {
+            Ok(replaced)
+        }
     }
 
     fn substitute(&self, env: Env<'_>) -> Result<Self, String> {
         let sub = |child: &Self| child.substitute(env);
         Ok(match self {
-            Self::Literal(_) => self.clone(),
+            Self::Literal(_) | Self::Big(_) => self.clone(),
             Self::Name { name, field, index } => {
                 let index = index.as_ref().map(|index| index.fold(env)).transpose()?;
                 let known = index.as_ref().map(|index| index.literal().map(Value::to_count).transpose()).transpose()?;

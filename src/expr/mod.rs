@@ -67,6 +67,8 @@ pub enum Expr {
     Binary(Binary, Box<[Expr; 2]>),
     Choose(Box<[Expr; 3]>),
     Call(Function, Vec<Expr>),
+    /// A literal above `i64::MAX`, which may be the value of a `ulong` but takes no part in arithmetic.
+    Big(u64),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -136,7 +138,7 @@ impl Expr {
 
     fn children(&self) -> &[Self] {
         match self {
-            Self::Literal(_) | Self::Name { index: None, .. } => &[],
+            Self::Literal(_) | Self::Big(_) | Self::Name { index: None, .. } => &[],
             Self::Name { index: Some(child), .. } | Self::Unary(_, child) => std::slice::from_ref(child),
             Self::Binary(_, children) => &children[..],
             Self::Choose(children) => &children[..],

@@ -147,14 +147,15 @@ impl<'a> Parser<'a> {
         };
         let token = self.take((1..bytes.len()).find(|&at| !continues(at)).unwrap_or(bytes.len()));
         let digits = token.replace('_', "");
+        let whole = |whole: u64| i64::try_from(whole).map_or(Expr::Big(whole), Expr::int);
         let value = if hex {
-            i64::from_str_radix(&digits[2..], 16).ok().map(Value::Int)
+            u64::from_str_radix(&digits[2..], 16).ok().map(whole)
         } else if digits.bytes().all(|byte| byte.is_ascii_digit()) {
-            digits.parse().ok().map(Value::Int)
+            digits.parse().ok().map(whole)
         } else {
-            digits.strip_suffix(['f', 'F']).unwrap_or(&digits).parse().ok().map(Value::Float)
+            digits.strip_suffix(['f', 'F']).unwrap_or(&digits).parse().ok().map(Value::Float).map(Expr::Literal)
         };
-        value.map(Expr::Literal).ok_or_else(|| format!("`{token:.40}` is not a number that fits in 64 bits"))
+        value.ok_or_else(|| format!("`{token:.40}` is not a number that fits in 64 bits"))
     }
 
     fn word(&mut self) -> Result<&'a str, String> {

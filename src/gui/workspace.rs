@@ -275,6 +275,7 @@ impl Workspace {
         }
         if let Some(prepared) = self.prepared.as_ref().filter(|_| self.error.is_none()) {
             all.extend(prepared.notes());
+            all.extend(self.progress.iter().flat_map(Progress::warnings));
             all.extend((!prepared.guesses.is_empty()).then(|| {
                 Diagnostic::new(Severity::Note, format!("guessed that {}", prepared.guesses.join("; ")))
                     .help("change any of it under Resources and Passes")

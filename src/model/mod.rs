@@ -17,4 +17,4 @@ pub use elem::{Column, Elem, Field, StructType};
 pub use key::{Key, KeyMaker};
 pub use layout::{ChannelOrder, ChannelType, ImageFormat, Layout, Region};
 pub use number::{Number, Scalar};
-pub use signature::{Arg, ArgKind, KernelLimits, Program, RawArg, RawKernel, Signature, Space};
+pub use signature::{Arg, ArgKind, KernelLimits, POCL_PREFIX, Program, RawArg, RawKernel, Signature, Space};

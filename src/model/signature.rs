@@ -1,6 +1,9 @@
 use super::{Elem, units};
 use serde::{Deserialize, Serialize};
 
+/// What PoCL puts before a name that is also a built-in's.
+pub const POCL_PREFIX: &str = "_cl_";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Space {
     Global,

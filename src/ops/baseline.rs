@@ -47,6 +47,9 @@ pub fn load(path: &Path) -> Result<Timing> {
     let stored: serde_json::Value =
         serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0).map_err(|why| unreadable(why.to_string()))?;
     match stored["format"].as_u64() {
+        Some(1) if stored["frame"].is_null() && !stored["error"].is_null() => {
+            Err(unreadable("it is the output of a run that failed".into()))
+        }
         Some(1) => serde_json::from_value(stored).map_err(|why| unreadable(why.to_string())),
         Some(newer) => Err(unreadable(format!("it has format {newer}, from a newer clpad"))),
         None => Err(unreadable("it has no format".into())),
@@ -66,7 +69,8 @@ impl Against {
             .iter()
             .filter(|(name, value)| new.params.get(*name) != Some(value))
             .map(|(name, value)| format!("{name} = {value}"));
-        let changed = units::join(changed, ", ");
+        let resized = old.sizes.iter().filter(|(name, size)| new.sizes.get(*name).is_some_and(|now| now != *size));
+        let changed = units::join(changed.chain(resized.map(|(name, size)| format!("{name} = {size}"))), ", ");
         let notes = [
             ((&old.device, &old.driver) != (&new.device, &new.driver))
                 .then(|| format!("the baseline is from {}, driver {}", old.device, old.driver)),

@@ -4,8 +4,10 @@ use crate::analysis::{Stats, Stop, StoppingRule};
 use crate::data::chunks;
 use crate::engine::{Prepared, Session, cache, confused};
 use crate::model::{DeviceKind, Error, Result, units};
+use crate::plan::Plan;
 use crate::protocol::{LoadOptions, Reply, Request, Samples, Timer, TimerCheck};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -45,6 +47,9 @@ pub struct Timing {
     pub driver: String,
     pub source_hash: String,
     pub params: serde_json::Map<String, serde_json::Value>,
+    /// The type and shape of each resource, and the global size of each pass where that is fixed.
+    #[serde(default)]
+    pub sizes: BTreeMap<String, String>,
     pub cold: bool,
     pub timer: Timer,
     pub stop: Stop,
@@ -60,6 +65,15 @@ pub struct Timing {
 
 fn params_json(params: &crate::plan::Params) -> serde_json::Map<String, serde_json::Value> {
     params.controls().map(|(name, value)| (name.into(), json_value(&value.to_string()))).collect()
+}
+
+fn sizes(plan: &Plan) -> BTreeMap<String, String> {
+    let resources = plan.resources.iter().map(|resource| (resource.name.value.clone(), resource.layout.to_string()));
+    let passes = plan
+        .launches
+        .iter()
+        .filter_map(|launch| Some((format!("{}.global", launch.name), units::extent(&launch.fixed_global()?))));
+    resources.chain(passes).collect()
 }
 
 /// A parameter's text as the JSON value that it spells.
@@ -225,6 +239,7 @@ pub fn measure(session: &mut Session, prepared: &Prepared, options: &BenchOption
         driver: device.info.driver_version.clone(),
         source_hash: prepared.source_key().to_string(),
         params: params_json(&prepared.params),
+        sizes: sizes(prepared.plan()),
         cold: options.cold,
         timer,
         stop,

@@ -2,8 +2,8 @@
 
 use super::to_number;
 use crate::data::write_sample;
-use crate::expr::{Env, Value};
-use crate::model::{Column, DeviceInfo, DeviceKind, Elem, Error, KernelLimits, Layout, Result, Spanned, units};
+use crate::expr::{Env, Expr, Value};
+use crate::model::{Column, DeviceInfo, DeviceKind, Elem, Error, KernelLimits, Layout, Number, Result, Spanned, units};
 use crate::project::Term;
 use serde::{Deserialize, Serialize};
 
@@ -60,7 +60,11 @@ impl Packing {
     pub fn pack(&self, env: Env<'_>, layout: Option<&Layout>) -> Result<Vec<u8>> {
         let mut bytes = vec![0; self.elem.size()];
         for &(offset, scalar, ref term) in &self.parts {
-            let written = term.eval(env).map(to_number).and_then(|value| match layout {
+            let value = match term.value {
+                Expr::Big(big) => Ok(Number::Big(big)),
+                _ => term.eval(env).map(to_number),
+            };
+            let written = value.and_then(|value| match layout {
                 Some(layout) => {
                     write_sample(layout, &Column { name: String::new(), offset, scalar }, value, &mut bytes)
                 }
@@ -140,6 +144,10 @@ impl Launch {
     /// Whether it resolves the same in every frame and round.
     pub fn is_constant(&self) -> bool {
         self.terms().all(|term| term.literal().is_some())
+    }
+
+    pub fn fixed_global(&self) -> Option<Vec<usize>> {
+        self.global.iter().map(|size| size.literal()?.to_count().ok()).collect()
     }
 
     pub fn resolve(&self, env: Env<'_>, device: &DeviceInfo) -> Result<Resolved> {

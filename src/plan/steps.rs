@@ -112,8 +112,11 @@ impl<'a> Compiler<'a> {
         }
         let repeat = pass.repeat.as_ref().map_or(Ok(pass.body.with(Expr::int(1))), |repeat| self.scope.fold(repeat))?;
         let rounds = repeat.literal().map(Value::to_count).transpose();
-        if rounds.map_err(|why| repeat.error(format!("repeat: {why}")).help("a // b rounds down, and ceil() up"))?
-            == Some(0)
+        if rounds.map_err(|why| {
+            repeat
+                .error(format!("repeat: {why}"))
+                .help("it must be a whole number, 0 or more; a // b rounds down, and ceil() up")
+        })? == Some(0)
         {
             return Ok(());
         }

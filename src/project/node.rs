@@ -156,7 +156,10 @@ impl<'a> Node<'a> {
             Some(Value::Int(int)) => vec![Literal::Number(Number::Int(int))],
             Some(Value::Float(float)) => vec![Literal::Number(Number::Float(float))],
             None if self.is_list() => self.items().iter().map(Self::literals).collect::<Result<Vec<_>>>()?.concat(),
-            None => vec![Literal::Expr(Box::new(self.term()?))],
+            None => match self.term()? {
+                Term { value: Expr::Big(big), .. } => vec![Literal::Number(Number::Big(big))],
+                term => vec![Literal::Expr(Box::new(term))],
+            },
         })
     }
 

@@ -1,5 +1,7 @@
 use crate::data::{Bucket, Summary};
-use crate::model::{DeviceInfo, Error, Key, PlatformInfo, Program, RawKernel, Region, TestOutcome};
+use crate::model::{
+    DeviceInfo, Diagnostic, Error, Key, Place, PlatformInfo, Program, RawKernel, Region, Severity, TestOutcome,
+};
 use crate::plan::{Plan, Resolved};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -223,11 +225,22 @@ pub struct Progress {
     /// Each launch as it last ran.
     pub launched: Vec<Option<Resolved>>,
     pub overruns: Vec<Overrun>,
+    /// Each `until` that was still false when its loop ran out of rounds, since the last reset.
+    pub unmet: Vec<Place>,
     /// The buffers that have no guard bands.
     pub unguarded: Vec<usize>,
     pub upload_ns: u64,
     pub upload_bytes: u64,
     pub run_ns: u64,
+}
+
+impl Progress {
+    pub fn warnings(&self) -> impl Iterator<Item = Diagnostic> {
+        let warning = Diagnostic::new(Severity::Warning, "a loop ran out of rounds while `until` was still false");
+        self.unmet
+            .iter()
+            .map(move |place| warning.clone().at(place).help("raise `repeat`, if the result should have settled"))
+    }
 }
 
 /// A place inside a frame.

@@ -6,6 +6,7 @@ pub mod lex;
 mod log;
 mod outline;
 mod probe;
+mod renamed;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -14,4 +15,5 @@ pub use bundle::{Bundle, ReadSource};
 pub use log::{diagnostics, readable_log, registers};
 pub use outline::Outline;
 pub use probe::{Probe, Types, signature, unresolved_types};
+pub use renamed::{named_as_in, restore_names};
 pub use text::{decode, encode_like};

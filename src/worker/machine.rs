@@ -9,7 +9,7 @@ use super::cl::{self, Context, Device, Kernel, Queue, SamplerObject};
 use super::link::Link;
 use super::memory::Memory;
 use super::{devices, gl, preview};
-use crate::model::{DeviceInfo, Error, ErrorKind, Result};
+use crate::model::{DeviceInfo, Error, ErrorKind, POCL_PREFIX, Place, Result};
 use crate::plan::{Fill, Plan, Sampler};
 use crate::protocol::{Built, LoadOptions, Mouse, Progress, Sources, Stride};
 use frame::{Cursor, Pass, Watch};
@@ -48,6 +48,7 @@ pub struct Machine<'a> {
     frame: u64,
     mouse: Mouse,
     cursor: Cursor,
+    unmet: Vec<Place>,
 }
 
 impl<'a> Machine<'a> {
@@ -83,6 +84,7 @@ impl<'a> Machine<'a> {
             frame: 0,
             mouse: Mouse::default(),
             cursor: Cursor::default(),
+            unmet: Vec::new(),
         })
     }
 
@@ -133,7 +135,10 @@ impl<'a> Machine<'a> {
             if std::mem::take(&mut self.is_program_new) { Vec::new() } else { std::mem::take(&mut self.passes) };
         let pass = |launch: &crate::plan::Launch| match old.iter().position(|pass| pass.kernel_name == *launch.kernel) {
             Some(at) => Ok(Pass::new(old.swap_remove(at).kernel, launch)),
-            None => program.kernel(&launch.kernel).map(|kernel| Pass::new(kernel, launch)),
+            None => program
+                .kernel(&launch.kernel)
+                .or_else(|error| program.kernel(&format!("{POCL_PREFIX}{}", *launch.kernel)).or(Err(error)))
+                .map(|kernel| Pass::new(kernel, launch)),
         };
         self.passes = plan.launches.iter().map(pass).collect::<Result<_>>()?;
         let is_alike =
@@ -201,7 +206,7 @@ impl<'a> Machine<'a> {
         }
         self.queue.finish()?;
         let upload_ns = started.elapsed().as_nanos() as u64;
-        (self.storage, self.frame) = ((0..plan.resources.len()).collect(), 0);
+        (self.storage, self.frame, self.unmet) = ((0..plan.resources.len()).collect(), 0, Vec::new());
         let mut watch = Watch::default();
         if !plan.once.is_empty() {
             self.advance(&plan.once, Stride::Frames(1), &mut watch)?;
@@ -233,6 +238,7 @@ impl<'a> Machine<'a> {
             paused: self.cursor.position(&self.plan.frame),
             storage: self.storage.clone(),
             launched,
+            unmet: self.unmet.clone(),
             unguarded: (0..self.memories.len()).filter(|&at| self.memories[at].is_unguarded()).collect(),
             ..rest
         }

@@ -4,6 +4,7 @@
 
 mod devices;
 mod faults;
+mod flags;
 mod kernels;
 mod layers;
 mod limits;

@@ -143,11 +143,8 @@ impl Space {
             .iter()
             .zip(&samples.pass_ns)
             .filter(|(launch, _)| launch.limits.required_local.is_none());
-        let sizes = |launch: &crate::plan::Launch| {
-            launch.global.iter().map(|size| size.literal()?.to_count().ok()).collect::<Option<Vec<usize>>>()
-        };
         let slowest = free
-            .filter_map(|(launch, ns)| Some((launch, sizes(launch)?, *ns.iter().min()?)))
+            .filter_map(|(launch, ns)| Some((launch, launch.fixed_global()?, *ns.iter().min()?)))
             .max_by_key(|(launch, _, ns)| (Some(&*launch.name) == pass, *ns));
         let (launch, global, _) = slowest.ok_or_else(|| {
             Error::input("no pass has a fixed global size and a free local size")
@@ -193,7 +190,7 @@ impl Space {
     }
 
     pub fn setup(&self, base: &Setup, params: &Values) -> Result<Setup> {
-        let Some(local) = &self.local else { return Ok(base.with(&Trial::assignments(params))) };
+        let Some(local) = &self.local else { return Ok(base.varied(&Trial::assignments(params))) };
         // The text has the launch flags in it already.
         let mut setup = base.clone();
         setup.launch = crate::plan::LaunchFlags::default();

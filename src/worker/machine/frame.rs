@@ -236,7 +236,11 @@ impl Machine<'_> {
                         Some(open) if !is_met && open.round + 1 < open.rounds => {
                             (open.round, self.cursor.next) = (open.round + 1, *start)
                         }
-                        _ => _ = self.cursor.loops.pop(),
+                        _ => {
+                            self.cursor.loops.pop();
+                            let unmet = until.as_ref().filter(|until| !is_met && !self.unmet.contains(&until.place));
+                            self.unmet.extend(unmet.map(|until| until.place.clone()));
+                        }
                     }
                     may_pause |= stride == Stride::Round && launches > 0;
                 }

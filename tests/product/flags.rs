@@ -1,0 +1,68 @@
+//! Flags mean what they say, and cost no data.
+
+use crate::support::*;
+
+const TWO: &str = "kernel void k(global const int* a, global int* b, global int* c) { *b = *a + 1; *c = *a + 2; }";
+
+#[test]
+fn saves_do_not_destroy_each_other_or_what_was_not_loaded() {
+    let sandbox = Sandbox::new();
+    let python = |code: &str| sandbox.run("/usr/bin/python3", &["-c", &format!("import numpy as np; {code}")]);
+    sandbox.write("k.cl", TWO);
+    python("np.savez_compressed('d.npz', a=np.int32([5]), b=[0], labels=['x', 'y'])");
+    sandbox.clpad(0, "run k.cl --arg a=d.npz:a --save b=d.npz --save c=d.npz");
+    python("d = np.load('d.npz'); assert {n: list(d[n]) for n in d} == dict(a=[5], b=[6], c=[7], labels=['x', 'y'])");
+    sandbox.fails(2, "run k.cl --arg a=range:1 --save b=o.npy --save c=./o.npy", &["`b` and `c` would both"]);
+    for line in ["tune k.cl --csv k.cl", "compare k.cl --budget 0.1 --html k.cl"] {
+        sandbox.fails(2, &format!("{line} --arg a=range:1"), &["the project reads k.cl"]);
+    }
+    assert_eq!(sandbox.read("k.cl"), TWO);
+}
+
+#[test]
+fn a_define_does_not_override_a_reference_or_a_candidate() {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.cl", "kernel void k(global int* b) { *b = V == 4; }");
+    let project = "program.sources = 'k.cl'
+        params.V = { value = 1, choices = [1, 4], define = true }
+        buffers.b.shape = [1]
+        passes = [{ kernel = 'k', global = [1] }]
+        checks = [{ output = 'b', reference = { V = 1 } }]
+        tune.params = ['V']";
+    sandbox.write("clpad.toml", project);
+    assert!(sandbox.clpad(1, "run . -D V=4")["warnings"].to_string().contains("--set V"));
+    let trials = sandbox.clpad(0, "tune . -D V=1")["trials"].take();
+    assert!(trials.as_array().unwrap().iter().any(|trial| trial["status"] == "wrong"), "{trials}");
+}
+
+#[test]
+fn names_of_built_ins_and_the_largest_numbers_reach_a_kernel() {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.cl", "kernel void step(global ulong* min, ulong length) { *min = length; }");
+    for (device, name) in [("pocl", "length"), ("oclgrind", "length"), ("pocl", "_cl_length")] {
+        let line = format!("run k.cl -d {device} --kernel step --global 1 --arg {name}=0x9E3779B97F4A7C15");
+        let output = sandbox.clpad(0, &line)["outputs"][0].take();
+        assert!(output["name"] == "min" && output["max"] == 0x9E37_79B9_7F4A_7C15_u64, "{output}");
+    }
+    sandbox.fails(2, "run k.cl --global 1 --arg length=0x9E3779B97F4A7C15+1", &["only stand alone"]);
+}
+
+#[test]
+fn a_loop_that_runs_out_of_rounds_and_a_baseline_of_another_size_are_pointed_out() {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.cl", "kernel void k(global int* b) { *b += 1; }");
+    let project = "program.sources = 'k.cl'
+        params = { n = 3 }
+        buffers.b.shape = [1]
+        passes = [{ kernel = 'k', global = [1], repeat = 'n', until = 'b[0] == 3' }]";
+    sandbox.write("clpad.toml", project);
+    assert_eq!(sandbox.clpad(0, "run .")["warnings"].to_string(), "[]");
+    assert!(sandbox.clpad(0, "run . --set n=2")["warnings"].to_string().contains("ran out of rounds"));
+
+    sandbox.write("old.json", sandbox.clpad(0, "bench . --budget 0.1").to_string());
+    let against = "bench . --budget 0.1 --max-regression 1e15 --baseline old.json";
+    let notes = sandbox.clpad(0, &format!("{against} --arg b=zeros:9 --global 2"))["baseline"]["notes"].to_string();
+    assert!(notes.contains("b = int[1], k.global = 1"), "{notes}");
+    sandbox.write("old.json", sandbox.clpad(2, "bench . --set n=-1").to_string());
+    sandbox.fails(2, against, &["a run that failed"]);
+}
