@@ -1,6 +1,9 @@
 //! Tables of numbers in text, as scripts and spreadsheets save them.
 
+mod cell;
+
 use crate::model::{Error, Number, Result, units};
+use cell::{could_join, is_comment, is_grouped, is_hashes, is_missing, is_number, parse_number};
 use std::borrow::Cow;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
@@ -22,51 +25,8 @@ pub struct Table {
 }
 
 const SEPARATORS: [char; 4] = [';', '\t', '|', ','];
-const MISSING: [&str; 9] = ["na", "n/a", "#n/a", "null", "none", "-", "--", "?", "#div/0!"];
 const DECIMAL_HELP: &str =
     "say which with decimal = \",\" or decimal = \".\" in the project, or FILE:, or FILE:. after --arg";
-
-fn is_grouping(c: char) -> bool {
-    matches!(c, '\'' | '’' | '\u{a0}' | '\u{202f}' | '\u{2009}')
-}
-
-/// Whether `whole` is digits in groups of three, as in `12,345,678`.
-fn is_grouped(whole: &str, mark: impl Fn(char) -> bool + Copy) -> bool {
-    let mut groups = whole.trim_start_matches(['-', '+']).split(mark);
-    let digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());
-    let leads =
-        groups.next().is_some_and(|first| matches!(first.len(), 1..=3) && digits(first) && !first.starts_with('0'));
-    leads && groups.all(|group| group.len() == 3 && digits(group))
-}
-
-fn parse_number(cell: &str, decimal: DecimalMark) -> Option<Number> {
-    let (point, other) = if decimal == DecimalMark::Point { ('.', ',') } else { (',', '.') };
-    let groups = |c: char| c == other || is_grouping(c);
-    let mut text = if cell.contains('−') { Cow::Owned(cell.replace('−', "-")) } else { Cow::Borrowed(cell) };
-    if text.contains(groups) {
-        let (whole, fraction) = text.split_at(text.find(point).unwrap_or(text.len()));
-        if !is_grouped(whole, groups) || fraction.contains(groups) {
-            return None;
-        }
-        text = text.replace(groups, "").into();
-    }
-    if point == ',' {
-        text = text.replace(',', ".").into();
-    }
-    match text.parse::<i64>() {
-        Ok(0) if text.starts_with('-') => Some(Number::Float(-0.0)),
-        Ok(int) => Some(Number::Int(int)),
-        Err(_) => text.parse().map(Number::Big).or_else(|_| text.parse().map(Number::Float)).ok(),
-    }
-}
-
-fn is_number(cell: &str) -> bool {
-    parse_number(cell, DecimalMark::Point).or_else(|| parse_number(cell, DecimalMark::Comma)).is_some()
-}
-
-fn is_comment(line: &str) -> bool {
-    line.strip_prefix('#').is_some_and(|rest| !rest.starts_with(char::is_uppercase) || rest.contains(' '))
-}
 
 /// The separator, judged by the lines that hold no words; `None` for runs of spaces.
 fn find_separator(text: &str, decimal: Option<DecimalMark>) -> Option<char> {
@@ -94,21 +54,31 @@ fn find_separator(text: &str, decimal: Option<DecimalMark>) -> Option<char> {
     }
 }
 
-/// Calls `visit` with the line and the trimmed cells of each row that is not blank or a comment.
+/// Calls `visit` with the line and the trimmed cells of each row that is not blank or a comment. A row of hashes is
+/// given too.
 fn each_row(text: &str, separator: Option<char>, mut visit: impl FnMut(usize, &[&str]) -> Result<()>) -> Result<()> {
+    let is_left_out = |cells: &[&str]| {
+        let could_be_data = |cell: &&str| cell.is_empty() || is_hashes(cell) || is_number(cell);
+        is_comment(cells[0]) && !cells.iter().all(could_be_data)
+    };
     let mut row = |line: usize, cells: &[&str]| match cells.iter().rposition(|cell| !cell.is_empty()) {
-        Some(last) if !is_comment(cells[0]) => visit(line, &cells[..=last]),
+        Some(last) if !is_left_out(cells) => visit(line, &cells[..=last]),
         _ => Ok(()),
     };
     let Some(separator) = separator else {
-        return text.lines().zip(1..).filter(|(line, _)| !is_comment(line.trim_start())).try_for_each(
-            |(line, number)| {
-                if line.trim() == "\"\"" {
-                    return Err(bad_cell(number, 0, ""));
-                }
-                row(number, &line.split_ascii_whitespace().map(|cell| cell.trim_matches('"')).collect::<Vec<_>>())
-            },
-        );
+        let mut lines = text.lines().map(str::trim).zip(1..).filter(|(line, _)| !is_comment(line) || is_hashes(line));
+        return lines.try_for_each(|(line, number)| {
+            if line == "\"\"" {
+                return Err(bad_cell(number, 0, ""));
+            }
+            let mut cells: Vec<_> = line.split_ascii_whitespace().map(|cell| cell.trim_matches('"')).collect();
+            // Numbers may have a comment after them.
+            let numbers = cells.iter().take_while(|cell| line.contains('#') && is_number(cell)).count();
+            if numbers > 0 && cells.get(numbers).is_some_and(|cell| cell.starts_with('#') && !is_missing(cell)) {
+                cells.truncate(numbers);
+            }
+            row(number, &cells)
+        });
     };
     let mut builder = csv::ReaderBuilder::new();
     let mut reader = builder.has_headers(false).flexible(true).delimiter(separator as u8).from_reader(text.as_bytes());
@@ -140,13 +110,19 @@ struct Survey {
     /// Whether each row is digits, or digits, a comma and digits: perhaps one column of decimal commas.
     could_be_decimals: bool,
     zero_led: bool,
+    /// The most numbers that a row would have, if its spaces marked thousands wherever they could.
+    fewest_columns: usize,
+    /// For each column, whether it has a cell like `987`, and one like `2.500`. No format with a decimal point gives both.
+    thousands: Vec<[bool; 2]>,
 }
 
 impl Survey {
     fn of(text: &str, separator: Option<char>) -> Result<Self> {
         let mut survey = Self { start: usize::MAX, could_be_decimals: separator == Some(','), ..Self::default() };
         each_row(text, separator, |line, cells| {
-            if survey.first_line.is_none() && !cells.iter().all(|cell| cell.is_empty() || is_number(cell)) {
+            if matches!(cells, [only] if is_hashes(only)) {
+                return Ok(());
+            } else if survey.first_line.is_none() && !cells.iter().all(|cell| cell.is_empty() || is_number(cell)) {
                 if survey.above.len() < 1000 {
                     survey.above.push((line, cells.iter().map(|&cell| cell.into()).collect()));
                 }
@@ -155,6 +131,13 @@ impl Survey {
             survey.first_line.get_or_insert(line);
             survey.start = survey.start.min(cells.iter().take_while(|cell| cell.is_empty()).count());
             survey.end = survey.end.max(cells.len());
+            let joins = cells.windows(2).filter(|pair| separator.is_none() && could_join(pair[0], pair[1])).count();
+            survey.fewest_columns = survey.fewest_columns.max(cells.len() - joins);
+            survey.thousands.resize(survey.end, [false; 2]);
+            for (cell, [is_bare, is_padded]) in cells.iter().zip(&mut survey.thousands) {
+                *is_bare |= !cell.is_empty() && is_grouped(cell, |_| false);
+                *is_padded |= cell.ends_with('0') && cell.contains('.') && is_grouped(cell, |c| c == '.');
+            }
             let fraction = cells.get(1).unwrap_or(&"");
             survey.could_be_decimals &= cells.len() <= 2
                 && !cells[0].contains(['.', ','])
@@ -186,6 +169,9 @@ impl Survey {
             (None, Some(_), _) => return Ok(DecimalMark::Comma),
             (None, None, Some(_)) if separator == Some(';') => return Ok(DecimalMark::Comma),
             (None, None, Some(either)) => format!("the comma of {either} could mark decimals or thousands"),
+            (None, ..) if separator != Some(',') && self.thousands.contains(&[true; 2]) => {
+                "its points could mark decimals or thousands".into()
+            }
             _ => return Ok(DecimalMark::Point),
         };
         Err(Error::input(doubt).help(DECIMAL_HELP))
@@ -193,10 +179,14 @@ impl Survey {
 
     /// A row of data with a slip in it must not pass for a title or a header.
     fn check_rows_above(&self) -> Result<()> {
-        let is_missing = |cell: &str| MISSING.iter().any(|word| cell.eq_ignore_ascii_case(word));
         let is_datum = |cell: &String| {
-            let starts_as_number = cell.trim_start_matches(['-', '+', '.']).starts_with(|c: char| c.is_ascii_digit());
-            is_number(cell) || is_missing(cell) || (self.end == 1 && starts_as_number && !cell.contains(' '))
+            let starts_as_number = cell
+                .trim_start_matches(['-', '+', '.', '<', '>', '~', '$', '€', '£'])
+                .starts_with(|c: char| c.is_ascii_digit());
+            is_number(cell)
+                || is_missing(cell)
+                || is_hashes(cell)
+                || (self.end == 1 && starts_as_number && !cell.contains(' '))
         };
         // All above a header of words is a title, whatever it holds.
         let is_header = |(_, cells): &(usize, Vec<String>)| {
@@ -208,7 +198,11 @@ impl Survey {
                 return Err(bad_cell(*line, column, &cells[column]));
             }
         }
-        Ok(())
+        match self.above.last().filter(|(_, names)| (self.fewest_columns..self.end).contains(&names.len())) {
+            Some((line, _)) => Err(Error::input("its spaces could separate columns, or mark thousands")
+                .help(format!("save it without thousands marks; or, if row {line} is a title, start it with #"))),
+            None => Ok(()),
+        }
     }
 }
 
@@ -241,8 +235,14 @@ impl Table {
         let start = header.iter().position(|name| !name.is_empty()).unwrap_or(usize::MAX).min(survey.start);
         let names = header.get(start..).unwrap_or_default().to_vec();
         let mut table = Self { names, columns: end - start, cells: Vec::new(), lines: Vec::new(), skipped: start };
+        // In a single column, hashes under the header stand for a number.
+        let top = survey.above.last().map_or(first_line, |(line, _)| line + 1);
         each_row(&text, separator, |line, cells| {
-            if line >= first_line {
+            if matches!(cells, [only] if is_hashes(only)) {
+                return if end == 1 && line >= top { Err(bad_cell(line, 0, cells[0])) } else { Ok(()) };
+            } else if line == first_line && start == 0 && cells.starts_with(&["", "0"]) {
+                return Err(bad_cell(line, 0, "").help("fill it in; from pandas, save with index=False, header=False"));
+            } else if line >= first_line {
                 table.lines.push(line);
                 for column in start..end {
                     let cell = cells.get(column).unwrap_or(&"");
@@ -255,11 +255,10 @@ impl Table {
         Ok(table)
     }
 
-    /// pandas and R save row numbers in a first column that has no name.
+    /// pandas and R save row numbers in a first column that has no name. After a filter or a sort, they have any order.
     fn drop_index_column(&mut self) {
-        let counts_from =
-            |first: i64| self.cells.iter().step_by(self.columns).zip(first..).all(|(cell, n)| *cell == Number::Int(n));
-        if self.names.first().is_some_and(String::is_empty) && (counts_from(0) || counts_from(1)) {
+        let mut first_column = self.cells.iter().step_by(self.columns);
+        if self.names.first().is_some_and(String::is_empty) && first_column.all(|cell| matches!(cell, Number::Int(_))) {
             let mut column = (0..self.columns).cycle();
             self.cells.retain(|_| column.next() != Some(0));
             self.names.remove(0);

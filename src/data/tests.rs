@@ -89,6 +89,8 @@ fn tables_read_the_same_however_they_were_saved() {
         "1,5 -2\n1234,25 4\n",
         "\"1.5\",\"−2\",\n\"1,234.25\",\"4\",\n",
         ",x,y\n0,1.5,-2\n1,1234.25,4\n",
+        ",x,y\n7,1.5,-2\n2,1234.25,4\n",
+        "######\n1.5 -2 # first\n### Part 2\n######\n1234.25 4 #Last\n",
         "x\ty\r1.5\t-2\r1234.25\t4\r",
         "Title,,\n,x,y\n,1.5,-2\n,1234.25,4\n",
     ] {
@@ -110,10 +112,22 @@ fn holes_and_doubts_in_tables_are_named() {
         ("name,v\nbolt,1\nnut,2\n", "row 2, column 1 holds `bolt`"),
         ("1,234\t5\n2,500\t6\n", "could mark decimals or thousands"),
         ("value\n1,5\n2,25\n", "one column with decimal commas"),
+        ("v\n1.5\n#####\n2.5\n", "row 3, column 1 holds `#####`"),
+        ("v\n#####\n2.5\n", "row 2, column 1 holds `#####`"),
+        ("x,y\n1.5,2\n#####,3\n", "row 3, column 1 holds `#####`"),
+        ("x,y\n#####,#####\n1.5,2\n", "row 2, column 1 holds `#####`"),
+        ("x,y\n#VALUE!,#REF!\n1.5,2\n", "row 2, column 1 holds `#VALUE!`"),
+        ("v\n<0.01\n1\n", "row 2, column 1 holds `<0.01`"),
+        ("a\tb\n1 234,5\t2 345,5\n", "separate columns, or mark thousands"),
+        ("v\n1 234\n2 345\n", "separate columns, or mark thousands"),
+        ("a;b\n1.234;2.500\n987;12\n", "points could mark decimals or thousands"),
         ("1.5;2,5\n", "has a decimal point, but"),
     ] {
         let message = Table::parse(text, None).unwrap_err().to_string();
         assert!(message.contains(want), "{text:?}: {message}");
+    }
+    for clear in ["id;v\n1;2.500\n2;1.234\n", "Title\n1 234\n2 34\n", "x y\n1 234\n2 345\n"] {
+        assert_eq!(Table::parse(clear, None).unwrap().shape(), [2, 2], "{clear:?}");
     }
     let told = Table::parse("value\n1,5\n2,25\n", Some(DecimalMark::Comma)).unwrap();
     assert_eq!(told.cells, [Number::Float(1.5), Number::Float(2.25)]);
