@@ -44,7 +44,11 @@ pub fn fit(file: &Arc<DataFile>, want: &Want) -> Result<Fitted> {
     let mut note = None;
     let (elem, shape, conversion) = match &**file {
         DataFile::Array(layout, _) => fit_array(layout, elem.unwrap_or(layout.elem.clone()), convert, image)?,
-        DataFile::Picture(picture) => fit_picture(picture, elem, image, &mut note)?,
+        DataFile::Picture(picture, left_out) => {
+            let fit = fit_picture(picture, elem, image, &mut note)?;
+            note = note.into_iter().chain(left_out.clone()).reduce(|first, second| format!("{first}; {second}"));
+            fit
+        }
         DataFile::Table(table) => fit_table(table, elem.ok_or_else(needs_type)?)?,
         DataFile::Raw(body) => fit_raw(body, elem.ok_or_else(needs_type)?, asked.as_deref())?,
     };
@@ -61,6 +65,9 @@ fn reshape(found: Layout, shape: &[usize]) -> Result<Layout> {
     let transposed = shape.len() > 1 && shape.len() == found.shape.len() && shape != found.shape;
     if asked.len() == found.len() && !transposed {
         return Ok(asked);
+    } else if asked.len() == found.len() {
+        return Err(Error::input(format!("the file holds {found}, whose axes are not those of {asked}"))
+            .help("correct their order, or leave the size out to take the file's"));
     }
     let (held, needed) = (units::count(found.len(), "element"), asked.len());
     Err(Error::input(format!("the file holds {found}, {held}, but {asked} needs {needed}"))
@@ -80,7 +87,7 @@ pub fn regroup(shape: &[usize], elem: &Elem) -> Result<Vec<usize>> {
 
 fn image_format(file: &DataFile, order: Option<ChannelOrder>, channel: Option<ChannelType>) -> Result<ImageFormat> {
     let (scalar, usual_order) = match file {
-        DataFile::Picture(picture) => (picture.layout.elem.vector(), ChannelOrder::Rgba),
+        DataFile::Picture(picture, _) => (picture.layout.elem.vector(), ChannelOrder::Rgba),
         DataFile::Array(layout, _) => (layout.elem.vector(), ChannelOrder::R),
         DataFile::Table(_) => (Some((Scalar::F32, 1)), ChannelOrder::R),
         DataFile::Raw(_) => (None, ChannelOrder::R),
@@ -180,10 +187,14 @@ fn fit_picture(picture: &Array, elem: Option<Elem>, image: Option<ImageFormat>, 
     let to_white = Layout { elem: elem.clone(), shape: Vec::new(), image }.white();
     // Only 8 and 16 unsigned bits are fractions of white; wider targets and other samples keep their numbers.
     let is_fraction = |scalar: Scalar| matches!(scalar, Scalar::U8 | Scalar::U16) || scalar.is_float();
-    let scales = is_fraction(held) && (held.is_float() || is_fraction(scalar) || to_white != 255.0);
+    let scales = is_fraction(held) && (is_fraction(scalar) || to_white != 255.0);
+    if scales && held.is_float() && !scalar.is_float() {
+        *note = Some(format!("the picture's floats are scaled so that 1 is {to_white}, and clamped"));
+    }
     let from_white = if is_fraction(held) { picture.layout.white() } else { 1.0 };
     let from = Pixel { scalar: held, lanes: ["l", "la", "", "rgba"][channels - 1], white: from_white };
     let mapping = Mapping::pixels(from, Pixel { scalar, lanes, white: if scales { to_white } else { from_white } });
+    let mapping = if scales { mapping } else { mapping.unscaled(matches!(held, Scalar::U8 | Scalar::U16)) };
     Ok((elem, shape.to_vec(), Conversion::Bytes(mapping)))
 }
 
@@ -233,7 +244,7 @@ impl Fitted {
         let (mut reader, mapping): (Box<dyn std::io::Read>, _) = match (&*self.file, &self.conversion) {
             (DataFile::Table(table), Conversion::Cells(order)) => return self.stream_cells(table, order, sink),
             (DataFile::Array(_, body) | DataFile::Raw(body), Conversion::Bytes(mapping)) => (body.reader()?, mapping),
-            (DataFile::Picture(picture), Conversion::Bytes(mapping)) => (Box::new(&picture.bytes[..]), mapping),
+            (DataFile::Picture(picture, _), Conversion::Bytes(mapping)) => (Box::new(&picture.bytes[..]), mapping),
             _ => unreachable!("`fit` pairs tables with cells, and all else with bytes"),
         };
         let mut buffer = Vec::new();

@@ -98,9 +98,10 @@ impl Body {
     }
 
     pub(super) fn into_bytes(self) -> Result<Vec<u8>> {
-        if let Self::Memory(bytes) = self {
-            return Ok(bytes);
-        }
+        if let Self::Memory(bytes) = self { Ok(bytes) } else { self.bytes() }
+    }
+
+    pub(super) fn bytes(&self) -> Result<Vec<u8>> {
         let mut bytes = super::reserve(self.len() as usize)?;
         self.reader()?.take(self.len()).read_to_end(&mut bytes).map_err(|error| Error::input(error.to_string()))?;
         if (bytes.len() as u64) < self.len() {
@@ -118,7 +119,8 @@ pub enum DataFile {
     /// Little-endian and in C order.
     Array(Layout, Body),
     /// Scalars of shape `[height, width, channels]`, or `[pages, height, width, channels]`, with 1, 2 or 4 channels.
-    Picture(Array),
+    /// The text says what of the file was left out.
+    Picture(Array, Option<String>),
     Table(Table),
     Raw(Body),
 }
@@ -134,7 +136,9 @@ pub fn load(path: &Path, body: Body, options: &ReadOptions) -> Result<DataFile> 
         _ if body.len() == 0 => Err(Error::input("the file is empty").help("write the data to it first")),
         Some(Format::Npy) => npy::read(body),
         Some(Format::Npz) => npy::read_archive(&body, options),
-        Some(Format::Picture(codec)) => picture::read(&body, codec).map(DataFile::Picture),
+        Some(Format::Picture(codec)) => {
+            picture::read(&body, codec).map(|(picture, left_out)| DataFile::Picture(picture, left_out))
+        }
         Some(Format::Text(_)) if body.len() > limits::TEXT_DATA_BYTES as u64 => {
             let limit = units::bytes(limits::TEXT_DATA_BYTES as u64);
             Err(Error::input(format!("the text is larger than the limit of {limit}")).help("save it as .npy"))

@@ -23,8 +23,9 @@ pub struct Mapping {
     pub from_size: usize,
     pub to_size: usize,
     moves: Vec<Move>,
-    /// For colours: the factor between the two scales. Results are rounded and clamped.
+    /// For colours: the factor between the two scales. Results are rounded.
     rescale: Option<f64>,
+    clamps: bool,
 }
 
 /// One side of a mapping between pixels.
@@ -50,7 +51,7 @@ impl Mapping {
             offset: to.offset,
             scalar: to.scalar,
         };
-        Self { from_size, to_size, moves: from.iter().zip(to).map(pair).collect(), rescale: None }
+        Self { from_size, to_size, moves: from.iter().zip(to).map(pair).collect(), rescale: None, clamps: true }
     }
 
     /// From `lanes` packed scalars to one vector.
@@ -85,6 +86,7 @@ impl Mapping {
             to_size: to.lanes.len() * to.scalar.size(),
             moves: moves.collect(),
             rescale: Some(to.white / from.white),
+            clamps: true,
         }
     }
 
@@ -95,6 +97,11 @@ impl Mapping {
 
     pub(super) fn rescaled(self, factor: f64) -> Self {
         Self { rescale: Some(factor), ..self }
+    }
+
+    /// For pixels that keep their numbers: one that does not fit is an error. A grey made from colours is rounded.
+    pub(super) fn unscaled(self, rounds: bool) -> Self {
+        Self { rescale: rounds.then_some(1.0), clamps: false, ..self }
     }
 
     fn copies(&self, step: &Move) -> Option<usize> {
@@ -143,6 +150,7 @@ impl Mapping {
         match self.rescale.map(|factor| value.to_f64() * factor) {
             None => value,
             Some(scaled) if step.scalar.is_float() => Number::Float(scaled),
+            Some(scaled) if !self.clamps => Number::Float(scaled.round()),
             Some(scaled) => {
                 let (min, max) = step.scalar.int_range();
                 Number::Int((scaled.round() as i64).clamp(min as i64, max.min(i64::MAX.into()) as i64))

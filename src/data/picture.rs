@@ -6,7 +6,7 @@ use crate::model::{Error, Layout, Result, Scalar, limits, units};
 use bytemuck::{cast_slice, pod_collect_to_vec};
 use image::codecs::pnm::{PnmEncoder, PnmSubtype, SampleEncoding};
 use image::{ColorType, DynamicImage, ImageBuffer, ImageDecoder, ImageFormat as Codec, ImageReader};
-use std::io::Cursor;
+use std::io::{Cursor, Read, Seek};
 use std::path::Path;
 use tiff::decoder::DecodingResult;
 use tiff::encoder::{TiffEncoder, colortype};
@@ -38,13 +38,32 @@ fn check_size(width: u32, height: u32, decoded_bytes: u64, body: &Body, codec: O
     }
 }
 
-pub fn read(body: &Body, codec: Codec) -> Result<Array> {
+/// The decoder fills the rest of a JPEG that is cut short with grey. A thumbnail has an end of its own, before the scan.
+fn is_cut_short(mut jpeg: &[u8]) -> bool {
+    jpeg = jpeg.get(2..).unwrap_or_default();
+    while let [0xff, marker @ 0xc0..=0xfe, high, low, ..] = *jpeg {
+        if marker == 0xda {
+            return !jpeg.windows(2).any(|pair| pair == [0xff, 0xd9]);
+        }
+        jpeg = jpeg.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default();
+    }
+    false
+}
+
+/// Gives the picture, and what of the file was left out.
+pub fn read(body: &Body, codec: Codec) -> Result<(Array, Option<String>)> {
     let mut reader = ImageReader::with_format(body.reader()?, codec).with_guessed_format().map_err(damaged)?;
     let codec = reader.format();
-    if codec == Some(Codec::Tiff)
-        && let Some(grey) = read_grey_tiff(body)?
-    {
-        return Ok(grey);
+    let mut left_out = None;
+    if codec == Some(Codec::Tiff) {
+        let mut decoder = tiff::decoder::Decoder::new(body.reader()?).map_err(damaged)?;
+        left_out = decoder.more_images().then(|| "only the first page is loaded".into());
+        let is_turned = decoder.find_tag_unsigned::<u16>(tiff::tags::Tag::Orientation).is_ok_and(|tag| tag > Some(1));
+        if let Some((grey, left_out)) = read_grey_tiff(decoder, body)? {
+            return Ok((grey, left_out.or(is_turned.then(|| "its orientation tag is not applied".into()))));
+        }
+    } else if codec == Some(Codec::Jpeg) && is_cut_short(&body.bytes()?) {
+        return Err(damaged("the file ends too soon").help("copy or export it again"));
     }
     let mut allowed = image::Limits::default();
     allowed.max_alloc = Some(limits::DECODED_BYTES);
@@ -63,12 +82,17 @@ pub fn read(body: &Body, codec: Codec) -> Result<Array> {
         _ => (Scalar::F32, image.into_rgba32f().into()),
     };
     let shape = vec![image.height() as usize, image.width() as usize, image.color().channel_count().into()];
-    Ok(Array { layout: Layout::new(scalar.into(), shape, None).map_err(damaged)?, bytes: image.into_bytes() })
+    Ok((
+        Array { layout: Layout::new(scalar.into(), shape, None).map_err(damaged)?, bytes: image.into_bytes() },
+        left_out,
+    ))
 }
 
 /// One-channel TIFFs hold measurements: any scalar type, and a stack of equal pages is a volume.
-fn read_grey_tiff(body: &Body) -> Result<Option<Array>> {
-    let decoder = tiff::decoder::Decoder::new(body.reader()?).map_err(damaged)?;
+fn read_grey_tiff(
+    decoder: tiff::decoder::Decoder<impl Read + Seek>,
+    body: &Body,
+) -> Result<Option<(Array, Option<String>)>> {
     let mut allowed = tiff::decoder::Limits::default();
     allowed.decoding_buffer_size = limits::DECODED_BYTES as usize;
     allowed.intermediate_buffer_size = body.len() as usize;
@@ -89,7 +113,8 @@ fn read_grey_tiff(body: &Body) -> Result<Option<Array>> {
             } };
         }
         let scalar = append!(I8 U8 I16 U16 I32 U32 I64 U64 F16 F32 F64);
-        let stacks = decoder.more_images() && {
+        let has_more = decoder.more_images();
+        let stacks = has_more && {
             decoder.next_image().map_err(damaged)?;
             decoder.dimensions().ok() == Some((width, height)) && decoder.colortype().ok() == Some(colour)
         };
@@ -97,7 +122,12 @@ fn read_grey_tiff(body: &Body) -> Result<Option<Array>> {
             let shape = (pages > 1).then_some(pages as usize).into_iter().chain([height as usize, width as usize, 1]);
             let layout = Layout::new(scalar.into(), shape.collect(), None).map_err(damaged)?;
             return match layout.size_bytes() == bytes.len() {
-                true => Ok(Some(Array { layout, bytes })),
+                true => {
+                    let left_out = has_more.then(|| {
+                        format!("page {} has another size or type, so it and the rest are left out", pages + 1)
+                    });
+                    Ok(Some((Array { layout, bytes }, left_out)))
+                }
                 false => Err(damaged(format_args!("{bits} bits a pixel are not supported"))),
             };
         }

@@ -12,6 +12,10 @@ pub type Reader<'a> = &'a mut dyn FnMut(Region) -> Result<Vec<u8>>;
 pub fn check_savable(path: &Path, layout: &Layout) -> Result<Format> {
     match Format::of(path) {
         Some(Format::Picture(codec)) => picture::as_picture(layout, codec).map(|_| Format::Picture(codec)),
+        Some(Format::Npz) => old_archive(path).map(|_| Format::Npz).map_err(|why| {
+            Error::input(format!("it may hold other arrays, and cannot be read: {why}"))
+                .help("delete it, or use another name")
+        }),
         Some(format) => Ok(format),
         None => Err(Error::input("its extension names no format that clpad knows")
             .help(format!("use one of {}", Format::EXTENSIONS.join(", ")))),
@@ -46,10 +50,14 @@ pub fn save(path: &Path, name: &str, layout: &Layout, read: Reader<'_>) -> Resul
     }
 }
 
+fn old_archive(path: &Path) -> zip::result::ZipResult<Option<zip::ZipArchive<std::fs::File>>> {
+    let is_there = path.metadata().is_ok_and(|meta| meta.is_file() && meta.len() > 0);
+    is_there.then(|| zip::ZipArchive::new(std::fs::File::open(path)?)).transpose()
+}
+
 /// An archive may hold arrays that were never loaded, so a save replaces only its own.
 fn keep_others(path: &Path, own: &str, into: &mut zip::ZipWriter<impl Write + io::Seek>) -> zip::result::ZipResult<()> {
-    let file = path.is_file().then(|| std::fs::File::open(path)).transpose()?;
-    let Some(Ok(mut old)) = file.map(zip::ZipArchive::new) else { return Ok(()) };
+    let Some(mut old) = old_archive(path)? else { return Ok(()) };
     for at in 0..old.len() {
         let entry = old.by_index_raw(at)?;
         if entry.name_raw() != own.as_bytes() {

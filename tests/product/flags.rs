@@ -1,4 +1,4 @@
-//! Flags mean what they say, and cost no data.
+//! Flags and the files that they name mean what they say, and cost no data.
 
 use crate::support::*;
 
@@ -12,6 +12,8 @@ fn saves_do_not_destroy_each_other_or_what_was_not_loaded() {
     python("np.savez_compressed('d.npz', a=np.int32([5]), b=[0], labels=['x', 'y'])");
     sandbox.clpad(0, "run k.cl --arg a=d.npz:a --save b=d.npz --save c=d.npz");
     python("d = np.load('d.npz'); assert {n: list(d[n]) for n in d} == dict(a=[5], b=[6], c=[7], labels=['x', 'y'])");
+    sandbox.write("cut.npz", "PK");
+    sandbox.fails(2, "run k.cl --arg a=range:1 --save b=cut.npz", &["may hold other arrays"]);
     sandbox.fails(2, "run k.cl --arg a=range:1 --save b=o.npy --save c=./o.npy", &["`b` and `c` would both"]);
     for line in ["tune k.cl --csv k.cl", "compare k.cl --budget 0.1 --html k.cl"] {
         sandbox.fails(2, &format!("{line} --arg a=range:1"), &["the project reads k.cl"]);
@@ -65,4 +67,34 @@ fn a_loop_that_runs_out_of_rounds_and_a_baseline_of_another_size_are_pointed_out
     assert!(notes.contains("b = int[1], k.global = 1"), "{notes}");
     sandbox.write("old.json", sandbox.clpad(2, "bench . --set n=-1").to_string());
     sandbox.fails(2, against, &["a run that failed"]);
+}
+
+#[test]
+fn a_picture_is_loaded_whole_and_unchanged_or_something_is_said() {
+    let sandbox = Sandbox::new();
+    let script = "import numpy as np; from PIL import Image
+page = lambda rows, kind: Image.fromarray(np.array(rows, kind))
+page([[1, 2, 300]], 'f4').save('float.tif'); page([[-5, 70000]], 'i4').save('int.tif'); page([[200]], 'u1').save('byte.png')
+page([[1]], 'u1').save('stack.tif', save_all=True, append_images=[page([[2]], 'u1'), page([[3, 4]], 'u1')])
+page([[[1, 2, 3]]], 'u1').save('colour.tif', save_all=True, append_images=[page([[[4, 5, 6]]], 'u1')])
+page([[1, 2]], 'u1').save('turned.tif', tiffinfo={274: 6})";
+    sandbox.run("/usr/bin/python3", &["-c", script]);
+    let photo = std::fs::read(repository("assets/coffee.jpg")).unwrap();
+    sandbox.write("cut.jpg", &photo[..photo.len() / 2]);
+    sandbox.write("trailed.jpg", [&photo[..], b"\xff\xda more"].concat());
+    sandbox.write("k.cl", "kernel void k(global T* a) {}");
+    let run = |elem: &str, file: &str| format!("run k.cl -D T={elem} --arg a={file}");
+    assert_eq!(sandbox.clpad(0, &run("int", "float.tif"))["outputs"][0]["max"], 300);
+    sandbox.clpad(0, &run("uchar4", "trailed.jpg"));
+    for (elem, file, words) in
+        [("short", "int.tif", "70000"), ("char", "byte.png", "200"), ("uchar4", "cut.jpg", "ends too soon")]
+    {
+        sandbox.fails(2, &run(elem, file), &[words]);
+    }
+    for (file, words) in
+        [("float", "1 is 255"), ("stack", "page 3"), ("colour", "first page"), ("turned", "orientation")]
+    {
+        let notes = sandbox.clpad(0, &run("uchar", &format!("{file}.tif")))["warnings"].to_string();
+        assert!(notes.contains(words), "{notes}");
+    }
 }
