@@ -99,8 +99,13 @@ pub fn compare(
     }
     let comparison = ops::compare::compare(&devices, &setup, options, &context.control)?;
     if format == Format::Csv {
-        let tables: Vec<Table> =
-            comparison.measured().map(|(_, measured)| export::timing_records(&measured.timing)).collect();
+        let records = |(_, measured): (_, &ops::compare::Measured)| {
+            let mut table = export::timing_records(&measured.timing);
+            table.header.push("matches".into());
+            table.rows.iter_mut().for_each(|row| row.push(measured.matches().to_string()));
+            table
+        };
+        let tables: Vec<Table> = comparison.measured().map(records).collect();
         if let Some(first) = tables.first() {
             context.out.say(
                 Table {

@@ -2,6 +2,7 @@
 
 use crate::model::{Column, Elem, Number, Scalar, units};
 use serde::{Deserialize, Serialize};
+use std::collections::HashSet;
 
 /// Calls `$visit(index, Number)` on one column of each element, in a loop compiled for that column's type.
 macro_rules! scan {
@@ -27,6 +28,8 @@ pub struct Summary {
     pub infinite: u64,
     /// The first element that holds a NaN or an infinity.
     pub first_bad: Option<usize>,
+    /// The first element that has such a value in a column that was not asked for.
+    pub first_bad_elsewhere: Option<usize>,
 }
 
 #[inline]
@@ -89,7 +92,18 @@ fn blocks(bytes: &[u8], size: usize) -> impl Iterator<Item = (usize, &[u8])> {
 
 /// Adds to `summary` a run of elements, the first of which has the index `start`.
 pub fn summarise(summary: &mut Summary, start: usize, bytes: &[u8], elem: &Elem, columns: &[Column]) {
+    let asked: HashSet<usize> = columns.iter().map(|column| column.offset).collect();
+    let mut others = elem.columns();
+    others.retain(|column| column.scalar.is_float() && !asked.contains(&column.offset));
     for (first, block) in blocks(bytes, elem.size()) {
+        for column in &others {
+            scan!(block, elem.size(), column, |index, value: Number| {
+                if !value.to_f64().is_finite() {
+                    let known = summary.first_bad_elsewhere.get_or_insert(usize::MAX);
+                    *known = usize::min(start + first + index, *known);
+                }
+            });
+        }
         for column in columns {
             scan!(block, elem.size(), column, |index, value| summary.add(start + first + index, value));
         }

@@ -21,6 +21,9 @@ fn compare_catches_a_wrong_driver_and_finishes_past_a_failed_one() {
         json!([true, true, false, 64])
     );
     assert_eq!(json!([devices[0]["timing"]["timer"], devices[2]["timing"]["timer"]]), json!(["event", "wall"]));
+    let csv =
+        sandbox.program(CLPAD).args(shlex::split(&format!("{all} --arg n=100000 --format csv")).unwrap()).output();
+    assert!(String::from_utf8(csv.unwrap().stdout).unwrap().ends_with(",false\n"));
     let page = sandbox.read("report.html");
     assert!(page.contains("<svg") && page.contains("&lt;k&gt;.cl") && !page.contains("<k>") && !page.contains("http"));
     sandbox.write("d.cl", "kernel void k(global double* out) { out[get_global_id(0)] = sqrt(2.0); }");

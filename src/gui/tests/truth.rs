@@ -54,6 +54,30 @@ fn a_frame_without_passes_has_no_time() {
 }
 
 #[test]
+fn a_nan_in_a_channel_that_is_not_drawn_is_pointed_out() {
+    let mut window = Window::open(Some("kernel void k(global float4* out) { out[5] = (float4)(1, 2, 3, NAN); }"));
+    window.click("Image");
+    window.see("x, y, z:");
+    window.click("NaN or infinity in another channel");
+    window.see("= 1.0  2.0  3.0  NaN");
+}
+
+#[test]
+fn space_flips_a_table_to_the_pinned_result_and_says_so() {
+    let mut window = open(&[HEAD, AA], |_| ());
+    window.click("Against");
+    window.click("Pin this result");
+    window.see("Difference");
+    window.press(Modifiers::NONE, Key::F5);
+    window.see("min 2, max 2,");
+    window.press(Modifiers::NONE, Key::Escape);
+    window.harness.hover_at([1200.0, 400.0].into());
+    window.harness.key_down(Key::Space);
+    window.see("the pinned result");
+    window.see("min 1, max 1,");
+}
+
+#[test]
 fn new_data_is_not_taken_for_an_edit_that_changed_the_output() {
     let mut window = open(&["program.sources = 'k.cl'\nbuffers.out.file = 'a.txt'\n", &AA.replace("16", "2")], |_| ());
     window.click("History panel");

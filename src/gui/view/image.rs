@@ -118,7 +118,8 @@ impl ImageView {
     ) -> Option<usize> {
         let is_difference = matches!(eye.source, Source::Difference(_));
         let raster = Raster::of(&eye.layout, if is_difference { Channels::All } else { self.channels }, self.wrap);
-        let summary = eye.summary(raster.ranged_columns(&eye.layout));
+        let ranged = raster.ranged_columns(&eye.layout);
+        let summary = eye.summary(ranged.clone());
         let mut tone = if is_difference { &self.difference_tone } else { &self.tone }.clone();
         match summary {
             _ if self.channels == Channels::Packed && tone.is_automatic && !is_difference => tone.range = (0.0, 255.0),
@@ -190,6 +191,10 @@ impl ImageView {
             if ui.available_width() > 420.0 {
                 tone.legend(ui, summary, counts, raster.drawn.len() == 1);
             }
+            let all = eye.layout.elem.columns();
+            if self.channels == Channels::All && eye.layout.image.is_none() && ranged.len() < all.len() {
+                ui.weak(format!("{}:", units::join(ranged.iter().map(|&at| &all[at].name), ", ")));
+            }
             summary_line(ui, summary)
         };
         let goal = ui.horizontal(legend).inner;
@@ -219,11 +224,12 @@ impl ImageView {
             let packed =
                 matches!(layout.elem.vector(), Some((crate::model::Scalar::U32 | crate::model::Scalar::I32, 1)))
                     .then_some((Channels::Packed, "Packed RGBA8"));
-            let choices: Vec<_> = [(Channels::All, if raster.columns.len() > 1 { "All channels" } else { "Value" })]
-                .into_iter()
-                .chain(singles)
-                .chain(packed)
-                .collect();
+            let usual = match raster.columns.len() {
+                1 => "Value",
+                2..=4 if layout.elem.vector().is_some() => "All channels",
+                _ => "The first",
+            };
+            let choices: Vec<_> = [(Channels::All, usual)].into_iter().chain(singles).chain(packed).collect();
             if choices.len() > 1 {
                 let current = choices.iter().find(|(choice, _)| *choice == self.channels).map_or("", |(_, name)| name);
                 combo(ui, "Channels", current, 110.0, |ui| {

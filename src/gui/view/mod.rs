@@ -210,5 +210,7 @@ fn summary_line(ui: &mut Ui, summary: &Summary) -> Option<usize> {
         .filter(|(count, _)| *count > 0)
         .map(|(count, what)| format!("{count} {what}"));
     let text = egui::RichText::new(units::join(counts, ", ")).color(palette(ui).error);
-    summary.first_bad.filter(|_| ui.button(text).on_hover_text("Go to the first").clicked())
+    let elsewhere = egui::RichText::new("NaN or infinity in another channel").color(palette(ui).error);
+    let mut link = |at: Option<usize>, text| at.filter(|_| ui.button(text).on_hover_text("Go to the first").clicked());
+    link(summary.first_bad, text).or(link(summary.first_bad_elsewhere, elsewhere))
 }

@@ -92,15 +92,25 @@ impl Pane {
             ui.colored_label(palette(ui).error, problem);
         }
         let is_flipped = ui.input(|input| input.key_down(egui::Key::Space))
-            && (self.image.has_focus || ui.memory(|memory| memory.focused().is_none()) && ui.ui_contains_pointer());
+            && (self.image.has_focus
+                || ui.memory(|memory| memory.focused().is_none()) && ui.rect_contains_pointer(ui.max_rect()));
         let mut caption = None;
         match &self.against {
-            Some((name, other)) if is_flipped => (eye.source, caption) = (other.clone(), Some(name.clone())),
+            Some((name, other)) if is_flipped => {
+                (eye.source, caption) = (other.clone(), Some(name.clone()));
+                if let Source::Kept(array) = other {
+                    eye.layout = array.layout.clone();
+                }
+            }
             Some((name, other)) if self.shows_difference => {
                 eye.source = Source::Difference(Box::new([eye.source.clone(), other.clone()]));
                 (eye.layout, caption) = (difference_layout(&eye.layout), Some(format!("Difference from {name}")));
             }
             _ => {}
+        }
+        // The line is there while nothing is flipped too, so that the rows below it stay still.
+        if mode != ViewMode::Image && self.against.is_some() {
+            ui.weak(caption.as_deref().unwrap_or(label));
         }
         let uses_mouse = prepared.plan().launches.iter().any(|launch| launch.uses("mouse"));
         let drags = |wheel: bool| {
@@ -164,6 +174,7 @@ impl Pane {
                 ui.toggle_value(&mut self.shows_difference, "Difference")
                     .on_hover_text(format!("From {name}; hold Space to flip"));
                 self.waiting = named(ui.button("Worst"), "Go to the worst element")
+                    .on_hover_text("Goes to the largest absolute difference")
                     .clicked()
                     .then_some(Need::Worst)
                     .or(self.waiting);

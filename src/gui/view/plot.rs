@@ -2,12 +2,13 @@
 
 use super::eye::{Eye, Need};
 use super::summary_line;
+use crate::data::Bucket;
 use crate::engine::{Ask, Data};
 use crate::gui::theme::palette;
 use crate::gui::widgets::named;
 use crate::model::{Region, units};
 use eframe::egui::Ui;
-use egui_plot::{Legend, Line, Plot, VLine};
+use egui_plot::{Legend, Line, Plot, Points, VLine};
 
 const MOST_LINES: usize = 6;
 
@@ -38,12 +39,9 @@ impl PlotView {
         let grain = 256 * width;
         let first = ((low as usize).min(len - 1) / grain).saturating_sub(1) * grain;
         let run = Region::run(first, ((high as usize).min(len) + grain).next_multiple_of(grain).min(len) - first);
-        let lines = if let Some((_, Data::Buckets(lines))) =
-            eye.ask(Need::Buckets, Ask::Buckets { columns: shown, run, width })
-        {
-            &lines[..]
-        } else {
-            &[]
+        let (lines, width) = match eye.ask(Need::Buckets, Ask::Buckets { columns: shown, run, width }) {
+            Some((Ask::Buckets { width, .. }, Data::Buckets(lines))) => (&lines[..], *width),
+            _ => (&[][..], width),
         };
         let mut plot = Plot::new("data")
             .include_x(0.0)
@@ -57,10 +55,12 @@ impl PlotView {
                 plot.set_plot_bounds_x(index as f64 - 20.0..=index as f64 + 20.0);
             }
             for (at, (line, column)) in lines.iter().zip(&columns).enumerate() {
-                let mut points: Vec<[f64; 2]> =
-                    line.iter().flatten().map(|&(index, value)| [index as f64, value]).collect();
-                points.dedup();
-                plot.line(Line::new(&column.name, points).color(colours.nth(at)));
+                for points in stretches(line, width) {
+                    match points.len() {
+                        1 => plot.points(Points::new(&column.name, points).radius(1.5).color(colours.nth(at))),
+                        _ => plot.line(Line::new(&column.name, points).color(colours.nth(at))),
+                    }
+                }
             }
             if let Some(index) = self.marked {
                 plot.vline(VLine::new("", index as f64).color(colours.warning));
@@ -74,4 +74,21 @@ impl PlotView {
         }
         named(response.response, "Line plot");
     }
+}
+
+/// The line's points, broken where a run of `width` has no finite value.
+fn stretches(line: &[Bucket], width: usize) -> impl Iterator<Item = Vec<[f64; 2]>> {
+    line.chunk_by(move |left, right| left[0].0 / width + 1 == right[0].0 / width).map(|stretch| {
+        let mut points: Vec<_> = stretch.iter().flatten().map(|&(index, value)| [index as f64, value]).collect();
+        points.dedup();
+        points
+    })
+}
+
+#[cfg(test)]
+#[test]
+fn a_line_is_not_drawn_through_nan() {
+    let (elem, values) = (crate::model::Elem::from(crate::model::Scalar::F32), [1.0, 2.0, f32::NAN, 4.0]);
+    let line = crate::data::buckets(0, bytemuck::cast_slice(&values), &elem, &elem.columns()[0], 1);
+    assert_eq!(stretches(&line, 1).collect::<Vec<_>>(), [vec![[0.0, 1.0], [1.0, 2.0]], vec![[3.0, 4.0]]]);
 }
