@@ -54,8 +54,8 @@ fn find_separator(text: &str, decimal: Option<DecimalMark>) -> Option<char> {
     }
 }
 
-/// Calls `visit` with the line and the trimmed cells of each row that is not blank or a comment. A row of hashes is
-/// given too.
+/// Calls `visit` with the line and the trimmed cells of each row that is not blank or a comment. A row of hashes or of
+/// `""` is given too, since it may stand for a number.
 fn each_row(text: &str, separator: Option<char>, mut visit: impl FnMut(usize, &[&str]) -> Result<()>) -> Result<()> {
     let is_left_out = |cells: &[&str]| {
         let could_be_data = |cell: &&str| cell.is_empty() || is_hashes(cell) || is_number(cell);
@@ -63,14 +63,12 @@ fn each_row(text: &str, separator: Option<char>, mut visit: impl FnMut(usize, &[
     };
     let mut row = |line: usize, cells: &[&str]| match cells.iter().rposition(|cell| !cell.is_empty()) {
         Some(last) if !is_left_out(cells) => visit(line, &cells[..=last]),
+        None if cells.len() == 1 => visit(line, cells),
         _ => Ok(()),
     };
     let Some(separator) = separator else {
         let mut lines = text.lines().map(str::trim).zip(1..).filter(|(line, _)| !is_comment(line) || is_hashes(line));
         return lines.try_for_each(|(line, number)| {
-            if line == "\"\"" {
-                return Err(bad_cell(number, 0, ""));
-            }
             let mut cells: Vec<_> = line.split_ascii_whitespace().map(|cell| cell.trim_matches('"')).collect();
             // Numbers may have a comment after them.
             let numbers = cells.iter().take_while(|cell| line.contains('#') && is_number(cell)).count();
@@ -85,12 +83,10 @@ fn each_row(text: &str, separator: Option<char>, mut visit: impl FnMut(usize, &[
     let mut record = csv::StringRecord::new();
     while reader.read_record(&mut record).map_err(|why| Error::input(why.to_string()))? {
         let (line, at) = record.position().map_or((0, 0), |at| (at.line() as usize, at.byte() as usize));
-        let is_quoted_hole = record.len() == 1 && record[0].is_empty();
         let blank_lines = text.as_bytes()[at..].iter().take_while(|&&byte| byte == b'\n').count();
-        if is_quoted_hole {
-            return Err(bad_cell(line + blank_lines, 0, ""));
+        if record.len() > 1 || record[0].is_empty() || !record[0].trim().is_empty() {
+            row(line + blank_lines, &record.iter().map(|cell| cell.trim().trim_matches('"')).collect::<Vec<_>>())?;
         }
-        row(line + blank_lines, &record.iter().map(|cell| cell.trim().trim_matches('"')).collect::<Vec<_>>())?;
     }
     Ok(())
 }
@@ -120,7 +116,7 @@ impl Survey {
     fn of(text: &str, separator: Option<char>) -> Result<Self> {
         let mut survey = Self { start: usize::MAX, could_be_decimals: separator == Some(','), ..Self::default() };
         each_row(text, separator, |line, cells| {
-            if matches!(cells, [only] if is_hashes(only)) {
+            if matches!(cells, [only] if only.is_empty() || is_hashes(only)) {
                 return Ok(());
             } else if survey.first_line.is_none() && !cells.iter().all(|cell| cell.is_empty() || is_number(cell)) {
                 if survey.above.len() < 1000 {
@@ -180,9 +176,8 @@ impl Survey {
     /// A row of data with a slip in it must not pass for a title or a header.
     fn check_rows_above(&self) -> Result<()> {
         let is_datum = |cell: &String| {
-            let starts_as_number = cell
-                .trim_start_matches(['-', '+', '.', '<', '>', '~', '$', '€', '£'])
-                .starts_with(|c: char| c.is_ascii_digit());
+            let starts_as_number =
+                cell.trim_start_matches(['-', '+', '.', '<', '>', '~', '$', '€', '£']).starts_with(char::is_numeric);
             is_number(cell)
                 || is_missing(cell)
                 || is_hashes(cell)
@@ -197,6 +192,12 @@ impl Survey {
                 let column = cells.iter().position(|cell| !cell.is_empty() && !is_number(cell)).unwrap_or(0);
                 return Err(bad_cell(*line, column, &cells[column]));
             }
+        }
+        if let [.., (_, header), (line, cells)] = &self.above[..]
+            && (self.end, header.len()) == (1, 1)
+            && cells.iter().any(|cell| is_number(cell))
+        {
+            return Err(bad_cell(*line, 0, &cells.join(" ")));
         }
         match self.above.last().filter(|(_, names)| (self.fewest_columns..self.end).contains(&names.len())) {
             Some((line, _)) => Err(Error::input("its spaces could separate columns, or mark thousands")
@@ -235,11 +236,13 @@ impl Table {
         let start = header.iter().position(|name| !name.is_empty()).unwrap_or(usize::MAX).min(survey.start);
         let names = header.get(start..).unwrap_or_default().to_vec();
         let mut table = Self { names, columns: end - start, cells: Vec::new(), lines: Vec::new(), skipped: start };
-        // In a single column, hashes under the header stand for a number.
+        // Under the header, `""` is a hole, and so are hashes in a single column.
         let top = survey.above.last().map_or(first_line, |(line, _)| line + 1);
         each_row(&text, separator, |line, cells| {
             if matches!(cells, [only] if is_hashes(only)) {
                 return if end == 1 && line >= top { Err(bad_cell(line, 0, cells[0])) } else { Ok(()) };
+            } else if cells == [""] {
+                return if line >= top || survey.above.is_empty() { Err(bad_cell(line, 0, "")) } else { Ok(()) };
             } else if line == first_line && start == 0 && cells.starts_with(&["", "0"]) {
                 return Err(bad_cell(line, 0, "").help("fill it in; from pandas, save with index=False, header=False"));
             } else if line >= first_line {

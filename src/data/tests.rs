@@ -91,6 +91,7 @@ fn tables_read_the_same_however_they_were_saved() {
         ",x,y\n0,1.5,-2\n1,1234.25,4\n",
         ",x,y\n7,1.5,-2\n2,1234.25,4\n",
         "######\n1.5 -2 # first\n### Part 2\n######\n1234.25 4 #Last\n",
+        "Title\n\"\"\nx,y\n1.5,-2\n  \n1234.25,4\n",
         "x\ty\r1.5\t-2\r1234.25\t4\r",
         "Title,,\n,x,y\n,1.5,-2\n,1234.25,4\n",
     ] {
@@ -117,6 +118,10 @@ fn holes_and_doubts_in_tables_are_named() {
         ("x,y\n1.5,2\n#####,3\n", "row 3, column 1 holds `#####`"),
         ("x,y\n#####,#####\n1.5,2\n", "row 2, column 1 holds `#####`"),
         ("x,y\n#VALUE!,#REF!\n1.5,2\n", "row 2, column 1 holds `#VALUE!`"),
+        ("v\n\"\"\n1\n", "row 2, column 1 is empty"),
+        ("\"\"\n1\n", "row 1, column 1 is empty"),
+        ("v\nabout 1.5\n1\n", "row 2, column 1 holds `about 1.5`"),
+        ("v\n１．５\n1\n", "row 2, column 1 holds `１．５`"),
         ("v\n<0.01\n1\n", "row 2, column 1 holds `<0.01`"),
         ("a\tb\n1 234,5\t2 345,5\n", "separate columns, or mark thousands"),
         ("v\n1 234\n2 345\n", "separate columns, or mark thousands"),
