@@ -58,7 +58,7 @@ fn a_nan_in_a_channel_that_is_not_drawn_is_pointed_out() {
     let mut window = Window::open(Some("kernel void k(global float4* out) { out[5] = (float4)(1, 2, 3, NAN); }"));
     window.click("Image");
     window.see("x, y, z:");
-    window.click("NaN or infinity in another channel");
+    window.click("Hidden NaN or inf");
     window.see("= 1.0  2.0  3.0  NaN");
 }
 

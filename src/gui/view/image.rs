@@ -188,7 +188,7 @@ impl ImageView {
         });
         let legend = |ui: &mut Ui| {
             let (summary, counts) = summary?;
-            if ui.available_width() > 420.0 {
+            if ui.available_width() > if summary.first_bad_elsewhere.is_some() { 680.0 } else { 420.0 } {
                 tone.legend(ui, summary, counts, raster.drawn.len() == 1);
             }
             let all = eye.layout.elem.columns();

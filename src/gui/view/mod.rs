@@ -210,7 +210,11 @@ fn summary_line(ui: &mut Ui, summary: &Summary) -> Option<usize> {
         .filter(|(count, _)| *count > 0)
         .map(|(count, what)| format!("{count} {what}"));
     let text = egui::RichText::new(units::join(counts, ", ")).color(palette(ui).error);
-    let elsewhere = egui::RichText::new("NaN or infinity in another channel").color(palette(ui).error);
-    let mut link = |at: Option<usize>, text| at.filter(|_| ui.button(text).on_hover_text("Go to the first").clicked());
-    link(summary.first_bad, text).or(link(summary.first_bad_elsewhere, elsewhere))
+    let elsewhere = egui::RichText::new("Hidden NaN or inf").color(palette(ui).error);
+    let mut link = |at: Option<usize>, text, about: &str| at.filter(|_| ui.button(text).on_hover_text(about).clicked());
+    link(summary.first_bad, text, "Go to the first").or(link(
+        summary.first_bad_elsewhere,
+        elsewhere,
+        "It is in a channel that is not drawn; go to the first",
+    ))
 }
