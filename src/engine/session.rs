@@ -207,7 +207,7 @@ fn blame_pass(error: Error, loaded: &Prepared, running: &[usize], device: Device
         _ if error.main.message.contains("memory ran out") => "use smaller data, or smaller private arrays",
         _ if device == DeviceKind::Cpu => &format!(
             "the likely cause is an index out of bounds, a barrier that not every work-item reaches, or private \
-                 arrays too large for the stack; {SANITIZE}"
+             arrays too large for the stack; {SANITIZE}"
         ),
         _ => &format!("the likely cause is an index out of bounds or a misaligned pointer; {SANITIZE}"),
     };
