@@ -129,10 +129,13 @@ impl Plan {
         (0..self.resources.len()).filter(|&index| self.resources[index].is_output)
     }
 
-    /// How many launches bind a resource.
-    pub fn users_of(&self, resource: usize) -> usize {
-        let is_it = |(_, bound): &(String, Bound)| matches!(bound, Bound::Resource { index, .. } if *index == resource);
-        self.launches.iter().filter(|launch| launch.args.iter().any(is_it)).count()
+    /// For each launch that binds a resource, whether it can write it.
+    pub fn uses_of(&self, resource: usize) -> impl Iterator<Item = bool> {
+        let writes = move |(_, bound): &(String, Bound)| match *bound {
+            Bound::Resource { index, writable } if index == resource => Some(writable),
+            _ => None,
+        };
+        self.launches.iter().filter_map(move |launch| launch.args.iter().filter_map(writes).max())
     }
 
     fn scope<'a>(&'a self, params: &'a Params) -> scope::Scope<'a> {

@@ -149,9 +149,28 @@ fn a_sample_raises_no_alarm_of_its_own_and_hides_none() {
         let buffers = "buffers = { end = { shape = [32768], init = 0 }, v.shape = [512], out.shape = [512] }";
         sandbox.write("clpad.toml", format!("program.sources = 'k.cl'\n{buffers}\n{passes}"));
         sandbox.write("k.cl", kernels(0));
-        assert!(sandbox.clpad(0, "sanitize .")["not_checked"].to_string().contains("k.cl:3 that only the sample's"));
+        assert!(sandbox.clpad(0, "sanitize .")["not_checked"].to_string().contains("k.cl:3 that the sample's"));
         sandbox.write("k.cl", kernels(1));
         assert_eq!(sandbox.clpad(1, "sanitize .")["findings"][0]["kind"], "invalid-read");
+    }
+}
+
+#[test]
+fn a_sampled_bug_that_needs_a_buffers_first_contents_is_kept() {
+    let sandbox = Sandbox::new();
+    let project = "program.sources = 'k.cl'
+        buffers = { parent = { shape = [32768], init = -1 }, out.shape = [32768], seen.shape = [1] }
+        passes = [{ kernel = 'first', global = [32768] }, { kernel = 'second', global = [32768] }]";
+    sandbox.write("clpad.toml", project);
+    let kernels = "kernel void first(global const int* parent, global int* out, global int* seen) {
+            out[get_global_id(0)] = parent[parent[get_global_id(0)]];
+            if (!*seen) *seen = get_global_id(0) + 1; }
+        kernel void second(global int* parent, global const int* out) { parent[get_global_id(0)] = *out; }";
+    sandbox.write("k.cl", kernels);
+    let findings = sandbox.clpad(1, "sanitize .")["findings"].take();
+    for (kind, line) in [("invalid-read", 2), ("race", 3)] {
+        let is_it = |found: &serde_json::Value| found["kind"] == kind && found["line"] == line;
+        assert!(findings.as_array().unwrap().iter().any(is_it), "{findings}");
     }
 }
 

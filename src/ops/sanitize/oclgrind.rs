@@ -38,6 +38,12 @@ fn cap_loops(plan: &mut Plan) -> bool {
     is_cut
 }
 
+/// Whether a buffer starts blank, for one pass to fill and another to use.
+fn is_handed_on(plan: &Plan, index: usize) -> bool {
+    let (resource, uses) = (&plan.resources[index], plan.uses_of(index).collect::<Vec<_>>());
+    matches!((&*resource.fill, resource.layout.image, &uses[..]), (Fill::Pattern(_), None, [true, _, ..]))
+}
+
 /// One run. The checks are apart, because the one for uninitialised values can end Oclgrind early.
 #[derive(Clone, Copy, PartialEq)]
 enum Check {
@@ -172,7 +178,7 @@ impl Simulation<'_> {
         self.prepared.plan().resources.iter().any(|resource| resource.layout.image.is_some())
     }
 
-    /// Gives the findings, and why they may not be all. Each buffer that starts blank holds its part of `outputs`.
+    /// Gives the findings, and why they may not be all. Each buffer that is handed on holds its part of `outputs`.
     fn simulate(&self, check: Check, outputs: &[Array]) -> Result<(Vec<Finding>, Option<String>)> {
         let hides_images = check == Check::Uninitialised && self.has_images();
         let setup = if hides_images { without_images(self.setup) } else { self.setup.clone() };
@@ -180,12 +186,9 @@ impl Simulation<'_> {
         let ran = session.prepare(&setup, &mut Draft::default()).and_then(|simulated| {
             let mut plan = simulated.plan().clone();
             cap_loops(&mut plan);
-            for (resource, output) in plan.resources.iter_mut().filter(|resource| resource.is_output).zip(outputs) {
-                if matches!(*resource.fill, Fill::Pattern(_))
-                    && resource.layout == output.layout
-                    && output.layout.image.is_none()
-                {
-                    resource.fill.value = Fill::Bytes(output.bytes.clone());
+            for (index, output) in simulated.plan().outputs().zip(outputs) {
+                if is_handed_on(simulated.plan(), index) && plan.resources[index].layout == output.layout {
+                    plan.resources[index].fill.value = Fill::Bytes(output.bytes.clone());
                 }
             }
             // Guard bands would hide overruns from it.
@@ -203,7 +206,7 @@ impl Simulation<'_> {
     fn confirm(&self, check: Check, found: &mut Vec<Finding>, report: &mut Sanitized) -> Result<()> {
         let plan = self.prepared.plan();
         let is_sampled = is_large(plan, self.real) || cap_loops(&mut plan.clone());
-        let is_passed_on = plan.outputs().any(|resource| plan.users_of(resource) > 1);
+        let is_passed_on = plan.outputs().any(|resource| is_handed_on(plan, resource));
         if found.is_empty()
             || !is_sampled
             || !is_passed_on
@@ -217,7 +220,10 @@ impl Simulation<'_> {
             |first: &mut Finding| !again.iter().any(|other| (other.kind, other.line()) == (first.kind, first.line()));
         for doubtful in found.extract_if(.., is_doubtful) {
             let place = doubtful.line().map(|(file, line)| format!(" at {file}:{line}")).unwrap_or_default();
-            let line = format!("a finding{place} that only the sample's blanks gave; use a smaller size to be sure");
+            let line = format!(
+                "a finding{place} that the sample's blanks may have caused; use a smaller size to be sure: {}",
+                doubtful.diagnostic.message
+            );
             report.not_checked.extend((!report.not_checked.contains(&line)).then_some(line));
         }
         Ok(())

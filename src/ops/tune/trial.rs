@@ -48,7 +48,7 @@ impl Judge {
         for (resource, want) in &self.defaults {
             let (name, layout) = (&*prepared.plan().resources[*resource].name, session.layout(*resource)?);
             // Scratch space between two passes may follow a tuned parameter, and shows in what is made from it.
-            if layout != want.layout && prepared.plan().users_of(*resource) > 1 {
+            if layout != want.layout && prepared.plan().uses_of(*resource).count() > 1 {
                 continue;
             } else if (&layout.elem, layout.len()) != (&want.layout.elem, want.layout.len()) {
                 return Err(uncheckable(&format!("`{name}` is {layout}, and {} by default", want.layout)));
