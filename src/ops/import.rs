@@ -8,6 +8,7 @@ use crate::model::{Elem, Result, Scalar, Signature, Space, limits, suggest, unit
 use crate::project::edit::{Address, Edit, Editor, Value, typed};
 use crate::project::{bare_stub, relative_to};
 use sim::{Contents, Reader};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 /// An element as a project writes it.
@@ -41,7 +42,7 @@ pub fn write_pass(editor: &mut Editor, mut reader: Reader<'_>, kernel: &Signatur
         let sizes = reader.sizes(&format!("the {key} size"))?;
         of_pass.push(Edit::Set(pass.key(key), sizes.into_iter().map(i64::from).collect()));
     }
-    let mut files = Vec::new();
+    let (mut files, mut stems) = (Vec::new(), HashSet::new());
     for arg in &kernel.args {
         let name = arg.name.as_str();
         let mut bind = |value: Value| of_pass.push(Edit::Set(pass.key("args").key(name), value));
@@ -68,8 +69,11 @@ pub fn write_pass(editor: &mut Editor, mut reader: Reader<'_>, kernel: &Signatur
                 editor.apply(Edit::set(&["buffers", name, "shape"], Value::from_iter([len as i64])))?;
                 if bytes.iter().any(|&byte| byte != 0) {
                     bytes.resize(len * elem.size(), 0);
-                    editor.apply(Edit::set(&["buffers", name, "file"], format!("{name}.bin")))?;
-                    files.push((format!("{name}.bin"), bytes));
+                    // Some file systems take `a.bin` and `A.bin` for one file.
+                    let is_taken = !stems.insert(name.to_lowercase());
+                    let file = if is_taken { format!("{name}-{}.bin", files.len() + 1) } else { format!("{name}.bin") };
+                    editor.apply(Edit::set(&["buffers", name, "file"], file.as_str()))?;
+                    files.push((file, bytes));
                 } else if !bytes.is_empty() {
                     editor.apply(Edit::set(&["buffers", name, "init"], "zeros"))?;
                 }

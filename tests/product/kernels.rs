@@ -200,6 +200,11 @@ fn an_imported_simulation_gives_what_oclgrind_prints() {
         .write("wide.sim", "k.cl k 4 1 1 1 1 1 <size=8 fill=0> <size=32 fill=0> <size=4> <size=8 double> 1.5 <null>");
     sandbox.fails(2, "import wide.sim bad", &["uchar takes 1 byte, not 8"]);
     sandbox.fails(2, "import k.sim bad", &["k.sim:2:1", "range gives 3 values, and its size needs 4"]);
+
+    sandbox.write("k.cl", "kernel void k(global uchar* a, global uchar* A) {}");
+    sandbox.write("k.sim", "k.cl k 1 1 1 1 1 1 <size=1 fill=49> <size=1 fill=50>");
+    sandbox.clpad(0, "import k.sim cases");
+    assert_eq!(["cases/a.bin", "cases/A-2.bin"].map(|file| sandbox.read(file)), ["1", "2"]);
 }
 
 #[test]
