@@ -63,6 +63,27 @@ fn a_nan_in_a_channel_that_is_not_drawn_is_pointed_out() {
 }
 
 #[test]
+fn colours_that_single_precision_blurs_are_marked() {
+    let kernel =
+        |base| format!("kernel void k(global long* out) {{ int i = get_global_id(0); out[i] = {base} + i % 9; }}");
+    let mut window = Window::open(Some(&kernel(1i64 << 40)));
+    window.click("Image");
+    window.see("Rough colours");
+    window.fill("Editor", &kernel(1 << 23));
+    window.see("min 8388608,");
+    window.see_no("Rough colours");
+}
+
+#[test]
+fn a_device_that_has_gone_is_not_replaced_in_silence() {
+    let mut window = open(&[HEAD, AA], |_| ());
+    window.harness.state_mut().as_mut().unwrap().devices.current.as_mut().unwrap().index = 99;
+    window.press(CTRL.plus(Modifiers::SHIFT), Key::P);
+    window.answer("Look for devices again");
+    window.see("is no longer there");
+}
+
+#[test]
 fn space_flips_a_table_to_the_pinned_result_and_says_so() {
     let mut window = open(&[HEAD, AA], |_| ());
     window.click("Against");

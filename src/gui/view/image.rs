@@ -177,6 +177,11 @@ impl ImageView {
         let readout =
             self.values(&painter, eye, &raster, &lens, hovered.map(|at| at.map(|at| at as usize)).or(self.marked));
         ui.horizontal(|ui| {
+            if raster.drawn.iter().flatten().any(|column| tone.is_beyond_shader(column.scalar)) {
+                ui.colored_label(palette(ui).warning, "Rough colours").on_hover_text(
+                    "Colours are worked out in single precision, which cannot follow this range. The numbers are exact.",
+                );
+            }
             let about =
                 format!("{} at {}%", eye.layout, units::rounded(100.0 * lens.zoom * f64::from(ui.pixels_per_point())));
             ui.add(

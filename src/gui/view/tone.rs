@@ -3,7 +3,7 @@
 use crate::data::Summary;
 use crate::gui::theme::palette;
 use crate::gui::widgets::named;
-use crate::model::units;
+use crate::model::{Scalar, units};
 use eframe::egui::{self, Color32, Rect, Ui, vec2};
 
 const MAPS: [(&str, Option<colorous::Gradient>); 5] = [
@@ -33,6 +33,15 @@ impl Tone {
             self.range =
                 if low < high { (low, high) } else { (low.min(0.0), if high == 0.0 { 1.0 } else { high.max(0.0) }) };
         }
+    }
+
+    /// Whether the shader's floats cannot hold the range, or round such values by more than a shade of it.
+    pub fn is_beyond_shader(&self, scalar: Scalar) -> bool {
+        let (span, largest) = ((self.range.1 - self.range.0).abs(), self.range.0.abs().max(self.range.1.abs()));
+        let (shade, least) = (span / 256.0, f64::from(f32::MIN_POSITIVE));
+        let is_rounded = scalar == Scalar::F64 || !scalar.is_float() && largest > f64::from(1 << f32::MANTISSA_DIGITS);
+        let is_blurred = is_rounded && shade < largest * f64::from(f32::EPSILON);
+        span > 0.0 && (is_blurred || shade < least || largest.max(span) > least.recip())
     }
 
     pub fn colour(&self, part: f64) -> Color32 {
