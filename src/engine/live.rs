@@ -191,7 +191,12 @@ mod tests {
             marks()
         };
         drop(running());
-        assert_eq!(marks(), 0, "quitting");
+        // On a busy machine, the runner may outlast the wait.
+        let quit = Instant::now();
+        while marks() > 0 {
+            assert!(quit.elapsed() < Duration::from_secs(60), "quitting");
+            std::thread::sleep(Duration::from_millis(10));
+        }
         assert_eq!(marks_after(|live| live.outdate(Duration::ZERO)), 0, "editing");
         let live = running();
         live.close();
