@@ -49,7 +49,10 @@ pub fn fit(file: &Arc<DataFile>, want: &Want) -> Result<Fitted> {
             note = note.into_iter().chain(left_out.clone()).reduce(|first, second| format!("{first}; {second}"));
             fit
         }
-        DataFile::Table(table) => fit_table(table, elem.ok_or_else(needs_type)?)?,
+        DataFile::Table(table) => {
+            note.clone_from(&table.left_out);
+            fit_table(table, elem.ok_or_else(needs_type)?)?
+        }
         DataFile::Raw(body) => fit_raw(body, elem.ok_or_else(needs_type)?, asked.as_deref())?,
     };
     let found = Layout::new(elem, shape, image).map_err(Error::input)?;
@@ -181,14 +184,13 @@ fn fit_picture(picture: &Array, elem: Option<Elem>, image: Option<ImageFormat>, 
         let instead = if scalar == Scalar::U32 { "packed = true".into() } else { format!("type = \"{elem}4\"") };
         *note = Some(format!("the colour picture is loaded as grey, one {elem} a pixel; for colour, say {instead}"));
     }
-    if held == Scalar::U16 && scalar.size() == 1 {
-        *note = Some("the 16-bit picture is loaded with 8 bits".into());
-    }
     let to_white = Layout { elem: elem.clone(), shape: Vec::new(), image }.white();
     // Only 8 and 16 unsigned bits are fractions of white; wider targets and other samples keep their numbers.
     let is_fraction = |scalar: Scalar| matches!(scalar, Scalar::U8 | Scalar::U16) || scalar.is_float();
     let scales = is_fraction(held) && (is_fraction(scalar) || to_white != 255.0);
-    if scales && held.is_float() && !scalar.is_float() {
+    if scales && held == Scalar::U16 && scalar.size() == 1 {
+        *note = Some("the 16-bit picture is loaded with 8 bits".into());
+    } else if scales && held.is_float() && !scalar.is_float() {
         *note = Some(format!("the picture's floats are scaled so that 1 is {to_white}, and clamped"));
     }
     let from_white = if is_fraction(held) { picture.layout.white() } else { 1.0 };

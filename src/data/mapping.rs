@@ -150,7 +150,8 @@ impl Mapping {
         match self.rescale.map(|factor| value.to_f64() * factor) {
             None => value,
             Some(scaled) if step.scalar.is_float() => Number::Float(scaled),
-            Some(scaled) if !self.clamps => Number::Float(scaled.round()),
+            // An alpha that the file lacks is as opaque as the type allows.
+            Some(scaled) if !self.clamps && !matches!(step.from, Input::Constant(_)) => Number::Float(scaled.round()),
             Some(scaled) => {
                 let (min, max) = step.scalar.int_range();
                 Number::Int((scaled.round() as i64).clamp(min as i64, max.min(i64::MAX.into()) as i64))

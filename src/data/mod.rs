@@ -23,7 +23,7 @@ pub use load::{Body, DataFile, Format, ReadOptions, load};
 pub use mapping::Mapping;
 pub use picture::to_rgba8;
 pub use prune::{prune, prune_paths};
-pub use save::{check_savable, save};
+pub use save::{Old, check_savable, save};
 pub use summary::{Bucket, Summary, buckets, histogram, summarise};
 pub use table::DecimalMark;
 

@@ -38,8 +38,8 @@ fn check_size(width: u32, height: u32, decoded_bytes: u64, body: &Body, codec: O
     }
 }
 
-/// The decoder fills the rest of a JPEG that is cut short with grey. A thumbnail has an end of its own, before the scan.
-fn is_cut_short(mut jpeg: &[u8]) -> bool {
+/// The decoder takes a JPEG that is cut short in silence. A thumbnail has an end of its own, before the scan.
+fn lacks_end(mut jpeg: &[u8]) -> bool {
     jpeg = jpeg.get(2..).unwrap_or_default();
     while let [0xff, marker @ 0xc0..=0xfe, high, low, ..] = *jpeg {
         if marker == 0xda {
@@ -62,8 +62,8 @@ pub fn read(body: &Body, codec: Codec) -> Result<(Array, Option<String>)> {
         if let Some((grey, left_out)) = read_grey_tiff(decoder, body)? {
             return Ok((grey, left_out.or(is_turned.then(|| "its orientation tag is not applied".into()))));
         }
-    } else if codec == Some(Codec::Jpeg) && is_cut_short(&body.bytes()?) {
-        return Err(damaged("the file ends too soon").help("copy or export it again"));
+    } else if codec == Some(Codec::Jpeg) && lacks_end(&body.bytes()?) {
+        left_out = Some("the file has no end marker, so it may be cut short, with grey for what is missing".into());
     }
     let mut allowed = image::Limits::default();
     allowed.max_alloc = Some(limits::DECODED_BYTES);

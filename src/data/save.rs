@@ -8,6 +8,14 @@ use std::path::Path;
 /// Fetches part of a resource.
 pub type Reader<'a> = &'a mut dyn FnMut(Region) -> Result<Vec<u8>>;
 
+/// What becomes of the other arrays of an archive.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Old {
+    Keep,
+    /// The result takes the place of an only array, so that the next run starts from it.
+    ReplaceIfSole,
+}
+
 /// Says early whether saving could work, so that a long run does not end in a refusal.
 pub fn check_savable(path: &Path, layout: &Layout) -> Result<Format> {
     match Format::of(path) {
@@ -23,7 +31,7 @@ pub fn check_savable(path: &Path, layout: &Layout) -> Result<Format> {
     .map_err(|error| error.context(format_args!("cannot save {}", path.display())))
 }
 
-pub fn save(path: &Path, name: &str, layout: &Layout, read: Reader<'_>) -> Result<()> {
+pub fn save(path: &Path, name: &str, old: Old, layout: &Layout, read: Reader<'_>) -> Result<()> {
     match check_savable(path, layout)? {
         Format::Raw => write_atomic(path, |out| write_packed(out, &[], layout, read)),
         Format::Npy => write_atomic(path, |out| write_packed(out, &npy::header(layout), layout, read)),
@@ -31,7 +39,8 @@ pub fn save(path: &Path, name: &str, layout: &Layout, read: Reader<'_>) -> Resul
             let mut archive = zip::ZipWriter::new_stream(out);
             let options = zip::write::SimpleFileOptions::default().large_file(true);
             let entry = format!("{name}.npy");
-            if let Err(why) = keep_others(path, &entry, &mut archive).and_then(|()| archive.start_file(entry, options))
+            if let Err(why) =
+                keep_others(path, &entry, old, &mut archive).and_then(|()| archive.start_file(entry, options))
             {
                 return Ok(Err(why.into()));
             }
@@ -56,10 +65,16 @@ fn old_archive(path: &Path) -> zip::result::ZipResult<Option<zip::ZipArchive<std
 }
 
 /// An archive may hold arrays that were never loaded, so a save replaces only its own.
-fn keep_others(path: &Path, own: &str, into: &mut zip::ZipWriter<impl Write + io::Seek>) -> zip::result::ZipResult<()> {
-    let Some(mut old) = old_archive(path)? else { return Ok(()) };
-    for at in 0..old.len() {
-        let entry = old.by_index_raw(at)?;
+fn keep_others(
+    path: &Path,
+    own: &str,
+    old: Old,
+    into: &mut zip::ZipWriter<impl Write + io::Seek>,
+) -> zip::result::ZipResult<()> {
+    let kept = old_archive(path)?.filter(|archive| old == Old::Keep || archive.len() > 1);
+    let Some(mut archive) = kept else { return Ok(()) };
+    for at in 0..archive.len() {
+        let entry = archive.by_index_raw(at)?;
         if entry.name_raw() != own.as_bytes() {
             into.raw_copy_file(entry)?;
         }

@@ -3,7 +3,7 @@
 mod cell;
 
 use crate::model::{Error, Number, Result, units};
-use cell::{could_join, is_comment, is_grouped, is_hashes, is_missing, is_number, parse_number};
+use cell::{could_join, is_comment, is_grouped, is_hashes, is_missing, is_number, is_numbered_name, parse_number};
 use std::borrow::Cow;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
@@ -18,6 +18,8 @@ pub struct Table {
     pub names: Vec<String>,
     pub columns: usize,
     pub cells: Vec<Number>,
+    /// What was left out that may be data.
+    pub left_out: Option<String>,
     /// Each row's line in the file.
     lines: Vec<usize>,
     /// Columns left of the numbers: empty ones, or a saved index.
@@ -72,7 +74,8 @@ fn each_row(text: &str, separator: Option<char>, mut visit: impl FnMut(usize, &[
             let mut cells: Vec<_> = line.split_ascii_whitespace().map(|cell| cell.trim_matches('"')).collect();
             // Numbers may have a comment after them.
             let numbers = cells.iter().take_while(|cell| line.contains('#') && is_number(cell)).count();
-            if numbers > 0 && cells.get(numbers).is_some_and(|cell| cell.starts_with('#') && !is_missing(cell)) {
+            let starts_comment = |cell: &&str| cell.starts_with('#') && !is_missing(cell) && !is_hashes(cell);
+            if numbers > 0 && cells.get(numbers).is_some_and(starts_comment) {
                 cells.truncate(numbers);
             }
             row(number, &cells)
@@ -196,6 +199,7 @@ impl Survey {
         if let [.., (_, header), (line, cells)] = &self.above[..]
             && (self.end, header.len()) == (1, 1)
             && cells.iter().any(|cell| is_number(cell))
+            && !is_numbered_name(cells)
         {
             return Err(bad_cell(*line, 0, &cells.join(" ")));
         }
@@ -235,7 +239,8 @@ impl Table {
         }
         let start = header.iter().position(|name| !name.is_empty()).unwrap_or(usize::MAX).min(survey.start);
         let names = header.get(start..).unwrap_or_default().to_vec();
-        let mut table = Self { names, columns: end - start, cells: Vec::new(), lines: Vec::new(), skipped: start };
+        let mut table =
+            Self { names, columns: end - start, cells: Vec::new(), left_out: None, lines: Vec::new(), skipped: start };
         // Under the header, `""` is a hole, and so are hashes in a single column.
         let top = survey.above.last().map_or(first_line, |(line, _)| line + 1);
         each_row(&text, separator, |line, cells| {
@@ -260,8 +265,12 @@ impl Table {
 
     /// pandas and R save row numbers in a first column that has no name. After a filter or a sort, they have any order.
     fn drop_index_column(&mut self) {
-        let mut first_column = self.cells.iter().step_by(self.columns);
-        if self.names.first().is_some_and(String::is_empty) && first_column.all(|cell| matches!(cell, Number::Int(_))) {
+        let first_column = || self.cells.iter().step_by(self.columns);
+        if self.names.first().is_some_and(String::is_empty) && first_column().all(|cell| matches!(cell, Number::Int(_)))
+        {
+            let counts_from = |start| first_column().zip(start..).all(|(cell, row)| *cell == Number::Int(row));
+            self.left_out = (!counts_from(0) && !counts_from(1))
+                .then(|| "the first column has no name, so it is left out as row numbers; name it to load it".into());
             let mut column = (0..self.columns).cycle();
             self.cells.retain(|_| column.next() != Some(0));
             self.names.remove(0);

@@ -33,7 +33,7 @@ fn noise(elem: Elem, shape: Vec<usize>, seed: u64) -> Array {
 fn round_trip(array: &Array, extension: &str) -> Array {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join(format!("data.{extension}"));
-    save(&path, "data", &array.layout, &mut |region| Ok(array.pick(region))).unwrap();
+    save(&path, "data", Old::Keep, &array.layout, &mut |region| Ok(array.pick(region))).unwrap();
     read(&path, &array.layout).unwrap_or_else(|error| panic!("{} as {extension}: {error}", array.layout))
 }
 
@@ -118,6 +118,9 @@ fn holes_and_doubts_in_tables_are_named() {
         ("x,y\n1.5,2\n#####,3\n", "row 3, column 1 holds `#####`"),
         ("x,y\n#####,#####\n1.5,2\n", "row 2, column 1 holds `#####`"),
         ("x,y\n#VALUE!,#REF!\n1.5,2\n", "row 2, column 1 holds `#VALUE!`"),
+        ("1.5 #####\n2.5 #####\n", "row 1, column 2 holds `#####`"),
+        ("x y\n1.5 2\n2.5 #####\n", "row 3, column 2 holds `#####`"),
+        ("v\n< 5\n1\n", "row 2, column 1 holds `< 5`"),
         ("v\n\"\"\n1\n", "row 2, column 1 is empty"),
         ("\"\"\n1\n", "row 1, column 1 is empty"),
         ("v\nabout 1.5\n1\n", "row 2, column 1 holds `about 1.5`"),
@@ -131,8 +134,20 @@ fn holes_and_doubts_in_tables_are_named() {
         let message = Table::parse(text, None).unwrap_err().to_string();
         assert!(message.contains(want), "{text:?}: {message}");
     }
-    for clear in ["id;v\n1;2.500\n2;1.234\n", "Title\n1 234\n2 34\n", "x y\n1 234\n2 345\n"] {
+    for clear in [
+        "id;v\n1;2.500\n2;1.234\n",
+        "Title\n1 234\n2 34\n",
+        "x y\n1 234\n2 345\n",
+        "Mask\n0 255\n0 128\n",
+        "Mask\n 12  255\n255  128\n",
+    ] {
         assert_eq!(Table::parse(clear, None).unwrap().shape(), [2, 2], "{clear:?}");
+    }
+    assert_eq!(Table::parse("Measurements\nSensor 1\n1.5\n2\n", None).unwrap().shape(), [2]);
+    for (text, is_noted) in [(",v\n0,1.5\n1,2\n", false), (",v\n1,1.5\n2,2\n", false), (",v\n400,1.5\n410,2\n", true)] {
+        let file = Arc::new(DataFile::Table(Table::parse(text, None).unwrap()));
+        let fitted = fit(&file, &Want::Buffer { elem: Some(Scalar::F32.into()), convert: false, shape: None }).unwrap();
+        assert_eq!((fitted.layout.len(), fitted.note.is_some()), (2, is_noted), "{text:?}");
     }
     let told = Table::parse("value\n1,5\n2,25\n", Some(DecimalMark::Comma)).unwrap();
     assert_eq!(told.cells, [Number::Float(1.5), Number::Float(2.25)]);

@@ -128,12 +128,12 @@ impl Session {
         Ok((summary, counts))
     }
 
-    pub fn save(&mut self, resource: usize, path: &Path) -> Result<()> {
+    pub fn save(&mut self, resource: usize, path: &Path, old: data::Old) -> Result<()> {
         let (layout, name) = (
             self.layout(resource)?,
             self.loaded.as_ref().map(|loaded| loaded.plan().resources[resource].name.value.clone()),
         );
-        data::save(path, &name.unwrap_or_default(), &layout, &mut |region| self.read(resource, region))
+        data::save(path, &name.unwrap_or_default(), old, &layout, &mut |region| self.read(resource, region))
     }
 
     /// Ends the worker, and gives what its driver wrote to standard error.

@@ -6,7 +6,7 @@ use super::presets;
 use crate::data::{DataFile, ReadOptions};
 use crate::model::{Error, Key, Result, limits, suggest};
 use crate::plan::{BuildFlags, LaunchFlags};
-use crate::project::bare_stub;
+use crate::project::{Project, bare_stub};
 use crate::source;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -96,9 +96,12 @@ impl Setup {
     }
 
     /// As `with`, for a reference or a candidate, which `-D` must not turn into something else.
-    pub fn varied(&self, set: &[(String, String)]) -> Self {
+    pub fn varied(&self, set: &[(String, String)], project: &Project) -> Self {
+        let defines = |name: &str| {
+            set.iter().any(|(set, _)| set == name) && project.param(name).is_some_and(|param| param.define)
+        };
         let mut setup = self.with(set);
-        setup.build.defines.retain(|flag| !set.iter().any(|(name, _)| flag.split('=').next() == Some(name)));
+        setup.build.defines.retain(|flag| !flag.split('=').next().is_some_and(defines));
         setup
     }
 

@@ -42,7 +42,7 @@ impl References {
             if let Expected::Reference(set) = &check.expected { Some((at, check, set)) } else { None }
         });
         let arrays = wanted.map(|(at, check, set)| {
-            let array = session.start(&setup.varied(set), LoadOptions::default()).and_then(|_| {
+            let array = session.start(&setup.varied(set, &prepared.project), LoadOptions::default()).and_then(|_| {
                 session.run(Stride::Frames(frames), Mouse::default())?;
                 session.read_all(check.output)
             });

@@ -1,11 +1,12 @@
 //! Running frames, then checking, saving and summing up.
 
 use super::check::{self, CheckResult, References};
-use crate::data::{self, Format, Summary};
+use crate::data::{self, Format, Old, Summary};
 use crate::engine::{Prepared, Session, Setup, identity};
 use crate::model::{Diagnostic, Error, Layout, Result, suggest};
+use crate::project::{Init, Resource};
 use crate::protocol::{LoadOptions, Mouse, Stride};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -67,6 +68,15 @@ pub fn resolve_saves<'a>(prepared: &Prepared, saves: &'a [(String, String)]) -> 
     saves.iter().map(resolve).collect()
 }
 
+/// The data files that fill a resource, with no array of theirs named.
+fn files_taken_whole(prepared: &Prepared) -> HashSet<PathBuf> {
+    let file = |resource: &Resource| match &*resource.init {
+        Init::File { path, array: None, .. } => Some(identity(path)),
+        _ => None,
+    };
+    prepared.project.resources.iter().filter_map(file).collect()
+}
+
 pub fn require_passes(prepared: &Prepared) -> Result<()> {
     match prepared.project.passes.is_empty() {
         true => Err(Error::input("the project has no passes").help("add [[passes]] with a kernel and a global size")),
@@ -99,15 +109,17 @@ pub fn run(session: &mut Session, setup: &Setup, prepared: &Arc<Prepared>, optio
         for (resource, path) in
             sequences.iter().filter_map(|(resource, path)| Some((*resource, numbered(path, frame)?)))
         {
-            session.save(resource, &path)?;
+            session.save(resource, &path, Old::Keep)?;
             report.saved.push(path);
         }
     }
     report.overruns = overruns.iter().map(|overrun| prepared.describe_overrun(overrun)).collect();
     // A save may overwrite the very file that a check reads.
     report.checks = check::apply(session, prepared, &references)?;
+    let mut taken_whole = files_taken_whole(prepared);
     for (resource, path) in stills {
-        session.save(resource, path.as_ref())?;
+        let old = if taken_whole.remove(&identity(path.as_ref())) { Old::ReplaceIfSole } else { Old::Keep };
+        session.save(resource, path.as_ref(), old)?;
         report.saved.push(path.into());
     }
     for resource in prepared.plan().outputs() {

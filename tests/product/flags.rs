@@ -12,6 +12,12 @@ fn saves_do_not_destroy_each_other_or_what_was_not_loaded() {
     python("np.savez_compressed('d.npz', a=np.int32([5]), b=[0], labels=['x', 'y'])");
     sandbox.clpad(0, "run k.cl --arg a=d.npz:a --save b=d.npz --save c=d.npz");
     python("d = np.load('d.npz'); assert {n: list(d[n]) for n in d} == dict(a=[5], b=[6], c=[7], labels=['x', 'y'])");
+    python("np.savez('state.npz', a=np.int32([0]))");
+    for step in 1..=3 {
+        assert_eq!(sandbox.clpad(0, "run k.cl --arg a=state.npz --save b=state.npz")["outputs"][0]["max"], step);
+    }
+    sandbox.clpad(0, "run k.cl --arg a=state.npz --save a=state.npz --save c=state.npz");
+    python("d = np.load('state.npz'); assert {n: list(d[n]) for n in d} == dict(a=[3], c=[5])");
     sandbox.write("cut.npz", "PK");
     sandbox.fails(2, "run k.cl --arg a=range:1 --save b=cut.npz", &["may hold other arrays"]);
     sandbox.fails(2, "run k.cl --arg a=range:1 --save b=o.npy --save c=./o.npy", &["`b` and `c` would both"]);
@@ -35,6 +41,10 @@ fn a_define_does_not_override_a_reference_or_a_candidate() {
     assert!(sandbox.clpad(1, "run . -D V=4")["warnings"].to_string().contains("--set V"));
     let trials = sandbox.clpad(0, "tune . -D V=1")["trials"].take();
     assert!(trials.as_array().unwrap().iter().any(|trial| trial["status"] == "wrong"), "{trials}");
+    // A parameter that is no define has nothing to do with a macro of its name.
+    sandbox.write("clpad.toml", project.replace(", define = true", ""));
+    sandbox.clpad(0, "run . -D V=4");
+    sandbox.clpad(0, "tune . -D V=4");
 }
 
 #[test]
@@ -77,6 +87,7 @@ page = lambda rows, kind: Image.fromarray(np.array(rows, kind))
 page([[1, 2, 300]], 'f4').save('float.tif'); page([[-5, 70000]], 'i4').save('int.tif'); page([[200]], 'u1').save('byte.png')
 page([[1]], 'u1').save('stack.tif', save_all=True, append_images=[page([[2]], 'u1'), page([[3, 4]], 'u1')])
 page([[[1, 2, 3]]], 'u1').save('colour.tif', save_all=True, append_images=[page([[[4, 5, 6]]], 'u1')])
+page([[7]], 'u1').save('dark.png'); page([[7]], 'u2').save('deep.png')
 page([[1, 2]], 'u1').save('turned.tif', tiffinfo={274: 6})";
     sandbox.run("/usr/bin/python3", &["-c", script]);
     let photo = std::fs::read(repository("assets/coffee.jpg")).unwrap();
@@ -85,10 +96,16 @@ page([[1, 2]], 'u1').save('turned.tif', tiffinfo={274: 6})";
     sandbox.write("k.cl", "kernel void k(global T* a) {}");
     let run = |elem: &str, file: &str| format!("run k.cl -D T={elem} --arg a={file}");
     assert_eq!(sandbox.clpad(0, &run("int", "float.tif"))["outputs"][0]["max"], 300);
-    sandbox.clpad(0, &run("uchar4", "trailed.jpg"));
-    for (elem, file, words) in
-        [("short", "int.tif", "70000"), ("char", "byte.png", "200"), ("uchar4", "cut.jpg", "ends too soon")]
+    for (file, is_noted) in [("trailed.jpg", false), ("cut.jpg", true)] {
+        assert_eq!(sandbox.clpad(0, &run("uchar4", file))["warnings"].to_string().contains("cut short"), is_noted);
+    }
+    for (elem, file, opaque) in [("char4", "dark.png", 127), ("char4", "deep.png", 127), ("short4", "deep.png", 32767)]
     {
+        let result = sandbox.clpad(0, &run(elem, file));
+        assert_eq!([&result["outputs"][0]["min"], &result["outputs"][0]["max"]], [7, opaque]);
+        assert!(!result["warnings"].to_string().contains("8 bits"));
+    }
+    for (elem, file, words) in [("short", "int.tif", "70000"), ("char", "byte.png", "200")] {
         sandbox.fails(2, &run(elem, file), &[words]);
     }
     for (file, words) in

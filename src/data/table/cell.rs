@@ -13,10 +13,9 @@ fn is_grouping(c: char) -> bool {
 /// Whether `whole` is digits in groups of three, as in `12,345,678`.
 pub fn is_grouped(whole: &str, mark: impl Fn(char) -> bool + Copy) -> bool {
     let mut groups = whole.trim_start_matches(['-', '+']).split(mark);
-    let digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());
     let leads =
-        groups.next().is_some_and(|first| matches!(first.len(), 1..=3) && digits(first) && !first.starts_with('0'));
-    leads && groups.all(|group| group.len() == 3 && digits(group))
+        groups.next().is_some_and(|first| matches!(first.len(), 1..=3) && is_digits(first) && !first.starts_with('0'));
+    leads && groups.all(|group| group.len() == 3 && is_digits(group))
 }
 
 pub fn parse_number(cell: &str, decimal: DecimalMark) -> Option<Number> {
@@ -58,9 +57,18 @@ pub fn is_hashes(cell: &str) -> bool {
     cell.len() >= 3 && cell.bytes().all(|byte| byte == b'#')
 }
 
-/// Whether `1 234` could be one number.
+fn is_digits(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Whether words are a name such as `Sensor 1`, and not a number with a remark.
+pub fn is_numbered_name(words: &[String]) -> bool {
+    words[0].starts_with(char::is_alphabetic) && words.iter().all(|word| is_digits(word) || !is_number(word))
+}
+
+/// Whether two slices of one line could be one number, as in `1 234`.
 pub fn could_join(left: &str, right: &str) -> bool {
-    let digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
+    let is_one_apart = left.as_ptr().addr() + left.len() + 1 == right.as_ptr().addr();
     let (left, right) = (left.trim_start_matches('-'), right.split(['.', ',']).next().unwrap_or_default());
-    left.len() <= 3 && right.len() == 3 && digits(left) && digits(right)
+    is_one_apart && left.len() <= 3 && left != "0" && right.len() == 3 && is_digits(left) && is_digits(right)
 }

@@ -7,7 +7,7 @@ use crate::model::{Error, Result, limits};
 use crate::ops::bench::{self, json_value};
 use crate::plan::Params;
 use crate::project::edit::{Address, Edit, Editor, typed};
-use crate::project::{self, Call, Name, ParamValue, Tune};
+use crate::project::{self, Call, Name, ParamValue, Project, Tune};
 use crate::protocol::LoadOptions;
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,6 +17,7 @@ pub struct Space {
     axes: Vec<(String, Vec<serde_json::Value>)>,
     pub candidates: Vec<Vec<usize>>,
     local: Option<Box<LocalSize>>,
+    project: Arc<Project>,
 }
 
 /// The pass whose local size is tuned, and the text that candidates are written into.
@@ -118,8 +119,8 @@ impl Space {
                 Ok((name.value.clone(), values_of(name, prepared)?.iter().map(|value| json_value(value)).collect()))
             }
         };
-        let space =
-            Self { axes: tune.params.iter().map(axis).collect::<Result<_>>()?, candidates: Vec::new(), local: None };
+        let axes = tune.params.iter().map(axis).collect::<Result<_>>()?;
+        let space = Self { axes, candidates: Vec::new(), local: None, project: prepared.project.clone() };
         space.fill(|values| {
             // Parameters that do not resolve are left for a trial to explain.
             let Ok(params) =
@@ -160,7 +161,7 @@ impl Space {
         let call = prepared.project.all_passes()[launch.pass].call().expect("a launch comes from a call").clone();
         let local =
             LocalSize { pass: launch.name.clone(), position: launch.pass, call, project_text: prepared.text.clone() };
-        Self { axes, candidates: Vec::new(), local: Some(local.into()) }
+        Self { axes, candidates: Vec::new(), local: Some(local.into()), project: prepared.project.clone() }
             .fill(|values| Ok(values.values().filter_map(serde_json::Value::as_u64).product::<u64>() <= most as u64))
     }
 
@@ -190,7 +191,7 @@ impl Space {
     }
 
     pub fn setup(&self, base: &Setup, params: &Values) -> Result<Setup> {
-        let Some(local) = &self.local else { return Ok(base.varied(&Trial::assignments(params))) };
+        let Some(local) = &self.local else { return Ok(base.varied(&Trial::assignments(params), &self.project)) };
         // The text has the launch flags in it already.
         let mut setup = base.clone();
         setup.launch = crate::plan::LaunchFlags::default();
