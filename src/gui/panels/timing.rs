@@ -62,7 +62,7 @@ fn roofline(ui: &mut Ui, timing: &Timing, peak: &Peak) {
     let power = |mark: egui_plot::GridMark, _: &std::ops::RangeInclusive<f64>| units::rounded(10f64.powf(mark.value));
     let plot = Plot::new("roofline")
         .height(200.0)
-        .legend(Legend::default().position(egui_plot::Corner::RightBottom))
+        .legend(Legend::default().follow_insertion_order(true).position(egui_plot::Corner::RightBottom))
         .x_axis_label("Operations a byte")
         .y_axis_label("GFLOP/s");
     let shown = plot

@@ -48,7 +48,7 @@ impl PlotView {
             .include_x((len - 1) as f64)
             .y_axis_min_width(40.0)
             .y_axis_formatter(|mark, _| units::brief(mark.value));
-        plot = if columns.len() > 1 { plot.legend(Legend::default()) } else { plot };
+        plot = if columns.len() > 1 { plot.legend(Legend::default().follow_insertion_order(true)) } else { plot };
         self.marked = goal.or(self.marked).filter(|_| !fits || goal.is_some());
         let response = if fits { plot.reset() } else { plot }.show(ui, |plot| {
             if let Some(index) = goal {
