@@ -85,3 +85,36 @@ pub fn banner(ui: &mut Ui, text: &str, buttons: impl FnOnce(&mut Ui)) {
         });
     });
 }
+
+/// A line through data. egui_plot would draw a dense one as a band, which overshoots the values at sharp corners.
+pub fn plot_line(name: &str, points: Vec<[f64; 2]>) -> egui_plot::Line<'static> {
+    egui_plot::Line::new(name, points).allow_band(false)
+}
+
+#[cfg(test)]
+#[test]
+fn a_dense_line_stays_within_its_values() {
+    let (context, colour) = (egui::Context::default(), egui::Color32::from_rgb(1, 2, 3));
+    let mut allowed = egui::Rangef::NOTHING;
+    let input = egui::RawInput {
+        screen_rect: Some(egui::Rect::from_min_size(egui::Pos2::ZERO, [600.0, 600.0].into())),
+        ..Default::default()
+    };
+    let mut output = context.run_ui(input, |ui| {
+        // The extremes of runs, at uneven places.
+        let points = (0..1000).map(|at| [f64::from(at * 256 + at * at * 37 % 256), f64::from(at % 2)]).collect();
+        let plot = egui_plot::Plot::new("dense").include_y(-1.0).include_y(2.0);
+        let to_screen = plot.show(ui, |plot| plot.line(plot_line("", points).color(colour))).transform;
+        let y = |value| to_screen.position_from_point_y(value);
+        allowed = egui::Rangef::new(y(1.0), y(0.0)).expand(3.0);
+    });
+    output.textures_delta.clear();
+    let mut drawn = egui::Rangef::NOTHING;
+    for shape in context.tessellate(output.shapes, 1.0) {
+        let egui::epaint::Primitive::Mesh(mesh) = shape.primitive else { continue };
+        for vertex in mesh.vertices.iter().filter(|vertex| vertex.color == colour) {
+            drawn = egui::Rangef::new(drawn.min.min(vertex.pos.y), drawn.max.max(vertex.pos.y));
+        }
+    }
+    assert!(allowed.contains(drawn.min) && allowed.contains(drawn.max), "{drawn:?} is outside {allowed:?}");
+}

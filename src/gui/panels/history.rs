@@ -3,12 +3,12 @@
 use crate::gui::actions::Action;
 use crate::gui::dialogs::Dialog;
 use crate::gui::theme::palette;
-use crate::gui::widgets::{empty, named};
+use crate::gui::widgets::{empty, named, plot_line};
 use crate::gui::workspace::Workspace;
 use crate::model::units;
 use crate::ops::history::Version;
 use eframe::egui::{self, Ui};
-use egui_plot::{Line, Plot, Points};
+use egui_plot::{Plot, Points};
 
 pub fn show(ui: &mut Ui, workspace: &Workspace, actions: &mut Vec<Action>) {
     let history = &workspace.results.history;
@@ -34,7 +34,7 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, actions: &mut Vec<Action>) {
             .y_axis_min_width(52.0)
             .y_axis_formatter(|mark, _| units::duration(mark.value));
         let shown = plot.show(ui, |plot| {
-            plot.line(Line::new("", times.clone()).color(colour));
+            plot.line(plot_line("", times.clone()).color(colour));
             plot.points(Points::new("", times).radius(3.0).color(colour));
         });
         named(shown.response, "Times of the versions");

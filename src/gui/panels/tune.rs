@@ -6,11 +6,11 @@ use crate::gui::commands::Command;
 use crate::gui::dialogs::{Dialog, Purpose};
 use crate::gui::tasks::Results;
 use crate::gui::theme::palette;
-use crate::gui::widgets::{empty, named};
+use crate::gui::widgets::{empty, named, plot_line};
 use crate::model::units;
 use crate::ops::tune::{Status, Trial};
 use eframe::egui::{self, Ui};
-use egui_plot::{Line, Plot, Points};
+use egui_plot::{Plot, Points};
 
 const MOST_ROWS: usize = 200;
 
@@ -78,7 +78,7 @@ pub fn show(ui: &mut Ui, bottom: &mut Bottom, results: &Results, twins: usize, a
         let colours = palette(ui);
         let shown = plot.y_axis_formatter(|mark, _| units::duration(10f64.powf(mark.value))).show(ui, |plot| {
             plot.points(Points::new("", times).radius(2.5).color(colours.accent));
-            plot.line(Line::new("", best).color(colours.good));
+            plot.line(plot_line("", best).color(colours.good));
         });
         named(shown.response, "Times of the trials");
         egui::Grid::new("trials").striped(true).spacing([14.0, 3.0]).show(ui, |ui| {

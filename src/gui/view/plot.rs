@@ -5,10 +5,10 @@ use super::summary_line;
 use crate::data::Bucket;
 use crate::engine::{Ask, Data};
 use crate::gui::theme::palette;
-use crate::gui::widgets::named;
+use crate::gui::widgets::{named, plot_line};
 use crate::model::{Region, units};
 use eframe::egui::Ui;
-use egui_plot::{Legend, Line, Plot, Points, VLine};
+use egui_plot::{Legend, Plot, Points, VLine};
 
 const MOST_LINES: usize = 6;
 
@@ -58,7 +58,7 @@ impl PlotView {
                 for points in stretches(line, width) {
                     match points.len() {
                         1 => plot.points(Points::new(&column.name, points).radius(1.5).color(colours.nth(at))),
-                        _ => plot.line(Line::new(&column.name, points).color(colours.nth(at))),
+                        _ => plot.line(plot_line(&column.name, points).color(colours.nth(at))),
                     }
                 }
             }
