@@ -13,7 +13,7 @@ use super::tasks::{Outcome, waker};
 use super::theme::{self, palette};
 use super::view::{Scene, Views};
 use super::workspace::Workspace;
-use super::{Start, editor, start, toolbar, widgets};
+use super::{Start, editor, pacing, start, toolbar, widgets};
 use crate::engine::Host;
 use crate::engine::live::{self, Live};
 use crate::engine::recovery::{Keeper, Orphan};
@@ -62,6 +62,7 @@ impl App {
         start: Start,
     ) -> Self {
         theme::install(ctx);
+        pacing::install(ctx);
         // Ctrl and + zoom the editor, and not the whole window.
         ctx.options_mut(|options| options.zoom_with_keyboard = false);
         let (backups, (send, troubles), wake) = (state_folder.join("unsaved"), channel(), waker(ctx));

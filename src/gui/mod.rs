@@ -7,6 +7,7 @@ mod devices;
 mod dialogs;
 mod editor;
 mod graphics;
+mod pacing;
 mod panels;
 mod settings;
 mod start;

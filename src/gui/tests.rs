@@ -1,5 +1,6 @@
 //! The whole window without a display, on a real driver, used through its accessible names.
 
+mod input;
 mod truth;
 mod window;
 
@@ -280,4 +281,28 @@ fn a_folder_that_is_new_to_clpad_runs_only_once_trusted() {
     window.write("3");
     window.press(Modifiers::NONE, Key::Enter);
     window.see("    out[i] = by * i;");
+}
+
+#[test]
+fn closing_the_window_with_unsaved_edits_asks() {
+    use egui::{ViewportCommand, ViewportEvent, ViewportId};
+    let mut window = Window::open(Some(SCALE));
+    window.see("after frame 0");
+    window.fill("Editor", "// mine");
+    let close = |window: &mut Window| {
+        let root = window.harness.input_mut().viewports.entry(ViewportId::ROOT).or_default();
+        root.events.push(ViewportEvent::Close);
+        window.harness.step();
+        assert!(
+            window.harness.output().viewport_output[&ViewportId::ROOT].commands.contains(&ViewportCommand::CancelClose)
+        );
+        window.see("There are unsaved edits in k.cl.");
+    };
+    let may_close = |window: &Window| window.harness.state().as_ref().unwrap().may_close;
+    close(&mut window);
+    window.click("Cancel");
+    assert!(!may_close(&window) && window.read("k.cl") == SCALE);
+    close(&mut window);
+    window.click("Save");
+    assert!(may_close(&window) && window.read("k.cl") == "// mine");
 }

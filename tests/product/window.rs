@@ -137,8 +137,11 @@ fn unsaved_text_outlives_a_killed_window() {
     sandbox.clpad(0, "new blur --from blur");
     let window = desk.open(&["blur"]);
     desk.see("the photograph", VIEW, 10_000, is_coffee);
+    // As during a slow frame, the click and the keys arrive together.
+    sandbox.run("kill", &["-STOP", &window.0.id().to_string()]);
     desk.click(700, 560);
     desk.xdotool("type '// precious'");
+    sandbox.run("kill", &["-CONT", &window.0.id().to_string()]);
     let backup = || {
         std::fs::read_dir(sandbox.path("state/clpad/unsaved"))
             .ok()?

@@ -1,6 +1,6 @@
 //! Find and replace.
 
-use super::Tab;
+use super::{Tab, is_under_dialog};
 use crate::gui::theme::palette;
 use crate::gui::widgets::{icon_button, named};
 use eframe::egui::{self, Key, Ui};
@@ -29,6 +29,7 @@ impl Tab {
             .map(String::from);
         let find = self.find.get_or_insert_default();
         (find.needle, find.must_focus) = (selected.unwrap_or(find.needle.clone()), true);
+        self.must_focus = false;
     }
 
     /// Selects the nearest match from `from`, going round the ends.
@@ -58,7 +59,7 @@ impl Tab {
                     (input.key_pressed(Key::Enter), input.key_pressed(Key::Escape), input.modifiers.shift)
                 });
                 let is_entered = needle.lost_focus() && enter;
-                if std::mem::take(&mut find.must_focus) || is_entered {
+                if !is_under_dialog(ui) && std::mem::take(&mut find.must_focus) || is_entered {
                     needle.request_focus();
                 }
                 let [previous, next] =

@@ -114,6 +114,11 @@ impl Tab {
     }
 }
 
+/// Nothing under a dialog can take the focus. This holds for one more frame after it closes.
+fn is_under_dialog(ui: &Ui) -> bool {
+    ui.memory(|memory| memory.top_modal_layer().is_some())
+}
+
 /// Shows the tabs and the active one's text, and says whether that was edited.
 pub fn show(
     ui: &mut Ui,

@@ -1,6 +1,6 @@
 //! Drawing the lines in view, and the mouse.
 
-use super::Tab;
+use super::{Tab, is_under_dialog};
 use crate::gui::theme::palette;
 use crate::model::{Diagnostic, Severity};
 use eframe::egui::text::CCursor;
@@ -52,11 +52,11 @@ impl Tab {
         let (row, digit) =
             ui.ctx().fonts_mut(|fonts| ((1.2 * fonts.row_height(&font)).round(), fonts.glyph_width(&font, '0')));
         let (id, page) = (ui.scope_id().with("text"), (ui.available_height() / row) as isize - 1);
-        if std::mem::take(&mut self.must_focus) {
+        if is_under_dialog(ui) {
+            self.must_focus |= self.has_focus;
+        } else if std::mem::take(&mut self.must_focus) {
             ui.memory_mut(|memory| memory.request_focus(id));
-        } else if ui.memory(|memory| memory.has_focus(id) && memory.top_modal_layer().is_none())
-            && self.take_input(ui, page)
-        {
+        } else if ui.memory(|memory| memory.has_focus(id)) && self.take_input(ui, page) {
             ui.memory_mut(|memory| memory.surrender_focus(id));
         }
         ui.memory_mut(|memory| {
