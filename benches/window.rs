@@ -1,7 +1,10 @@
 //! `cargo bench --features internals --bench window -- preview|reload|frames|soak DEVICE`
 
 fn main() {
-    let args: Vec<String> = std::env::args().skip(1).filter(|arg| arg != "--bench").collect();
+    let args: Vec<String> = std::env::args()
+        .skip(1)
+        .filter(|arg| arg != "--bench")
+        .collect();
     let folder = tempfile::tempdir().expect("there is a temporary folder");
     match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["preview", device] => clpad::benchmarks::preview(folder.path(), device),

@@ -3,8 +3,8 @@
 
 use crate::data::{self, Body, DataFile, ReadOptions, Want};
 use crate::model::{
-    Arg, ArgKind, ChannelOrder, ChannelType, DeviceInfo, Elem, Error, Field, ImageFormat, KernelLimits, Key, Layout,
-    Place, Result, Scalar, Signature, Space, Spanned, StructType,
+    Arg, ArgKind, ChannelOrder, ChannelType, DeviceInfo, Elem, Error, Field, ImageFormat,
+    KernelLimits, Key, Layout, Place, Result, Scalar, Signature, Space, Spanned, StructType,
 };
 use crate::ops::{import, sanitize};
 use crate::plan::{self, BuildFlags, LaunchFlags, Params};
@@ -30,28 +30,57 @@ pub const PARSERS: [(&str, Parser); 10] = [
 ];
 
 fn check_place(place: &Place) {
-    assert!(place.line > 0 && place.column > 0 && place.excerpt.get(place.marked.clone()).is_some(), "{place:?}");
+    assert!(
+        place.line > 0 && place.column > 0 && place.excerpt.get(place.marked.clone()).is_some(),
+        "{place:?}"
+    );
 }
 
 /// Any refusal will do, if it can be shown.
 fn accepted<T>(result: Result<T>) -> Option<T> {
-    result.inspect_err(|error| error.main.place.iter().for_each(check_place)).ok()
+    result
+        .inspect_err(|error| error.main.place.iter().for_each(check_place))
+        .ok()
 }
 
 fn record() -> Elem {
-    let field = |name: &str, offset, elem, dims| Field { name: name.into(), offset, elem, dims };
-    let fields = vec![field("x", 0, Elem::Vector(Scalar::F32, 3), vec![]), field("y", 16, Scalar::U8.into(), vec![2])];
-    Elem::Struct(Arc::new(StructType { name: "S".into(), size: 32, fields }))
+    let field = |name: &str, offset, elem, dims| Field {
+        name: name.into(),
+        offset,
+        elem,
+        dims,
+    };
+    let fields = vec![
+        field("x", 0, Elem::Vector(Scalar::F32, 3), vec![]),
+        field("y", 16, Scalar::U8.into(), vec![2]),
+    ];
+    Elem::Struct(Arc::new(StructType {
+        name: "S".into(),
+        size: 32,
+        fields,
+    }))
 }
 
 /// A kernel with an argument of every kind, and one with a single buffer.
 fn kernels() -> [Signature; 2] {
-    let pointer = |space, elem, writable| ArgKind::Pointer { space, elem: Some(elem), writable };
+    let pointer = |space, elem, writable| ArgKind::Pointer {
+        space,
+        elem: Some(elem),
+        writable,
+    };
     let out = ("out", pointer(Space::Global, Scalar::F32.into(), true));
     let all = vec![
         out.clone(),
         ("items", pointer(Space::Constant, record(), false)),
-        ("src", ArgKind::Image { axes: 2, readable: true, writable: false, accessors: vec!["f".into()] }),
+        (
+            "src",
+            ArgKind::Image {
+                axes: 2,
+                readable: true,
+                writable: false,
+                accessors: vec!["f".into()],
+            },
+        ),
         ("tile", pointer(Space::Local, Scalar::I32.into(), false)),
         ("n", ArgKind::Value(Scalar::U32.into())),
         ("opts", ArgKind::Value(record())),
@@ -59,15 +88,28 @@ fn kernels() -> [Signature; 2] {
     ];
     [("k", all), ("one", vec![out])].map(|(name, args)| Signature {
         name: name.into(),
-        args: args.into_iter().map(|(name, kind)| Arg { name: name.into(), kind, declared: None }).collect(),
-        limits: KernelLimits { max_work_group_size: 256, ..KernelLimits::default() },
+        args: args
+            .into_iter()
+            .map(|(name, kind)| Arg {
+                name: name.into(),
+                kind,
+                declared: None,
+            })
+            .collect(),
+        limits: KernelLimits {
+            max_work_group_size: 256,
+            ..KernelLimits::default()
+        },
         registers: None,
         axes: None,
     })
 }
 
 fn device() -> DeviceInfo {
-    let formats = ChannelType::ALL.iter().map(|&channel| ImageFormat { order: ChannelOrder::Rgba, channel });
+    let formats = ChannelType::ALL.iter().map(|&channel| ImageFormat {
+        order: ChannelOrder::Rgba,
+        channel,
+    });
     DeviceInfo {
         max_work_group_size: 256,
         max_work_item_sizes: [256; 3],
@@ -83,25 +125,52 @@ fn device() -> DeviceInfo {
 }
 
 fn expression(bytes: &[u8]) {
-    let Ok(expr) = expr::parse(&source::decode(bytes)) else { return };
-    let known = |at: expr::Ref<'_>| Ok((at.name != "frame").then_some(expr::Value::Int(at.name.len() as i64)));
+    let Ok(expr) = expr::parse(&source::decode(bytes)) else {
+        return;
+    };
+    let known = |at: expr::Ref<'_>| {
+        Ok((at.name != "frame").then_some(expr::Value::Int(at.name.len() as i64)))
+    };
     let all = |at: expr::Ref<'_>| Ok(Some(expr::Value::Int(at.name.len() as i64)));
     if let (Ok(value), Ok(folded)) = (expr.eval(&all), expr.fold(&known)) {
-        assert_eq!(folded.eval(&all).map(|value| value.to_string()), Ok(value.to_string()));
+        assert_eq!(
+            folded.eval(&all).map(|value| value.to_string()),
+            Ok(value.to_string())
+        );
     }
 }
 
 /// Whatever a file is fitted to, it fills exactly.
 fn data_file(name: &str, bytes: &[u8]) {
     const MOST_BYTES_TRIED: usize = 1 << 16;
-    let Some(file) = accepted(data::load(Path::new(name), Body::Memory(bytes.into()), &ReadOptions::default())) else {
+    let Some(file) = accepted(data::load(
+        Path::new(name),
+        Body::Memory(bytes.into()),
+        &ReadOptions::default(),
+    )) else {
         return;
     };
     let file = Arc::new(file);
-    let buffers = [None, Elem::parse("float"), Elem::parse("uchar3"), Some(record())];
-    let images = [(None, None), (Some(ChannelOrder::Luminance), Some(ChannelType::SnormInt16))];
-    let wants = (buffers.into_iter().map(|elem| Want::Buffer { elem, convert: true, shape: None }))
-        .chain(images.map(|(order, channel)| Want::Image { order, channel, shape: None }));
+    let buffers = [
+        None,
+        Elem::parse("float"),
+        Elem::parse("uchar3"),
+        Some(record()),
+    ];
+    let images = [
+        (None, None),
+        (Some(ChannelOrder::Luminance), Some(ChannelType::SnormInt16)),
+    ];
+    let wants = (buffers.into_iter().map(|elem| Want::Buffer {
+        elem,
+        convert: true,
+        shape: None,
+    }))
+    .chain(images.map(|(order, channel)| Want::Image {
+        order,
+        channel,
+        shape: None,
+    }));
     for fitted in wants.filter_map(|want| accepted(data::fit(&file, &want))) {
         if fitted.layout.size_bytes() <= MOST_BYTES_TRIED
             && let Some(array) = accepted(fitted.to_array())
@@ -116,7 +185,14 @@ fn table(bytes: &[u8]) {
 }
 
 fn array(bytes: &[u8]) {
-    data_file(if bytes.starts_with(b"PK") { "a.npz" } else { "a.npy" }, bytes);
+    data_file(
+        if bytes.starts_with(b"PK") {
+            "a.npz"
+        } else {
+            "a.npy"
+        },
+        bytes,
+    );
 }
 
 /// The first bytes say which codec reads it.
@@ -127,7 +203,10 @@ fn picture(bytes: &[u8]) {
 /// The text before a form feed is `a.cl`, and the rest is every header.
 fn bundle(text: &str) -> Option<Bundle> {
     let (main, header) = text.split_once('\x0c').unwrap_or((text, ""));
-    let root = Spanned { value: "a.cl".into(), place: project::flag_place("a.cl") };
+    let root = Spanned {
+        value: "a.cl".into(),
+        place: project::flag_place("a.cl"),
+    };
     accepted(Bundle::gather(&[root], &[], &[], "", &mut |path| {
         Ok([("a.cl", main), ("b.h", header)]
             .into_iter()
@@ -152,18 +231,43 @@ fn source(bytes: &[u8]) {
     let (outline, names) = (Outline::of(&bundle), ["S".to_owned()]);
     let probe = Probe::new(&bundle.program, &outline, &names, true);
     // A compiler's answers are no more to be trusted than the text.
-    let answer = |&byte: &u8| if byte % 4 == 0 { 1000 + u32::from(byte / 64) } else { u32::from(byte % 32) };
-    let answers: Vec<u32> = bytes.iter().map(answer).chain(std::iter::repeat(4)).take(probe.count).collect();
-    for elem in probe.read(&answers).values().filter(|elem| elem.is_listable()) {
-        assert!(elem.columns().iter().all(|column| column.offset + column.scalar.size() <= elem.size()));
+    let answer = |&byte: &u8| {
+        if byte % 4 == 0 {
+            1000 + u32::from(byte / 64)
+        } else {
+            u32::from(byte % 32)
+        }
+    };
+    let answers: Vec<u32> = bytes
+        .iter()
+        .map(answer)
+        .chain(std::iter::repeat(4))
+        .take(probe.count)
+        .collect();
+    for elem in probe
+        .read(&answers)
+        .values()
+        .filter(|elem| elem.is_listable())
+    {
+        assert!(
+            elem.columns()
+                .iter()
+                .all(|column| column.offset + column.scalar.size() <= elem.size())
+        );
     }
 }
 
 fn log(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
-    let bundle = bundle("#include \"b.h\"\nkernel void k() {}\x0c\n\t/* é */ int a;").expect("it is well formed");
-    let findings = sanitize::log::parse(&text, &bundle).into_iter().map(|finding| finding.diagnostic);
-    for place in findings.chain(source::diagnostics(&text, &bundle)).filter_map(|diagnostic| diagnostic.place) {
+    let bundle = bundle("#include \"b.h\"\nkernel void k() {}\x0c\n\t/* é */ int a;")
+        .expect("it is well formed");
+    let findings = sanitize::log::parse(&text, &bundle)
+        .into_iter()
+        .map(|finding| finding.diagnostic);
+    for place in findings
+        .chain(source::diagnostics(&text, &bundle))
+        .filter_map(|diagnostic| diagnostic.place)
+    {
         check_place(&place);
     }
     sanitize::log::gave_up(&text);
@@ -186,8 +290,17 @@ fn plan_project(text: &str, set: &[(String, String)]) -> Result<()> {
     let (project, device) = (project::parse(text, Path::new("p.toml"))?, device());
     let params = Params::resolve(&project, set, &device)?;
     let mut read = |path: &Path| Ok(Some((path.into(), "".into())));
-    plan::bundle(&project, Path::new(""), &params, &BuildFlags::default(), &mut read)?;
-    for launch in plan::plan(&project, &params, &kernels(), &device, &open)?.plan.launches {
+    plan::bundle(
+        &project,
+        Path::new(""),
+        &params,
+        &BuildFlags::default(),
+        &mut read,
+    )?;
+    for launch in plan::plan(&project, &params, &kernels(), &device, &open)?
+        .plan
+        .launches
+    {
         launch.resolve(&|_| Ok(Some(expr::Value::Int(1))), &device)?;
     }
     Ok(())
@@ -196,7 +309,9 @@ fn plan_project(text: &str, set: &[(String, String)]) -> Result<()> {
 fn project(bytes: &[u8]) {
     let text = source::decode(bytes);
     accepted(plan_project(&text, &[]));
-    let Ok(project) = project::parse(&text, Path::new("p.toml")) else { return };
+    let Ok(project) = project::parse(&text, Path::new("p.toml")) else {
+        return;
+    };
     // The window's edits may be refused, and never leave text that is not TOML.
     let mut editor = Editor::new(&text).expect("it parsed");
     for address in project.pass_addresses().into_iter().take(4) {
@@ -213,7 +328,10 @@ fn project(bytes: &[u8]) {
 /// Each line is `NAME=VALUE`: a flag, or else an argument.
 fn flags(bytes: &[u8]) {
     let text = source::decode(bytes);
-    let mut flags = LaunchFlags { invent: text.starts_with('!'), ..LaunchFlags::default() };
+    let mut flags = LaunchFlags {
+        invent: text.starts_with('!'),
+        ..LaunchFlags::default()
+    };
     let mut set = Vec::new();
     for (name, value) in text.lines().filter_map(|line| line.split_once('=')) {
         match name {
@@ -228,9 +346,13 @@ fn flags(bytes: &[u8]) {
     let mut text = project::bare_stub(Path::new("a.cl"));
     // First as a bare source, and then as overrides of the project that this gave.
     for _ in 0..2 {
-        let Some(project) = accepted(project::parse(&text, Path::new("p.toml"))) else { return };
+        let Some(project) = accepted(project::parse(&text, Path::new("p.toml"))) else {
+            return;
+        };
         let applied = plan::apply_flags(&text, &project, Path::new(""), &kernels(), &flags, &open);
-        let Some(applied) = accepted(applied) else { return };
+        let Some(applied) = accepted(applied) else {
+            return;
+        };
         text = applied.text;
         assert!(Editor::new(&text).is_ok(), "a flag's text stays text");
         accepted(plan_project(&text, &set));
@@ -240,15 +362,25 @@ fn flags(bytes: &[u8]) {
 fn simulation(bytes: &[u8]) {
     let text = source::decode(bytes);
     // A large size is no fault, and only slows the search.
-    if text
-        .split("size=")
-        .skip(1)
-        .any(|rest| (6..11).contains(&rest.chars().take_while(|c| "+0123456789".contains(*c)).count()))
-    {
+    if text.split("size=").skip(1).any(|rest| {
+        (6..11).contains(
+            &rest
+                .chars()
+                .take_while(|c| "+0123456789".contains(*c))
+                .count(),
+        )
+    }) {
         return;
     }
-    let mut editor = Editor::new(&project::bare_stub(Path::new("a.cl"))).expect("the stub is a project");
-    if accepted(import::write_pass(&mut editor, import::sim::Reader::new("a.sim", &text), &kernels()[0])).is_some() {
+    let mut editor =
+        Editor::new(&project::bare_stub(Path::new("a.cl"))).expect("the stub is a project");
+    if accepted(import::write_pass(
+        &mut editor,
+        import::sim::Reader::new("a.sim", &text),
+        &kernels()[0],
+    ))
+    .is_some()
+    {
         accepted(project::parse(&editor.text(), Path::new("p.toml")));
     }
 }
@@ -263,8 +395,14 @@ fn protocol(mut bytes: &[u8]) {
 #[test]
 fn every_kept_case_passes() {
     for (name, parser) in PARSERS {
-        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fuzz/cases").join(name);
-        let cases: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("tests/fuzz/cases")
+            .join(name);
+        let cases: Vec<_> = folder
+            .read_dir()
+            .unwrap()
+            .map(|entry| entry.unwrap().path())
+            .collect();
         assert!(!cases.is_empty(), "{name}");
         for case in cases {
             println!("{}", case.display());

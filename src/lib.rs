@@ -34,8 +34,13 @@ pub fn main() -> std::process::ExitCode {
     let window = gui::open;
     #[cfg(not(feature = "gui"))]
     let window = |_| {
-        Err(model::Error::input("this clpad was built without its window")
-            .help("use a command such as `clpad run`, or build with the feature gui"))
+        Err(
+            model::Error::input("this clpad was built without its window")
+                .help("use a command such as `clpad run`, or build with the feature gui"),
+        )
     };
-    cli::main(window, |is_remote| is_remote.map_or_else(worker::supervise, worker::serve)).into()
+    cli::main(window, |is_remote| {
+        is_remote.map_or_else(worker::supervise, worker::serve)
+    })
+    .into()
 }

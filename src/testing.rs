@@ -7,22 +7,40 @@ use std::sync::Arc;
 
 /// Property tests draw the same cases on every run.
 pub fn seeded(cases: u32) -> ProptestConfig {
-    ProptestConfig { cases, rng_seed: RngSeed::Fixed(0xc1ad), failure_persistence: None, ..ProptestConfig::default() }
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(0xc1ad),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
 }
 
 /// Built-in types, and structs of them with arrays, nesting and padding.
 pub fn any_elem() -> impl Strategy<Value = Elem> {
-    let vector =
-        (0..11usize, prop_oneof![Just(0), 0..6usize]).prop_map(|(s, l)| Elem::Vector(Scalar::ALL[s], Elem::LANES[l]));
+    let vector = (0..11usize, prop_oneof![Just(0), 0..6usize])
+        .prop_map(|(s, l)| Elem::Vector(Scalar::ALL[s], Elem::LANES[l]));
     vector.prop_recursive(2, 8, 3, |inner| {
-        prop::collection::vec((inner, prop::collection::vec(1..3usize, 0..2), 0..3usize), 1..4).prop_map(|members| {
+        prop::collection::vec(
+            (inner, prop::collection::vec(1..3usize, 0..2), 0..3usize),
+            1..4,
+        )
+        .prop_map(|members| {
             let (mut size, mut fields) = (0, Vec::new());
             for (index, (elem, dims, gap)) in members.into_iter().enumerate() {
-                let field = Field { name: format!("f{index}"), offset: size, elem, dims };
+                let field = Field {
+                    name: format!("f{index}"),
+                    offset: size,
+                    elem,
+                    dims,
+                };
                 size += field.count() * field.elem.size() + gap;
                 fields.push(field);
             }
-            Elem::Struct(Arc::new(StructType { name: "S".into(), size, fields }))
+            Elem::Struct(Arc::new(StructType {
+                name: "S".into(),
+                size,
+                fields,
+            }))
         })
     })
 }

@@ -41,10 +41,18 @@ impl Stats {
         // The ranks that hold the median 95 times in 100, were the samples independent.
         let rank = (n as f64 / 2.0 - 0.98 * (n as f64).sqrt() - 0.5).max(0.0) as usize;
         let count = STRETCHES.min(n);
-        let medians =
-            sorted((0..count).map(|at| quantile(&in_order(&samples[at * n / count..(at + 1) * n / count]), 0.5)));
+        let medians = sorted((0..count).map(|at| {
+            quantile(
+                &in_order(&samples[at * n / count..(at + 1) * n / count]),
+                0.5,
+            )
+        }));
         let mean = medians.iter().sum::<f64>() / count as f64;
-        let variance = medians.iter().map(|median| (median - mean).powi(2)).sum::<f64>() / (count.max(2) - 1) as f64;
+        let variance = medians
+            .iter()
+            .map(|median| (median - mean).powi(2))
+            .sum::<f64>()
+            / (count.max(2) - 1) as f64;
         // Student's t for seven degrees of freedom.
         let by_stretches = 2.365 * (variance / count as f64).sqrt();
         Self {
@@ -53,7 +61,9 @@ impl Stats {
             spread_ns: quantile(&all, 0.75) - quantile(&all, 0.25),
             interval_ns: [
                 all[rank].min(median_ns - by_stretches).max(all[0]),
-                all[n - 1 - rank].max(median_ns + by_stretches).min(all[n - 1]),
+                all[n - 1 - rank]
+                    .max(median_ns + by_stretches)
+                    .min(all[n - 1]),
             ],
             drift_ns: [medians[0], medians[count - 1]],
             samples: n,
@@ -67,7 +77,10 @@ impl Stats {
 
     /// Where another run of the same thing could well land.
     fn band(&self) -> [f64; 2] {
-        [self.interval_ns[0].min(self.drift_ns[0]).max(1.0), self.interval_ns[1].max(self.drift_ns[1]).max(1.0)]
+        [
+            self.interval_ns[0].min(self.drift_ns[0]).max(1.0),
+            self.interval_ns[1].max(self.drift_ns[1]).max(1.0),
+        ]
     }
 }
 
@@ -92,8 +105,8 @@ impl StoppingRule {
     const LEAST: usize = 3;
 
     pub fn decide(&self, samples: &[u64], elapsed_ns: u64) -> Option<Stop> {
-        let may_be_precise =
-            samples.len() >= Self::LEAST_FOR_PRECISION && elapsed_ns >= self.least_ns.min(self.budget_ns);
+        let may_be_precise = samples.len() >= Self::LEAST_FOR_PRECISION
+            && elapsed_ns >= self.least_ns.min(self.budget_ns);
         if may_be_precise && Stats::of(samples).precision() <= self.precision {
             Some(Stop::Precise)
         } else {
@@ -129,7 +142,9 @@ impl Change {
             Verdict::Slower
         } else if is_known && new_high < old_low && ratio < 1.0 / (1.0 + floor) {
             Verdict::Faster
-        } else if is_known && (ratio - 1.0).abs() + old.precision().hypot(new.precision()) <= SAME_WITHIN {
+        } else if is_known
+            && (ratio - 1.0).abs() + old.precision().hypot(new.precision()) <= SAME_WITHIN
+        {
             Verdict::Same
         } else {
             Verdict::Unclear
@@ -161,7 +176,9 @@ mod tests {
         let unit = |at| (Random { seed, range: None }.bits(at) >> 11) as f64 / (1u64 << 53) as f64;
         (0..count)
             .map(|at| {
-                centre * (1.0 + noise * (2.0 * unit(2 * at) - 1.0)) * if unit(2 * at + 1) < 0.05 { 5.0 } else { 1.0 }
+                centre
+                    * (1.0 + noise * (2.0 * unit(2 * at) - 1.0))
+                    * if unit(2 * at + 1) < 0.05 { 5.0 } else { 1.0 }
             })
             .map(|ns| ns as u64)
             .collect()
@@ -171,7 +188,12 @@ mod tests {
     fn statistics_of_known_samples() {
         let stats = Stats::of(&[50, 10, 40, 20, 30]);
         assert_eq!(
-            (stats.median_ns, stats.min_ns, stats.spread_ns, stats.interval_ns),
+            (
+                stats.median_ns,
+                stats.min_ns,
+                stats.spread_ns,
+                stats.interval_ns
+            ),
             (30.0, 10.0, 20.0, [10.0, 50.0])
         );
     }
@@ -186,7 +208,11 @@ mod tests {
 
     #[test]
     fn sampling_stops_when_precise_or_out_of_time() {
-        let rule = StoppingRule { precision: 0.01, least_ns: 10, budget_ns: 100 };
+        let rule = StoppingRule {
+            precision: 0.01,
+            least_ns: 10,
+            budget_ns: 100,
+        };
         let (steady, noisy) = (samples(1, 200, 1e6, 0.01), samples(1, 200, 1e6, 0.5));
         let drifting: Vec<u64> = (0..2000).map(|at| 1_000_000 + 100 * at).collect();
         assert_eq!(rule.decide(&steady, 10), Some(Stop::Precise));
@@ -199,7 +225,10 @@ mod tests {
             ],
             [None; 4]
         );
-        assert_eq!([rule.decide(&noisy, 100), rule.decide(&noisy[..2], 500)], [Some(Stop::Budget), None]);
+        assert_eq!(
+            [rule.decide(&noisy, 100), rule.decide(&noisy[..2], 500)],
+            [Some(Stop::Budget), None]
+        );
     }
 
     #[test]

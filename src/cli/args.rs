@@ -249,7 +249,9 @@ pub enum Side {
 
 fn pair(text: &str) -> Result<(String, String), String> {
     match text.split_once('=') {
-        Some((name, value)) if !name.trim().is_empty() && !value.is_empty() => Ok((name.trim().into(), value.into())),
+        Some((name, value)) if !name.trim().is_empty() && !value.is_empty() => {
+            Ok((name.trim().into(), value.into()))
+        }
         _ => Err("write a name, `=` and a value".into()),
     }
 }

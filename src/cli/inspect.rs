@@ -25,17 +25,25 @@ pub fn inspect(context: &mut Context, job: &Job) -> Result<()> {
             table.rows.push(vec![
                 arg.name.clone(),
                 arg.declaration(),
-                arg.elem().map(|elem| elem.size().to_string()).unwrap_or_default(),
+                arg.elem()
+                    .map(|elem| elem.size().to_string())
+                    .unwrap_or_default(),
                 arg.declared.clone().unwrap_or_default(),
             ]);
             table.rows.extend(
                 arg.elem()
                     .into_iter()
                     .flat_map(Elem::outline)
-                    .map(|[name, kind, size]| vec![format!("  .{name}"), kind, size, String::new()]),
+                    .map(|[name, kind, size]| {
+                        vec![format!("  .{name}"), kind, size, String::new()]
+                    }),
             );
         }
-        let table = if kernel.args.is_empty() { "No arguments".into() } else { table.without_empty_columns().text() };
+        let table = if kernel.args.is_empty() {
+            "No arguments".into()
+        } else {
+            table.without_empty_columns().text()
+        };
         context.out.say(format_args!(
             "kernel {}: {}\n  {}\n",
             kernel.name,

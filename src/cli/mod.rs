@@ -8,7 +8,8 @@ mod run;
 mod timing;
 
 use crate::engine::{
-    self, Control, DeviceRef, Draft, Host, Prepared, Session, Setup, Start, Survey, SurveyOptions, Target, presets,
+    self, Control, DeviceRef, Draft, Host, Prepared, Session, Setup, Start, Survey, SurveyOptions,
+    Target, presets,
 };
 use crate::model::{Diagnostic, Error, Result, Severity};
 use crate::ops::export::Table;
@@ -30,14 +31,19 @@ struct Context {
 
 impl Context {
     fn hosts(&self) -> Result<Vec<Host>> {
-        self.common.host.iter().map(|name| Host::new(name, self.common.remote_clpad.as_deref())).collect()
+        self.common
+            .host
+            .iter()
+            .map(|name| Host::new(name, self.common.remote_clpad.as_deref()))
+            .collect()
     }
 
     fn selector(&self) -> Result<Option<&str>> {
         match &self.common.device[..] {
             [] => Ok(None),
             [only] => Ok(Some(only.as_str()).filter(|only| !only.is_empty())),
-            _ => Err(Error::input("this command takes one --device").help("`clpad compare` takes several")),
+            _ => Err(Error::input("this command takes one --device")
+                .help("`clpad compare` takes several")),
         }
     }
 
@@ -48,8 +54,19 @@ impl Context {
     }
 
     fn survey(&self, formats: bool) -> Result<Survey> {
-        let with_simulator = self.common.device.iter().any(|selector| selector.to_lowercase().contains("oclgrind"));
-        Ok(Survey::take(&SurveyOptions { hosts: self.hosts()?, formats, with_simulator }, &self.control))
+        let with_simulator = self
+            .common
+            .device
+            .iter()
+            .any(|selector| selector.to_lowercase().contains("oclgrind"));
+        Ok(Survey::take(
+            &SurveyOptions {
+                hosts: self.hosts()?,
+                formats,
+                with_simulator,
+            },
+            &self.control,
+        ))
     }
 
     /// The device of each `--device`.
@@ -63,14 +80,26 @@ impl Context {
     }
 
     /// Prepares, and tells what was guessed and what deserves a warning.
-    fn prepare(&mut self, session: &mut Session, setup: &Setup, draft: &mut Draft) -> Result<Arc<Prepared>> {
+    fn prepare(
+        &mut self,
+        session: &mut Session,
+        setup: &Setup,
+        draft: &mut Draft,
+    ) -> Result<Arc<Prepared>> {
         let prepared = session.prepare(setup, draft).inspect_err(|_| {
-            for warning in draft.compiled.iter().flat_map(|compiled| &compiled.warnings) {
+            for warning in draft
+                .compiled
+                .iter()
+                .flat_map(|compiled| &compiled.warnings)
+            {
                 self.out.warn(warning);
             }
         })?;
         if !prepared.guesses.is_empty() {
-            self.out.warn(&Diagnostic::new(Severity::Note, format!("guessed that {}", prepared.guesses.join("; "))));
+            self.out.warn(&Diagnostic::new(
+                Severity::Note,
+                format!("guessed that {}", prepared.guesses.join("; ")),
+            ));
         }
         for note in &prepared.notes() {
             self.out.warn(note);
@@ -87,26 +116,55 @@ impl Context {
             "Open it with `clpad {0}`, or run it with `clpad run {0}`",
             shlex::try_quote(&folder).unwrap_or(folder.clone())
         ));
-        self.out.record(json!({ "files": files.iter().map(|file| file.to_string_lossy()).collect::<Vec<_>>() }));
+        self.out.record(
+            json!({ "files": files.iter().map(|file| file.to_string_lossy()).collect::<Vec<_>>() }),
+        );
     }
 }
 
 fn setup(target: &Path, overrides: &Overrides) -> Result<Setup> {
-    let Overrides { set, arg, kernel, global, local, define, include } = overrides.clone();
+    let Overrides {
+        set,
+        arg,
+        kernel,
+        global,
+        local,
+        define,
+        include,
+    } = overrides.clone();
     let mut setup = Setup::new(Target::find(target)?);
-    (setup.set, setup.build) = (set, BuildFlags { defines: define, include });
-    setup.launch = LaunchFlags { kernel, global, local, args: arg, invent: false };
+    (setup.set, setup.build) = (
+        set,
+        BuildFlags {
+            defines: define,
+            include,
+        },
+    );
+    setup.launch = LaunchFlags {
+        kernel,
+        global,
+        local,
+        args: arg,
+        invent: false,
+    };
     Ok(setup)
 }
 
 /// Runs the command line, and gives the exit code. `window` opens the window, and `worker` becomes a worker: a
 /// remote one, a local one, or with `None` the parent of a remote one.
-pub fn main(window: impl FnOnce(Start) -> Result<()>, worker: fn(Option<bool>) -> std::io::Result<u8>) -> u8 {
+pub fn main(
+    window: impl FnOnce(Start) -> Result<()>,
+    worker: fn(Option<bool>) -> std::io::Result<u8>,
+) -> u8 {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) if error.use_stderr() && std::env::args_os().any(|arg| arg == "--json") => {
             let text = error.to_string();
-            let message = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+            let message = text
+                .split("\n\n")
+                .next()
+                .unwrap_or_default()
+                .trim_start_matches("error: ");
             return Output::new(true).finish(Err(Error::input(message).help("see clpad --help")));
         }
         Err(error) => error.exit(),
@@ -117,28 +175,44 @@ pub fn main(window: impl FnOnce(Start) -> Result<()>, worker: fn(Option<bool>) -
             .unwrap_or(4);
     }
     let asks_json = match &cli.command {
-        Some(Command::Bench { sampling, .. } | Command::Compare { sampling, .. }) => sampling.format == Format::Json,
+        Some(Command::Bench { sampling, .. } | Command::Compare { sampling, .. }) => {
+            sampling.format == Format::Json
+        }
         _ => false,
     };
     let out = Output::new(cli.common.json || asks_json);
-    let mut context = Context { control: out.control(cli.common.timeout), common: cli.common, out };
+    let mut context = Context {
+        control: out.control(cli.common.timeout),
+        common: cli.common,
+        out,
+    };
     let result = match cli.command {
         Some(_) if cli.target.is_some() || cli.overrides != Overrides::default() => {
-            Err(Error::input("the command must come first").help("write it as in `clpad run TARGET --set n=1`"))
+            Err(Error::input("the command must come first")
+                .help("write it as in `clpad run TARGET --set n=1`"))
         }
         Some(command) => dispatch(command, &mut context),
-        None => cli.target.map(|target| setup(&target, &cli.overrides)).transpose().and_then(|setup| {
-            let device = context.selector()?.map(Into::into);
-            window(Start {
-                setup,
-                device,
-                hosts: context.hosts()?,
-                remote_program: context.common.remote_clpad.clone(),
-                timeout: context.common.timeout,
-                route: [None, Some(Route::Shared), Some(Route::Gl), Some(Route::Readback)][cli.preview as usize],
-                gpu: cli.gpu,
-            })
-        }),
+        None => cli
+            .target
+            .map(|target| setup(&target, &cli.overrides))
+            .transpose()
+            .and_then(|setup| {
+                let device = context.selector()?.map(Into::into);
+                window(Start {
+                    setup,
+                    device,
+                    hosts: context.hosts()?,
+                    remote_program: context.common.remote_clpad.clone(),
+                    timeout: context.common.timeout,
+                    route: [
+                        None,
+                        Some(Route::Shared),
+                        Some(Route::Gl),
+                        Some(Route::Readback),
+                    ][cli.preview as usize],
+                    gpu: cli.gpu,
+                })
+            }),
     };
     context.out.finish(result)
 }
@@ -148,8 +222,17 @@ fn dispatch(command: Command, context: &mut Context) -> Result<()> {
         Command::Devices { test } => devices::list(context, test),
         Command::Presets => {
             let presets = presets::list();
-            let rows = presets.iter().map(|preset| vec![preset.name.clone(), preset.title.clone()]).collect();
-            context.out.say(Table { rows, ..Table::new(["Name", "Title"]) }.text());
+            let rows = presets
+                .iter()
+                .map(|preset| vec![preset.name.clone(), preset.title.clone()])
+                .collect();
+            context.out.say(
+                Table {
+                    rows,
+                    ..Table::new(["Name", "Title"])
+                }
+                .text(),
+            );
             let entries: Vec<_> = presets
                 .iter()
                 .map(|preset| json!({ "name": preset.name, "title": preset.title, "description": preset.description }))
@@ -157,20 +240,44 @@ fn dispatch(command: Command, context: &mut Context) -> Result<()> {
             context.out.record(json!({ "presets": entries }));
             Ok(())
         }
-        Command::New { dir, from } => {
-            presets::create(from.as_deref().map_or(presets::STARTER, |name| name.trim_start_matches("preset:")), &dir)
+        Command::New { dir, from } => presets::create(
+            from.as_deref()
+                .map_or(presets::STARTER, |name| name.trim_start_matches("preset:")),
+            &dir,
+        )
+        .map(|files| context.wrote(&files, &dir)),
+        Command::Import { file, dir } => {
+            crate::ops::import::import(&mut context.connect()?, &file, &dir)
                 .map(|files| context.wrote(&files, &dir))
         }
-        Command::Import { file, dir } => {
-            crate::ops::import::import(&mut context.connect()?, &file, &dir).map(|files| context.wrote(&files, &dir))
-        }
         Command::Inspect { job } => inspect::inspect(context, &job),
-        Command::Run { frames, watch, no_guards, job } => run::run(context, &job, frames, watch, !no_guards),
+        Command::Run {
+            frames,
+            watch,
+            no_guards,
+            job,
+        } => run::run(context, &job, frames, watch, !no_guards),
         Command::Sanitize { frames, job } => run::sanitize(context, &job, frames),
-        Command::Bench { baseline, max_regression, sampling, job } => {
-            timing::bench(context, &job, &sampling, baseline.as_deref(), max_regression)
-        }
-        Command::Compare { frames, rtol, atol, html, sampling, job } => {
+        Command::Bench {
+            baseline,
+            max_regression,
+            sampling,
+            job,
+        } => timing::bench(
+            context,
+            &job,
+            &sampling,
+            baseline.as_deref(),
+            max_regression,
+        ),
+        Command::Compare {
+            frames,
+            rtol,
+            atol,
+            html,
+            sampling,
+            job,
+        } => {
             let options = crate::ops::compare::CompareOptions {
                 bench: sampling.options(),
                 frames,
@@ -180,8 +287,21 @@ fn dispatch(command: Command, context: &mut Context) -> Result<()> {
             };
             timing::compare(context, &job, &options, sampling.format, html.as_deref())
         }
-        Command::Tune { budget, max_trials, jobs, fresh, csv, t4, job } => {
-            let options = crate::ops::tune::TuneOptions { budget, max_trials, jobs: jobs.map(Into::into), fresh };
+        Command::Tune {
+            budget,
+            max_trials,
+            jobs,
+            fresh,
+            csv,
+            t4,
+            job,
+        } => {
+            let options = crate::ops::tune::TuneOptions {
+                budget,
+                max_trials,
+                jobs: jobs.map(Into::into),
+                fresh,
+            };
             timing::tune(context, &job, &options, csv.as_deref(), t4.as_deref())
         }
         Command::Peak { fresh } => timing::peak(context, fresh),
@@ -192,7 +312,9 @@ fn dispatch(command: Command, context: &mut Context) -> Result<()> {
         Command::Man { dir: Some(dir) } => std::fs::create_dir_all(&dir)
             .and_then(|()| clap_mangen::generate_to(Cli::command(), &dir))
             .map_err(|error| crate::data::io_error("write", &dir, &error)),
-        Command::Man { dir: None } => print(context, |text| clap_mangen::Man::new(Cli::command()).render(text)),
+        Command::Man { dir: None } => print(context, |text| {
+            clap_mangen::Man::new(Cli::command()).render(text)
+        }),
         Command::Worker { .. } => unreachable!("a worker never gets this far"),
     }
 }

@@ -34,14 +34,24 @@ fn render(diagnostic: &Diagnostic) -> String {
     };
     let mut group = Group::with_title(level.primary_title(&diagnostic.message));
     if let Some(place) = &diagnostic.place {
-        let snippet = Snippet::source(&place.excerpt).line_start(place.line).path(&place.file);
-        group = group.element(snippet.annotation(AnnotationKind::Primary.span(place.marked.clone())));
+        let snippet = Snippet::source(&place.excerpt)
+            .line_start(place.line)
+            .path(&place.file);
+        group =
+            group.element(snippet.annotation(AnnotationKind::Primary.span(place.marked.clone())));
     }
-    let help = diagnostic.help.iter().map(|help| Group::with_title(Level::HELP.primary_title(help)));
+    let help = diagnostic
+        .help
+        .iter()
+        .map(|help| Group::with_title(Level::HELP.primary_title(help)));
     let has_colour = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-    if has_colour { Renderer::styled() } else { Renderer::plain() }
-        .render(&[group].into_iter().chain(help).collect::<Vec<_>>())
-        .replace("\n |\n", "\n")
+    if has_colour {
+        Renderer::styled()
+    } else {
+        Renderer::plain()
+    }
+    .render(&[group].into_iter().chain(help).collect::<Vec<_>>())
+    .replace("\n |\n", "\n")
 }
 
 pub fn diagnostic_json(diagnostic: &Diagnostic) -> Value {
@@ -58,7 +68,12 @@ pub fn diagnostic_json(diagnostic: &Diagnostic) -> Value {
 
 pub fn error_json(error: &Error) -> Value {
     let diagnostics: Vec<Value> = error.diagnostics().iter().map(diagnostic_json).collect();
-    let place = error.main.place.as_ref().map(|place| format!("{place}: ")).unwrap_or_default();
+    let place = error
+        .main
+        .place
+        .as_ref()
+        .map(|place| format!("{place}: "))
+        .unwrap_or_default();
 
     json!({
         "kind": error.kind.name(),
@@ -75,7 +90,8 @@ fn write(mut to: impl Write, text: &str) {
 
 impl Output {
     pub fn new(is_json: bool) -> Self {
-        let style = ProgressStyle::with_template("{bar:24} {wide_msg}").expect("the template is valid");
+        let style =
+            ProgressStyle::with_template("{bar:24} {wide_msg}").expect("the template is valid");
         Self {
             is_json,
             fields: Map::new(),
@@ -86,8 +102,13 @@ impl Output {
     }
 
     pub fn control(&self, timeout: Option<Duration>) -> Control {
-        let (usual, is_json, printed, bar, other_bar) =
-            (Control::default(), self.is_json, self.printed.clone(), self.bar.clone(), self.bar.clone());
+        let (usual, is_json, printed, bar, other_bar) = (
+            Control::default(),
+            self.is_json,
+            self.printed.clone(),
+            self.bar.clone(),
+            self.bar.clone(),
+        );
         Control {
             build_timeout: timeout.unwrap_or(usual.build_timeout),
             frame_timeout: timeout.unwrap_or(usual.frame_timeout),
@@ -121,7 +142,8 @@ impl Output {
     /// A remark that must not end up in a table that is piped elsewhere.
     pub fn aside(&self, text: impl std::fmt::Display) {
         if !self.is_json {
-            self.bar.suspend(|| write(std::io::stderr(), &format!("{text}\n")));
+            self.bar
+                .suspend(|| write(std::io::stderr(), &format!("{text}\n")));
         }
     }
 
@@ -143,7 +165,10 @@ impl Output {
         let mut object = Map::from_iter([("format".into(), json!(1))]);
         object.append(&mut self.fields);
         object.insert("warnings".into(), std::mem::take(&mut self.warnings).into());
-        object.insert("printed".into(), std::mem::take(&mut *self.printed.lock().expect("no holder panics")).into());
+        object.insert(
+            "printed".into(),
+            std::mem::take(&mut *self.printed.lock().expect("no holder panics")).into(),
+        );
         if let Err(error) = &result {
             object.insert("error".into(), error_json(error));
             for diagnostic in &error.diagnostics() {

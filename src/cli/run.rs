@@ -14,20 +14,34 @@ use std::time::{Duration, SystemTime};
 pub fn refuse_saves(job: &Job, command: &str) -> Result<()> {
     match job.save.is_empty() {
         true => Ok(()),
-        false => {
-            Err(Error::input(format!("`clpad {command}` has nothing to save")).help("use --save with `clpad run`"))
-        }
+        false => Err(
+            Error::input(format!("`clpad {command}` has nothing to save"))
+                .help("use --save with `clpad run`"),
+        ),
     }
 }
 
 /// Honours `--save` for a command that measures, with one frame on the same device.
-pub fn save_after(context: &mut Context, session: &mut Session, setup: &Setup, job: &Job) -> Result<()> {
+pub fn save_after(
+    context: &mut Context,
+    session: &mut Session,
+    setup: &Setup,
+    job: &Job,
+) -> Result<()> {
     if job.save.is_empty() {
         return Ok(());
     }
     let prepared = session.prepare(setup, &mut Draft::default())?;
-    let report =
-        ops::run::run(session, setup, &prepared, &RunOptions { frames: 1, saves: job.save.clone(), guards: false })?;
+    let report = ops::run::run(
+        session,
+        setup,
+        &prepared,
+        &RunOptions {
+            frames: 1,
+            saves: job.save.clone(),
+            guards: false,
+        },
+    )?;
     for path in &report.saved {
         context.out.aside(format_args!("Saved {}", path.display()));
     }
@@ -37,25 +51,42 @@ pub fn save_after(context: &mut Context, session: &mut Session, setup: &Setup, j
 fn failed(summary: String, failures: Vec<Diagnostic>) -> Result<()> {
     let mut error = Error::new(ErrorKind::Check, summary);
     error.related = failures;
-    if error.related.is_empty() { Ok(()) } else { Err(error) }
+    if error.related.is_empty() {
+        Ok(())
+    } else {
+        Err(error)
+    }
 }
 
 pub fn run(context: &mut Context, job: &Job, frames: u64, watch: bool, guards: bool) -> Result<()> {
-    let (setup, options) =
-        (setup(&job.target, &job.overrides)?, RunOptions { frames, saves: job.save.clone(), guards });
+    let (setup, options) = (
+        setup(&job.target, &job.overrides)?,
+        RunOptions {
+            frames,
+            saves: job.save.clone(),
+            guards,
+        },
+    );
     let mut session = context.connect()?;
     if !watch {
         let setup = setup.pinned();
         let prepared = context.prepare(&mut session, &setup, &mut Draft::default())?;
         return once(context, &mut session, &setup, &prepared, &options);
     }
-    let ((changed, changes), hurry) = (std::sync::mpsc::channel(), context.control.cancel_frames.clone());
+    let ((changed, changes), hurry) = (
+        std::sync::mpsc::channel(),
+        context.control.cancel_frames.clone(),
+    );
     let mut watcher = Watcher::new(move || {
         // An edit ends a kernel that is stuck.
         hurry.after(Duration::from_secs(1));
         let _ = changed.send(());
     })?;
-    let outputs: Vec<_> = job.save.iter().map(|(_, path)| identity(path.as_ref())).collect();
+    let outputs: Vec<_> = job
+        .save
+        .iter()
+        .map(|(_, path)| identity(path.as_ref()))
+        .collect();
     let mut lasting = Lasting::of(session);
     loop {
         context.control.cancel_frames.clear();
@@ -63,15 +94,22 @@ pub fn run(context: &mut Context, job: &Job, frames: u64, watch: bool, guards: b
             let (setup, mut draft, began) = (setup.pinned(), Draft::default(), SystemTime::now());
             let prepared = context.prepare(session, &setup, &mut draft);
             // A file that this run writes must not start the next.
-            draft.touched.retain(|path| !outputs.contains(&identity(path)));
+            draft
+                .touched
+                .retain(|path| !outputs.contains(&identity(path)));
             if let Err(error) = watcher.follow(&draft.touched, prepared.is_err(), began) {
-                context.out.warn(&Diagnostic { severity: Severity::Warning, ..error.main.clone() });
+                context.out.warn(&Diagnostic {
+                    severity: Severity::Warning,
+                    ..error.main.clone()
+                });
             }
             once(context, session, &setup, &prepared?, &options)
         });
         context.out.finish(result);
         context.out.aside("Waiting for a change; Ctrl-C ends");
-        changes.recv().expect("the watcher lives as long as this loop");
+        changes
+            .recv()
+            .expect("the watcher lives as long as this loop");
         changes.try_iter().for_each(drop);
     }
 }
@@ -87,17 +125,27 @@ fn once(
     for warning in session.progress.warnings() {
         context.out.warn(&warning);
     }
-    let [build, run] = [prepared.compiled.build_ns, report.run_ns].map(|ns| units::duration(ns as f64));
+    let [build, run] =
+        [prepared.compiled.build_ns, report.run_ns].map(|ns| units::duration(ns as f64));
     context.out.say(format_args!(
         "Ran {} on {} in {run}, first launches included; built in {build}",
         units::count(options.frames, "frame"),
         session.device.name()
     ));
     for output in &report.outputs {
-        context.out.say(format_args!("  {}  {}  {}", output.name, output.layout, output.summary.text()));
+        context.out.say(format_args!(
+            "  {}  {}  {}",
+            output.name,
+            output.layout,
+            output.summary.text()
+        ));
     }
     for result in report.checks.iter().filter(|result| result.diff.matches()) {
-        context.out.say(format_args!("The check of `{}` passes: {}", *result.check.output, result.diff.text()));
+        context.out.say(format_args!(
+            "The check of `{}` passes: {}",
+            *result.check.output,
+            result.diff.text()
+        ));
     }
     match &report.saved[..] {
         [first, _, _, _, .., last] => context.out.say(format_args!(
@@ -166,11 +214,13 @@ pub fn sanitize(context: &mut Context, job: &Job, frames: u64) -> Result<()> {
         context.out.say(format_args!("Not checked: {what}"));
     }
     let summary = format!("found {}", units::count(report.findings.len(), "problem"));
-    context.out.say(match (report.findings.len(), report.not_checked.len()) {
-        (0, 0) => "Found no problem".into(),
-        (0, _) => "Found no problem in what was checked".into(),
-        (count, _) => format!("Found {}", units::count(count, "problem")),
-    });
+    context
+        .out
+        .say(match (report.findings.len(), report.not_checked.len()) {
+            (0, 0) => "Found no problem".into(),
+            (0, _) => "Found no problem in what was checked".into(),
+            (count, _) => format!("Found {}", units::count(count, "problem")),
+        });
     let finding = |finding: &Finding| {
         let mut entry = diagnostic_json(&finding.diagnostic);
         (entry["kind"], entry["count"]) = (json!(finding.kind), json!(finding.count));
@@ -181,5 +231,12 @@ pub fn sanitize(context: &mut Context, job: &Job, frames: u64) -> Result<()> {
         "checked": report.checked,
         "not_checked": report.not_checked,
     }));
-    failed(summary, report.findings.into_iter().map(|finding| finding.diagnostic).collect())
+    failed(
+        summary,
+        report
+            .findings
+            .into_iter()
+            .map(|finding| finding.diagnostic)
+            .collect(),
+    )
 }

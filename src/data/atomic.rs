@@ -9,18 +9,25 @@ use std::path::Path;
 /// An operating system's refusal, with the file and the next step.
 pub fn io_error(verb: &str, path: &Path, error: &io::Error) -> Error {
     let help = match error.kind() {
-        ErrorKind::NotFound => "check the path; paths in a project are relative to the project file",
+        ErrorKind::NotFound => {
+            "check the path; paths in a project are relative to the project file"
+        }
         ErrorKind::StorageFull | ErrorKind::QuotaExceeded => {
             "free some space, or save elsewhere; the old file is whole"
         }
-        ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => "check its permissions, or use another folder",
+        ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => {
+            "check its permissions, or use another folder"
+        }
         _ => "check the path",
     };
     Error::input(format!("cannot {verb} {}: {error}", path.display())).help(help)
 }
 
 /// Replaces `path` with what `fill` writes, or leaves it as it was. Links and permissions are kept.
-pub fn write_atomic(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<io::Result<()>>) -> Result<()> {
+pub fn write_atomic(
+    path: &Path,
+    fill: impl FnOnce(&mut dyn Write) -> Result<io::Result<()>>,
+) -> Result<()> {
     let failed = |error: io::Error| io_error("write", path, &error);
     let finish = |out: &mut dyn Write| {
         let mut out = BufWriter::new(out);
@@ -29,11 +36,14 @@ pub fn write_atomic(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<io:
     match fs::metadata(path) {
         // A device or a pipe must be written to, never replaced.
         Ok(old) if !old.is_file() => return finish(&mut fs::File::create(path).map_err(failed)?),
-        Ok(old) if old.permissions().readonly() => return Err(failed(ErrorKind::PermissionDenied.into())),
+        Ok(old) if old.permissions().readonly() => {
+            return Err(failed(ErrorKind::PermissionDenied.into()));
+        }
         _ => {}
     }
     let folder = path.parent().unwrap_or(Path::new(""));
-    let target = fs::canonicalize(path).or_else(|_| fs::read_link(path).map(|link| folder.join(link)));
+    let target =
+        fs::canonicalize(path).or_else(|_| fs::read_link(path).map(|link| folder.join(link)));
     fs::create_dir_all(folder).map_err(failed)?;
     let mut file = AtomicWriteFile::open(target.as_deref().unwrap_or(path)).map_err(failed)?;
     finish(&mut file)?;

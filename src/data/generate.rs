@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 
 /// FNV-1a of the resource's name.
 pub fn default_seed(name: &str) -> u64 {
-    name.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+    name.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+    })
 }
 
 /// SplitMix64, one draw for each scalar in order.
@@ -19,7 +21,11 @@ pub struct Random {
 impl Random {
     #[inline]
     pub fn bits(&self, index: usize) -> u64 {
-        let z = self.seed.wrapping_add((index as u64).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        let z = self.seed.wrapping_add(
+            (index as u64)
+                .wrapping_add(1)
+                .wrapping_mul(0x9e37_79b9_7f4a_7c15),
+        );
         let z = (z ^ (z >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         let z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
         z ^ (z >> 31)
@@ -33,33 +39,49 @@ impl Random {
             Scalar::F32 => 24,
             Scalar::F64 => 53,
             _ => {
-                let (low, high) = self.range.map_or((0, 100), |(low, high)| (low.ceil() as i128, high.ceil() as i128));
+                let (low, high) = self.range.map_or((0, 100), |(low, high)| {
+                    (low.ceil() as i128, high.ceil() as i128)
+                });
                 let value = low + i128::from(bits % (high - low).clamp(1, u64::MAX.into()) as u64);
                 return i64::try_from(value).map_or(Number::Big(value as u64), Number::Int);
             }
         };
         let unit = (bits >> (64 - precision)) as f64 / (1u64 << precision) as f64;
-        let Some((low, high)) = self.range else { return Number::Float(unit) };
+        let Some((low, high)) = self.range else {
+            return Number::Float(unit);
+        };
         let value = low + unit * (high - low);
         let mut stored = [0; 8];
         // Rounding to the scalar's precision can land on the open end of the range.
-        let rounds_to_end =
-            scalar.write(Number::Float(value), &mut stored).is_ok() && scalar.read(&stored).to_f64() >= high;
+        let rounds_to_end = scalar.write(Number::Float(value), &mut stored).is_ok()
+            && scalar.read(&stored).to_f64() >= high;
         Number::Float(if rounds_to_end { low } else { value })
     }
 }
 
 /// Stores a value as kernels see it, so that 1 is white in a normalized image.
 #[inline]
-pub fn write_sample(layout: &Layout, column: &Column, value: Number, element: &mut [u8]) -> Result<(), String> {
+pub fn write_sample(
+    layout: &Layout,
+    column: &Column,
+    value: Number,
+    element: &mut [u8],
+) -> Result<(), String> {
     let out = &mut element[column.offset..];
     match layout.image.filter(|format| format.channel.is_normalized()) {
-        Some(format) => {
-            column.scalar.write(Number::Float((value.to_f64() * layout.white()).round()), out).map_err(|_| {
+        Some(format) => column
+            .scalar
+            .write(
+                Number::Float((value.to_f64() * layout.white()).round()),
+                out,
+            )
+            .map_err(|_| {
                 let low = if column.scalar.is_signed() { -1 } else { 0 };
-                format!("{value} is outside the range of {}, {low} to 1", format.channel.name())
-            })
-        }
+                format!(
+                    "{value} is outside the range of {}, {low} to 1",
+                    format.channel.name()
+                )
+            }),
         None => column.scalar.write(value, out),
     }
 }

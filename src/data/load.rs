@@ -20,8 +20,8 @@ pub enum Format {
 
 impl Format {
     pub const EXTENSIONS: [&str; 21] = [
-        "npy", "npz", "csv", "tsv", "txt", "png", "jpg", "jpeg", "bmp", "pbm", "pgm", "ppm", "pnm", "pam", "tif",
-        "tiff", "exr", "hdr", "raw", "bin", "dat",
+        "npy", "npz", "csv", "tsv", "txt", "png", "jpg", "jpeg", "bmp", "pbm", "pgm", "ppm", "pnm",
+        "pam", "tif", "tiff", "exr", "hdr", "raw", "bin", "dat",
     ];
 
     pub fn of(path: &Path) -> Option<Self> {
@@ -34,7 +34,9 @@ impl Format {
             "txt" => Self::Text(b' '),
             "raw" | "bin" | "dat" => Self::Raw,
             "pnm" => Self::Picture(Codec::Pnm),
-            known if Self::EXTENSIONS.contains(&known) => Self::Picture(Codec::from_extension(known)?),
+            known if Self::EXTENSIONS.contains(&known) => {
+                Self::Picture(Codec::from_extension(known)?)
+            }
             _ => return None,
         })
     }
@@ -56,16 +58,27 @@ pub struct ReadOptions {
 #[derive(Debug)]
 pub enum Body {
     Memory(Vec<u8>),
-    Disk { path: PathBuf, offset: u64, len: u64 },
+    Disk {
+        path: PathBuf,
+        offset: u64,
+        len: u64,
+    },
 }
 
 impl Body {
     pub fn file(path: &Path) -> Result<Self> {
         let meta = std::fs::metadata(path).map_err(|error| io_error("read", path, &error))?;
         if !meta.is_file() {
-            return Err(Error::input(format!("{} is not a regular file", path.display())).help("name a data file"));
+            return Err(
+                Error::input(format!("{} is not a regular file", path.display()))
+                    .help("name a data file"),
+            );
         }
-        Ok(Self::Disk { path: path.into(), offset: 0, len: meta.len() })
+        Ok(Self::Disk {
+            path: path.into(),
+            offset: 0,
+            len: meta.len(),
+        })
     }
 
     pub fn len(&self) -> u64 {
@@ -93,19 +106,31 @@ impl Body {
                 bytes.drain(..start as usize);
                 Self::Memory(bytes)
             }
-            Self::Disk { path, offset, .. } => Self::Disk { path, offset: offset + start, len },
+            Self::Disk { path, offset, .. } => Self::Disk {
+                path,
+                offset: offset + start,
+                len,
+            },
         }
     }
 
     pub(super) fn into_bytes(self) -> Result<Vec<u8>> {
-        if let Self::Memory(bytes) = self { Ok(bytes) } else { self.bytes() }
+        if let Self::Memory(bytes) = self {
+            Ok(bytes)
+        } else {
+            self.bytes()
+        }
     }
 
     pub(super) fn bytes(&self) -> Result<Vec<u8>> {
         let mut bytes = super::reserve(self.len() as usize)?;
-        self.reader()?.take(self.len()).read_to_end(&mut bytes).map_err(|error| Error::input(error.to_string()))?;
+        self.reader()?
+            .take(self.len())
+            .read_to_end(&mut bytes)
+            .map_err(|error| Error::input(error.to_string()))?;
         if (bytes.len() as u64) < self.len() {
-            return Err(Error::input("the file shrank while it was read").help("run again once it is written"));
+            return Err(Error::input("the file shrank while it was read")
+                .help("run again once it is written"));
         }
         Ok(bytes)
     }
@@ -133,24 +158,30 @@ pub fn load(path: &Path, body: Body, options: &ReadOptions) -> Result<DataFile> 
         None => Format::of(path),
     };
     let loaded = match format {
-        _ if body.len() == 0 => Err(Error::input("the file is empty").help("write the data to it first")),
+        _ if body.len() == 0 => {
+            Err(Error::input("the file is empty").help("write the data to it first"))
+        }
         Some(Format::Npy) => npy::read(body),
         Some(Format::Npz) => npy::read_archive(&body, options),
-        Some(Format::Picture(codec)) => {
-            picture::read(&body, codec).map(|(picture, left_out)| DataFile::Picture(picture, left_out))
-        }
+        Some(Format::Picture(codec)) => picture::read(&body, codec)
+            .map(|(picture, left_out)| DataFile::Picture(picture, left_out)),
         Some(Format::Text(_)) if body.len() > limits::TEXT_DATA_BYTES as u64 => {
             let limit = units::bytes(limits::TEXT_DATA_BYTES as u64);
-            Err(Error::input(format!("the text is larger than the limit of {limit}")).help("save it as .npy"))
+            Err(
+                Error::input(format!("the text is larger than the limit of {limit}"))
+                    .help("save it as .npy"),
+            )
         }
-        Some(Format::Text(_)) => body
-            .into_bytes()
-            .and_then(|bytes| Table::parse(&encoding_rs::UTF_8.decode(&bytes).0, options.decimal).map(DataFile::Table)),
+        Some(Format::Text(_)) => body.into_bytes().and_then(|bytes| {
+            Table::parse(&encoding_rs::UTF_8.decode(&bytes).0, options.decimal).map(DataFile::Table)
+        }),
         Some(Format::Raw) => Ok(DataFile::Raw(body)),
-        None => Err(Error::input("its extension names no format that clpad knows").help(format!(
-            "use one of {}, or say format = \"raw\" or format = \"text\"",
-            Format::EXTENSIONS.join(", ")
-        ))),
+        None => Err(
+            Error::input("its extension names no format that clpad knows").help(format!(
+                "use one of {}, or say format = \"raw\" or format = \"text\"",
+                Format::EXTENSIONS.join(", ")
+            )),
+        ),
     };
     loaded.map_err(|error| error.context(format_args!("cannot load {}", path.display())))
 }

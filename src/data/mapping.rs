@@ -39,7 +39,9 @@ pub struct Pixel<'a> {
 
 impl Pixel<'_> {
     fn offset(&self, lane: char) -> Option<usize> {
-        self.lanes.find(lane).map(|index| index * self.scalar.size())
+        self.lanes
+            .find(lane)
+            .map(|index| index * self.scalar.size())
     }
 }
 
@@ -51,7 +53,13 @@ impl Mapping {
             offset: to.offset,
             scalar: to.scalar,
         };
-        Self { from_size, to_size, moves: from.iter().zip(to).map(pair).collect(), rescale: None, clamps: true }
+        Self {
+            from_size,
+            to_size,
+            moves: from.iter().zip(to).map(pair).collect(),
+            rescale: None,
+            clamps: true,
+        }
     }
 
     /// From `lanes` packed scalars to one vector.
@@ -63,7 +71,12 @@ impl Mapping {
     /// From a vector to its packed scalars, which drops a 3-vector's padding.
     pub fn strip(scalar: Scalar, lanes: usize) -> Self {
         let elem = Elem::Vector(scalar, lanes);
-        Self::columns(&elem.columns(), elem.size(), &elem.columns(), scalar.size() * lanes)
+        Self::columns(
+            &elem.columns(),
+            elem.size(),
+            &elem.columns(),
+            scalar.size() * lanes,
+        )
     }
 
     pub(super) fn pixels(from: Pixel<'_>, to: Pixel<'_>) -> Self {
@@ -79,8 +92,11 @@ impl Mapping {
             }
         };
         let lanes = to.lanes.char_indices().filter(|(_, lane)| *lane != '_');
-        let moves =
-            lanes.map(|(at, lane)| Move { from: input(lane), offset: at * to.scalar.size(), scalar: to.scalar });
+        let moves = lanes.map(|(at, lane)| Move {
+            from: input(lane),
+            offset: at * to.scalar.size(),
+            scalar: to.scalar,
+        });
         Self {
             from_size: from.lanes.len() * from.scalar.size(),
             to_size: to.lanes.len() * to.scalar.size(),
@@ -92,34 +108,62 @@ impl Mapping {
 
     /// Between two arrangements of the same channel type, such as `l` and `rgba`. `one` is an opaque alpha.
     pub fn channels(scalar: Scalar, from: &str, to: &str, one: f64) -> Self {
-        Self::pixels(Pixel { scalar, lanes: from, white: one }, Pixel { scalar, lanes: to, white: one })
+        Self::pixels(
+            Pixel {
+                scalar,
+                lanes: from,
+                white: one,
+            },
+            Pixel {
+                scalar,
+                lanes: to,
+                white: one,
+            },
+        )
     }
 
     pub(super) fn rescaled(self, factor: f64) -> Self {
-        Self { rescale: Some(factor), ..self }
+        Self {
+            rescale: Some(factor),
+            ..self
+        }
     }
 
     /// For pixels that keep their numbers: one that does not fit is an error. A grey made from colours is rounded.
     pub(super) fn unscaled(self, rounds: bool) -> Self {
-        Self { rescale: rounds.then_some(1.0), clamps: false, ..self }
+        Self {
+            rescale: rounds.then_some(1.0),
+            clamps: false,
+            ..self
+        }
     }
 
     fn copies(&self, step: &Move) -> Option<usize> {
         match step.from {
-            Input::At(offset, scalar) if scalar == step.scalar && self.rescale.unwrap_or(1.0) == 1.0 => Some(offset),
+            Input::At(offset, scalar)
+                if scalar == step.scalar && self.rescale.unwrap_or(1.0) == 1.0 =>
+            {
+                Some(offset)
+            }
             _ => None,
         }
     }
 
     pub fn is_identity(&self) -> bool {
-        self.from_size == self.to_size && self.moves.iter().all(|step| self.copies(step) == Some(step.offset))
+        self.from_size == self.to_size
+            && self
+                .moves
+                .iter()
+                .all(|step| self.copies(step) == Some(step.offset))
     }
 
     /// Converts whole elements. A failure gives the element's index in `from`, and the reason.
     pub fn apply(&self, from: &[u8]) -> Result<Vec<u8>, (usize, String)> {
         let mut out = vec![0; from.len() / self.from_size * self.to_size];
         for step in &self.moves {
-            let pairs = from.chunks_exact(self.from_size).zip(out.chunks_exact_mut(self.to_size));
+            let pairs = from
+                .chunks_exact(self.from_size)
+                .zip(out.chunks_exact_mut(self.to_size));
             match (self.copies(step), step.scalar.size()) {
                 (Some(at), 1) => pairs.for_each(|(from, to)| to[step.offset] = from[at]),
                 (Some(at), size) => pairs.for_each(|(from, to)| {
@@ -128,7 +172,9 @@ impl Mapping {
                 (None, _) => {
                     for (index, (from, to)) in pairs.enumerate() {
                         let value = self.value(step, from);
-                        step.scalar.write(value, &mut to[step.offset..]).map_err(|why| (index, why))?;
+                        step.scalar
+                            .write(value, &mut to[step.offset..])
+                            .map_err(|why| (index, why))?;
                     }
                 }
             }
@@ -144,17 +190,25 @@ impl Mapping {
             Input::Luma(offsets, scalar) => {
                 let [r, g, b] = offsets.map(|offset| scalar.read(&from[offset..]).to_f64());
                 // Rec. 709 weights; a grey pixel keeps its exact value.
-                Number::Float(if r == g && g == b { r } else { 0.2126 * r + 0.7152 * g + 0.0722 * b })
+                Number::Float(if r == g && g == b {
+                    r
+                } else {
+                    0.2126 * r + 0.7152 * g + 0.0722 * b
+                })
             }
         };
         match self.rescale.map(|factor| value.to_f64() * factor) {
             None => value,
             Some(scaled) if step.scalar.is_float() => Number::Float(scaled),
             // An alpha that the file lacks is as opaque as the type allows.
-            Some(scaled) if !self.clamps && !matches!(step.from, Input::Constant(_)) => Number::Float(scaled.round()),
+            Some(scaled) if !self.clamps && !matches!(step.from, Input::Constant(_)) => {
+                Number::Float(scaled.round())
+            }
             Some(scaled) => {
                 let (min, max) = step.scalar.int_range();
-                Number::Int((scaled.round() as i64).clamp(min as i64, max.min(i64::MAX.into()) as i64))
+                Number::Int(
+                    (scaled.round() as i64).clamp(min as i64, max.min(i64::MAX.into()) as i64),
+                )
             }
         }
     }

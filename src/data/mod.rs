@@ -42,26 +42,41 @@ pub struct Array {
 /// An empty buffer with room for `bytes`, or an error where a plain allocation would end the process.
 pub fn reserve(bytes: usize) -> Result<Vec<u8>> {
     let mut buffer = Vec::new();
-    buffer.try_reserve_exact(bytes).map(|()| buffer).map_err(|_| {
-        Error::limit(format!("there is no memory for {}", units::bytes(bytes as u64)))
+    buffer
+        .try_reserve_exact(bytes)
+        .map(|()| buffer)
+        .map_err(|_| {
+            Error::limit(format!(
+                "there is no memory for {}",
+                units::bytes(bytes as u64)
+            ))
             .help("use smaller data, or a .npy file, which is read and saved in pieces")
-    })
+        })
 }
 
 /// Runs of about [`CHUNK_BYTES`] that cover `len` elements of `size` bytes.
 pub fn chunks(len: usize, size: usize) -> impl Iterator<Item = Region> {
     let per_chunk = (CHUNK_BYTES / size.max(1)).max(1);
-    (0..len).step_by(per_chunk).map(move |first| Region::run(first, per_chunk.min(len - first)))
+    (0..len)
+        .step_by(per_chunk)
+        .map(move |first| Region::run(first, per_chunk.min(len - first)))
 }
 
 /// Copies the elements that `region` picks from `bytes` into `out`.
 pub fn gather(bytes: &[u8], size: usize, region: Region, out: &mut [u8]) {
-    for (row, out) in out.chunks_exact_mut((region.columns * size).max(1)).take(region.rows).enumerate() {
+    for (row, out) in out
+        .chunks_exact_mut((region.columns * size).max(1))
+        .take(region.rows)
+        .enumerate()
+    {
         let from = &bytes[(region.first + row * region.row_step) * size..];
         if region.step == 1 {
             out.copy_from_slice(&from[..out.len()]);
         } else {
-            for (out, from) in out.chunks_exact_mut(size).zip(from.chunks(region.step * size)) {
+            for (out, from) in out
+                .chunks_exact_mut(size)
+                .zip(from.chunks(region.step * size))
+            {
                 out.copy_from_slice(&from[..size]);
             }
         }

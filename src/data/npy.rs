@@ -1,7 +1,9 @@
 //! NumPy's `.npy` and `.npz`.
 
 use super::{Body, DataFile, ReadOptions, reserve};
-use crate::model::{Elem, Error, Field, Layout, Result, Scalar, StructType, limits, suggest, units};
+use crate::model::{
+    Elem, Error, Field, Layout, Result, Scalar, StructType, limits, suggest, units,
+};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 use std::io::Read;
 use std::sync::Arc;
@@ -10,14 +12,19 @@ use std::sync::Arc;
 const MOST_DEFLATED: u64 = 1032;
 
 fn damaged(why: impl std::fmt::Display) -> Error {
-    Error::input(format!("it is not a whole NumPy file: {:.200}", why.to_string()))
-        .help("save it again with numpy.save")
+    Error::input(format!(
+        "it is not a whole NumPy file: {:.200}",
+        why.to_string()
+    ))
+    .help("save it again with numpy.save")
 }
 
 /// Reads the header, which is bounded first because its parser recurses and allocates as the file says.
 fn read_header(reader: &mut dyn Read) -> Result<(NpyHeader, u64)> {
     let mut head = vec![0; 12];
-    reader.read_exact(&mut head).map_err(|_| damaged("it ends in the header"))?;
+    reader
+        .read_exact(&mut head)
+        .map_err(|_| damaged("it ends in the header"))?;
     if !head.starts_with(b"\x93NUMPY") {
         return Err(damaged("it does not start as one"));
     }
@@ -26,29 +33,59 @@ fn read_header(reader: &mut dyn Read) -> Result<(NpyHeader, u64)> {
         _ => 12 + u32::from_le_bytes([head[8], head[9], head[10], head[11]]) as usize,
     };
     if !(12..=limits::ARRAY_HEADER_BYTES).contains(&len) {
-        return Err(damaged(format_args!("its header claims {}", units::bytes(len as u64))));
+        return Err(damaged(format_args!(
+            "its header claims {}",
+            units::bytes(len as u64)
+        )));
     }
     head.resize(len, 0);
-    reader.read_exact(&mut head[12..]).map_err(|_| damaged("it ends in the header"))?;
+    reader
+        .read_exact(&mut head[12..])
+        .map_err(|_| damaged("it ends in the header"))?;
     let mut depth = 0usize;
     for byte in &head[10..] {
-        depth = (depth + usize::from(b"([{".contains(byte))).saturating_sub(usize::from(b")]}".contains(byte)));
+        depth = (depth + usize::from(b"([{".contains(byte)))
+            .saturating_sub(usize::from(b")]}".contains(byte)));
         if depth > limits::ARRAY_HEADER_DEPTH {
-            return Err(Error::input("its fields nest too deeply").help("flatten them, or save raw bytes"));
+            return Err(
+                Error::input("its fields nest too deeply").help("flatten them, or save raw bytes")
+            );
         }
     }
     let text = String::from_utf8_lossy(&head[10..]);
-    let axes = text.rsplit("shape").next().and_then(|rest| rest.split([')', ']']).next()).unwrap_or_default();
-    let mut axes = axes.split(|c: char| !c.is_ascii_digit()).filter(|axis| !axis.is_empty());
-    if axes.try_fold(1u64, |len, axis| len.checked_mul(axis.parse::<u64>().ok()?.max(1))).is_none() {
-        return Err(damaged("its header claims more elements than any file holds"));
+    let axes = text
+        .rsplit("shape")
+        .next()
+        .and_then(|rest| rest.split([')', ']']).next())
+        .unwrap_or_default();
+    let mut axes = axes
+        .split(|c: char| !c.is_ascii_digit())
+        .filter(|axis| !axis.is_empty());
+    if axes
+        .try_fold(1u64, |len, axis| {
+            len.checked_mul(axis.parse::<u64>().ok()?.max(1))
+        })
+        .is_none()
+    {
+        return Err(damaged(
+            "its header claims more elements than any file holds",
+        ));
     }
-    Ok((NpyHeader::from_reader(&head[..]).map_err(damaged)?, len as u64))
+    Ok((
+        NpyHeader::from_reader(&head[..]).map_err(damaged)?,
+        len as u64,
+    ))
 }
 
 /// The element type, and its array bounds. `swaps` gathers the offset and size of each big-endian scalar.
-fn convert(dtype: &DType, offset: usize, swaps: &mut Vec<(usize, usize)>) -> Result<(Elem, Vec<usize>)> {
-    let too_large = || Error::input("one of its elements is too large").help("move the long axis into the shape");
+fn convert(
+    dtype: &DType,
+    offset: usize,
+    swaps: &mut Vec<(usize, usize)>,
+) -> Result<(Elem, Vec<usize>)> {
+    let too_large = || {
+        Error::input("one of its elements is too large").help("move the long axis into the shape")
+    };
     match dtype {
         DType::Plain(ty) => {
             let size = ty.size_field() as usize;
@@ -58,10 +95,13 @@ fn convert(dtype: &DType, offset: usize, swaps: &mut Vec<(usize, usize)>) -> Res
                 other => (1, other.to_str()),
             };
             let code = format!("{letter}{}", size / lanes);
-            let scalar = Scalar::ALL.into_iter().find(|&scalar| type_code(scalar) == code).ok_or_else(|| {
-                Error::input(format!("OpenCL has no type for NumPy's `{ty}`"))
-                    .help("convert it to numbers first, as in array.astype(\"float32\")")
-            })?;
+            let scalar = Scalar::ALL
+                .into_iter()
+                .find(|&scalar| type_code(scalar) == code)
+                .ok_or_else(|| {
+                    Error::input(format!("OpenCL has no type for NumPy's `{ty}`"))
+                        .help("convert it to numbers first, as in array.astype(\"float32\")")
+                })?;
             if ty.endianness() == Endianness::Big {
                 swaps.extend((0..lanes).map(|lane| (offset + lane * scalar.size(), scalar.size())));
             }
@@ -75,7 +115,11 @@ fn convert(dtype: &DType, offset: usize, swaps: &mut Vec<(usize, usize)>) -> Res
             if count == 0 || count.saturating_mul(stride) > 8 * limits::STRUCT_SCALARS {
                 return Err(too_large());
             }
-            swaps.extend((0..count).flat_map(|i| inner_swaps.iter().map(move |(at, size)| (at + i * stride, *size))));
+            swaps.extend((0..count).flat_map(|i| {
+                inner_swaps
+                    .iter()
+                    .map(move |(at, size)| (at + i * stride, *size))
+            }));
             dims.insert(0, count);
             Ok((elem, dims))
         }
@@ -83,12 +127,19 @@ fn convert(dtype: &DType, offset: usize, swaps: &mut Vec<(usize, usize)>) -> Res
             let (mut size, mut fields) = (0, Vec::new());
             for member in members {
                 match &member.dtype {
-                    DType::Plain(ty) if ty.type_char() == TypeChar::RawData && member.name.is_empty() => {
+                    DType::Plain(ty)
+                        if ty.type_char() == TypeChar::RawData && member.name.is_empty() =>
+                    {
                         size += ty.size_field().min(u32::MAX.into()) as usize;
                     }
                     dtype => {
                         let (elem, dims) = convert(dtype, offset + size, swaps)?;
-                        let field = Field { name: member.name.clone(), offset: size, elem, dims };
+                        let field = Field {
+                            name: member.name.clone(),
+                            offset: size,
+                            elem,
+                            dims,
+                        };
                         size += field.count() * field.elem.size();
                         fields.push(field);
                     }
@@ -100,7 +151,14 @@ fn convert(dtype: &DType, offset: usize, swaps: &mut Vec<(usize, usize)>) -> Res
             if fields.is_empty() {
                 return Err(damaged("a record has no fields"));
             }
-            Ok((Elem::Struct(Arc::new(StructType { name: "record".into(), size, fields })), Vec::new()))
+            Ok((
+                Elem::Struct(Arc::new(StructType {
+                    name: "record".into(),
+                    size,
+                    fields,
+                })),
+                Vec::new(),
+            ))
         }
     }
 }
@@ -120,22 +178,39 @@ impl Head {
         let (header, start) = read_header(reader)?;
         let mut swaps = Vec::new();
         let (elem, dims) = convert(&header.dtype(), 0, &mut swaps)?;
-        let mut shape: Vec<usize> = header.shape().iter().map(|&axis| axis as usize).chain(dims).collect();
+        let mut shape: Vec<usize> = header
+            .shape()
+            .iter()
+            .map(|&axis| axis as usize)
+            .chain(dims)
+            .collect();
         if shape.is_empty() {
             shape.push(1);
         }
         let layout = Layout::new(elem, shape, None).map_err(damaged)?;
         let (needed, held) = (layout.size_bytes() as u64, file_bytes.saturating_sub(start));
         if needed > held {
-            return Err(damaged(format_args!("its header claims {layout}, {needed} bytes, but it holds {held}")));
+            return Err(damaged(format_args!(
+                "its header claims {layout}, {needed} bytes, but it holds {held}"
+            )));
         }
         let is_transposed = header.order() == Order::Fortran && layout.shape.len() > 1;
-        Ok(Self { layout, start, swaps, is_transposed })
+        Ok(Self {
+            layout,
+            start,
+            swaps,
+            is_transposed,
+        })
     }
 
     /// Makes the elements little-endian and in C order.
     fn into_file(self, elements: Body) -> Result<DataFile> {
-        let Self { layout, swaps, is_transposed, .. } = self;
+        let Self {
+            layout,
+            swaps,
+            is_transposed,
+            ..
+        } = self;
         if swaps.is_empty() && !is_transposed {
             return Ok(DataFile::Array(layout, elements));
         }
@@ -163,7 +238,9 @@ fn to_c_order(fortran: &[u8], layout: &Layout) -> Result<Vec<u8>> {
     let mut out = reserve(fortran.len())?;
     out.resize(fortran.len(), 0);
     for (index, element) in fortran.chunks_exact(size).enumerate() {
-        let (_, at) = layout.shape.iter().fold((index, 0), |(rest, at), axis| (rest / axis, at * axis + rest % axis));
+        let (_, at) = layout.shape.iter().fold((index, 0), |(rest, at), axis| {
+            (rest / axis, at * axis + rest % axis)
+        });
         out[at * size..][..size].copy_from_slice(element);
     }
     Ok(out)
@@ -171,32 +248,49 @@ fn to_c_order(fortran: &[u8], layout: &Layout) -> Result<Vec<u8>> {
 
 pub fn read_archive(body: &Body, options: &ReadOptions) -> Result<DataFile> {
     let mut archive = zip::ZipArchive::new(body.reader()?).map_err(damaged)?;
-    let entries = archive.file_names().filter_map(|name| Some(name.ok()?.strip_suffix(".npy")?.to_owned()));
+    let entries = archive
+        .file_names()
+        .filter_map(|name| Some(name.ok()?.strip_suffix(".npy")?.to_owned()));
     let names: Vec<String> = entries.collect();
     let name = match (&options.array, &names[..]) {
         (Some(name), _) if !names.contains(name) => {
-            return Err(Error::input(format!("it has no array `{name}`")).maybe_help(suggest(name, &names)));
+            return Err(
+                Error::input(format!("it has no array `{name}`")).maybe_help(suggest(name, &names))
+            );
         }
         (Some(name), _) | (None, [name]) => name,
         (None, _) if names.contains(&options.resource) => &options.resource,
         (None, _) => {
-            return Err(Error::input(format!("it holds {}: {}", units::count(names.len(), "array"), names.join(", ")))
-                .help("choose one with array = \"NAME\", or FILE.npz:NAME on the command line"));
+            return Err(Error::input(format!(
+                "it holds {}: {}",
+                units::count(names.len(), "array"),
+                names.join(", ")
+            ))
+            .help("choose one with array = \"NAME\", or FILE.npz:NAME on the command line"));
         }
     };
     let mut entry = archive.by_name(&format!("{name}.npy")).map_err(damaged)?;
     let size = entry.size();
     if size > limits::DECODED_BYTES {
         let limit = units::bytes(limits::DECODED_BYTES);
-        return Err(Error::input(format!("`{name}` unpacks to more than the limit of {limit}")).help("save it as .npy"));
+        return Err(Error::input(format!(
+            "`{name}` unpacks to more than the limit of {limit}"
+        ))
+        .help("save it as .npy"));
     }
     if size > body.len().saturating_mul(MOST_DEFLATED) {
-        return Err(damaged(format_args!("`{name}` claims {size} bytes, in a file of {}", body.len())));
+        return Err(damaged(format_args!(
+            "`{name}` claims {size} bytes, in a file of {}",
+            body.len()
+        )));
     }
     let head = Head::read(&mut entry, size)?;
     let (needed, mut bytes) = (head.layout.size_bytes(), reserve(head.layout.size_bytes())?);
     // Reading on to the end is what checks the CRC.
-    entry.take(needed as u64 + 1).read_to_end(&mut bytes).map_err(damaged)?;
+    entry
+        .take(needed as u64 + 1)
+        .read_to_end(&mut bytes)
+        .map_err(damaged)?;
     if bytes.len() < needed {
         return Err(damaged(format_args!("`{name}` ends early")));
     }
@@ -205,24 +299,38 @@ pub fn read_archive(body: &Body, options: &ReadOptions) -> Result<DataFile> {
 }
 
 fn type_code(scalar: Scalar) -> String {
-    let letter = if scalar.is_float() { 'f' } else { ['u', 'i'][usize::from(scalar.is_signed())] };
+    let letter = if scalar.is_float() {
+        'f'
+    } else {
+        ['u', 'i'][usize::from(scalar.is_signed())]
+    };
     format!("{letter}{}", scalar.size())
 }
 
 fn tuple(axes: &[usize]) -> String {
-    format!("({}{})", units::join(axes, ", "), if axes.len() == 1 { "," } else { "" })
+    format!(
+        "({}{})",
+        units::join(axes, ", "),
+        if axes.len() == 1 { "," } else { "" }
+    )
 }
 
 /// A struct keeps its device layout, with unnamed fields for the padding, as NumPy writes it.
 fn descr(elem: &Elem) -> String {
     let def = match elem {
         Elem::Vector(scalar, _) => {
-            return format!("'{}{}'", if scalar.size() == 1 { '|' } else { '<' }, type_code(*scalar));
+            return format!(
+                "'{}{}'",
+                if scalar.size() == 1 { '|' } else { '<' },
+                type_code(*scalar)
+            );
         }
         Elem::Struct(def) => def,
     };
     let (mut parts, mut end) = (Vec::new(), 0);
-    let pad = |parts: &mut Vec<String>, gap: usize| parts.extend((gap > 0).then(|| format!("('', '|V{gap}')")));
+    let pad = |parts: &mut Vec<String>, gap: usize| {
+        parts.extend((gap > 0).then(|| format!("('', '|V{gap}')")))
+    };
     for field in &def.fields {
         pad(&mut parts, field.offset - end);
         let mut dims = field.dims.clone();
@@ -233,8 +341,16 @@ fn descr(elem: &Elem) -> String {
             Some((scalar, 2..)) => dims.push(field.elem.size() / scalar.size()),
             _ => {}
         }
-        let shape = if dims.is_empty() { String::new() } else { format!(", {}", tuple(&dims)) };
-        let name = field.name.replace('\\', "\\\\").replace('\'', "\\'").replace('\n', "\\n");
+        let shape = if dims.is_empty() {
+            String::new()
+        } else {
+            format!(", {}", tuple(&dims))
+        };
+        let name = field
+            .name
+            .replace('\\', "\\\\")
+            .replace('\'', "\\'")
+            .replace('\n', "\\n");
         parts.push(format!("('{name}', {}{shape})", descr(&field.elem)));
         end = field.offset + size;
     }
@@ -244,13 +360,30 @@ fn descr(elem: &Elem) -> String {
 
 /// The header for `layout`; a vector's lanes become the last axis.
 pub fn header(layout: &Layout) -> Vec<u8> {
-    let lanes = layout.elem.vector().map(|(_, lanes)| lanes).filter(|&lanes| lanes > 1);
+    let lanes = layout
+        .elem
+        .vector()
+        .map(|(_, lanes)| lanes)
+        .filter(|&lanes| lanes > 1);
     let shape: Vec<usize> = layout.shape.iter().copied().chain(lanes).collect();
-    let text = format!("{{'descr': {}, 'fortran_order': False, 'shape': {}, }}", descr(&layout.elem), tuple(&shape));
-    let (version, length_bytes) = if text.is_ascii() && text.len() < 65_000 { (1, 2) } else { (3, 4) };
+    let text = format!(
+        "{{'descr': {}, 'fortran_order': False, 'shape': {}, }}",
+        descr(&layout.elem),
+        tuple(&shape)
+    );
+    let (version, length_bytes) = if text.is_ascii() && text.len() < 65_000 {
+        (1, 2)
+    } else {
+        (3, 4)
+    };
     let start = 8 + length_bytes;
     let total = (start + text.len() + 1).next_multiple_of(64);
-    let mut out = [b"\x93NUMPY", &[version, 0][..], &(total - start).to_le_bytes()[..length_bytes]].concat();
+    let mut out = [
+        b"\x93NUMPY",
+        &[version, 0][..],
+        &(total - start).to_le_bytes()[..length_bytes],
+    ]
+    .concat();
     out.extend(text.bytes());
     out.resize(total - 1, b' ');
     out.push(b'\n');

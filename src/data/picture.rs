@@ -5,7 +5,9 @@ use super::{Array, Body};
 use crate::model::{Error, Layout, Result, Scalar, limits, units};
 use bytemuck::{cast_slice, pod_collect_to_vec};
 use image::codecs::pnm::{PnmEncoder, PnmSubtype, SampleEncoding};
-use image::{ColorType, DynamicImage, ImageBuffer, ImageDecoder, ImageFormat as Codec, ImageReader};
+use image::{
+    ColorType, DynamicImage, ImageBuffer, ImageDecoder, ImageFormat as Codec, ImageReader,
+};
 use std::io::{Cursor, Read, Seek};
 use std::path::Path;
 use tiff::decoder::DecodingResult;
@@ -25,13 +27,26 @@ fn damaged(why: impl std::fmt::Display) -> Error {
         .help("export it again, as a plain grey or RGB PNG")
 }
 
-fn check_size(width: u32, height: u32, decoded_bytes: u64, body: &Body, codec: Option<Codec>) -> Result<()> {
+fn check_size(
+    width: u32,
+    height: u32,
+    decoded_bytes: u64,
+    body: &Body,
+    codec: Option<Codec>,
+) -> Result<()> {
     if decoded_bytes > limits::DECODED_BYTES {
         let limit = units::bytes(limits::DECODED_BYTES);
-        Err(Error::input(format!("{width} × {height} pixels are more than the limit of {limit}"))
-            .help("crop or tile it"))
-    } else if decoded_bytes > body.len().saturating_mul(tightest_packing(codec)) || decoded_bytes == 0 {
-        Err(damaged(format_args!("its header claims {width} × {height} pixels, in {}", units::bytes(body.len()))))
+        Err(Error::input(format!(
+            "{width} × {height} pixels are more than the limit of {limit}"
+        ))
+        .help("crop or tile it"))
+    } else if decoded_bytes > body.len().saturating_mul(tightest_packing(codec))
+        || decoded_bytes == 0
+    {
+        Err(damaged(format_args!(
+            "its header claims {width} × {height} pixels, in {}",
+            units::bytes(body.len())
+        )))
     } else {
         // The decoders allocate this much at once, and would abort.
         super::reserve(decoded_bytes as usize).map(drop)
@@ -45,25 +60,39 @@ fn lacks_end(mut jpeg: &[u8]) -> bool {
         if marker == 0xda {
             return !jpeg.windows(2).any(|pair| pair == [0xff, 0xd9]);
         }
-        jpeg = jpeg.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default();
+        jpeg = jpeg
+            .get(2 + usize::from(u16::from_be_bytes([high, low]))..)
+            .unwrap_or_default();
     }
     false
 }
 
 /// Gives the picture, and what of the file was left out.
 pub fn read(body: &Body, codec: Codec) -> Result<(Array, Option<String>)> {
-    let mut reader = ImageReader::with_format(body.reader()?, codec).with_guessed_format().map_err(damaged)?;
+    let mut reader = ImageReader::with_format(body.reader()?, codec)
+        .with_guessed_format()
+        .map_err(damaged)?;
     let codec = reader.format();
     let mut left_out = None;
     if codec == Some(Codec::Tiff) {
         let mut decoder = tiff::decoder::Decoder::new(body.reader()?).map_err(damaged)?;
-        left_out = decoder.more_images().then(|| "only the first page is loaded".into());
-        let is_turned = decoder.find_tag_unsigned::<u16>(tiff::tags::Tag::Orientation).is_ok_and(|tag| tag > Some(1));
+        left_out = decoder
+            .more_images()
+            .then(|| "only the first page is loaded".into());
+        let is_turned = decoder
+            .find_tag_unsigned::<u16>(tiff::tags::Tag::Orientation)
+            .is_ok_and(|tag| tag > Some(1));
         if let Some((grey, left_out)) = read_grey_tiff(decoder, body)? {
-            return Ok((grey, left_out.or(is_turned.then(|| "its orientation tag is not applied".into()))));
+            return Ok((
+                grey,
+                left_out.or(is_turned.then(|| "its orientation tag is not applied".into())),
+            ));
         }
     } else if codec == Some(Codec::Jpeg) && lacks_end(&body.bytes()?) {
-        left_out = Some("the file has no end marker, so it may be cut short, with grey for what is missing".into());
+        left_out = Some(
+            "the file has no end marker, so it may be cut short, with grey for what is missing"
+                .into(),
+        );
     }
     let mut allowed = image::Limits::default();
     allowed.max_alloc = Some(limits::DECODED_BYTES);
@@ -81,9 +110,16 @@ pub fn read(body: &Body, codec: Codec) -> Result<(Array, Option<String>)> {
         ColorType::Rgb16 | ColorType::Rgba16 => (Scalar::U16, image.into_rgba16().into()),
         _ => (Scalar::F32, image.into_rgba32f().into()),
     };
-    let shape = vec![image.height() as usize, image.width() as usize, image.color().channel_count().into()];
+    let shape = vec![
+        image.height() as usize,
+        image.width() as usize,
+        image.color().channel_count().into(),
+    ];
     Ok((
-        Array { layout: Layout::new(scalar.into(), shape, None).map_err(damaged)?, bytes: image.into_bytes() },
+        Array {
+            layout: Layout::new(scalar.into(), shape, None).map_err(damaged)?,
+            bytes: image.into_bytes(),
+        },
         left_out,
     ))
 }
@@ -97,13 +133,21 @@ fn read_grey_tiff(
     allowed.decoding_buffer_size = limits::DECODED_BYTES as usize;
     allowed.intermediate_buffer_size = body.len() as usize;
     let mut decoder = decoder.with_limits(allowed);
-    let colour @ tiff::ColorType::Gray(bits @ 8..) = decoder.colortype().map_err(damaged)? else { return Ok(None) };
+    let colour @ tiff::ColorType::Gray(bits @ 8..) = decoder.colortype().map_err(damaged)? else {
+        return Ok(None);
+    };
     let (width, height) = decoder.dimensions().map_err(damaged)?;
     let (mut bytes, mut pages) = (Vec::new(), 0);
     loop {
         pages += 1;
         let pixels = u64::from(width) * u64::from(height);
-        check_size(width, height, pixels.saturating_mul(pages * u64::from(bits / 8)), body, Some(Codec::Tiff))?;
+        check_size(
+            width,
+            height,
+            pixels.saturating_mul(pages * u64::from(bits / 8)),
+            body,
+            Some(Codec::Tiff),
+        )?;
         macro_rules! append {
             ($($variant:ident)*) => { match decoder.read_image().map_err(damaged)? {
                 $(DecodingResult::$variant(page) => {
@@ -116,19 +160,29 @@ fn read_grey_tiff(
         let has_more = decoder.more_images();
         let stacks = has_more && {
             decoder.next_image().map_err(damaged)?;
-            decoder.dimensions().ok() == Some((width, height)) && decoder.colortype().ok() == Some(colour)
+            decoder.dimensions().ok() == Some((width, height))
+                && decoder.colortype().ok() == Some(colour)
         };
         if !stacks {
-            let shape = (pages > 1).then_some(pages as usize).into_iter().chain([height as usize, width as usize, 1]);
+            let shape = (pages > 1).then_some(pages as usize).into_iter().chain([
+                height as usize,
+                width as usize,
+                1,
+            ]);
             let layout = Layout::new(scalar.into(), shape.collect(), None).map_err(damaged)?;
             return match layout.size_bytes() == bytes.len() {
                 true => {
                     let left_out = has_more.then(|| {
-                        format!("page {} has another size or type, so it and the rest are left out", pages + 1)
+                        format!(
+                            "page {} has another size or type, so it and the rest are left out",
+                            pages + 1
+                        )
                     });
                     Ok(Some((Array { layout, bytes }, left_out)))
                 }
-                false => Err(damaged(format_args!("{bits} bits a pixel are not supported"))),
+                false => Err(damaged(format_args!(
+                    "{bits} bits a pixel are not supported"
+                ))),
             };
         }
     }
@@ -136,11 +190,16 @@ fn read_grey_tiff(
 
 /// How a resource is read as a picture: its lanes, and its pages, height and width.
 pub fn as_picture(layout: &Layout, codec: Codec) -> Result<(Pixel<'static>, [usize; 3])> {
-    let refuse = |why: &str| Err(Error::input(format!("{layout} {why}")).help("save it as .npy or .csv"));
-    let Some((scalar, lanes @ ..=4)) = layout.elem.vector() else { return refuse("does not hold pixels") };
+    let refuse =
+        |why: &str| Err(Error::input(format!("{layout} {why}")).help("save it as .npy or .csv"));
+    let Some((scalar, lanes @ ..=4)) = layout.elem.vector() else {
+        return refuse("does not hold pixels");
+    };
     let (lanes, shape) = match (layout.image, lanes, &layout.shape[..]) {
         (Some(format), ..) => (format.order.lanes(), &layout.shape[..]),
-        (None, 1, [_, _, channels @ (1 | 3 | 4)]) => (["l", "", "rgb", "rgba"][channels - 1], &layout.shape[..2]),
+        (None, 1, [_, _, channels @ (1 | 3 | 4)]) => {
+            (["l", "", "rgb", "rgba"][channels - 1], &layout.shape[..2])
+        }
         (None, _, shape) => (["l", "rg", "rgb_", "rgba"][lanes - 1], shape),
     };
     let lanes = match lanes {
@@ -155,12 +214,20 @@ pub fn as_picture(layout: &Layout, codec: Codec) -> Result<(Pixel<'static>, [usi
         [_] => return refuse("has one axis, and a picture needs a shape of [height, width]"),
         _ => return refuse("has too many axes for this format"),
     };
-    Ok((Pixel { scalar, lanes, white: layout.white() }, extent))
+    Ok((
+        Pixel {
+            scalar,
+            lanes,
+            white: layout.white(),
+        },
+        extent,
+    ))
 }
 
 /// The file's bytes. Values are kept where the format can hold them, and otherwise scaled and clamped.
 pub fn encode(array: &Array, codec: Codec, path: &Path) -> Result<Vec<u8>> {
-    let failed = |why: &dyn std::fmt::Display| Error::input(why.to_string()).help("save it as .npy");
+    let failed =
+        |why: &dyn std::fmt::Display| Error::input(why.to_string()).help("save it as .npy");
     let (from, [pages, height, width]) = as_picture(&array.layout, codec)?;
     let (Ok(width), Ok(height)) = (u32::try_from(width), u32::try_from(height)) else {
         return Err(failed(&"it is too large for a picture"));
@@ -184,7 +251,14 @@ pub fn encode(array: &Array, codec: Codec, path: &Path) -> Result<Vec<u8>> {
         (Codec::Png | Codec::Tiff | Codec::Pnm, Scalar::U16) => (Scalar::U16, 65535.0),
         _ => (Scalar::U8, 255.0),
     };
-    let mapping = Mapping::pixels(from, Pixel { scalar, lanes, white });
+    let mapping = Mapping::pixels(
+        from,
+        Pixel {
+            scalar,
+            lanes,
+            white,
+        },
+    );
     let bytes = if mapping.is_identity() {
         array.bytes.clone()
     } else {
@@ -194,13 +268,15 @@ pub fn encode(array: &Array, codec: Codec, path: &Path) -> Result<Vec<u8>> {
     if codec == Codec::Tiff && grey {
         let mut encoder = TiffEncoder::new(&mut out).map_err(|why| failed(&why))?;
         for page in bytes.chunks(bytes.len() / pages) {
-            write_grey_tiff(&mut encoder, scalar, width, height, page).map_err(|why| failed(&why))?;
+            write_grey_tiff(&mut encoder, scalar, width, height, page)
+                .map_err(|why| failed(&why))?;
         }
         return Ok(out.into_inner());
     }
     macro_rules! image {
         ($variant:ident) => {
-            ImageBuffer::from_raw(width, height, pod_collect_to_vec(&bytes)).map(DynamicImage::$variant)
+            ImageBuffer::from_raw(width, height, pod_collect_to_vec(&bytes))
+                .map(DynamicImage::$variant)
         };
     }
     let image = match (scalar, lanes.len()) {
@@ -214,18 +290,29 @@ pub fn encode(array: &Array, codec: Codec, path: &Path) -> Result<Vec<u8>> {
         _ => image!(ImageRgba32F),
     };
     let image = image.expect("the mapping gives one pixel for each element");
-    let subtype = if lanes == "l" { PnmSubtype::Graymap } else { PnmSubtype::Pixmap };
+    let subtype = if lanes == "l" {
+        PnmSubtype::Graymap
+    } else {
+        PnmSubtype::Pixmap
+    };
     match codec {
         Codec::Pnm if extension != "pam" && scalar == Scalar::U16 => {
             // The encoder has 16 bits only for PAM.
             let magic = if lanes == "l" { 5 } else { 6 };
-            let samples = bytes.chunks_exact(2).flat_map(|sample| [sample[1], sample[0]]);
-            return Ok(format!("P{magic}\n{width} {height}\n65535\n").bytes().chain(samples).collect());
+            let samples = bytes
+                .chunks_exact(2)
+                .flat_map(|sample| [sample[1], sample[0]]);
+            return Ok(format!("P{magic}\n{width} {height}\n65535\n")
+                .bytes()
+                .chain(samples)
+                .collect());
         }
-        Codec::Pnm if extension != "pam" => {
-            image.write_with_encoder(PnmEncoder::new(&mut out).with_subtype(subtype(SampleEncoding::Binary)))
-        }
-        Codec::Jpeg => image.write_with_encoder(image::codecs::jpeg::JpegEncoder::new_with_quality(&mut out, 95)),
+        Codec::Pnm if extension != "pam" => image.write_with_encoder(
+            PnmEncoder::new(&mut out).with_subtype(subtype(SampleEncoding::Binary)),
+        ),
+        Codec::Jpeg => image.write_with_encoder(
+            image::codecs::jpeg::JpegEncoder::new_with_quality(&mut out, 95),
+        ),
         _ => image.write_to(&mut out, codec),
     }
     .map_err(|why| failed(&why))?;
@@ -261,11 +348,21 @@ fn write_grey_tiff(
 /// An opaque picture in which the values from `low` to `high` go from black to white.
 pub fn to_rgba8(array: &Array, (low, high): (f64, f64)) -> Result<image::RgbaImage> {
     let (from, [_, height, width]) = as_picture(&array.layout, Codec::Png)?;
-    let wide =
-        Mapping::pixels(from, Pixel { scalar: Scalar::F64, lanes: "rgb", white: from.white }).apply(&array.bytes);
+    let wide = Mapping::pixels(
+        from,
+        Pixel {
+            scalar: Scalar::F64,
+            lanes: "rgb",
+            white: from.white,
+        },
+    )
+    .apply(&array.bytes);
     let wide: Vec<f64> = pod_collect_to_vec(&wide.expect("a double holds any value"));
     let level = |value: f64| ((value - low) / (high - low) * 255.0).round() as u8;
-    let bytes = wide.chunks_exact(3).flat_map(|rgb| [level(rgb[0]), level(rgb[1]), level(rgb[2]), 255]).collect();
+    let bytes = wide
+        .chunks_exact(3)
+        .flat_map(|rgb| [level(rgb[0]), level(rgb[1]), level(rgb[2]), 255])
+        .collect();
     ImageBuffer::from_raw(width as u32, height as u32, bytes)
         .ok_or_else(|| Error::input("it is too large for a picture"))
 }

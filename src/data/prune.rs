@@ -12,7 +12,15 @@ fn size(path: &Path) -> u64 {
 
 /// Removes the oldest entries of `folder` until at most `most` entries and `most_bytes` are left.
 pub fn prune(folder: &Path, most: usize, most_bytes: u64) {
-    prune_paths(fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()), most, most_bytes);
+    prune_paths(
+        fs::read_dir(folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path()),
+        most,
+        most_bytes,
+    );
 }
 
 pub fn prune_paths(paths: impl Iterator<Item = PathBuf>, most: usize, most_bytes: u64) {
@@ -39,9 +47,14 @@ mod tests {
         for age in 0..5 {
             let file = std::fs::File::create(folder.path().join(age.to_string())).unwrap();
             file.set_len(10).unwrap();
-            file.set_modified(SystemTime::now() - Duration::from_secs(100 * age)).unwrap();
+            file.set_modified(SystemTime::now() - Duration::from_secs(100 * age))
+                .unwrap();
         }
-        let left = || (0..5).filter(|age| folder.path().join(age.to_string()).exists()).collect::<Vec<_>>();
+        let left = || {
+            (0..5)
+                .filter(|age| folder.path().join(age.to_string()).exists())
+                .collect::<Vec<_>>()
+        };
         super::prune(folder.path(), 4, 1000);
         assert_eq!(left(), [0, 1, 2, 3]);
         super::prune(folder.path(), 4, 25);

@@ -61,7 +61,11 @@ impl Summary {
             self.sum += float;
             self.finite += 1;
         } else {
-            *(if float.is_nan() { &mut self.nan } else { &mut self.infinite }) += 1;
+            *(if float.is_nan() {
+                &mut self.nan
+            } else {
+                &mut self.infinite
+            }) += 1;
             self.first_bad = Some(self.first_bad.map_or(index, |first| first.min(index)));
         }
     }
@@ -72,11 +76,21 @@ impl Summary {
 
     /// "min 0, max 1, mean 0.5, 3 NaN".
     pub fn text(&self) -> String {
-        let show =
-            |value: Number| if let Number::Float(float) = value { units::brief(float) } else { value.to_string() };
+        let show = |value: Number| {
+            if let Number::Float(float) = value {
+                units::brief(float)
+            } else {
+                value.to_string()
+            }
+        };
         let mut parts = Vec::new();
         if let Some(((min, max), mean)) = self.range.zip(self.mean()) {
-            parts.push(format!("min {}, max {}, mean {}", show(min), show(max), units::brief(mean)));
+            parts.push(format!(
+                "min {}, max {}, mean {}",
+                show(min),
+                show(max),
+                units::brief(mean)
+            ));
         }
         parts.extend((self.nan > 0).then(|| format!("{} NaN", self.nan)));
         parts.extend((self.infinite > 0).then(|| format!("{} infinite", self.infinite)));
@@ -91,7 +105,13 @@ fn blocks(bytes: &[u8], size: usize) -> impl Iterator<Item = (usize, &[u8])> {
 }
 
 /// Adds to `summary` a run of elements, the first of which has the index `start`.
-pub fn summarise(summary: &mut Summary, start: usize, bytes: &[u8], elem: &Elem, columns: &[Column]) {
+pub fn summarise(
+    summary: &mut Summary,
+    start: usize,
+    bytes: &[u8],
+    elem: &Elem,
+    columns: &[Column],
+) {
     let asked: HashSet<usize> = columns.iter().map(|column| column.offset).collect();
     let mut others = elem.columns();
     others.retain(|column| column.scalar.is_float() && !asked.contains(&column.offset));
@@ -105,15 +125,26 @@ pub fn summarise(summary: &mut Summary, start: usize, bytes: &[u8], elem: &Elem,
             });
         }
         for column in columns {
-            scan!(block, elem.size(), column, |index, value| summary.add(start + first + index, value));
+            scan!(block, elem.size(), column, |index, value| summary
+                .add(start + first + index, value));
         }
     }
 }
 
 /// Adds each finite value to its count, of equal parts of `low..=high`.
-pub fn histogram(counts: &mut [u64], bytes: &[u8], elem: &Elem, columns: &[Column], (low, high): (f64, f64)) {
+pub fn histogram(
+    counts: &mut [u64],
+    bytes: &[u8],
+    elem: &Elem,
+    columns: &[Column],
+    (low, high): (f64, f64),
+) {
     let bins = counts.len();
-    let scale = if high > low { bins as f64 / (high - low) } else { 0.0 };
+    let scale = if high > low {
+        bins as f64 / (high - low)
+    } else {
+        0.0
+    };
     let mut count = |_, value: Number| {
         if value.to_f64().is_finite() {
             counts[(((value.to_f64() - low) * scale) as usize).min(bins - 1)] += 1;
@@ -130,7 +161,13 @@ pub fn histogram(counts: &mut [u64], bytes: &[u8], elem: &Elem, columns: &[Colum
 pub type Bucket = [(usize, f64); 2];
 
 /// Thins one column for a plot without losing a spike: the extremes of each run of `width` elements, in order.
-pub fn buckets(start: usize, bytes: &[u8], elem: &Elem, column: &Column, width: usize) -> Vec<Bucket> {
+pub fn buckets(
+    start: usize,
+    bytes: &[u8],
+    elem: &Elem,
+    column: &Column,
+    width: usize,
+) -> Vec<Bucket> {
     let extremes = |(first, run): (usize, &[u8])| {
         let (mut low, mut high) = ((0, f64::INFINITY), (0, f64::NEG_INFINITY));
         scan!(run, elem.size(), column, |index, value: Number| {
@@ -142,7 +179,15 @@ pub fn buckets(start: usize, bytes: &[u8], elem: &Elem, column: &Column, width: 
                 high = (first + index, value);
             }
         });
-        low.1.is_finite().then_some(if low.0 <= high.0 { [low, high] } else { [high, low] })
+        low.1.is_finite().then_some(if low.0 <= high.0 {
+            [low, high]
+        } else {
+            [high, low]
+        })
     };
-    (start..).step_by(width).zip(bytes.chunks(width * elem.size())).filter_map(extremes).collect()
+    (start..)
+        .step_by(width)
+        .zip(bytes.chunks(width * elem.size()))
+        .filter_map(extremes)
+        .collect()
 }

@@ -8,7 +8,11 @@ use std::sync::Arc;
 
 fn read(path: &Path, layout: &Layout) -> Result<Array> {
     let file = Arc::new(load(path, Body::file(path)?, &ReadOptions::default())?);
-    let want = Want::Buffer { elem: Some(layout.elem.clone()), convert: false, shape: Some(layout.shape.clone()) };
+    let want = Want::Buffer {
+        elem: Some(layout.elem.clone()),
+        convert: false,
+        shape: Some(layout.shape.clone()),
+    };
     fit(&file, &want)?.to_array()
 }
 
@@ -16,25 +20,41 @@ fn read(path: &Path, layout: &Layout) -> Result<Array> {
 fn values(array: &Array) -> Vec<Vec<u8>> {
     let columns = array.layout.elem.columns();
     let elements = array.bytes.chunks(array.layout.elem.size());
-    elements.flat_map(|e| columns.iter().map(|c| e[c.offset..][..c.scalar.size()].to_vec())).collect()
+    elements
+        .flat_map(|e| {
+            columns
+                .iter()
+                .map(|c| e[c.offset..][..c.scalar.size()].to_vec())
+        })
+        .collect()
 }
 
 /// Random bits, but for NaNs, whose payload text cannot hold.
 fn noise(elem: Elem, shape: Vec<usize>, seed: u64) -> Array {
     let layout = Layout::new(elem, shape, None).unwrap();
     let (columns, random) = (layout.elem.columns(), Random { seed, range: None });
-    let value = |index, lane: usize| match columns[lane].scalar.read(&random.bits(index * 64 + lane).to_le_bytes()) {
+    let value = |index, lane: usize| match columns[lane]
+        .scalar
+        .read(&random.bits(index * 64 + lane).to_le_bytes())
+    {
         Number::Float(float) if float.is_nan() => Ok(Number::Float(f64::INFINITY)),
         value => Ok(value),
     };
-    Array { bytes: generate(&layout, Region::run(0, layout.len()), value).unwrap(), layout }
+    Array {
+        bytes: generate(&layout, Region::run(0, layout.len()), value).unwrap(),
+        layout,
+    }
 }
 
 fn round_trip(array: &Array, extension: &str) -> Array {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join(format!("data.{extension}"));
-    save(&path, "data", Old::Keep, &array.layout, &mut |region| Ok(array.pick(region))).unwrap();
-    read(&path, &array.layout).unwrap_or_else(|error| panic!("{} as {extension}: {error}", array.layout))
+    save(&path, "data", Old::Keep, &array.layout, &mut |region| {
+        Ok(array.pick(region))
+    })
+    .unwrap();
+    read(&path, &array.layout)
+        .unwrap_or_else(|error| panic!("{} as {extension}: {error}", array.layout))
 }
 
 proptest! {
@@ -97,7 +117,11 @@ fn tables_read_the_same_however_they_were_saved() {
     ] {
         let table = Table::parse(text, None).unwrap_or_else(|error| panic!("{text:?}: {error}"));
         let cells: Vec<f64> = table.cells.iter().map(|cell| cell.to_f64()).collect();
-        assert_eq!((table.shape(), cells), (vec![2, 2], vec![1.5, -2.0, 1234.25, 4.0]), "{text:?}");
+        assert_eq!(
+            (table.shape(), cells),
+            (vec![2, 2], vec![1.5, -2.0, 1234.25, 4.0]),
+            "{text:?}"
+        );
     }
 }
 
@@ -117,7 +141,10 @@ fn holes_and_doubts_in_tables_are_named() {
         ("v\n#####\n2.5\n", "row 2, column 1 holds `#####`"),
         ("x,y\n1.5,2\n#####,3\n", "row 3, column 1 holds `#####`"),
         ("x,y\n#####,#####\n1.5,2\n", "row 2, column 1 holds `#####`"),
-        ("x,y\n#VALUE!,#REF!\n1.5,2\n", "row 2, column 1 holds `#VALUE!`"),
+        (
+            "x,y\n#VALUE!,#REF!\n1.5,2\n",
+            "row 2, column 1 holds `#VALUE!`",
+        ),
         ("1.5 #####\n2.5 #####\n", "row 1, column 2 holds `#####`"),
         ("x y\n1.5 2\n2.5 #####\n", "row 3, column 2 holds `#####`"),
         ("v\n< 5\n1\n", "row 2, column 1 holds `< 5`"),
@@ -126,9 +153,15 @@ fn holes_and_doubts_in_tables_are_named() {
         ("v\nabout 1.5\n1\n", "row 2, column 1 holds `about 1.5`"),
         ("v\n１．５\n1\n", "row 2, column 1 holds `１．５`"),
         ("v\n<0.01\n1\n", "row 2, column 1 holds `<0.01`"),
-        ("a\tb\n1 234,5\t2 345,5\n", "separate columns, or mark thousands"),
+        (
+            "a\tb\n1 234,5\t2 345,5\n",
+            "separate columns, or mark thousands",
+        ),
         ("v\n1 234\n2 345\n", "separate columns, or mark thousands"),
-        ("a;b\n1.234;2.500\n987;12\n", "points could mark decimals or thousands"),
+        (
+            "a;b\n1.234;2.500\n987;12\n",
+            "points could mark decimals or thousands",
+        ),
         ("1.5;2,5\n", "has a decimal point, but"),
     ] {
         let message = Table::parse(text, None).unwrap_err().to_string();
@@ -141,70 +174,166 @@ fn holes_and_doubts_in_tables_are_named() {
         "Mask\n0 255\n0 128\n",
         "Mask\n 12  255\n255  128\n",
     ] {
-        assert_eq!(Table::parse(clear, None).unwrap().shape(), [2, 2], "{clear:?}");
+        assert_eq!(
+            Table::parse(clear, None).unwrap().shape(),
+            [2, 2],
+            "{clear:?}"
+        );
     }
-    assert_eq!(Table::parse("Measurements\nSensor 1\n1.5\n2\n", None).unwrap().shape(), [2]);
-    for (text, is_noted) in [(",v\n0,1.5\n1,2\n", false), (",v\n1,1.5\n2,2\n", false), (",v\n400,1.5\n410,2\n", true)] {
+    assert_eq!(
+        Table::parse("Measurements\nSensor 1\n1.5\n2\n", None)
+            .unwrap()
+            .shape(),
+        [2]
+    );
+    for (text, is_noted) in [
+        (",v\n0,1.5\n1,2\n", false),
+        (",v\n1,1.5\n2,2\n", false),
+        (",v\n400,1.5\n410,2\n", true),
+    ] {
         let file = Arc::new(DataFile::Table(Table::parse(text, None).unwrap()));
-        let fitted = fit(&file, &Want::Buffer { elem: Some(Scalar::F32.into()), convert: false, shape: None }).unwrap();
-        assert_eq!((fitted.layout.len(), fitted.note.is_some()), (2, is_noted), "{text:?}");
+        let fitted = fit(
+            &file,
+            &Want::Buffer {
+                elem: Some(Scalar::F32.into()),
+                convert: false,
+                shape: None,
+            },
+        )
+        .unwrap();
+        assert_eq!(
+            (fitted.layout.len(), fitted.note.is_some()),
+            (2, is_noted),
+            "{text:?}"
+        );
     }
     let told = Table::parse("value\n1,5\n2,25\n", Some(DecimalMark::Comma)).unwrap();
     assert_eq!(told.cells, [Number::Float(1.5), Number::Float(2.25)]);
 }
 
 fn npy(header: &str, data: &[u8]) -> Result<Arc<DataFile>> {
-    let bytes = [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data].concat();
-    load(Path::new("a.npy"), Body::Memory(bytes), &ReadOptions::default()).map(Arc::new)
+    let bytes = [
+        b"\x93NUMPY\x01\x00",
+        &(header.len() as u16).to_le_bytes()[..],
+        header.as_bytes(),
+        data,
+    ]
+    .concat();
+    load(
+        Path::new("a.npy"),
+        Body::Memory(bytes),
+        &ReadOptions::default(),
+    )
+    .map(Arc::new)
 }
 
 #[test]
 fn big_endian_fortran_arrays_arrive_in_c_order() {
-    let file = npy("{'descr': '>i2', 'fortran_order': True, 'shape': (2, 3), }", &[0, 1, 0, 4, 0, 2, 0, 5, 0, 3, 0, 6]);
-    let fitted = fit(&file.unwrap(), &Want::Buffer { elem: None, convert: false, shape: None }).unwrap();
-    assert_eq!(fitted.to_array().unwrap().bytes, [1, 0, 2, 0, 3, 0, 4, 0, 5, 0, 6, 0]);
+    let file = npy(
+        "{'descr': '>i2', 'fortran_order': True, 'shape': (2, 3), }",
+        &[0, 1, 0, 4, 0, 2, 0, 5, 0, 3, 0, 6],
+    );
+    let fitted = fit(
+        &file.unwrap(),
+        &Want::Buffer {
+            elem: None,
+            convert: false,
+            shape: None,
+        },
+    )
+    .unwrap();
+    assert_eq!(
+        fitted.to_array().unwrap().bytes,
+        [1, 0, 2, 0, 3, 0, 4, 0, 5, 0, 6, 0]
+    );
 }
 
 #[test]
 fn a_type_changes_only_when_asked() {
-    let file = npy("{'descr': '<f8', 'fortran_order': False, 'shape': (1,), }", &0.1f64.to_le_bytes()).unwrap();
-    let want = |convert| Want::Buffer { elem: Some(Scalar::F32.into()), convert, shape: None };
-    assert!(fit(&file, &want(false)).unwrap_err().main.help.as_ref().unwrap().contains("type = \"float\""));
-    assert_eq!(fit(&file, &want(true)).unwrap().to_array().unwrap().bytes, 0.1f32.to_le_bytes());
+    let file = npy(
+        "{'descr': '<f8', 'fortran_order': False, 'shape': (1,), }",
+        &0.1f64.to_le_bytes(),
+    )
+    .unwrap();
+    let want = |convert| Want::Buffer {
+        elem: Some(Scalar::F32.into()),
+        convert,
+        shape: None,
+    };
+    assert!(
+        fit(&file, &want(false))
+            .unwrap_err()
+            .main
+            .help
+            .as_ref()
+            .unwrap()
+            .contains("type = \"float\"")
+    );
+    assert_eq!(
+        fit(&file, &want(true)).unwrap().to_array().unwrap().bytes,
+        0.1f32.to_le_bytes()
+    );
 }
 
 #[test]
 fn headers_that_lie_are_refused() {
-    for shape in
-        ["(1000000,)", "(4294967296, 4294967296, 4294967296)", &format!("{}1{}", "(".repeat(9000), ")".repeat(9000))]
-    {
+    for shape in [
+        "(1000000,)",
+        "(4294967296, 4294967296, 4294967296)",
+        &format!("{}1{}", "(".repeat(9000), ")".repeat(9000)),
+    ] {
         let header = format!("{{'descr': '<f4', 'fortran_order': False, 'shape': {shape}, }}");
         assert!(npy(&header, &[0; 8]).is_err());
     }
-    let huge = load(Path::new("a.pgm"), Body::Memory(b"P5 60000 60000 255 x".to_vec()), &ReadOptions::default());
-    assert!(huge.unwrap_err().to_string().contains("claims 60000 × 60000 pixels"));
+    let huge = load(
+        Path::new("a.pgm"),
+        Body::Memory(b"P5 60000 60000 255 x".to_vec()),
+        &ReadOptions::default(),
+    );
+    assert!(
+        huge.unwrap_err()
+            .to_string()
+            .contains("claims 60000 × 60000 pixels")
+    );
 }
 
 #[test]
 fn random_data_is_splitmix64() {
     // The generator's published first outputs for seed 1234567.
-    let random = Random { seed: 1234567, range: None };
-    assert_eq!([random.bits(0), random.bits(1)], [6457827717110365317, 3203168211198807973]);
+    let random = Random {
+        seed: 1234567,
+        range: None,
+    };
+    assert_eq!(
+        [random.bits(0), random.bits(1)],
+        [6457827717110365317, 3203168211198807973]
+    );
     assert_eq!(random.draw(0, Scalar::I32), Number::Int(17));
-    assert_eq!(random.draw(1, Scalar::F32), Number::Float((3203168211198807973u64 >> 40) as f64 / 16777216.0));
+    assert_eq!(
+        random.draw(1, Scalar::F32),
+        Number::Float((3203168211198807973u64 >> 40) as f64 / 16777216.0)
+    );
     assert_eq!(default_seed("a"), 0xaf63dc4c8601ec8c);
 }
 
 #[test]
 fn summaries_count_what_is_not_finite_and_plots_keep_spikes() {
-    let bytes: Vec<u8> =
-        [1.0f32, f32::NAN, 9.0, -4.0, f32::INFINITY, 2.0].iter().flat_map(|v| v.to_le_bytes()).collect();
+    let bytes: Vec<u8> = [1.0f32, f32::NAN, 9.0, -4.0, f32::INFINITY, 2.0]
+        .iter()
+        .flat_map(|v| v.to_le_bytes())
+        .collect();
     let elem = Elem::from(Scalar::F32);
     let (mut summary, mut counts) = (Summary::default(), [0; 2]);
     summarise(&mut summary, 0, &bytes, &elem, &elem.columns());
     histogram(&mut counts, &bytes, &elem, &elem.columns(), (-4.0, 9.0));
-    assert_eq!((summary.text().as_str(), summary.first_bad), ("min -4, max 9, mean 2, 1 NaN, 1 infinite", Some(1)));
-    assert_eq!(buckets(0, &bytes, &elem, &elem.columns()[0], 6), [[(2, 9.0), (3, -4.0)]]);
+    assert_eq!(
+        (summary.text().as_str(), summary.first_bad),
+        ("min -4, max 9, mean 2, 1 NaN, 1 infinite", Some(1))
+    );
+    assert_eq!(
+        buckets(0, &bytes, &elem, &elem.columns()[0], 6),
+        [[(2, 9.0), (3, -4.0)]]
+    );
     assert_eq!(counts, [3, 1]);
 }
 
@@ -221,8 +350,19 @@ fn saves_keep_links_and_permissions_and_failures_keep_the_old_file() {
     assert!(link.is_symlink());
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o640);
 
-    let full = write_atomic(&link, |out| Ok(out.write_all(b"half").and(Err(std::io::ErrorKind::StorageFull.into()))));
-    assert!(full.unwrap_err().main.help.as_ref().unwrap().contains("free some space"));
+    let full = write_atomic(&link, |out| {
+        Ok(out
+            .write_all(b"half")
+            .and(Err(std::io::ErrorKind::StorageFull.into())))
+    });
+    assert!(
+        full.unwrap_err()
+            .main
+            .help
+            .as_ref()
+            .unwrap()
+            .contains("free some space")
+    );
     std::fs::set_permissions(&file, std::fs::Permissions::from_mode(0o444)).unwrap();
     assert!(write_bytes(&link, b"newer").is_err());
     assert_eq!(std::fs::read(&file).unwrap(), b"new");

@@ -8,7 +8,10 @@ use std::fs;
 use std::path::PathBuf;
 
 fn path(kind: &str, key: Key) -> PathBuf {
-    folders::cache().join(kind).join(format!("{}.json", Key::of(&(key, crate::protocol::VERSION))))
+    folders::cache().join(kind).join(format!(
+        "{}.json",
+        Key::of(&(key, crate::protocol::VERSION))
+    ))
 }
 
 /// A torn or outdated entry does not parse, and so counts as missing.

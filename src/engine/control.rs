@@ -10,7 +10,10 @@ pub struct Cancel(Arc<Mutex<Option<Instant>>>);
 
 impl Cancel {
     pub fn after(&self, grace: Duration) {
-        let (mut due, at) = (self.0.lock().expect("no holder panics"), Instant::now() + grace);
+        let (mut due, at) = (
+            self.0.lock().expect("no holder panics"),
+            Instant::now() + grace,
+        );
         *due = Some(due.map_or(at, |due| due.min(at)));
     }
 
@@ -67,6 +70,9 @@ impl Default for Control {
 impl Control {
     /// The same, for runs whose printed text would only repeat another's.
     pub fn silent(&self) -> Self {
-        Self { printed: Arc::new(|_| ()), ..self.clone() }
+        Self {
+            printed: Arc::new(|_| ()),
+            ..self.clone()
+        }
     }
 }

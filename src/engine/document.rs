@@ -55,12 +55,18 @@ impl Document {
         };
         document.splice(0, 0, &text);
         document.moves.clear();
-        Self { revision: 0, ..document }
+        Self {
+            revision: 0,
+            ..document
+        }
     }
 
     pub fn open(path: PathBuf) -> Result<Self> {
         let bytes = files::read_bytes(&path, limits::SOURCE_BYTES)?;
-        Ok(Self { had_file: bytes.is_some(), ..Self::new(path, bytes.unwrap_or_default()) })
+        Ok(Self {
+            had_file: bytes.is_some(),
+            ..Self::new(path, bytes.unwrap_or_default())
+        })
     }
 
     pub fn text(&self) -> &str {
@@ -68,7 +74,11 @@ impl Document {
     }
 
     pub fn name(&self) -> String {
-        self.path.file_name().unwrap_or_default().to_string_lossy().into()
+        self.path
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into()
     }
 
     pub fn is_edited(&self) -> bool {
@@ -86,7 +96,11 @@ impl Document {
     /// The bytes of a line, counted from 0, without its break.
     pub fn line(&self, line: usize) -> Range<usize> {
         let line = line.min(self.line_count() - 1);
-        self.line_starts[line]..self.line_starts.get(line + 1).map_or(self.text.len(), |next| next - 1)
+        self.line_starts[line]
+            ..self
+                .line_starts
+                .get(line + 1)
+                .map_or(self.text.len(), |next| next - 1)
     }
 
     pub fn line_at(&self, at: usize) -> usize {
@@ -102,7 +116,10 @@ impl Document {
         for start in &mut self.line_starts[last..] {
             *start = *start + new.len() - len;
         }
-        self.line_starts.splice(first..last, new.match_indices('\n').map(|(offset, _)| at + offset + 1));
+        self.line_starts.splice(
+            first..last,
+            new.match_indices('\n').map(|(offset, _)| at + offset + 1),
+        );
         self.text.replace_range(at..at + len, new);
         self.moves.push((at, len, new.len()));
         self.revision += 1;
@@ -113,10 +130,16 @@ impl Document {
         if self.text[range.clone()] == *new {
             return;
         }
-        let is_recent =
-            self.last_edit.replace(Instant::now()).is_some_and(|last| last.elapsed() < Duration::from_millis(700));
-        let is_keystroke = new.chars().count() + self.text[range.clone()].chars().count() == 1 && new != "\n";
-        let follows = self.undo.last().is_some_and(|last| last.at + last.new.len() == range.end);
+        let is_recent = self
+            .last_edit
+            .replace(Instant::now())
+            .is_some_and(|last| last.elapsed() < Duration::from_millis(700));
+        let is_keystroke =
+            new.chars().count() + self.text[range.clone()].chars().count() == 1 && new != "\n";
+        let follows = self
+            .undo
+            .last()
+            .is_some_and(|last| last.at + last.new.len() == range.end);
         self.undo.push(Change {
             at: range.start,
             old: self.text[range.clone()].into(),
@@ -130,10 +153,18 @@ impl Document {
     /// Replaces only what differs, so that cursors elsewhere stay where they are.
     pub fn set_text(&mut self, new: &str) {
         let same = |pairs: &mut dyn Iterator<Item = (char, char)>| {
-            pairs.take_while(|(a, b)| a == b).map(|(c, _)| c.len_utf8()).sum::<usize>()
+            pairs
+                .take_while(|(a, b)| a == b)
+                .map(|(c, _)| c.len_utf8())
+                .sum::<usize>()
         };
         let start = same(&mut self.text.chars().zip(new.chars()));
-        let end = same(&mut self.text[start..].chars().rev().zip(new[start..].chars().rev()));
+        let end = same(
+            &mut self.text[start..]
+                .chars()
+                .rev()
+                .zip(new[start..].chars().rev()),
+        );
         self.last_edit = None;
         self.replace(start..self.text.len() - end, &new[start..new.len() - end]);
         self.last_edit = None;
@@ -165,7 +196,9 @@ impl Document {
     /// Takes in what another program wrote, unless that would cost unsaved edits.
     /// The text of a file that is gone counts as unsaved.
     pub fn refresh(&mut self) {
-        let Ok(read) = files::read_bytes(&self.path, limits::SOURCE_BYTES) else { return };
+        let Ok(read) = files::read_bytes(&self.path, limits::SOURCE_BYTES) else {
+            return;
+        };
         self.is_gone = read.is_none() && self.had_file;
         let Some(bytes) = read else { return };
         let is_harmless = self.text == self.disk.1 || source::decode(&bytes) == self.text;
@@ -190,7 +223,9 @@ impl Document {
 
     /// Ends a conflict with the disk's text or with the editor's. Taking the disk's can be undone.
     pub fn settle(&mut self, take_disk: bool) {
-        let Some(bytes) = self.conflict.take() else { return };
+        let Some(bytes) = self.conflict.take() else {
+            return;
+        };
         self.disk = (bytes.clone(), source::decode(&bytes));
         if take_disk {
             self.set_text(&self.disk.1.clone());
@@ -200,8 +235,11 @@ impl Document {
     pub fn save(&mut self) -> Result<()> {
         self.refresh();
         if self.has_conflict() {
-            return Err(Error::input(format!("{} changed on disk, so it was not saved", self.name()))
-                .help("choose which text to keep, above the editor"));
+            return Err(Error::input(format!(
+                "{} changed on disk, so it was not saved",
+                self.name()
+            ))
+            .help("choose which text to keep, above the editor"));
         }
         let bytes = source::encode_like(&self.disk.0, &self.text);
         write_bytes(&self.path, &bytes)?;
@@ -234,7 +272,10 @@ mod tests {
         assert_eq!(std::fs::read(&path).unwrap(), b"my two\r\n");
         std::fs::remove_file(&path).unwrap();
         document.refresh();
-        assert!(document.is_edited(), "the only copy of a deleted file is unsaved");
+        assert!(
+            document.is_edited(),
+            "the only copy of a deleted file is unsaved"
+        );
     }
 
     #[test]
@@ -251,7 +292,10 @@ mod tests {
         restored("old", Some(&base)).save().unwrap();
         let mut document = restored("theirs", Some(&base));
         assert!(document.save().is_err() && document.text() == "mine");
-        assert!(restored("theirs", Some(&document.base())).has_conflict(), "after a second kill too");
+        assert!(
+            restored("theirs", Some(&document.base())).has_conflict(),
+            "after a second kill too"
+        );
         document.settle(true);
         assert_eq!((document.text(), document.is_edited()), ("theirs", false));
     }

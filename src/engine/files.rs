@@ -37,14 +37,24 @@ pub fn identity(path: &Path) -> PathBuf {
             out
         });
     }
-    let real = dunce::canonicalize(path).or_else(|_| std::path::absolute(path)).unwrap_or(path.into());
-    let inside = std::env::current_dir().ok().and_then(|here| Some(real.strip_prefix(here).ok()?.to_owned()));
-    inside.filter(|inside| !inside.as_os_str().is_empty()).unwrap_or(real)
+    let real = dunce::canonicalize(path)
+        .or_else(|_| std::path::absolute(path))
+        .unwrap_or(path.into());
+    let inside = std::env::current_dir()
+        .ok()
+        .and_then(|here| Some(real.strip_prefix(here).ok()?.to_owned()));
+    inside
+        .filter(|inside| !inside.as_os_str().is_empty())
+        .unwrap_or(real)
 }
 
 pub(super) fn builtin(path: &Path) -> Option<Vec<u8>> {
     let path = identity(path).to_string_lossy().replace('\\', "/");
-    let file = match path.strip_prefix(BUILTIN)?.trim_start_matches('/').split_once('/')? {
+    let file = match path
+        .strip_prefix(BUILTIN)?
+        .trim_start_matches('/')
+        .split_once('/')?
+    {
         ("presets", name) => Presets::get(name),
         ("kernels", name) => Kernels::get(name),
         ("assets", name) => Assets::get(name),
@@ -61,7 +71,10 @@ pub fn read_bytes(path: &Path, most: usize) -> Result<Option<Vec<u8>>> {
     let failed = |error| io_error("read", path, &error);
     match path.metadata() {
         Err(error)
-            if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidInput) =>
+            if matches!(
+                error.kind(),
+                ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidInput
+            ) =>
         {
             Ok(None)
         }
@@ -70,8 +83,11 @@ pub fn read_bytes(path: &Path, most: usize) -> Result<Option<Vec<u8>>> {
         Ok(meta) if !meta.is_file() => Ok(None),
         Ok(meta) if meta.len() > most as u64 => {
             let (size, most) = (units::bytes(meta.len()), units::bytes(most as u64));
-            Err(Error::input(format!("{} is {size}, more than the limit of {most}", path.display()))
-                .help("move large tables into data files"))
+            Err(Error::input(format!(
+                "{} is {size}, more than the limit of {most}",
+                path.display()
+            ))
+            .help("move large tables into data files"))
         }
         Ok(_) => {
             let mut bytes = Vec::new();
@@ -102,7 +118,8 @@ impl DataCache {
         files.retain(|_, (_, file)| {
             Arc::strong_count(file) > 1 || matches!(**file, DataFile::Array(_, Body::Disk { .. }))
         });
-        let body = builtin(path).map_or_else(|| Body::file(path), |bytes| Ok(Body::Memory(bytes)))?;
+        let body =
+            builtin(path).map_or_else(|| Body::file(path), |bytes| Ok(Body::Memory(bytes)))?;
         let opened = (key, Arc::new(data::load(path, body, options)?));
         files.insert(name, opened.clone());
         Ok(opened)

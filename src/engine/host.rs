@@ -14,23 +14,36 @@ pub struct Host {
 }
 
 fn own_ssh() -> Option<String> {
-    std::env::var("CLPAD_SSH").ok().filter(|ssh| !ssh.trim().is_empty())
+    std::env::var("CLPAD_SSH")
+        .ok()
+        .filter(|ssh| !ssh.trim().is_empty())
 }
 
 impl Host {
     pub fn new(name: &str, program: Option<&str>) -> Result<Self> {
         // OpenSSH hands the name to a shell in ProxyCommand and Match exec.
         let is_plain = |c: char| c.is_alphanumeric() || "._-@:%[]+/".contains(c);
-        if name.is_empty() || name.split('@').any(|part| part.starts_with('-')) || !name.chars().all(is_plain) {
-            return Err(Error::input(format!("`{name}` is not a host's name"))
-                .help("give a name as ssh takes it, such as user@box; options go in ~/.ssh/config"));
+        if name.is_empty()
+            || name.split('@').any(|part| part.starts_with('-'))
+            || !name.chars().all(is_plain)
+        {
+            return Err(Error::input(format!("`{name}` is not a host's name")).help(
+                "give a name as ssh takes it, such as user@box; options go in ~/.ssh/config",
+            ));
         }
-        Ok(Self { name: name.into(), program: program.unwrap_or("clpad").into() })
+        Ok(Self {
+            name: name.into(),
+            program: program.unwrap_or("clpad").into(),
+        })
     }
 
     pub(super) fn command(&self) -> Result<Command> {
-        let (home, rest) = self.program.strip_prefix("~/").map_or(("", &*self.program), |rest| ("~/", rest));
-        let program = shlex::try_quote(rest).map_err(|_| Error::input("the remote path holds a NUL"))?;
+        let (home, rest) = self
+            .program
+            .strip_prefix("~/")
+            .map_or(("", &*self.program), |rest| ("~/", rest));
+        let program =
+            shlex::try_quote(rest).map_err(|_| Error::input("the remote path holds a NUL"))?;
         let mut command = match own_ssh() {
             Some(ssh) => system::user_command(&ssh),
             None => {
@@ -44,30 +57,45 @@ impl Host {
     }
 
     pub(super) fn lost(&self, why: &str) -> Error {
-        Error::new(ErrorKind::Device, format!("the link to {} dropped{why}", self.name))
-            .help("check the network and the host; the next run connects again")
+        Error::new(
+            ErrorKind::Device,
+            format!("the link to {} dropped{why}", self.name),
+        )
+        .help("check the network and the host; the next run connects again")
     }
 
     /// Why ssh ended with `code`, before any worker answered. `last_words` is empty, or starts with a colon.
     pub(super) fn unreached(&self, code: Option<i32>, last_words: &str) -> Error {
         let Self { name, program } = self;
         match code {
-            Some(126 | 127) => {
-                Error::new(ErrorKind::Device, format!("`{program}` cannot be run on {name}{last_words}"))
-                    .help("install clpad there, or name it with --remote-clpad PATH")
-            }
-            _ => Error::new(ErrorKind::Device, format!("no worker answered on {name}{last_words}"))
-                .help(format!("check that `{} {name} {program} --version` works", own_ssh().unwrap_or("ssh".into()))),
+            Some(126 | 127) => Error::new(
+                ErrorKind::Device,
+                format!("`{program}` cannot be run on {name}{last_words}"),
+            )
+            .help("install clpad there, or name it with --remote-clpad PATH"),
+            _ => Error::new(
+                ErrorKind::Device,
+                format!("no worker answered on {name}{last_words}"),
+            )
+            .help(format!(
+                "check that `{} {name} {program} --version` works",
+                own_ssh().unwrap_or("ssh".into())
+            )),
         }
     }
 
     /// Why ssh ended with `code`, after a worker answered. Its own failures are 255.
     pub(super) fn ended(&self, code: Option<i32>, last_words: &str) -> Error {
-        let Some(code) = code.filter(|code| (1..128).contains(code) || Ending::of_exit_code(*code).is_some()) else {
+        let Some(code) =
+            code.filter(|code| (1..128).contains(code) || Ending::of_exit_code(*code).is_some())
+        else {
             return self.lost(last_words);
         };
         let cause = Ending::of_exit_code(code).map_or("crashed", Ending::text);
-        Error::new(ErrorKind::Crash, format!("the worker on {} {cause}{last_words}", self.name))
+        Error::new(
+            ErrorKind::Crash,
+            format!("the worker on {} {cause}{last_words}", self.name),
+        )
     }
 }
 

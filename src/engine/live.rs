@@ -62,7 +62,12 @@ pub struct News {
 
 impl News {
     fn forget_project(&mut self) {
-        self.events.retain(|event| !matches!(event, Event::Drafted(..) | Event::Loaded(_) | Event::Failed(_)));
+        self.events.retain(|event| {
+            !matches!(
+                event,
+                Event::Drafted(..) | Event::Loaded(_) | Event::Failed(_)
+            )
+        });
         (self.answers, self.progress, self.printed) = Default::default();
     }
 }
@@ -100,19 +105,40 @@ impl Live {
         route: Option<Route>,
         wake: impl Fn() + Send + Sync + 'static,
     ) -> Self {
-        let (outbox, (commands, received)) = (Outbox { news: Arc::default(), wake: Arc::new(wake) }, channel());
+        let (outbox, (commands, received)) = (
+            Outbox {
+                news: Arc::default(),
+                wake: Arc::new(wake),
+            },
+            channel(),
+        );
         let printer = outbox.clone();
         let printed = Arc::new(move |text: &str| {
-            printer.post(|news| news.printed += if news.printed.len() <= limits::PRINTED_BYTES { text } else { "" })
+            printer.post(|news| {
+                news.printed += if news.printed.len() <= limits::PRINTED_BYTES {
+                    text
+                } else {
+                    ""
+                }
+            })
         });
-        let control = Control { printed, ..Control::default() };
+        let control = Control {
+            printed,
+            ..Control::default()
+        };
         let (own_outbox, own_control) = (outbox.clone(), control.clone());
         let (alive, ended) = channel();
         std::thread::spawn(move || {
-            runner::Runner::new(own_outbox, own_control, state_folder, card, route).serve(&received);
+            runner::Runner::new(own_outbox, own_control, state_folder, card, route)
+                .serve(&received);
             drop(alive);
         });
-        Self { commands, outbox, control, ended }
+        Self {
+            commands,
+            outbox,
+            control,
+            ended,
+        }
     }
 
     pub fn send(&self, command: Command) {
@@ -143,7 +169,14 @@ impl Live {
         if closings > 0 {
             news.forget_project();
         }
-        std::mem::replace(&mut news, News { busy, closings, ..News::default() })
+        std::mem::replace(
+            &mut news,
+            News {
+                busy,
+                closings,
+                ..News::default()
+            },
+        )
     }
 }
 
@@ -166,7 +199,11 @@ mod tests {
     fn a_first_frame_that_is_cut_short_is_marked_only_by_stop() {
         let folder = tempfile::tempdir().unwrap();
         let source = folder.path().join("k.cl");
-        std::fs::write(&source, "kernel void k(global volatile int* out) { while (!out[0]) {} }").unwrap();
+        std::fs::write(
+            &source,
+            "kernel void k(global volatile int* out) { while (!out[0]) {} }",
+        )
+        .unwrap();
         let mut setup = Setup::new(Target::of_file(&source));
         setup.launch.invent = true;
         let until = |live: &Live, is_done: &dyn Fn(News) -> bool| {
@@ -179,15 +216,24 @@ mod tests {
         let running = || {
             let live = Live::start(folder.path().into(), None, None, || ());
             live.send(Command::Device(crate::testing::pocl().into()));
-            live.send(Command::Load { setup: setup.clone().into(), keep_state: false });
-            until(&live, &|news| news.busy.is_some_and(|(what, _)| what == "Running"));
+            live.send(Command::Load {
+                setup: setup.clone().into(),
+                keep_state: false,
+            });
+            until(&live, &|news| {
+                news.busy.is_some_and(|(what, _)| what == "Running")
+            });
             live
         };
         let marks = || folder.path().join("crashed").read_dir().unwrap().count();
         let marks_after = |end: fn(&Live)| {
             let live = running();
             end(&live);
-            until(&live, &|news| news.events.iter().any(|event| matches!(event, Event::Failed(_))));
+            until(&live, &|news| {
+                news.events
+                    .iter()
+                    .any(|event| matches!(event, Event::Failed(_)))
+            });
             marks()
         };
         drop(running());
@@ -197,11 +243,21 @@ mod tests {
             assert!(quit.elapsed() < Duration::from_secs(60), "quitting");
             std::thread::sleep(Duration::from_millis(10));
         }
-        assert_eq!(marks_after(|live| live.outdate(Duration::ZERO)), 0, "editing");
+        assert_eq!(
+            marks_after(|live| live.outdate(Duration::ZERO)),
+            0,
+            "editing"
+        );
         let live = running();
         live.close();
         until(&live, &|news| {
-            assert!(!news.events.iter().any(|event| matches!(event, Event::Failed(_))), "news of a closed project");
+            assert!(
+                !news
+                    .events
+                    .iter()
+                    .any(|event| matches!(event, Event::Failed(_))),
+                "news of a closed project"
+            );
             news.closings == 0
         });
         assert_eq!(marks(), 0, "closing");

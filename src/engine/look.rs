@@ -21,7 +21,9 @@ pub enum Source {
 impl PartialEq for Source {
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Resource(a), Self::Resource(b)) | (Self::Expected(a), Self::Expected(b)) => a == b,
+            (Self::Resource(a), Self::Resource(b)) | (Self::Expected(a), Self::Expected(b)) => {
+                a == b
+            }
             (Self::Kept(a), Self::Kept(b)) => Arc::ptr_eq(a, b),
             (Self::Difference(a), Self::Difference(b)) => a == b,
             _ => false,
@@ -86,9 +88,10 @@ impl Looker {
         let array = Arc::new(match source {
             Source::Kept(array) => return Ok(array.clone()),
             Source::Resource(name) => session.read_all(find(session, name)?)?,
-            Source::Difference(pair) => {
-                data::difference(&*self.whole(session, &pair[0])?, &*self.whole(session, &pair[1])?)?
-            }
+            Source::Difference(pair) => data::difference(
+                &*self.whole(session, &pair[0])?,
+                &*self.whole(session, &pair[1])?,
+            )?,
             Source::Expected(name) => {
                 let (output, loaded) = (find(session, name)?, session.loaded.clone());
                 match loaded
@@ -98,16 +101,22 @@ impl Looker {
                     .map(|check| &check.expected)
                 {
                     Some(Expected::File(file)) => file.to_array()?,
-                    Some(Expected::Resource(other)) => {
-                        Array { layout: session.layout(output)?, ..session.read_all(*other)? }
-                    }
+                    Some(Expected::Resource(other)) => Array {
+                        layout: session.layout(output)?,
+                        ..session.read_all(*other)?
+                    },
                     // Past the end of the list, anything is as expected.
                     Some(Expected::Start { values, scalars }) => {
-                        let (mut array, columns) = (session.read_all(output)?, values.layout.elem.columns());
-                        for (column, at) in (0..*scalars)
-                            .map(|at| (&columns[at % columns.len()], at / columns.len() * values.layout.elem.size()))
-                        {
-                            let bytes = at + column.offset..at + column.offset + column.scalar.size();
+                        let (mut array, columns) =
+                            (session.read_all(output)?, values.layout.elem.columns());
+                        for (column, at) in (0..*scalars).map(|at| {
+                            (
+                                &columns[at % columns.len()],
+                                at / columns.len() * values.layout.elem.size(),
+                            )
+                        }) {
+                            let bytes =
+                                at + column.offset..at + column.offset + column.scalar.size();
                             array.bytes[bytes.clone()].copy_from_slice(&values.bytes[bytes]);
                         }
                         array
@@ -120,7 +129,12 @@ impl Looker {
         Ok(array)
     }
 
-    pub fn answer(&mut self, session: &mut Session, preview: &mut Preview, query: &Query) -> Result<(Layout, Data)> {
+    pub fn answer(
+        &mut self,
+        session: &mut Session,
+        preview: &mut Preview,
+        query: &Query,
+    ) -> Result<(Layout, Data)> {
         let (Source::Resource(name), false) = (&query.source, query.ask == Ask::Whole) else {
             let array = self.whole(session, &query.source)?;
             return Ok((array.layout.clone(), from_array(&array, &query.ask)?));
@@ -132,8 +146,17 @@ impl Looker {
             Ask::Summary(columns) => session
                 .summarise(resource, Some(columns.clone()), BINS)
                 .map(|(summary, counts)| Data::Summary(summary, counts))?,
-            &Ask::Buckets { ref columns, run, width } => {
-                let line = |&column: &usize| match session.ask(Request::Buckets { resource, column, run, width })? {
+            &Ask::Buckets {
+                ref columns,
+                run,
+                width,
+            } => {
+                let line = |&column: &usize| match session.ask(Request::Buckets {
+                    resource,
+                    column,
+                    run,
+                    width,
+                })? {
                     Reply::Buckets(buckets) => Ok(buckets),
                     _ => Err(confused()),
                 };
@@ -147,7 +170,12 @@ impl Looker {
 
 fn from_array(array: &Arc<Array>, ask: &Ask) -> Result<Data> {
     let (elem, all) = (&array.layout.elem, array.layout.elem.columns());
-    let picked = |columns: &[usize]| columns.iter().filter_map(|&at| all.get(at).cloned()).collect::<Vec<_>>();
+    let picked = |columns: &[usize]| {
+        columns
+            .iter()
+            .filter_map(|&at| all.get(at).cloned())
+            .collect::<Vec<_>>()
+    };
     Ok(match ask {
         Ask::Picture(region) | Ask::Values(region) | Ask::Buckets { run: region, .. }
             if region.end() > array.layout.len() =>
@@ -160,14 +188,27 @@ fn from_array(array: &Arc<Array>, ask: &Ask) -> Result<Data> {
             let (mut summary, mut counts) = (Summary::default(), vec![0; BINS]);
             data::summarise(&mut summary, 0, &array.bytes, elem, &picked(columns));
             if let Some((low, high)) = &summary.range {
-                data::histogram(&mut counts, &array.bytes, elem, &picked(columns), (low.to_f64(), high.to_f64()));
+                data::histogram(
+                    &mut counts,
+                    &array.bytes,
+                    elem,
+                    &picked(columns),
+                    (low.to_f64(), high.to_f64()),
+                );
             }
             Data::Summary(summary, counts)
         }
-        Ask::Buckets { columns, run, width } => {
+        Ask::Buckets {
+            columns,
+            run,
+            width,
+        } => {
             let bytes = &array.bytes[run.first * elem.size()..run.end() * elem.size()];
             Data::Buckets(
-                picked(columns).iter().map(|column| data::buckets(run.first, bytes, elem, column, *width)).collect(),
+                picked(columns)
+                    .iter()
+                    .map(|column| data::buckets(run.first, bytes, elem, column, *width))
+                    .collect(),
             )
         }
         Ask::Whole => Data::Whole(array.clone()),

@@ -14,7 +14,11 @@ pub struct Pins {
 }
 
 impl Pins {
-    pub fn text(&self, path: &Path, read: impl FnOnce() -> Result<Option<Arc<str>>>) -> Result<Option<Arc<str>>> {
+    pub fn text(
+        &self,
+        path: &Path,
+        read: impl FnOnce() -> Result<Option<Arc<str>>>,
+    ) -> Result<Option<Arc<str>>> {
         let mut texts = self.texts.lock().expect("no holder panics");
         if !texts.contains_key(path) {
             texts.insert(path.into(), read()?);
@@ -23,24 +27,44 @@ impl Pins {
     }
 
     pub fn text_paths(&self) -> Vec<PathBuf> {
-        self.texts.lock().expect("no holder panics").keys().cloned().collect()
+        self.texts
+            .lock()
+            .expect("no holder panics")
+            .keys()
+            .cloned()
+            .collect()
     }
 
     pub fn data_key(&self) -> Key {
         let stamps = self.stamps.lock().expect("no holder panics");
-        Key::of(&stamps.iter().map(|(path, stamp)| (path.to_string_lossy(), stamp)).collect::<Vec<_>>())
+        Key::of(
+            &stamps
+                .iter()
+                .map(|(path, stamp)| (path.to_string_lossy(), stamp))
+                .collect::<Vec<_>>(),
+        )
     }
 
     pub fn note_data(&self, path: &Path) {
-        self.stamps.lock().expect("no holder panics").entry(path.into()).or_insert_with(|| system::stamp(path));
+        self.stamps
+            .lock()
+            .expect("no holder panics")
+            .entry(path.into())
+            .or_insert_with(|| system::stamp(path));
     }
 
     pub fn check_data(&self) -> Result<()> {
         let stamps = self.stamps.lock().expect("no holder panics");
-        let Some((path, _)) = stamps.iter().find(|(path, stamp)| system::stamp(path) != **stamp) else {
+        let Some((path, _)) = stamps
+            .iter()
+            .find(|(path, stamp)| system::stamp(path) != **stamp)
+        else {
             return Ok(());
         };
-        Err(Error::input(format!("{} changed while it was in use, so the runs cannot be compared", path.display()))
-            .help("start again"))
+        Err(Error::input(format!(
+            "{} changed while it was in use, so the runs cannot be compared",
+            path.display()
+        ))
+        .help("start again"))
     }
 }

@@ -54,14 +54,23 @@ impl Prepared {
 
     /// `pass "a"`, or `pass "a" or "b"`.
     pub fn blame(&self, launches: &[usize]) -> String {
-        let names =
-            launches.iter().filter_map(|&at| self.plan().launches.get(at)).map(|launch| format!("\"{}\"", launch.name));
+        let names = launches
+            .iter()
+            .filter_map(|&at| self.plan().launches.get(at))
+            .map(|launch| format!("\"{}\"", launch.name));
         format!("pass {}", units::join(names, " or "))
     }
 
     pub fn describe_overrun(&self, overrun: &Overrun) -> Diagnostic {
-        let ((first, last), name) = (overrun.elements, &*self.plan().resources[overrun.resource].name);
-        let further = if first == last { String::new() } else { format!(", and more up to element {last}") };
+        let ((first, last), name) = (
+            overrun.elements,
+            &*self.plan().resources[overrun.resource].name,
+        );
+        let further = if first == last {
+            String::new()
+        } else {
+            format!(", and more up to element {last}")
+        };
         let message = format!(
             "{} wrote element {first} of `{name}`, which has {}{further}",
             self.blame(&overrun.launches),
@@ -70,32 +79,52 @@ impl Prepared {
         let place = &self.plan().launches[overrun.launches[0]].kernel.place;
         Diagnostic::new(Severity::Error, message)
             .at(place)
-            .help(format!("return early when the index is out of range; {SANITIZE}"))
+            .help(format!(
+                "return early when the index is out of range; {SANITIZE}"
+            ))
     }
 }
 
 impl Draft {
     fn parse(&mut self, text: Arc<str>, setup: &Setup) -> Result<Arc<Project>> {
         let text = self.text.insert(text);
-        Ok(self.project.insert(Arc::new(project::parse(text, &setup.target.project)?)).clone())
+        Ok(self
+            .project
+            .insert(Arc::new(project::parse(text, &setup.target.project)?))
+            .clone())
     }
 }
 
 /// A parameter that is a define loses, in silence, to a `#define` or a `-D` of its name.
 fn redefinitions(project: &Project, compiled: &Compiled, setup: &Setup) -> Vec<Diagnostic> {
     let warning = |name: &str| {
-        if setup.build.defines.iter().any(|flag| flag.split('=').next() == Some(name)) {
-            let message =
-                format!("-D changes `{name}` in the source, but not in the project's expressions or in reports");
-            return Some(Diagnostic::new(Severity::Warning, message).help(format!("use --set {name}=VALUE")));
+        if setup
+            .build
+            .defines
+            .iter()
+            .any(|flag| flag.split('=').next() == Some(name))
+        {
+            let message = format!(
+                "-D changes `{name}` in the source, but not in the project's expressions or in reports"
+            );
+            return Some(
+                Diagnostic::new(Severity::Warning, message).help(format!("use --set {name}=VALUE")),
+            );
         }
         let place = compiled.bundle.redefinition(name)?;
         let message = format!("the source defines `{name}` itself, so the parameter has no effect");
         Some(
-            Diagnostic::new(Severity::Warning, message).at(&place).help(format!("put this line inside #ifndef {name}")),
+            Diagnostic::new(Severity::Warning, message)
+                .at(&place)
+                .help(format!("put this line inside #ifndef {name}")),
         )
     };
-    project.params.iter().filter(|param| param.define).filter_map(|param| warning(&param.name)).collect()
+    project
+        .params
+        .iter()
+        .filter(|param| param.define)
+        .filter_map(|param| warning(&param.name))
+        .collect()
 }
 
 impl Session {
@@ -109,18 +138,34 @@ impl Session {
             set.extend(setup.launch.args.iter().cloned());
             set.retain(|(name, _)| project.param(name).is_some());
         }
-        let params = draft.params.insert(Params::resolve(&project, &set, &self.device.info)?);
+        let params = draft
+            .params
+            .insert(Params::resolve(&project, &set, &self.device.info)?);
         let mut read = |path: &Path| {
             draft.touched.push(path.into());
             let found = setup.read_text(path, limits::SOURCE_BYTES)?;
-            draft.sources.extend(found.iter().map(|(path, _)| path.clone()).find(|path| !draft.sources.contains(path)));
+            draft.sources.extend(
+                found
+                    .iter()
+                    .map(|(path, _)| path.clone())
+                    .find(|path| !draft.sources.contains(path)),
+            );
             Ok(found)
         };
-        let bundle = plan::bundle(&project, setup.target.folder(), params, &setup.build, &mut read);
+        let bundle = plan::bundle(
+            &project,
+            setup.target.folder(),
+            params,
+            &setup.build,
+            &mut read,
+        );
         let bundle = bundle.map_err(|mut error| {
             // The user never wrote a bare source's project, so a place in it explains nothing.
             let is_made_up = setup.has_flags_to_apply() && setup.target.bare_source.is_some();
-            error.main.place.take_if(|place| is_made_up && Path::new(&place.file) == setup.target.project);
+            error
+                .main
+                .place
+                .take_if(|place| is_made_up && Path::new(&place.file) == setup.target.project);
             error
         })?;
         Ok(draft.compiled.insert(self.compile(bundle)?).clone())
@@ -144,24 +189,55 @@ impl Session {
         draft: &mut Draft,
         open: plan::OpenData<'_>,
     ) -> Result<Prepared> {
-        let (mut text, mut project) =
-            draft.text.clone().zip(draft.project.clone()).expect("set by a build that succeeds");
-        let flags = setup.launch.args.iter().chain(&setup.set).map(|(name, _)| name).chain(&setup.launch.kernel);
+        let (mut text, mut project) = draft
+            .text
+            .clone()
+            .zip(draft.project.clone())
+            .expect("set by a build that succeeds");
+        let flags = setup
+            .launch
+            .args
+            .iter()
+            .chain(&setup.set)
+            .map(|(name, _)| name)
+            .chain(&setup.launch.kernel);
         let texts: Vec<&str> = flags.map(String::as_str).chain([&*text]).collect();
-        let (kernels, mut guesses) = (crate::source::named_as_in(&texts, &compiled.kernels), Vec::new());
+        let (kernels, mut guesses) = (
+            crate::source::named_as_in(&texts, &compiled.kernels),
+            Vec::new(),
+        );
         if setup.has_flags_to_apply() {
             let mut flags = setup.launch.clone();
             if setup.target.bare_source.is_some() && !flags.invent {
                 flags.args.extend(setup.set.iter().cloned());
             }
-            let guessed = plan::apply_flags(&text, &project, setup.target.folder(), &kernels, &flags, open)?;
+            let guessed = plan::apply_flags(
+                &text,
+                &project,
+                setup.target.folder(),
+                &kernels,
+                &flags,
+                open,
+            )?;
             let given = std::mem::replace(&mut text, guessed.text.into());
             (draft.flagged, guesses) = (Some([given, text.clone()]), guessed.guesses);
             project = draft.parse(text.clone(), setup)?;
         }
-        let params = draft.params.insert(Params::resolve(&project, &setup.set, &self.device.info)?).clone();
+        let params = draft
+            .params
+            .insert(Params::resolve(&project, &setup.set, &self.device.info)?)
+            .clone();
         let mut planned = plan::plan(&project, &params, &kernels, &self.device.info, open)?;
-        planned.notes.extend(redefinitions(&project, &compiled, setup));
-        Ok(Prepared { text, project, params, compiled, planned, guesses })
+        planned
+            .notes
+            .extend(redefinitions(&project, &compiled, setup));
+        Ok(Prepared {
+            text,
+            project,
+            params,
+            compiled,
+            planned,
+            guesses,
+        })
     }
 }

@@ -35,8 +35,10 @@ fn read(name: &str) -> Option<Preset> {
 
 pub fn list() -> Vec<Preset> {
     let names = Presets::iter().filter_map(|file| Some(file.strip_suffix(".toml")?.to_owned()));
-    let mut presets: Vec<Preset> =
-        names.filter(|name| name != STARTER && !name.contains('/')).filter_map(|name| read(&name)).collect();
+    let mut presets: Vec<Preset> = names
+        .filter(|name| name != STARTER && !name.contains('/'))
+        .filter_map(|name| read(&name))
+        .collect();
     presets.sort_by_key(|preset| (preset.name.starts_with("bug-"), preset.name.clone()));
     presets
 }
@@ -60,33 +62,51 @@ pub fn export(setup: &Setup, text: &str, folder: &Path) -> Result<Vec<PathBuf>> 
     let mut copy = |from: &Path| {
         let name = from.file_name().unwrap_or_default();
         let unsaved = setup.unsaved.get(from).map(|text| text.as_bytes().to_vec());
-        copies.extend(unsaved.or_else(|| files::builtin(from)).map(|bytes| (folder.join(name), bytes)));
+        copies.extend(
+            unsaved
+                .or_else(|| files::builtin(from))
+                .map(|bytes| (folder.join(name), bytes)),
+        );
         name.to_string_lossy().into_owned()
     };
-    editor.map_paths(&mut |path| match files::identity(&setup.target.folder().join(path)) {
-        from if files::is_builtin(&from) => copy(&from),
-        from => crate::project::relative_to(&from, folder),
-    });
+    editor.map_paths(
+        &mut |path| match files::identity(&setup.target.folder().join(path)) {
+            from if files::is_builtin(&from) => copy(&from),
+            from => crate::project::relative_to(&from, folder),
+        },
+    );
     // An edited file that the project no longer names is still the user's work.
-    for (from, text) in
-        setup.unsaved.iter().filter(|(from, _)| files::is_builtin(from) && **from != setup.target.project)
+    for (from, text) in setup
+        .unsaved
+        .iter()
+        .filter(|(from, _)| files::is_builtin(from) && **from != setup.target.project)
     {
         let to = folder.join(from.file_name().unwrap_or_default());
         if !copies.iter().any(|(path, _)| *path == to) {
             copies.push((to, text.as_bytes().into()));
         }
     }
-    if copies.iter().any(|(path, _)| path.extension().is_some_and(|extension| extension == "jpg")) {
-        copies.extend(asset("assets/CREDITS.md").map(|credits| (folder.join("CREDITS.md"), credits)));
+    if copies
+        .iter()
+        .any(|(path, _)| path.extension().is_some_and(|extension| extension == "jpg"))
+    {
+        copies
+            .extend(asset("assets/CREDITS.md").map(|credits| (folder.join("CREDITS.md"), credits)));
     }
     copies.push((folder.join(Target::PROJECT_FILE), editor.text().into()));
     refuse_to_overwrite(copies.iter().map(|(path, _)| path))?;
-    copies.into_iter().map(|(path, bytes)| write_bytes(&path, &bytes).map(|()| path)).collect()
+    copies
+        .into_iter()
+        .map(|(path, bytes)| write_bytes(&path, &bytes).map(|()| path))
+        .collect()
 }
 
 /// Starts a project in `folder` from a preset.
 pub fn create(preset: &str, folder: &Path) -> Result<Vec<PathBuf>> {
-    let setup = Setup::new(Target { project: find(preset)?.path, bare_source: None });
+    let setup = Setup::new(Target {
+        project: find(preset)?.path,
+        bare_source: None,
+    });
     export(&setup, &setup.project_text()?, folder)
 }
 

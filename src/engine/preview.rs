@@ -64,7 +64,12 @@ pub struct Preview {
 
 impl Preview {
     pub fn new(card: Option<Arc<dyn Card>>, forced: Option<Route>) -> Self {
-        Self { card, forced, status: RouteStatus::default(), slots: Vec::new() }
+        Self {
+            card,
+            forced,
+            status: RouteStatus::default(),
+            slots: Vec::new(),
+        }
     }
 
     fn obstacle(&self, route: Route, device: &DeviceRef) -> Option<String> {
@@ -77,7 +82,10 @@ impl Preview {
             _ if route == Route::Readback => return None,
             None => "the window's graphics driver cannot export memory".into(),
             Some(card) if !card.is(device.info.uuid, device.info.pci) => {
-                format!("the window is drawn by {}, which is not this device; --gpu picks the card", card.name())
+                format!(
+                    "the window is drawn by {}, which is not this device; --gpu picks the card",
+                    card.name()
+                )
             }
             Some(_) => return None,
         })
@@ -87,17 +95,22 @@ impl Preview {
     pub fn connect(&mut self, device: &DeviceRef, control: &Control) -> Result<Session> {
         let mut spare: Option<Session> = None;
         for route in Route::ALL {
-            if self.status.refused.iter().any(|(refused, _)| *refused == route) {
+            if self
+                .status
+                .refused
+                .iter()
+                .any(|(refused, _)| *refused == route)
+            {
                 continue;
             } else if let Some(why) = self.obstacle(route, device) {
                 self.status.refused.push((route, why));
                 continue;
             }
             (self.status.route, self.slots) = (Some(route), Vec::new());
-            let opened = spare
-                .take()
-                .filter(|_| route != Route::Gl)
-                .map_or_else(|| Session::open_with(device, control, Vec::new(), route == Route::Gl), Ok);
+            let opened = spare.take().filter(|_| route != Route::Gl).map_or_else(
+                || Session::open_with(device, control, Vec::new(), route == Route::Gl),
+                Ok,
+            );
             let mut session = match opened {
                 Err(error) if route == Route::Gl && error.kind != ErrorKind::Cancelled => {
                     self.status.refused.push((route, error.to_string()));
@@ -109,7 +122,8 @@ impl Preview {
                 Ok(()) => return Ok(session),
                 Err(error) if error.kind == ErrorKind::Cancelled => return Err(error),
                 Err(error) => {
-                    spare = Some(session).filter(|_| !error.kind.ends_worker() && route != Route::Gl);
+                    spare =
+                        Some(session).filter(|_| !error.kind.ends_worker() && route != Route::Gl);
                     self.status.refused.push((route, error.to_string()));
                 }
             }
@@ -120,9 +134,15 @@ impl Preview {
 
     /// Two different patterns show that the memory is shared, and was not copied once.
     fn prove(&mut self, session: &mut Session, route: Route) -> Result<()> {
-        let (slot, pixels) = self.slot(session, route, PROOF_BYTES)?.expect("a new pool has room");
+        let (slot, pixels) = self
+            .slot(session, route, PROOF_BYTES)?
+            .expect("a new pool has room");
         for seed in [0x5a, 0xc3] {
-            session.ask(Request::Prove { slot, seed, bytes: PROOF_BYTES })?;
+            session.ask(Request::Prove {
+                slot,
+                seed,
+                bytes: PROOF_BYTES,
+            })?;
             let seen = match (&*pixels, &self.card) {
                 (Pixels::OnCard(buffer), Some(card)) => card.read(buffer, PROOF_BYTES)?,
                 _ => pixels.on_host().unwrap_or_default()[..PROOF_BYTES].into(),
@@ -136,24 +156,38 @@ impl Preview {
 
     /// A slot that nobody holds, of at least `bytes`.
     #[allow(unsafe_code)]
-    fn slot(&mut self, session: &mut Session, route: Route, bytes: usize) -> Result<Option<(usize, Arc<Pixels>)>> {
+    fn slot(
+        &mut self,
+        session: &mut Session,
+        route: Route,
+        bytes: usize,
+    ) -> Result<Option<(usize, Arc<Pixels>)>> {
         let free = || (0..self.slots.len()).filter(|&at| Arc::strong_count(&self.slots[at].0) == 1);
         if let Some(at) = free().find(|&at| self.slots[at].1 >= bytes) {
             return Ok(Some((at, self.slots[at].0.clone())));
         }
-        let Some(at) = free().next().or(Some(self.slots.len()).filter(|&len| len < MOST_SLOTS)) else {
+        let Some(at) = free()
+            .next()
+            .or(Some(self.slots.len()).filter(|&len| len < MOST_SLOTS))
+        else {
             return Ok(None);
         };
         let capacity = bytes.next_multiple_of(1 << 20);
         let (pixels, file, size) = match self.card.as_ref().filter(|_| route != Route::Readback) {
-            Some(card) => card.export(capacity).map(|(buffer, file, size)| (Pixels::OnCard(buffer), file, size))?,
+            Some(card) => card
+                .export(capacity)
+                .map(|(buffer, file, size)| (Pixels::OnCard(buffer), file, size))?,
             None => socket::anonymous_file(capacity)
                 // SAFETY: only this worker has the memory too, and it writes only while nobody holds the slot.
                 .and_then(|file| Ok((Pixels::Mapped(unsafe { Mmap::map(&file) }?), file, capacity)))
                 .map_err(|why| Error::limit(format!("cannot share memory: {why}")))?,
         };
         session.worker.send_file(&file)?;
-        session.ask(Request::Attach { slot: at, route, bytes: size })?;
+        session.ask(Request::Attach {
+            slot: at,
+            route,
+            bytes: size,
+        })?;
         let slot = (Arc::new(pixels), capacity);
         if at < self.slots.len() {
             self.slots[at] = slot
@@ -164,12 +198,25 @@ impl Preview {
     }
 
     /// A route that fails here is given up: connect again for the next.
-    pub fn present(&mut self, session: &mut Session, resource: usize, region: Region) -> Result<Arc<Pixels>> {
+    pub fn present(
+        &mut self,
+        session: &mut Session,
+        resource: usize,
+        region: Region,
+    ) -> Result<Arc<Pixels>> {
         if let Some(route) = self.status.route {
             let bytes = region.len() * session.layout(resource)?.elem.size();
             let shown = self.slot(session, route, bytes).and_then(|found| {
                 found
-                    .map(|(slot, pixels)| session.ask(Request::Present { resource, region, slot }).map(|_| pixels))
+                    .map(|(slot, pixels)| {
+                        session
+                            .ask(Request::Present {
+                                resource,
+                                region,
+                                slot,
+                            })
+                            .map(|_| pixels)
+                    })
                     .transpose()
             });
             match shown {
@@ -187,12 +234,17 @@ impl Preview {
                 }
             }
         }
-        session.read(resource, region).map(|bytes| Arc::new(Pixels::Sent(bytes)))
+        session
+            .read(resource, region)
+            .map(|bytes| Arc::new(Pixels::Sent(bytes)))
     }
 
     /// Whether the route in use has just been given up.
     pub fn has_failed(&self) -> bool {
-        self.status.refused.iter().any(|(refused, _)| Some(*refused) == self.status.route)
+        self.status
+            .refused
+            .iter()
+            .any(|(refused, _)| Some(*refused) == self.status.route)
     }
 }
 
@@ -222,10 +274,17 @@ mod tests {
 
     fn connect(is_same: bool, forced: Option<Route>) -> (Preview, Session) {
         let mut preview = Preview::new(Some(Arc::new(Pretender(is_same))), forced);
-        let session = preview.connect(&crate::testing::pocl(), &Control::default()).unwrap();
+        let session = preview
+            .connect(&crate::testing::pocl(), &Control::default())
+            .unwrap();
         assert_eq!(preview.status.route, Some(Route::Readback));
         assert_eq!(
-            preview.status.refused.iter().map(|(route, _)| *route).collect::<Vec<_>>(),
+            preview
+                .status
+                .refused
+                .iter()
+                .map(|(route, _)| *route)
+                .collect::<Vec<_>>(),
             [Route::Shared, Route::Gl]
         );
         (preview, session)
@@ -233,27 +292,52 @@ mod tests {
 
     #[test]
     fn each_route_that_cannot_work_falls_to_the_next_with_its_reason() {
-        assert!(connect(false, None).0.status.refused[0].1.contains("drawn by Other Card"));
-        assert!(connect(true, Some(Route::Readback)).0.status.refused[1].1.contains("--preview"));
         assert!(
-            connect(true, None).0.status.refused.iter().all(|(_, why)| !why.contains("drawn by") && !why.is_empty())
+            connect(false, None).0.status.refused[0]
+                .1
+                .contains("drawn by Other Card")
+        );
+        assert!(
+            connect(true, Some(Route::Readback)).0.status.refused[1]
+                .1
+                .contains("--preview")
+        );
+        assert!(
+            connect(true, None)
+                .0
+                .status
+                .refused
+                .iter()
+                .all(|(_, why)| !why.contains("drawn by") && !why.is_empty())
         );
     }
 
     #[test]
     fn a_picture_that_is_held_is_never_overwritten() {
         let (mut preview, mut session) = connect(false, None);
-        session.start(&Setup::new(Target::find("life".as_ref()).unwrap()), LoadOptions::default()).unwrap();
+        session
+            .start(
+                &Setup::new(Target::find("life".as_ref()).unwrap()),
+                LoadOptions::default(),
+            )
+            .unwrap();
         let whole = Region::run(0, session.layout(0).unwrap().len());
         let mut held = Vec::new();
         for _ in 0..MOST_SLOTS + 2 {
             session.run(Stride::Frames(1), Mouse::default()).unwrap();
-            held.push((preview.present(&mut session, 0, whole).unwrap(), session.read(0, whole).unwrap()));
+            held.push((
+                preview.present(&mut session, 0, whole).unwrap(),
+                session.read(0, whole).unwrap(),
+            ));
         }
         assert!(
-            held.iter().all(|(pixels, bytes)| pixels.on_host().unwrap()[..whole.len()] == **bytes)
+            held.iter()
+                .all(|(pixels, bytes)| pixels.on_host().unwrap()[..whole.len()] == **bytes)
                 && held[0].1 != held[1].1
         );
-        assert!(matches!(*held[0].0, Pixels::Mapped(_)) && matches!(*held[MOST_SLOTS].0, Pixels::Sent(_)));
+        assert!(
+            matches!(*held[0].0, Pixels::Mapped(_))
+                && matches!(*held[MOST_SLOTS].0, Pixels::Sent(_))
+        );
     }
 }

@@ -62,9 +62,17 @@ impl Patience<'_> {
     }
 }
 
-fn write_requests(requests: &Receiver<(u64, Request)>, mut to: impl Write, is_remote: bool) -> io::Result<()> {
+fn write_requests(
+    requests: &Receiver<(u64, Request)>,
+    mut to: impl Write,
+    is_remote: bool,
+) -> io::Result<()> {
     loop {
-        match requests.recv_timeout(if is_remote { protocol::BEAT } else { Duration::MAX }) {
+        match requests.recv_timeout(if is_remote {
+            protocol::BEAT
+        } else {
+            Duration::MAX
+        }) {
             Ok((generation, request)) => protocol::send(&mut to, generation, &request)?,
             Err(RecvTimeoutError::Timeout) => protocol::send(&mut to, 0, &Request::Beat)?,
             Err(RecvTimeoutError::Disconnected) => return Ok(()),
@@ -118,8 +126,17 @@ impl Worker {
         let (socket, output) = socket::pair().map_err(failed)?;
         let (link, progress, log) = (Pulse::new(), Pulse::new(), Arc::<Mutex<Vec<u8>>>::default());
         let messages = link.listen(socket.try_clone().map_err(failed)?);
-        let mut child = command.stdin(Stdio::piped()).stdout(output).stderr(Stdio::piped()).spawn().map_err(failed)?;
-        let (input, errors) = child.stdin.take().zip(child.stderr.take()).expect("both are piped");
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(output)
+            .stderr(Stdio::piped())
+            .spawn()
+            .map_err(failed)?;
+        let (input, errors) = child
+            .stdin
+            .take()
+            .zip(child.stderr.take())
+            .expect("both are piped");
         let ((requests, to_write), (hear, heard)) = (sync_channel(1), sync_channel(16));
         let (is_remote, progressed, kept) = (host.is_some(), progress.clone(), log.clone());
         thread::spawn(move || write_requests(&to_write, input, is_remote));
@@ -157,19 +174,24 @@ impl Worker {
         // The worker says that it is alive only every so often.
         let is_late = self.progress.elapsed() > patience.timeout.saturating_add(3 * POLL);
         match &self.host {
-            Some(host) if self.is_silent() => {
-                Err(host.lost(&format!(": nothing came for {} s", protocol::SILENCE.as_secs())))
-            }
+            Some(host) if self.is_silent() => Err(host.lost(&format!(
+                ": nothing came for {} s",
+                protocol::SILENCE.as_secs()
+            ))),
             // Only a beat shows that it is the work that is stuck, and not the link.
-            Some(_) if self.has_greeted && self.link.elapsed() > self.progress.elapsed().min(2 * protocol::BEAT) => {
+            Some(_)
+                if self.has_greeted
+                    && self.link.elapsed() > self.progress.elapsed().min(2 * protocol::BEAT) =>
+            {
                 Ok(())
             }
             Some(host) if is_late && !self.has_greeted => {
                 Err(host.unreached(None, &format!(" in {} s", patience.timeout.as_secs())))
             }
-            _ if is_late => {
-                Err(Error::new(ErrorKind::Timeout, format!("timed out after {} s", patience.timeout.as_secs_f64())))
-            }
+            _ if is_late => Err(Error::new(
+                ErrorKind::Timeout,
+                format!("timed out after {} s", patience.timeout.as_secs_f64()),
+            )),
             _ => Ok(()),
         }
     }
@@ -184,7 +206,9 @@ impl Worker {
         let mut message = (self.generation, request);
         self.progress.touch();
         loop {
-            let Some(requests) = &self.requests else { return Err(self.obituary()) };
+            let Some(requests) = &self.requests else {
+                return Err(self.obituary());
+            };
             match requests.try_send(message) {
                 Ok(()) => return Ok(()),
                 Err(TrySendError::Full(back)) => message = back,
@@ -206,7 +230,9 @@ impl Worker {
             self.log.lock().expect("no holder panics").clear();
         }
         self.generation += 1;
-        let reply = self.send(request, patience).and_then(|()| self.wait(patience, on_note));
+        let reply = self
+            .send(request, patience)
+            .and_then(|()| self.wait(patience, on_note));
         if reply.as_ref().is_err_and(|error| error.kind.ends_worker()) {
             let _ = self.child.kill();
         }
@@ -221,22 +247,37 @@ impl Worker {
         let mut checked = Instant::now();
         loop {
             match self.heard.recv_timeout(POLL) {
-                Ok(Heard::Version(version)) if version == protocol::VERSION => self.has_greeted = true,
+                Ok(Heard::Version(version)) if version == protocol::VERSION => {
+                    self.has_greeted = true
+                }
                 Ok(Heard::Version(version)) => {
                     let whose = self.host.as_ref().map_or("the worker", |host| &host.name);
-                    let message = format!("{whose} has clpad {version:.40}, and this is {}", protocol::VERSION);
+                    let message = format!(
+                        "{whose} has clpad {version:.40}, and this is {}",
+                        protocol::VERSION
+                    );
                     return Err(Error::new(ErrorKind::Device, message)
                         .help("install the same version on both machines, or restart clpad after an upgrade"));
                 }
-                Ok(Heard::Message(generation, Message::Reply(reply))) if generation == self.generation => return reply,
-                Ok(Heard::Message(generation, Message::Note(note))) if generation == self.generation => {
+                Ok(Heard::Message(generation, Message::Reply(reply)))
+                    if generation == self.generation =>
+                {
+                    return reply;
+                }
+                Ok(Heard::Message(generation, Message::Note(note)))
+                    if generation == self.generation =>
+                {
                     on_note(self, note)?;
                 }
                 Ok(Heard::Message(..)) | Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return Err(self.obituary()),
             }
             // While clpad was suspended or its output was blocked, the worker could not go on either.
-            self.progress.excuse(std::mem::replace(&mut checked, Instant::now()).elapsed().saturating_sub(5 * POLL));
+            self.progress.excuse(
+                std::mem::replace(&mut checked, Instant::now())
+                    .elapsed()
+                    .saturating_sub(5 * POLL),
+            );
             self.check(patience)?;
         }
     }
@@ -244,13 +285,22 @@ impl Worker {
     /// Lets the worker end, so that all it wrote to standard error arrives, and gives that with how it ended.
     pub fn finish(&mut self) -> (Option<ExitStatus>, String) {
         self.requests = None;
-        let grace = if self.is_remote() { protocol::SILENCE } else { Duration::from_secs(2) };
+        let grace = if self.is_remote() {
+            protocol::SILENCE
+        } else {
+            Duration::from_secs(2)
+        };
         wait_until(grace, || !matches!(self.child.try_wait(), Ok(None)));
         let status = self.child.try_wait().ok().flatten();
         let _ = self.child.kill();
         // A process that the driver started may hold the pipe open.
         wait_until(Duration::from_millis(300), || self.log_reader.is_finished());
-        (status, String::from_utf8_lossy(&self.log.lock().expect("no holder panics")).trim().into())
+        (
+            status,
+            String::from_utf8_lossy(&self.log.lock().expect("no holder panics"))
+                .trim()
+                .into(),
+        )
     }
 
     fn obituary(&mut self) -> Error {

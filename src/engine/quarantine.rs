@@ -16,8 +16,16 @@ pub struct Mark {
 
 impl Mark {
     pub fn of(state_folder: &Path, prepared: &Prepared, device: &DeviceRef) -> Self {
-        let key = Key::of(&(prepared.source_key(), &*prepared.text, prepared.params.text(), device.key()));
-        Self { path: state_folder.join("crashed").join(key.to_string()), lock: None }
+        let key = Key::of(&(
+            prepared.source_key(),
+            &*prepared.text,
+            prepared.params.text(),
+            device.key(),
+        ));
+        Self {
+            path: state_folder.join("crashed").join(key.to_string()),
+            lock: None,
+        }
     }
 
     /// What happened last time, unless it went well or still goes on in another window.
@@ -28,7 +36,11 @@ impl Mark {
         }
         // By its path, since its owner may have removed or replaced it just before letting go.
         let reason = fs::read_to_string(&self.path).ok()?;
-        Some(if reason.is_empty() { "clpad ended while it ran".into() } else { reason })
+        Some(if reason.is_empty() {
+            "clpad ended while it ran".into()
+        } else {
+            reason
+        })
     }
 
     pub fn begin_trial(mut self) -> Self {
@@ -63,7 +75,10 @@ mod tests {
     #[test]
     fn a_first_run_counts_against_code_only_once_its_window_is_gone() {
         let folder = tempfile::tempdir().unwrap();
-        let mark = || Mark { path: folder.path().join("crashed/key"), lock: None };
+        let mark = || Mark {
+            path: folder.path().join("crashed/key"),
+            lock: None,
+        };
         let trial = mark().begin_trial();
         assert_eq!(mark().reason(), None);
         trial.lock.unwrap().unlock().unwrap();
@@ -73,6 +88,12 @@ mod tests {
         one.set("it hung");
         assert_eq!(mark().reason().unwrap(), "it hung");
         other.clear();
-        assert_eq!((mark().reason(), folder.path().join("crashed").read_dir().unwrap().count()), (None, 0));
+        assert_eq!(
+            (
+                mark().reason(),
+                folder.path().join("crashed").read_dir().unwrap().count()
+            ),
+            (None, 0)
+        );
     }
 }

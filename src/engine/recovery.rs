@@ -31,27 +31,45 @@ pub struct Orphan {
 impl Orphan {
     pub fn find(folder: &Path) -> Option<Self> {
         let mut found = None;
-        let paths = fs::read_dir(folder).ok()?.flatten().map(|entry| entry.path());
-        let own = paths.filter(|path| path.extension().is_some_and(|end| end == "json" || end == "lock"));
-        for lock_path in own.map(|path| path.with_extension("lock")).collect::<BTreeSet<_>>() {
+        let paths = fs::read_dir(folder)
+            .ok()?
+            .flatten()
+            .map(|entry| entry.path());
+        let own = paths.filter(|path| {
+            path.extension()
+                .is_some_and(|end| end == "json" || end == "lock")
+        });
+        for lock_path in own
+            .map(|path| path.with_extension("lock"))
+            .collect::<BTreeSet<_>>()
+        {
             // NFS locks only what is open for writing. Where there are no locks at all, the text is offered.
             let lock = File::options().append(true).create(true).open(&lock_path);
-            let is_free = |lock: &File| !matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock));
-            let Some(lock) = lock.ok().filter(is_free) else { continue };
+            let is_free =
+                |lock: &File| !matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock));
+            let Some(lock) = lock.ok().filter(is_free) else {
+                continue;
+            };
             let file = lock_path.with_extension("json");
             if !file.exists() {
                 let _ = fs::remove_file(lock_path);
-            } else if let Some(unsaved) =
-                fs::read(&file).ok().and_then(|text| serde_json::from_slice::<Unsaved>(&text).ok())
+            } else if let Some(unsaved) = fs::read(&file)
+                .ok()
+                .and_then(|text| serde_json::from_slice::<Unsaved>(&text).ok())
             {
-                found = Some(Self { unsaved, file, _lock: lock });
+                found = Some(Self {
+                    unsaved,
+                    file,
+                    _lock: lock,
+                });
             }
         }
         found
     }
 
     pub fn discard(self) {
-        let _ = fs::remove_file(&self.file).and_then(|()| fs::remove_file(self.file.with_extension("lock")));
+        let _ = fs::remove_file(&self.file)
+            .and_then(|()| fs::remove_file(self.file.with_extension("lock")));
     }
 }
 
@@ -65,8 +83,11 @@ impl Keeper {
         let (send, updates) = channel::<Update>();
         let thread = std::thread::spawn(move || {
             let name = crate::model::Key::of(&(std::process::id(), std::time::SystemTime::now()));
-            let (file, lock_path, mut lock) =
-                (folder.join(format!("{name}.json")), folder.join(format!("{name}.lock")), None);
+            let (file, lock_path, mut lock) = (
+                folder.join(format!("{name}.json")),
+                folder.join(format!("{name}.lock")),
+                None,
+            );
             for (unsaved, replaced) in updates {
                 let Some(unsaved) = unsaved else {
                     let _ = fs::remove_file(&file);
@@ -79,7 +100,8 @@ impl Keeper {
                         .ok()
                         .filter(|lock| lock.lock().is_ok());
                 }
-                let text = serde_json::to_vec(&unsaved).map_err(|why| crate::model::Error::input(why.to_string()));
+                let text = serde_json::to_vec(&unsaved)
+                    .map_err(|why| crate::model::Error::input(why.to_string()));
                 match text.and_then(|text| write_bytes(&file, &text)) {
                     Ok(()) => replaced.into_iter().for_each(Orphan::discard),
                     Err(error) => failed(error.context("unsaved text is not being backed up")),
@@ -94,7 +116,10 @@ impl Keeper {
 
     /// `replaces` is let go only once its text is safe here.
     pub fn keep(&self, unsaved: Option<Unsaved>, replaces: Option<Orphan>) {
-        let _ = self.0.as_ref().map(|(send, _)| send.send((unsaved, replaces)).is_ok());
+        let _ = self
+            .0
+            .as_ref()
+            .map(|(send, _)| send.send((unsaved, replaces)).is_ok());
     }
 }
 
@@ -114,7 +139,11 @@ mod tests {
     #[test]
     fn text_of_format_1_is_offered_once_its_window_is_gone() {
         let folder = tempfile::tempdir().unwrap();
-        fs::write(folder.path().join("a.json"), include_bytes!("../../tests/frozen/unsaved-1.json")).unwrap();
+        fs::write(
+            folder.path().join("a.json"),
+            include_bytes!("../../tests/frozen/unsaved-1.json"),
+        )
+        .unwrap();
         let lock = File::create(folder.path().join("a.lock")).unwrap();
         lock.lock().unwrap();
         assert!(Orphan::find(folder.path()).is_none());

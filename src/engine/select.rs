@@ -6,11 +6,19 @@ use crate::model::{DeviceKind, Error, ErrorKind, Result, units};
 /// The first GPU, else the first real device. A simulator is used only when it is named, and Mesa's software
 /// renderer, which gives wrong answers, only when there is nothing else.
 pub fn default_device(survey: &Survey) -> Result<DeviceRef> {
-    if let Some(lost) = survey.platforms.iter().find(|platform| is_lost_host(platform)) {
+    if let Some(lost) = survey
+        .platforms
+        .iter()
+        .find(|platform| is_lost_host(platform))
+    {
         return Err(unreachable_host(lost));
     }
-    best(survey.devices().filter(|device| device.info.kind != DeviceKind::Simulator))
-        .ok_or_else(|| survey.nothing_found())
+    best(
+        survey
+            .devices()
+            .filter(|device| device.info.kind != DeviceKind::Simulator),
+    )
+    .ok_or_else(|| survey.nothing_found())
 }
 
 fn best(devices: impl Iterator<Item = DeviceRef>) -> Option<DeviceRef> {
@@ -28,38 +36,79 @@ fn is_lost_host(platform: &Platform) -> bool {
 }
 
 fn unreachable_host(platform: &Platform) -> Error {
-    Error::new(ErrorKind::Device, platform.info.problem.clone().unwrap_or_default())
+    Error::new(
+        ErrorKind::Device,
+        platform.info.problem.clone().unwrap_or_default(),
+    )
 }
 
 pub fn select(survey: &Survey, selector: &str) -> Result<DeviceRef> {
-    let on_host = |platform: &Platform| selector.strip_prefix(&*platform.host.as_ref()?.name)?.strip_prefix('/');
+    let on_host = |platform: &Platform| {
+        selector
+            .strip_prefix(&*platform.host.as_ref()?.name)?
+            .strip_prefix('/')
+    };
     let remote = survey.platforms.iter().find_map(on_host);
     let wanted = remote.unwrap_or(selector).trim().to_lowercase();
-    let platforms: Vec<&Platform> =
-        survey.platforms.iter().filter(|platform| remote.is_none() || on_host(platform).is_some()).collect();
+    let platforms: Vec<&Platform> = survey
+        .platforms
+        .iter()
+        .filter(|platform| remote.is_none() || on_host(platform).is_some())
+        .collect();
     let devices = || platforms.iter().flat_map(|platform| platform.devices());
     let label = |device: &DeviceRef| {
-        let at = survey.platforms.iter().position(|platform| platform.devices().any(|other| other.is_same(device)));
-        format!("{}:{} {} ({})", at.unwrap_or(0), device.index, device.name(), device.platform)
+        let at = survey
+            .platforms
+            .iter()
+            .position(|platform| platform.devices().any(|other| other.is_same(device)));
+        format!(
+            "{}:{} {} ({})",
+            at.unwrap_or(0),
+            device.index,
+            device.name(),
+            device.platform
+        )
     };
     let names_platform = |platform: &&&Platform| {
-        let driver = platform.info.driver.as_deref().and_then(|path| path.rsplit('/').next()).unwrap_or_default();
-        [&platform.info.name, driver].iter().any(|name| name.to_lowercase().contains(&wanted))
+        let driver = platform
+            .info
+            .driver
+            .as_deref()
+            .and_then(|path| path.rsplit('/').next())
+            .unwrap_or_default();
+        [&platform.info.name, driver]
+            .iter()
+            .any(|name| name.to_lowercase().contains(&wanted))
     };
-    let indices = wanted
-        .split_once(':')
-        .and_then(|(platform, device)| platform.parse::<usize>().ok().zip(device.parse::<usize>().ok()));
+    let indices = wanted.split_once(':').and_then(|(platform, device)| {
+        platform
+            .parse::<usize>()
+            .ok()
+            .zip(device.parse::<usize>().ok())
+    });
     let mut found: Vec<DeviceRef> = match (wanted.as_str(), indices) {
-        (_, Some((platform, device))) => {
-            platforms.get(platform).and_then(|platform| platform.devices().nth(device)).into_iter().collect()
-        }
+        (_, Some((platform, device))) => platforms
+            .get(platform)
+            .and_then(|platform| platform.devices().nth(device))
+            .into_iter()
+            .collect(),
         ("", _) => best(devices()).into_iter().collect(),
-        ("gpu" | "cpu", _) => best(devices().filter(|device| device.info.kind.name() == wanted)).into_iter().collect(),
+        ("gpu" | "cpu", _) => best(devices().filter(|device| device.info.kind.name() == wanted))
+            .into_iter()
+            .collect(),
         // A CPU's name holds its maker's, so `intel` means Intel's platform before it means PoCL on an Intel chip.
         _ => [
-            devices().filter(|device| device.info.name.to_lowercase() == wanted).collect::<Vec<_>>(),
-            platforms.iter().filter(names_platform).flat_map(|platform| platform.devices()).collect(),
-            devices().filter(|device| device.info.name.to_lowercase().contains(&wanted)).collect(),
+            devices()
+                .filter(|device| device.info.name.to_lowercase() == wanted)
+                .collect::<Vec<_>>(),
+            platforms
+                .iter()
+                .filter(names_platform)
+                .flat_map(|platform| platform.devices())
+                .collect(),
+            devices()
+                .filter(|device| device.info.name.to_lowercase().contains(&wanted))
+                .collect(),
         ]
         .into_iter()
         .find(|found| !found.is_empty())
@@ -68,19 +117,36 @@ pub fn select(survey: &Survey, selector: &str) -> Result<DeviceRef> {
     if found.iter().any(|device| device.host.is_none()) {
         found.retain(|device| device.host.is_none());
     }
-    match (&found[..], platforms.iter().find(|platform| is_lost_host(platform))) {
+    match (
+        &found[..],
+        platforms.iter().find(|platform| is_lost_host(platform)),
+    ) {
         ([only], _) => Ok(only.clone()),
         ([], Some(lost)) => Err(unreachable_host(lost)),
         ([], _) if survey.devices().next().is_none() => Err(survey.nothing_found()),
         ([], _) => {
-            let named =
-                indices.map_or_else(|| platforms.iter().find(names_platform), |(platform, _)| platforms.get(platform));
+            let named = indices.map_or_else(
+                || platforms.iter().find(names_platform),
+                |(platform, _)| platforms.get(platform),
+            );
             let why = named
-                .and_then(|platform| Some(format!(": {}: {}", platform.name(), platform.info.problem.as_ref()?)))
+                .and_then(|platform| {
+                    Some(format!(
+                        ": {}: {}",
+                        platform.name(),
+                        platform.info.problem.as_ref()?
+                    ))
+                })
                 .unwrap_or_default();
             let lacks_host = selector.split_once('/').filter(|_| remote.is_none());
-            let or_host = lacks_host.map(|(host, _)| format!("add --host {host}, or ")).unwrap_or_default();
-            Err(Error::new(ErrorKind::Device, format!("no device matches `{selector}`{why}")).help(format!(
+            let or_host = lacks_host
+                .map(|(host, _)| format!("add --host {host}, or "))
+                .unwrap_or_default();
+            Err(Error::new(
+                ErrorKind::Device,
+                format!("no device matches `{selector}`{why}"),
+            )
+            .help(format!(
                 "{or_host}choose from {}",
                 units::join(survey.devices().map(|device| label(&device)), "; ")
             )))
@@ -104,7 +170,11 @@ mod tests {
         let platform = |host: Option<&str>, name: &str, devices: &[(&str, DeviceKind)]| {
             let devices = devices
                 .iter()
-                .map(|&(name, kind)| DeviceInfo { name: name.into(), kind, ..DeviceInfo::default() })
+                .map(|&(name, kind)| DeviceInfo {
+                    name: name.into(),
+                    kind,
+                    ..DeviceInfo::default()
+                })
                 .collect();
             let info = PlatformInfo {
                 name: name.into(),
@@ -113,7 +183,10 @@ mod tests {
                 problem: Some("empty".into()),
                 ..PlatformInfo::default()
             };
-            Platform { host: host.map(|host| Host::new(host, None).unwrap()), info }
+            Platform {
+                host: host.map(|host| Host::new(host, None).unwrap()),
+                info,
+            }
         };
         let platforms = vec![
             platform(None, "Clover", &[]),
@@ -137,11 +210,28 @@ mod tests {
             ("box/0:0", "NVIDIA"),
             ("sim", "Oclgrind"),
         ] {
-            assert_eq!(select(&survey, selector).unwrap().platform, platform, "{selector}");
+            assert_eq!(
+                select(&survey, selector).unwrap().platform,
+                platform,
+                "{selector}"
+            );
         }
-        assert!(select(&survey, "xeon").unwrap_err().to_string().contains("2:0 Intel Xeon (PoCL); 3:0"));
-        assert!(select(&survey, "0:0").unwrap_err().to_string().contains("Clover: empty"));
-        assert_eq!(select(&survey, "box/cpu").unwrap_err().kind, ErrorKind::Device);
+        assert!(
+            select(&survey, "xeon")
+                .unwrap_err()
+                .to_string()
+                .contains("2:0 Intel Xeon (PoCL); 3:0")
+        );
+        assert!(
+            select(&survey, "0:0")
+                .unwrap_err()
+                .to_string()
+                .contains("Clover: empty")
+        );
+        assert_eq!(
+            select(&survey, "box/cpu").unwrap_err().kind,
+            ErrorKind::Device
+        );
         assert_eq!(default_device(&survey).unwrap().platform, "NVIDIA");
         survey.platforms.pop();
         assert_eq!(default_device(&survey).unwrap().platform, "PoCL");

@@ -27,7 +27,10 @@ pub struct Session {
 pub const SANITIZE: &str = "Sanitize (`clpad sanitize`) finds the line";
 
 pub fn confused() -> Error {
-    Error::new(ErrorKind::Crash, "the worker's answer makes no sense, so a kernel may have overwritten its memory")
+    Error::new(
+        ErrorKind::Crash,
+        "the worker's answer makes no sense, so a kernel may have overwritten its memory",
+    )
 }
 
 impl Session {
@@ -36,12 +39,30 @@ impl Session {
     }
 
     /// `env` is set in the worker before its driver loads.
-    pub fn open_with(device: &DeviceRef, control: &Control, env: Vec<(String, String)>, with_gl: bool) -> Result<Self> {
-        let listed = survey::list(device.host.as_ref(), device.driver.clone(), false, env, control)?;
-        let found = listed.platforms.get(device.platform_index).and_then(|platform| platform.devices.get(device.index));
-        if found.is_none_or(|info| (&info.name, info.uuid) != (&device.info.name, device.info.uuid)) {
-            return Err(Error::new(ErrorKind::Device, format!("{} is no longer there", device.name()))
-                .help("list the devices again"));
+    pub fn open_with(
+        device: &DeviceRef,
+        control: &Control,
+        env: Vec<(String, String)>,
+        with_gl: bool,
+    ) -> Result<Self> {
+        let listed = survey::list(
+            device.host.as_ref(),
+            device.driver.clone(),
+            false,
+            env,
+            control,
+        )?;
+        let found = listed
+            .platforms
+            .get(device.platform_index)
+            .and_then(|platform| platform.devices.get(device.index));
+        if found.is_none_or(|info| (&info.name, info.uuid) != (&device.info.name, device.info.uuid))
+        {
+            return Err(Error::new(
+                ErrorKind::Device,
+                format!("{} is no longer there", device.name()),
+            )
+            .help("list the devices again"));
         }
         let mut session = Self {
             device: device.clone(),
@@ -53,8 +74,11 @@ impl Session {
             builds: Builds::default(),
             supply: Supply::default(),
         };
-        let Reply::Device(info) =
-            session.ask(Request::Open { platform: device.platform_index, device: device.index, with_gl })?
+        let Reply::Device(info) = session.ask(Request::Open {
+            platform: device.platform_index,
+            device: device.index,
+            with_gl,
+        })?
         else {
             return Err(confused());
         };
@@ -73,7 +97,12 @@ impl Session {
     }
 
     /// Loads a variant of the prepared plan, with the same resources and launches.
-    pub fn load_changed(&mut self, prepared: &Arc<Prepared>, plan: Plan, options: LoadOptions) -> Result<()> {
+    pub fn load_changed(
+        &mut self,
+        prepared: &Arc<Prepared>,
+        plan: Plan,
+        options: LoadOptions,
+    ) -> Result<()> {
         // The worker may have built another program since; if not, this costs nothing.
         self.compile(prepared.compiled.bundle.clone())?;
         // An edit made during the build is no reason to think that this code is stuck.
@@ -88,21 +117,32 @@ impl Session {
     }
 
     fn ask_progress(&mut self, request: Request) -> Result<()> {
-        let Reply::Progress(progress) = self.ask(request)? else { return Err(confused()) };
+        let Reply::Progress(progress) = self.ask(request)? else {
+            return Err(confused());
+        };
         self.progress = progress;
         Ok(())
     }
 
     /// A resource's layout now, which a swap may have changed.
     pub fn layout(&self, resource: usize) -> Result<Layout> {
-        let allocation =
-            self.progress.storage.get(resource).and_then(|&at| self.loaded.as_ref()?.plan().resources.get(at));
-        allocation.map(|allocation| allocation.layout.clone()).ok_or_else(|| Error::input("nothing is loaded"))
+        let allocation = self
+            .progress
+            .storage
+            .get(resource)
+            .and_then(|&at| self.loaded.as_ref()?.plan().resources.get(at));
+        allocation
+            .map(|allocation| allocation.layout.clone())
+            .ok_or_else(|| Error::input("nothing is loaded"))
     }
 
     pub fn read(&mut self, resource: usize, region: Region) -> Result<Vec<u8>> {
         match self.ask(Request::Read { resource, region })? {
-            Reply::Bytes(bytes) if bytes.len() == region.len() * self.layout(resource)?.elem.size() => Ok(bytes),
+            Reply::Bytes(bytes)
+                if bytes.len() == region.len() * self.layout(resource)?.elem.size() =>
+            {
+                Ok(bytes)
+            }
             _ => Err(confused()),
         }
     }
@@ -122,7 +162,12 @@ impl Session {
         columns: Option<Vec<usize>>,
         bins: usize,
     ) -> Result<(Summary, Vec<u64>)> {
-        let Reply::Summary(summary, counts) = self.ask(Request::Summarise { resource, columns, bins })? else {
+        let Reply::Summary(summary, counts) = self.ask(Request::Summarise {
+            resource,
+            columns,
+            bins,
+        })?
+        else {
             return Err(confused());
         };
         Ok((summary, counts))
@@ -131,9 +176,17 @@ impl Session {
     pub fn save(&mut self, resource: usize, path: &Path, old: data::Old) -> Result<()> {
         let (layout, name) = (
             self.layout(resource)?,
-            self.loaded.as_ref().map(|loaded| loaded.plan().resources[resource].name.value.clone()),
+            self.loaded
+                .as_ref()
+                .map(|loaded| loaded.plan().resources[resource].name.value.clone()),
         );
-        data::save(path, &name.unwrap_or_default(), old, &layout, &mut |region| self.read(resource, region))
+        data::save(
+            path,
+            &name.unwrap_or_default(),
+            old,
+            &layout,
+            &mut |region| self.read(resource, region),
+        )
     }
 
     /// Ends the worker, and gives what its driver wrote to standard error.
@@ -143,20 +196,35 @@ impl Session {
 
     pub fn ask(&mut self, request: Request) -> Result<Reply> {
         let is_build = matches!(request, Request::Build(_) | Request::Evaluate { .. });
-        let runs_kernels = matches!(request, Request::Run { .. } | Request::Sample { .. } | Request::Load(..));
+        let runs_kernels = matches!(
+            request,
+            Request::Run { .. } | Request::Sample { .. } | Request::Load(..)
+        );
         let control = &self.control;
         let cancels = [&control.cancel, &control.cancel_frames];
         let patience = match (is_build, runs_kernels) {
-            (true, _) => Patience { timeout: control.build_timeout, cancels: &cancels[..1] },
-            (_, true) => Patience { timeout: control.frame_timeout, cancels: &cancels },
-            _ => Patience { timeout: control.build_timeout.max(Duration::from_secs(30)), cancels: &cancels[..1] },
+            (true, _) => Patience {
+                timeout: control.build_timeout,
+                cancels: &cancels[..1],
+            },
+            (_, true) => Patience {
+                timeout: control.frame_timeout,
+                cancels: &cancels,
+            },
+            _ => Patience {
+                timeout: control.build_timeout.max(Duration::from_secs(30)),
+                cancels: &cancels[..1],
+            },
         };
         let (is_load, mut running) = (matches!(request, Request::Load(..)), Vec::new());
         let reply = self.worker.ask(request, &patience, &mut |worker, note| {
             match note {
                 Note::Running(launches) => running = launches,
                 Note::Printed(text) => (control.printed)(&text),
-                Note::Need(need) => self.supply.answer(need, self.loaded.as_deref(), worker, &patience)?,
+                Note::Need(need) => {
+                    self.supply
+                        .answer(need, self.loaded.as_deref(), worker, &patience)?
+                }
             }
             Ok(())
         });
@@ -177,41 +245,78 @@ impl Session {
 }
 
 fn with_params(loaded: &Prepared) -> String {
-    Some(loaded.params.text()).filter(|text| !text.is_empty()).map(|text| format!(" with {text}")).unwrap_or_default()
+    Some(loaded.params.text())
+        .filter(|text| !text.is_empty())
+        .map(|text| format!(" with {text}"))
+        .unwrap_or_default()
 }
 
 /// For a worker that died before any launch.
 fn blame_data(error: Error, loaded: &Prepared) -> Error {
     let plan = loaded.plan();
-    let Some(largest) = plan.resources.iter().max_by_key(|resource| resource.layout.size_bytes()) else { return error };
-    let bytes = units::bytes(plan.resources.iter().map(|resource| resource.layout.size_bytes() as u64).sum());
+    let Some(largest) = plan
+        .resources
+        .iter()
+        .max_by_key(|resource| resource.layout.size_bytes())
+    else {
+        return error;
+    };
+    let bytes = units::bytes(
+        plan.resources
+            .iter()
+            .map(|resource| resource.layout.size_bytes() as u64)
+            .sum(),
+    );
     let passes = match plan.launches.len() {
         0 => String::new(),
-        count => format!(" for {}", loaded.blame(&(0..count.min(8)).collect::<Vec<_>>())),
+        count => format!(
+            " for {}",
+            loaded.blame(&(0..count.min(8)).collect::<Vec<_>>())
+        ),
     };
-    let error =
-        error.at(&largest.name.place).context(format_args!("loading {bytes} of data{passes}{}", with_params(loaded)));
-    error.help("the likely cause is that it does not fit in the memory that is free; try smaller sizes")
+    let error = error.at(&largest.name.place).context(format_args!(
+        "loading {bytes} of data{passes}{}",
+        with_params(loaded)
+    ));
+    error.help(
+        "the likely cause is that it does not fit in the memory that is free; try smaller sizes",
+    )
 }
 
 /// Adds the pass, the parameters and the likely cause. Without `running`, any pass may be to blame.
 fn blame_pass(error: Error, loaded: &Prepared, running: &[usize], device: DeviceKind) -> Error {
     let all: Vec<usize> = (0..loaded.plan().launches.len()).collect();
     let suspects = if running.is_empty() { &all } else { running };
-    let Some(first) = suspects.first().and_then(|&at| loaded.plan().launches.get(at)) else { return error };
+    let Some(first) = suspects
+        .first()
+        .and_then(|&at| loaded.plan().launches.get(at))
+    else {
+        return error;
+    };
     let help = match error.kind {
         ErrorKind::Timeout | ErrorKind::Cancelled => {
             "a loop may never end, or a barrier may not be reached by every work-item; if it is only slow, raise the \
              time limit (--timeout)"
         }
-        _ if error.main.message.contains("memory ran out") => "use smaller data, or smaller private arrays",
+        _ if error.main.message.contains("memory ran out") => {
+            "use smaller data, or smaller private arrays"
+        }
         _ if device == DeviceKind::Cpu => &format!(
             "the likely cause is an index out of bounds, a barrier that not every work-item reaches, or private \
              arrays too large for the stack; {SANITIZE}"
         ),
-        _ => &format!("the likely cause is an index out of bounds or a misaligned pointer; {SANITIZE}"),
+        _ => &format!(
+            "the likely cause is an index out of bounds or a misaligned pointer; {SANITIZE}"
+        ),
     };
-    error.at(&first.kernel.place).context(format_args!("{}{}", loaded.blame(suspects), with_params(loaded))).help(help)
+    error
+        .at(&first.kernel.place)
+        .context(format_args!(
+            "{}{}",
+            loaded.blame(suspects),
+            with_params(loaded)
+        ))
+        .help(help)
 }
 
 /// A device for work that may kill its worker: each use gets the last session if it is still good, or a new one.
@@ -223,22 +328,34 @@ pub struct Lasting {
 
 impl Lasting {
     pub fn new(device: &DeviceRef, control: &Control) -> Self {
-        Self { device: device.clone(), control: control.clone(), session: None }
+        Self {
+            device: device.clone(),
+            control: control.clone(),
+            session: None,
+        }
     }
 
     pub fn of(session: Session) -> Self {
-        Self { device: session.device.clone(), control: session.control.clone(), session: Some(session) }
+        Self {
+            device: session.device.clone(),
+            control: session.control.clone(),
+            session: Some(session),
+        }
     }
 
     pub fn open(&mut self) -> Result<&mut Session> {
         self.session.take_if(|session| session.worker.has_ended());
-        let session = self.session.take().map_or_else(|| Session::open(&self.device, &self.control), Ok)?;
+        let session = self
+            .session
+            .take()
+            .map_or_else(|| Session::open(&self.device, &self.control), Ok)?;
         Ok(self.session.insert(session))
     }
 
     pub fn with<T>(&mut self, work: impl FnOnce(&mut Session) -> Result<T>) -> Result<T> {
         let result = work(self.open()?);
-        self.session.take_if(|_| result.as_ref().is_err_and(|error| error.kind.ends_worker()));
+        self.session
+            .take_if(|_| result.as_ref().is_err_and(|error| error.kind.ends_worker()));
         result
     }
 }

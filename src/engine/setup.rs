@@ -26,11 +26,21 @@ impl Target {
     pub fn find(text: &Path) -> Result<Self> {
         let name = text.to_string_lossy();
         let in_folder = text.join(Self::PROJECT_FILE);
-        let preset = |name: &str| presets::find(name).map(|preset| Self { project: preset.path, bare_source: None });
+        let preset = |name: &str| {
+            presets::find(name).map(|preset| Self {
+                project: preset.path,
+                bare_source: None,
+            })
+        };
         match name.strip_prefix("preset:") {
             Some(name) => preset(name),
-            None if in_folder.is_file() => Ok(Self { project: files::identity(&in_folder), bare_source: None }),
-            None if text.is_file() || files::is_builtin(text) => Ok(Self::of_file(&files::identity(text))),
+            None if in_folder.is_file() => Ok(Self {
+                project: files::identity(&in_folder),
+                bare_source: None,
+            }),
+            None if text.is_file() || files::is_builtin(text) => {
+                Ok(Self::of_file(&files::identity(text)))
+            }
             None => preset(&name).map_err(|_| {
                 let is_path = name.contains(['.', '/', '\\']);
                 let help = if text.is_dir() {
@@ -39,20 +49,35 @@ impl Target {
                         Self::PROJECT_FILE
                     ))
                 } else {
-                    suggest(&name, presets::list().iter().map(|preset| &preset.name)).filter(|_| !is_path)
+                    suggest(&name, presets::list().iter().map(|preset| &preset.name))
+                        .filter(|_| !is_path)
                 };
-                Error::input(format!("there is no project, source file or preset `{name}`"))
-                    .help(help.unwrap_or("check the path".into()))
+                Error::input(format!(
+                    "there is no project, source file or preset `{name}`"
+                ))
+                .help(help.unwrap_or("check the path".into()))
             }),
         }
     }
 
     pub fn of_file(path: &Path) -> Self {
-        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
-            return Self { project: path.into(), bare_source: None };
+        if path
+            .extension()
+            .is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+        {
+            return Self {
+                project: path.into(),
+                bare_source: None,
+            };
         }
-        let name = format!("{} (project)", path.file_name().unwrap_or_default().display());
-        Self { project: path.with_file_name(name), bare_source: Some(path.into()) }
+        let name = format!(
+            "{} (project)",
+            path.file_name().unwrap_or_default().display()
+        );
+        Self {
+            project: path.with_file_name(name),
+            bare_source: Some(path.into()),
+        }
     }
 
     pub fn folder(&self) -> &Path {
@@ -92,22 +117,32 @@ impl Setup {
 
     /// The same with these parameters set too.
     pub fn with(&self, set: &[(String, String)]) -> Self {
-        Self { set: [&self.set, set].concat(), ..self.clone() }
+        Self {
+            set: [&self.set, set].concat(),
+            ..self.clone()
+        }
     }
 
     /// As `with`, for a reference or a candidate, which `-D` must not turn into something else.
     pub fn varied(&self, set: &[(String, String)], project: &Project) -> Self {
         let defines = |name: &str| {
-            set.iter().any(|(set, _)| set == name) && project.param(name).is_some_and(|param| param.define)
+            set.iter().any(|(set, _)| set == name)
+                && project.param(name).is_some_and(|param| param.define)
         };
         let mut setup = self.with(set);
-        setup.build.defines.retain(|flag| !flag.split('=').next().is_some_and(defines));
+        setup
+            .build
+            .defines
+            .retain(|flag| !flag.split('=').next().is_some_and(defines));
         setup
     }
 
     /// The same, where it and its copies read each text from disk only once.
     pub fn pinned(&self) -> Self {
-        Self { pins: Some(self.pins.clone().unwrap_or_default()), ..self.clone() }
+        Self {
+            pins: Some(self.pins.clone().unwrap_or_default()),
+            ..self.clone()
+        }
     }
 
     /// Fails if it is pinned, and a data file has changed since its first use.
@@ -117,9 +152,16 @@ impl Setup {
 
     /// Fails if a report at `path` would replace text that this pinned setup has read.
     pub fn refuse_to_replace(&self, path: &Path) -> Result<()> {
-        match self.pins.as_ref().is_some_and(|pins| pins.text_paths().contains(&files::identity(path))) && path.exists()
+        match self
+            .pins
+            .as_ref()
+            .is_some_and(|pins| pins.text_paths().contains(&files::identity(path)))
+            && path.exists()
         {
-            true => Err(Error::input(format!("the project reads {}", path.display())).help("save under another name")),
+            true => Err(
+                Error::input(format!("the project reads {}", path.display()))
+                    .help("save under another name"),
+            ),
             false => Ok(()),
         }
     }
@@ -136,26 +178,40 @@ impl Setup {
         let set = |setup: &Self| setup.set.iter().cloned().collect::<HashMap<_, _>>();
         (set(self), &self.launch) == (set(now), &now.launch)
             && self.project_text().ok() == now.project_text().ok()
-            && read.chain(self.unsaved.keys().cloned()).all(|path| text(self, &path) == text(now, &path))
+            && read
+                .chain(self.unsaved.keys().cloned())
+                .all(|path| text(self, &path) == text(now, &path))
             && self.check_data().is_ok()
     }
 
-    pub(super) fn open_data(&self, path: &Path, options: &ReadOptions) -> Result<(Key, Arc<DataFile>)> {
+    pub(super) fn open_data(
+        &self,
+        path: &Path,
+        options: &ReadOptions,
+    ) -> Result<(Key, Arc<DataFile>)> {
         self.pins.iter().for_each(|pins| pins.note_data(path));
         self.data.open(path, options)
     }
 
-    pub(super) fn read_text(&self, path: &Path, most: usize) -> Result<Option<(PathBuf, Arc<str>)>> {
+    pub(super) fn read_text(
+        &self,
+        path: &Path,
+        most: usize,
+    ) -> Result<Option<(PathBuf, Arc<str>)>> {
         let path = files::identity(path);
-        let read = || Ok(files::read_bytes(&path, most)?.map(|bytes| source::decode(&bytes).into()));
+        let read =
+            || Ok(files::read_bytes(&path, most)?.map(|bytes| source::decode(&bytes).into()));
         let text = match (self.unsaved.get(&path), &self.pins) {
             (Some(text), _) => Some(text.clone()),
             (None, Some(pins)) => pins.text(&path, read)?,
             (None, None) => read()?,
         };
         if text.as_ref().is_some_and(|text| text.contains('\0')) {
-            return Err(Error::input(format!("{} is not UTF-8 text: it holds NUL bytes", path.display()))
-                .help("save it as UTF-8; data files go after --arg"));
+            return Err(Error::input(format!(
+                "{} is not UTF-8 text: it holds NUL bytes",
+                path.display()
+            ))
+            .help("save it as UTF-8; data files go after --arg"));
         }
         Ok(text.map(|text| (path, text)))
     }
@@ -164,10 +220,19 @@ impl Setup {
     pub(super) fn project_text(&self) -> Result<Arc<str>> {
         let project = &self.target.project;
         if let Some(source) = &self.target.bare_source {
-            return Ok(self.unsaved.get(project).cloned().unwrap_or_else(|| bare_stub(source).into()));
+            return Ok(self
+                .unsaved
+                .get(project)
+                .cloned()
+                .unwrap_or_else(|| bare_stub(source).into()));
         }
-        let missing = || Error::input(format!("there is no file {}", project.display())).help("check the path");
-        Ok(self.read_text(project, limits::PROJECT_BYTES)?.ok_or_else(missing)?.1)
+        let missing = || {
+            Error::input(format!("there is no file {}", project.display())).help("check the path")
+        };
+        Ok(self
+            .read_text(project, limits::PROJECT_BYTES)?
+            .ok_or_else(missing)?
+            .1)
     }
 
     /// A bare source's project follows the flags and the kernel until the user edits it.

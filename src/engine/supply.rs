@@ -31,16 +31,21 @@ impl Supply {
     ) -> Result<()> {
         let key = match need {
             Need::Sources(ref wanted) => {
-                let texts = wanted.iter().map(|&at| self.sources.get(at).cloned()).collect::<Option<_>>();
+                let texts = wanted
+                    .iter()
+                    .map(|&at| self.sources.get(at).cloned())
+                    .collect::<Option<_>>();
                 return worker.send(Request::Sources(texts.ok_or_else(confused)?), patience);
             }
             Need::Hash(key) | Need::Data(key) => key,
         };
-        let (place, fitted) = loaded.and_then(|loaded| loaded.planned.uploads.get(&key)).ok_or_else(confused)?;
+        let (place, fitted) = loaded
+            .and_then(|loaded| loaded.planned.uploads.get(&key))
+            .ok_or_else(confused)?;
         let sent = match need {
-            Need::Hash(_) => {
-                self.hash(key, fitted, patience).and_then(|hash| worker.send(Request::Hash(hash), patience))
-            }
+            Need::Hash(_) => self
+                .hash(key, fitted, patience)
+                .and_then(|hash| worker.send(Request::Hash(hash), patience)),
             _ => upload(fitted, worker, patience),
         };
         match sent {
@@ -72,6 +77,8 @@ fn upload(fitted: &Fitted, worker: &mut Worker, patience: &Patience<'_>) -> Resu
         false => usize::MAX,
     };
     fitted.stream(&mut |bytes| {
-        bytes.chunks(piece_bytes).try_for_each(|piece| worker.send(Request::Chunk(piece.into()), patience))
+        bytes
+            .chunks(piece_bytes)
+            .try_for_each(|piece| worker.send(Request::Chunk(piece.into()), patience))
     })
 }

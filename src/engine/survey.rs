@@ -34,19 +34,24 @@ impl Platform {
     }
 
     pub fn devices(&self) -> impl Iterator<Item = DeviceRef> {
-        self.info.devices.iter().enumerate().map(|(index, info)| DeviceRef {
-            host: self.host.clone(),
-            driver: self.info.driver.clone(),
-            platform: self.info.name.clone(),
-            platform_index: self.info.index,
-            index,
-            info: info.clone(),
-        })
+        self.info
+            .devices
+            .iter()
+            .enumerate()
+            .map(|(index, info)| DeviceRef {
+                host: self.host.clone(),
+                driver: self.info.driver.clone(),
+                platform: self.info.name.clone(),
+                platform_index: self.info.index,
+                index,
+                info: info.clone(),
+            })
     }
 }
 
 fn on_host(host: &Option<Host>, name: &str) -> String {
-    host.as_ref().map_or(name.into(), |host| format!("{}/{name}", host.name))
+    host.as_ref()
+        .map_or(name.into(), |host| format!("{}/{name}", host.name))
 }
 
 impl DeviceRef {
@@ -56,7 +61,12 @@ impl DeviceRef {
 
     /// What results that belong to this device and driver are kept under.
     pub fn key(&self) -> Key {
-        Key::of(&(self.name(), &self.platform, &self.info.driver_version, self.info.compute_units))
+        Key::of(&(
+            self.name(),
+            &self.platform,
+            &self.info.driver_version,
+            self.info.compute_units,
+        ))
     }
 
     /// Whether times on the one hold for the other.
@@ -67,7 +77,12 @@ impl DeviceRef {
 
     pub fn is_same(&self, other: &Self) -> bool {
         (&self.host, &self.driver, self.platform_index, self.index)
-            == (&other.host, &other.driver, other.platform_index, other.index)
+            == (
+                &other.host,
+                &other.driver,
+                other.platform_index,
+                other.index,
+            )
     }
 }
 
@@ -90,7 +105,11 @@ pub(super) struct Listed {
     pub platforms: Vec<PlatformInfo>,
 }
 
-fn patience<'a>(host: Option<&Host>, control: &Control, cancels: &'a [&'a super::Cancel]) -> Patience<'a> {
+fn patience<'a>(
+    host: Option<&Host>,
+    control: &Control,
+    cancels: &'a [&'a super::Cancel],
+) -> Patience<'a> {
     Patience {
         timeout: if host.is_some() {
             LOGIN_TIMEOUT
@@ -110,7 +129,11 @@ pub(super) fn list(
 ) -> Result<Listed> {
     let mut worker = Worker::spawn(host)?;
     match worker.ask(
-        Request::List { driver, formats, env },
+        Request::List {
+            driver,
+            formats,
+            env,
+        },
         &patience(host, control, &[&control.cancel]),
         &mut |_, _| Ok(()),
     )? {
@@ -132,8 +155,14 @@ fn drivers(host: Option<&Host>, with_simulator: bool, control: &Control) -> Resu
 
 fn side_by_side<I: Sync, T: Send>(items: &[I], work: impl Fn(&I) -> T + Sync) -> Vec<T> {
     std::thread::scope(|scope| {
-        let threads: Vec<_> = items.iter().map(|item| scope.spawn(|| work(item))).collect();
-        threads.into_iter().map(|thread| thread.join().expect("listing does not panic")).collect()
+        let threads: Vec<_> = items
+            .iter()
+            .map(|item| scope.spawn(|| work(item)))
+            .collect();
+        threads
+            .into_iter()
+            .map(|thread| thread.join().expect("listing does not panic"))
+            .collect()
     })
 }
 
@@ -142,24 +171,43 @@ fn failure(name: &str, error: &Error) -> PlatformInfo {
         ErrorKind::Timeout => format!("the driver hangs: it {error}"),
         _ => error.with_help(),
     };
-    PlatformInfo { name: name.into(), problem: Some(problem), ..PlatformInfo::default() }
+    PlatformInfo {
+        name: name.into(),
+        problem: Some(problem),
+        ..PlatformInfo::default()
+    }
 }
 
-fn survey_host(host: Option<&Host>, options: &SurveyOptions, control: &Control) -> Vec<PlatformInfo> {
+fn survey_host(
+    host: Option<&Host>,
+    options: &SurveyOptions,
+    control: &Control,
+) -> Vec<PlatformInfo> {
     let drivers = match drivers(host, options.with_simulator, control) {
         Ok(drivers) => drivers,
         Err(error) => return vec![failure("no connection", &error)],
     };
     let found = side_by_side(&drivers, |driver| {
-        match list(host, driver.library.clone(), options.formats, Vec::new(), control) {
+        match list(
+            host,
+            driver.library.clone(),
+            options.formats,
+            Vec::new(),
+            control,
+        ) {
             Ok(listed) => listed.platforms,
             Err(error) if driver.is_guess && error.kind == ErrorKind::Device => Vec::new(),
             Err(error) => {
                 let name = driver
                     .library
                     .as_deref()
-                    .map_or("OpenCL loader", |library| library.rsplit(['/', '\\']).next().unwrap_or(library));
-                vec![PlatformInfo { driver: driver.library.clone(), ..failure(name, &error) }]
+                    .map_or("OpenCL loader", |library| {
+                        library.rsplit(['/', '\\']).next().unwrap_or(library)
+                    });
+                vec![PlatformInfo {
+                    driver: driver.library.clone(),
+                    ..failure(name, &error)
+                }]
             }
         }
     });
@@ -180,13 +228,20 @@ fn survey_host(host: Option<&Host>, options: &SurveyOptions, control: &Control) 
 
 impl Survey {
     pub fn take(options: &SurveyOptions, control: &Control) -> Self {
-        let hosts: Vec<Option<Host>> = [None].into_iter().chain(options.hosts.iter().cloned().map(Some)).collect();
+        let hosts: Vec<Option<Host>> = [None]
+            .into_iter()
+            .chain(options.hosts.iter().cloned().map(Some))
+            .collect();
         let found = side_by_side(&hosts, |host| survey_host(host.as_ref(), options, control));
-        let platforms = hosts
-            .iter()
-            .zip(found)
-            .flat_map(|(host, found)| found.into_iter().map(|info| Platform { host: host.clone(), info }));
-        Self { platforms: platforms.collect() }
+        let platforms = hosts.iter().zip(found).flat_map(|(host, found)| {
+            found.into_iter().map(|info| Platform {
+                host: host.clone(),
+                info,
+            })
+        });
+        Self {
+            platforms: platforms.collect(),
+        }
     }
 
     pub fn devices(&self) -> impl Iterator<Item = DeviceRef> {
@@ -198,7 +253,13 @@ impl Survey {
         let problems: String = self
             .platforms
             .iter()
-            .filter_map(|platform| Some(format!("; {}: {}", platform.name(), platform.info.problem.as_ref()?)))
+            .filter_map(|platform| {
+                Some(format!(
+                    "; {}: {}",
+                    platform.name(),
+                    platform.info.problem.as_ref()?
+                ))
+            })
             .collect();
         Error::new(ErrorKind::Device, format!("no OpenCL device was found{problems}")).help(
             "install the OpenCL loader and a driver: your GPU maker's, or PoCL for the CPU \
@@ -213,11 +274,14 @@ impl Survey {
 /// as the drivers and the environment stay the same.
 pub fn connect(selector: Option<&str>, hosts: &[Host], control: &Control) -> Result<Session> {
     const FRESH: Duration = Duration::from_secs(600);
-    let with_simulator = selector.is_some_and(|selector| selector.to_lowercase().contains("oclgrind"));
+    let with_simulator =
+        selector.is_some_and(|selector| selector.to_lowercase().contains("oclgrind"));
     let steers = |name: &str| {
-        ["OCL", "OPENCL", "POCL", "RUSTICL", "LP_", "CUDA", "GPU", "ROCR", "LD_", "CL_"]
-            .iter()
-            .any(|lead| name.starts_with(lead))
+        [
+            "OCL", "OPENCL", "POCL", "RUSTICL", "LP_", "CUDA", "GPU", "ROCR", "LD_", "CL_",
+        ]
+        .iter()
+        .any(|lead| name.starts_with(lead))
     };
     let env: Vec<_> = std::env::vars_os()
         .filter(|(name, _)| steers(&name.to_string_lossy()))
@@ -229,15 +293,29 @@ pub fn connect(selector: Option<&str>, hosts: &[Host], control: &Control) -> Res
         .flatten()
         .map(|drivers| Key::of(&(selector, drivers, env)));
     let remembered = key.and_then(|key| cache::get::<(SystemTime, DeviceRef)>("choices", key));
-    if let Some((_, device)) = remembered.filter(|(when, _)| when.elapsed().is_ok_and(|age| age < FRESH))
+    if let Some((_, device)) =
+        remembered.filter(|(when, _)| when.elapsed().is_ok_and(|age| age < FRESH))
         && let Ok(session) = Session::open(&device, control)
     {
         return Ok(session);
     }
-    let survey = Survey::take(&SurveyOptions { hosts: hosts.into(), formats: false, with_simulator }, control);
-    let device = selector.map_or_else(|| default_device(&survey), |selector| select(&survey, selector))?;
+    let survey = Survey::take(
+        &SurveyOptions {
+            hosts: hosts.into(),
+            formats: false,
+            with_simulator,
+        },
+        control,
+    );
+    let device = selector.map_or_else(
+        || default_device(&survey),
+        |selector| select(&survey, selector),
+    )?;
     // A driver that failed may work next time, and be the better choice.
-    let is_whole = survey.platforms.iter().all(|platform| !platform.info.version.is_empty());
+    let is_whole = survey
+        .platforms
+        .iter()
+        .all(|platform| !platform.info.version.is_empty());
     if let Some(key) = key.filter(|_| is_whole) {
         cache::put("choices", key, &(SystemTime::now(), &device));
     }

@@ -20,7 +20,11 @@ pub fn stamp(path: &Path) -> Option<String> {
 #[cfg(unix)]
 pub fn user_command(line: &str) -> Command {
     // Where it is one command, it takes the shell's place, so that killing the one kills the other.
-    let exec = if line.contains([';', '&', '|', '(', '{', '\n']) { "" } else { "exec env " };
+    let exec = if line.contains([';', '&', '|', '(', '{', '\n']) {
+        ""
+    } else {
+        "exec env "
+    };
     let mut command = Command::new("sh");
     command.args(["-c", &format!("{exec}{line} \"$@\""), line]);
     command
@@ -38,7 +42,16 @@ pub fn user_command(line: &str) -> Command {
 #[cfg(all(test, unix))]
 #[test]
 fn a_users_command_is_shell_text_and_its_arguments_are_not() {
-    for line in ["printf %s", "A=1 printf '%s'", "true && printf %s", "f() { printf %s \"$1\"; }; f"] {
-        assert_eq!(user_command(line).arg("$(a); b").output().unwrap().stdout, b"$(a); b", "{line}");
+    for line in [
+        "printf %s",
+        "A=1 printf '%s'",
+        "true && printf %s",
+        "f() { printf %s \"$1\"; }; f",
+    ] {
+        assert_eq!(
+            user_command(line).arg("$(a); b").output().unwrap().stdout,
+            b"$(a); b",
+            "{line}"
+        );
     }
 }

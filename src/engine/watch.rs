@@ -34,13 +34,17 @@ impl Wanted {
     /// How long to wait for more after an event, if it matters.
     fn quiet_after(&self, event: &notify::Event) -> Option<Duration> {
         let names = |paths: &HashSet<PathBuf>| event.paths.iter().any(|path| paths.contains(path));
-        let is_folder_gone =
-            matches!(event.kind, EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_))) && names(&self.folders);
+        let is_folder_gone = matches!(
+            event.kind,
+            EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_))
+        ) && names(&self.folders);
         match event.kind {
             _ if event.need_rescan() || is_folder_gone => Some(QUIET),
             _ if !names(&self.files) => None,
             EventKind::Access(AccessKind::Close(AccessMode::Write))
-            | EventKind::Modify(ModifyKind::Name(RenameMode::To | RenameMode::Both)) => Some(QUIET_WHEN_CLOSED),
+            | EventKind::Modify(ModifyKind::Name(RenameMode::To | RenameMode::Both)) => {
+                Some(QUIET_WHEN_CLOSED)
+            }
             // Reading a file makes events too, and a reload reads.
             EventKind::Access(_) => None,
             _ => Some(QUIET),
@@ -72,16 +76,19 @@ impl Watcher {
         let (wanted, (send, events)) = (Arc::<Mutex<Wanted>>::default(), channel());
         let (shared, own) = (wanted.clone(), send.clone());
         let handler = move |event: notify::Result<notify::Event>| {
-            if let Some(quiet) =
-                event.ok().and_then(|event| shared.lock().expect("no holder panics").quiet_after(&event))
+            if let Some(quiet) = event
+                .ok()
+                .and_then(|event| shared.lock().expect("no holder panics").quiet_after(&event))
             {
                 let _ = send.send(quiet);
             }
         };
         // Network file systems, and Windows drives under WSL, send no events.
-        let is_polling = std::env::var_os("CLPAD_POLL").is_some_and(|value| !value.is_empty() && value != "0");
+        let is_polling =
+            std::env::var_os("CLPAD_POLL").is_some_and(|value| !value.is_empty() && value != "0");
         let watcher = match is_polling {
-            true => PollWatcher::new(handler, Config::default().with_poll_interval(POLL)).map(|new| Box::new(new) as _),
+            true => PollWatcher::new(handler, Config::default().with_poll_interval(POLL))
+                .map(|new| Box::new(new) as _),
             false => notify::recommended_watcher(handler).map(|new| Box::new(new) as _),
         };
         std::thread::spawn(move || debounce(&events, changed));
@@ -96,7 +103,12 @@ impl Watcher {
 
     /// Watches the paths that a load touched, which need not exist. One that failed may have missed some that still
     /// matter, so those are kept. A file that was not yet watched may have been saved since the load `began`.
-    pub fn follow(&mut self, touched: &[PathBuf], has_failed: bool, began: SystemTime) -> Result<()> {
+    pub fn follow(
+        &mut self,
+        touched: &[PathBuf],
+        has_failed: bool,
+        began: SystemTime,
+    ) -> Result<()> {
         let old = std::mem::replace(&mut self.paths, touched.iter().cloned().collect());
         let new: Vec<PathBuf> = self.paths.difference(&old).cloned().collect();
         if has_failed {
@@ -104,7 +116,11 @@ impl Watcher {
         }
         let watched = self.watch();
         let is_since = |at: SystemTime| (began..=SystemTime::now()).contains(&at);
-        if new.iter().any(|path| path.metadata().and_then(|meta| meta.modified()).is_ok_and(is_since)) {
+        if new.iter().any(|path| {
+            path.metadata()
+                .and_then(|meta| meta.modified())
+                .is_ok_and(is_since)
+        }) {
             let _ = self.events.send(QUIET);
         }
         watched
@@ -116,21 +132,38 @@ impl Watcher {
 
     fn watch(&mut self) -> Result<()> {
         let mut files = HashSet::new();
-        for path in self.paths.iter().filter(|path| !super::is_builtin(path)).flat_map(std::path::absolute) {
+        for path in self
+            .paths
+            .iter()
+            .filter(|path| !super::is_builtin(path))
+            .flat_map(std::path::absolute)
+        {
             // The first part of the path that is missing, or the file itself; and where a link leads.
-            let entry =
-                path.ancestors().find_map(|part| Some(canonicalize(part.parent()?).ok()?.join(part.file_name()?)));
+            let entry = path
+                .ancestors()
+                .find_map(|part| Some(canonicalize(part.parent()?).ok()?.join(part.file_name()?)));
             files.extend(entry.into_iter().chain(canonicalize(&path)));
         }
-        let folders: HashSet<PathBuf> = files.iter().filter_map(|file| file.parent()).map(Path::to_owned).collect();
-        let new = Wanted { files, folders: folders.clone() };
+        let folders: HashSet<PathBuf> = files
+            .iter()
+            .filter_map(|file| file.parent())
+            .map(Path::to_owned)
+            .collect();
+        let new = Wanted {
+            files,
+            folders: folders.clone(),
+        };
         let old = std::mem::replace(&mut *self.wanted.lock().expect("no holder panics"), new);
         for gone in old.folders.difference(&folders) {
             let _ = self.watcher.unwatch(gone);
         }
         // A folder that was deleted and made again needs a new watch, but for polling, which would lose a change by it.
-        let stale = folders.iter().filter(|folder| !(self.is_polling && old.folders.contains(*folder)));
-        let watched: Vec<_> = stale.map(|folder| self.watcher.watch(folder, RecursiveMode::NonRecursive)).collect();
+        let stale = folders
+            .iter()
+            .filter(|folder| !(self.is_polling && old.folders.contains(*folder)));
+        let watched: Vec<_> = stale
+            .map(|folder| self.watcher.watch(folder, RecursiveMode::NonRecursive))
+            .collect();
         // One that is gone again, or cannot be read, holds nothing that the project got.
         let over_limit = watched
             .into_iter()

@@ -17,13 +17,22 @@ impl Expr {
     pub fn eval(&self, env: Env<'_>) -> Result<Value, String> {
         match self {
             Self::Literal(value) => Ok(*value),
-            Self::Big(big) => {
-                Err(format!("{big} is 2^63 or more, so it can only stand alone, as an argument or in a list"))
-            }
+            Self::Big(big) => Err(format!(
+                "{big} is 2^63 or more, so it can only stand alone, as an argument or in a list"
+            )),
             Self::Name { name, field, index } => {
-                let index = index.as_ref().map(|index| index.eval(env)?.to_count()).transpose()?;
-                env(Ref { name, field: field.as_deref(), index })?
-                    .ok_or_else(|| format!("`{name}` changes while frames run, so it cannot be used here"))
+                let index = index
+                    .as_ref()
+                    .map(|index| index.eval(env)?.to_count())
+                    .transpose()?;
+                env(Ref {
+                    name,
+                    field: field.as_deref(),
+                    index,
+                })?
+                .ok_or_else(|| {
+                    format!("`{name}` changes while frames run, so it cannot be used here")
+                })
             }
             Self::Unary(op, operand) => unary(*op, operand.eval(env)?),
             Self::Binary(op, sides) => match (op, sides[0].eval(env)?) {
@@ -31,12 +40,16 @@ impl Expr {
                 (Binary::Or, left) if left.is_true() => Ok(Int(1)),
                 (_, left) => binary(*op, left, sides[1].eval(env)?),
             },
-            Self::Choose(parts) => parts[if parts[0].eval(env)?.is_true() { 1 } else { 2 }].eval(env),
+            Self::Choose(parts) => {
+                parts[if parts[0].eval(env)?.is_true() { 1 } else { 2 }].eval(env)
+            }
             Self::Call(function, args) => {
                 let first = args[0].eval(env)?;
                 match &args[1..] {
                     [] => call1(*function, first),
-                    rest => rest.iter().try_fold(first, |left, arg| call2(*function, left, arg.eval(env)?)),
+                    rest => rest
+                        .iter()
+                        .try_fold(first, |left, arg| call2(*function, left, arg.eval(env)?)),
                 }
             }
         }
@@ -59,24 +72,45 @@ impl Expr {
             Self::Literal(_) | Self::Big(_) => self.clone(),
             Self::Name { name, field, index } => {
                 let index = index.as_ref().map(|index| index.fold(env)).transpose()?;
-                let known = index.as_ref().map(|index| index.literal().map(Value::to_count).transpose()).transpose()?;
+                let known = index
+                    .as_ref()
+                    .map(|index| index.literal().map(Value::to_count).transpose())
+                    .transpose()?;
                 // An index that is known only later is looked up as 0, to check the name.
-                let value = env(Ref { name, field: field.as_deref(), index: known.map(|known| known.unwrap_or(0)) })?;
+                let value = env(Ref {
+                    name,
+                    field: field.as_deref(),
+                    index: known.map(|known| known.unwrap_or(0)),
+                })?;
                 match value.filter(|_| known != Some(None)) {
                     Some(value) => Self::Literal(value),
-                    None => Self::Name { name: name.clone(), field: field.clone(), index: index.map(Box::new) },
+                    None => Self::Name {
+                        name: name.clone(),
+                        field: field.clone(),
+                        index: index.map(Box::new),
+                    },
                 }
             }
             Self::Unary(op, operand) => Self::Unary(*op, Box::new(sub(operand)?)),
-            Self::Binary(op, sides) => Self::Binary(*op, Box::new([sub(&sides[0])?, sub(&sides[1])?])),
-            Self::Choose(parts) => Self::Choose(Box::new([sub(&parts[0])?, sub(&parts[1])?, sub(&parts[2])?])),
-            Self::Call(function, args) => Self::Call(*function, args.iter().map(sub).collect::<Result<_, _>>()?),
+            Self::Binary(op, sides) => {
+                Self::Binary(*op, Box::new([sub(&sides[0])?, sub(&sides[1])?]))
+            }
+            Self::Choose(parts) => Self::Choose(Box::new([
+                sub(&parts[0])?,
+                sub(&parts[1])?,
+                sub(&parts[2])?,
+            ])),
+            Self::Call(function, args) => {
+                Self::Call(*function, args.iter().map(sub).collect::<Result<_, _>>()?)
+            }
         })
     }
 }
 
 fn checked(result: Option<i64>) -> Result<Value, String> {
-    result.map(Int).ok_or_else(|| "the result does not fit in 64 bits".into())
+    result
+        .map(Int)
+        .ok_or_else(|| "the result does not fit in 64 bits".into())
 }
 
 fn unary(op: Unary, value: Value) -> Result<Value, String> {
@@ -102,10 +136,11 @@ fn floor_divide(a: i64, b: i64) -> Option<i64> {
 fn binary(op: Binary, left: Value, right: Value) -> Result<Value, String> {
     use Binary::*;
     let truth = |yes: bool| Ok(Int(yes.into()));
-    let arithmetic = |int: fn(i64, i64) -> Option<i64>, float: fn(f64, f64) -> f64| match (left, right) {
-        (Int(a), Int(b)) => checked(int(a, b)),
-        _ => Ok(Float(float(left.to_f64(), right.to_f64()))),
-    };
+    let arithmetic =
+        |int: fn(i64, i64) -> Option<i64>, float: fn(f64, f64) -> f64| match (left, right) {
+            (Int(a), Int(b)) => checked(int(a, b)),
+            _ => Ok(Float(float(left.to_f64(), right.to_f64()))),
+        };
     let shift = || match right.to_int()? {
         count @ 0..64 => Ok(count),
         count => Err(format!("cannot shift by {count} bits")),
@@ -126,7 +161,9 @@ fn binary(op: Binary, left: Value, right: Value) -> Result<Value, String> {
         Add => arithmetic(i64::checked_add, |a, b| a + b),
         Subtract => arithmetic(i64::checked_sub, |a, b| a - b),
         Multiply => arithmetic(i64::checked_mul, |a, b| a * b),
-        Divide | FloorDivide | Remainder if !right.is_true() => Err(format!("{left} is divided by zero")),
+        Divide | FloorDivide | Remainder if !right.is_true() => {
+            Err(format!("{left} is divided by zero"))
+        }
         Divide => Ok(Float(left.to_f64() / right.to_f64())),
         FloorDivide => arithmetic(floor_divide, |a, b| (a / b).floor()),
         Remainder => arithmetic(i64::checked_rem, |a, b| a % b),
@@ -165,7 +202,11 @@ fn call2(function: Function, left: Value, right: Value) -> Result<Value, String>
             let floor = binary(Binary::FloorDivide, unary(Unary::Negate, left)?, right)?;
             call1(Function::Ceil, unary(Unary::Negate, floor)?)
         }
-        (Function::RoundUp, ..) => binary(Binary::Multiply, call2(Function::CeilDiv, left, right)?, right),
+        (Function::RoundUp, ..) => binary(
+            Binary::Multiply,
+            call2(Function::CeilDiv, left, right)?,
+            right,
+        ),
         (_, Int(a), Int(b @ 0..)) => checked(b.try_into().ok().and_then(|b| a.checked_pow(b))),
         _ => Ok(Float(x.powf(y))),
     }

@@ -124,22 +124,42 @@ impl Expr {
     }
 
     pub fn name(name: &str) -> Self {
-        Self::Name { name: name.into(), field: None, index: None }
+        Self::Name {
+            name: name.into(),
+            field: None,
+            index: None,
+        }
     }
 
     pub fn literal(&self) -> Option<Value> {
-        if let Self::Literal(value) = self { Some(*value) } else { None }
+        if let Self::Literal(value) = self {
+            Some(*value)
+        } else {
+            None
+        }
     }
 
     /// The name, where the expression is nothing else.
     pub fn bare_name(&self) -> Option<&str> {
-        if let Self::Name { name, field: None, index: None } = self { Some(name) } else { None }
+        if let Self::Name {
+            name,
+            field: None,
+            index: None,
+        } = self
+        {
+            Some(name)
+        } else {
+            None
+        }
     }
 
     fn children(&self) -> &[Self] {
         match self {
             Self::Literal(_) | Self::Big(_) | Self::Name { index: None, .. } => &[],
-            Self::Name { index: Some(child), .. } | Self::Unary(_, child) => std::slice::from_ref(child),
+            Self::Name {
+                index: Some(child), ..
+            }
+            | Self::Unary(_, child) => std::slice::from_ref(child),
             Self::Binary(_, children) => &children[..],
             Self::Choose(children) => &children[..],
             Self::Call(_, children) => children,
@@ -148,12 +168,19 @@ impl Expr {
 
     /// Every name that the expression uses.
     pub fn names(&self) -> Vec<&str> {
-        let own = if let Self::Name { name, .. } = self { Some(name.as_str()) } else { None };
-        own.into_iter().chain(self.children().iter().flat_map(Self::names)).collect()
+        let own = if let Self::Name { name, .. } = self {
+            Some(name.as_str())
+        } else {
+            None
+        };
+        own.into_iter()
+            .chain(self.children().iter().flat_map(Self::names))
+            .collect()
     }
 }
 
 /// Whether an expression can refer to something of this name.
 pub fn is_name(text: &str) -> bool {
-    text.starts_with(|c: char| c.is_alphabetic() || c == '_') && text.chars().all(|c| c.is_alphanumeric() || c == '_')
+    text.starts_with(|c: char| c.is_alphabetic() || c == '_')
+        && text.chars().all(|c| c.is_alphanumeric() || c == '_')
 }

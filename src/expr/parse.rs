@@ -44,9 +44,17 @@ const FUNCTIONS: [(&str, Function, usize); 13] = [
 ];
 
 pub fn parse(text: &str) -> Result<Expr, String> {
-    let mut parser = Parser { rest: text.trim(), depth: 0, tokens: 0 };
+    let mut parser = Parser {
+        rest: text.trim(),
+        depth: 0,
+        tokens: 0,
+    };
     let expr = parser.choice()?;
-    if parser.rest.is_empty() { Ok(expr) } else { Err(parser.expected("an operator")) }
+    if parser.rest.is_empty() {
+        Ok(expr)
+    } else {
+        Err(parser.expected("an operator"))
+    }
 }
 
 struct Parser<'a> {
@@ -68,7 +76,11 @@ impl<'a> Parser<'a> {
     }
 
     fn require(&mut self, token: &str) -> Result<(), String> {
-        if self.eat(token) { Ok(()) } else { Err(self.expected(&format!("`{token}`"))) }
+        if self.eat(token) {
+            Ok(())
+        } else {
+            Err(self.expected(&format!("`{token}`")))
+        }
     }
 
     fn expected(&self, what: &str) -> String {
@@ -81,7 +93,9 @@ impl<'a> Parser<'a> {
     fn nested(&mut self, rule: fn(&mut Self) -> Result<Expr, String>) -> Result<Expr, String> {
         self.depth += 1;
         if self.depth > MAX_DEPTH {
-            return Err(format!("the expression nests deeper than the limit of {MAX_DEPTH}"));
+            return Err(format!(
+                "the expression nests deeper than the limit of {MAX_DEPTH}"
+            ));
         }
         let expr = rule(self);
         self.depth -= 1;
@@ -95,12 +109,19 @@ impl<'a> Parser<'a> {
         }
         let yes = self.nested(Self::choice)?;
         self.require(":")?;
-        Ok(Expr::Choose(Box::new([condition, yes, self.nested(Self::choice)?])))
+        Ok(Expr::Choose(Box::new([
+            condition,
+            yes,
+            self.nested(Self::choice)?,
+        ])))
     }
 
     fn binary(&mut self, weakest: u8) -> Result<Expr, String> {
         let mut left = self.unary()?;
-        while let Some(&(token, op, strength)) = OPERATORS.iter().find(|(token, ..)| self.rest.starts_with(token)) {
+        while let Some(&(token, op, strength)) = OPERATORS
+            .iter()
+            .find(|(token, ..)| self.rest.starts_with(token))
+        {
             if strength < weakest {
                 break;
             }
@@ -115,9 +136,15 @@ impl<'a> Parser<'a> {
 
     fn unary(&mut self) -> Result<Expr, String> {
         if self.tokens > MAX_TOKENS {
-            return Err(format!("the expression is longer than the limit of {MAX_TOKENS} tokens"));
+            return Err(format!(
+                "the expression is longer than the limit of {MAX_TOKENS} tokens"
+            ));
         }
-        for (token, op) in [("-", Unary::Negate), ("!", Unary::Not), ("~", Unary::Invert)] {
+        for (token, op) in [
+            ("-", Unary::Negate),
+            ("!", Unary::Not),
+            ("~", Unary::Invert),
+        ] {
             if self.eat(token) {
                 return Ok(Expr::Unary(op, Box::new(self.nested(Self::unary)?)));
             }
@@ -126,7 +153,10 @@ impl<'a> Parser<'a> {
             self.nested(Self::unary)
         } else if self.eat("(") {
             self.enclosed(")")
-        } else if self.rest.starts_with(|c: char| c.is_ascii_digit() || c == '.') {
+        } else if self
+            .rest
+            .starts_with(|c: char| c.is_ascii_digit() || c == '.')
+        {
             self.number()
         } else {
             self.reference()
@@ -145,7 +175,11 @@ impl<'a> Parser<'a> {
             b'+' | b'-' => !hex && bytes[at - 1].eq_ignore_ascii_case(&b'e'),
             byte => byte.is_ascii_alphanumeric() || byte == b'.' || byte == b'_',
         };
-        let token = self.take((1..bytes.len()).find(|&at| !continues(at)).unwrap_or(bytes.len()));
+        let token = self.take(
+            (1..bytes.len())
+                .find(|&at| !continues(at))
+                .unwrap_or(bytes.len()),
+        );
         let digits = token.replace('_', "");
         let whole = |whole: u64| i64::try_from(whole).map_or(Expr::Big(whole), Expr::int);
         let value = if hex {
@@ -153,13 +187,23 @@ impl<'a> Parser<'a> {
         } else if digits.bytes().all(|byte| byte.is_ascii_digit()) {
             digits.parse().ok().map(whole)
         } else {
-            digits.strip_suffix(['f', 'F']).unwrap_or(&digits).parse().ok().map(Value::Float).map(Expr::Literal)
+            digits
+                .strip_suffix(['f', 'F'])
+                .unwrap_or(&digits)
+                .parse()
+                .ok()
+                .map(Value::Float)
+                .map(Expr::Literal)
         };
         value.ok_or_else(|| format!("`{token:.40}` is not a number that fits in 64 bits"))
     }
 
     fn word(&mut self) -> Result<&'a str, String> {
-        match self.rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(self.rest.len()) {
+        match self
+            .rest
+            .find(|c: char| !c.is_alphanumeric() && c != '_')
+            .unwrap_or(self.rest.len())
+        {
             0 => Err(self.expected("a number or a name")),
             len => Ok(self.take(len)),
         }
@@ -170,14 +214,30 @@ impl<'a> Parser<'a> {
         if self.eat("(") {
             return self.call(name);
         }
-        let field = if self.eat(".") { Some(self.word()?.to_owned()) } else { None };
-        let index = if self.eat("[") { Some(Box::new(self.enclosed("]")?)) } else { None };
-        Ok(Expr::Name { name: name.into(), field, index })
+        let field = if self.eat(".") {
+            Some(self.word()?.to_owned())
+        } else {
+            None
+        };
+        let index = if self.eat("[") {
+            Some(Box::new(self.enclosed("]")?))
+        } else {
+            None
+        };
+        Ok(Expr::Name {
+            name: name.into(),
+            field,
+            index,
+        })
     }
 
     fn call(&mut self, name: &str) -> Result<Expr, String> {
-        let Some(&(_, function, arity)) = FUNCTIONS.iter().find(|(known, ..)| *known == name) else {
-            return Err(format!("there is no function `{name}`; there are {}", FUNCTIONS.map(|f| f.0).join(", ")));
+        let Some(&(_, function, arity)) = FUNCTIONS.iter().find(|(known, ..)| *known == name)
+        else {
+            return Err(format!(
+                "there is no function `{name}`; there are {}",
+                FUNCTIONS.map(|f| f.0).join(", ")
+            ));
         };
         let mut args = vec![self.nested(Self::choice)?];
         while self.eat(",") {
@@ -186,7 +246,10 @@ impl<'a> Parser<'a> {
         self.require(")")?;
         match arity {
             0 if args.len() < 2 => Err(format!("{name} takes two or more arguments")),
-            1.. if args.len() != arity => Err(format!("{name} takes {arity} arguments, not {}", args.len())),
+            1.. if args.len() != arity => Err(format!(
+                "{name} takes {arity} arguments, not {}",
+                args.len()
+            )),
             _ => Ok(Expr::Call(function, args)),
         }
     }

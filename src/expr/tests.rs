@@ -66,17 +66,22 @@ fn folding_checks_names_but_not_untaken_arithmetic() {
 
 /// Fully bracketed integer expressions, each with its value worked out in `i128`.
 fn integer_trees() -> impl Strategy<Value = (String, i128)> {
-    (-50i128..50).prop_map(|v| (format!("({v})"), v)).prop_recursive(3, 16, 2, |inner| {
-        (inner.clone(), 0..7usize, inner).prop_map(|((a, x), op, (b, y))| match op {
-            0 => (format!("({a} - {b})"), x - y),
-            1 => (format!("({a} * {b})"), x * y),
-            2 if y != 0 => (format!("({a} // {b})"), (x as f64 / y as f64).floor() as i128),
-            3 if y > 0 => (format!("round_up({a}, {b})"), (x + y - 1).div_euclid(y) * y),
-            4 => (format!("({a} < {b} ? {a} : {b})"), x.min(y)),
-            5 => (format!("({a} ^ {b})"), x ^ y),
-            _ => (format!("({a} + {b})"), x + y),
+    (-50i128..50)
+        .prop_map(|v| (format!("({v})"), v))
+        .prop_recursive(3, 16, 2, |inner| {
+            (inner.clone(), 0..7usize, inner).prop_map(|((a, x), op, (b, y))| match op {
+                0 => (format!("({a} - {b})"), x - y),
+                1 => (format!("({a} * {b})"), x * y),
+                2 if y != 0 => (
+                    format!("({a} // {b})"),
+                    (x as f64 / y as f64).floor() as i128,
+                ),
+                3 if y > 0 => (format!("round_up({a}, {b})"), (x + y - 1).div_euclid(y) * y),
+                4 => (format!("({a} < {b} ? {a} : {b})"), x.min(y)),
+                5 => (format!("({a} ^ {b})"), x ^ y),
+                _ => (format!("({a} + {b})"), x + y),
+            })
         })
-    })
 }
 
 proptest! {

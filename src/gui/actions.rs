@@ -60,7 +60,12 @@ impl Action {
     }
 
     fn leaves_project(&self) -> bool {
-        matches!(self, Self::Open(_) | Self::Recover(_) | Self::Command(Command::Close | Command::Quit | Command::New))
+        matches!(
+            self,
+            Self::Open(_)
+                | Self::Recover(_)
+                | Self::Command(Command::Close | Command::Quit | Command::New)
+        )
     }
 }
 
@@ -82,8 +87,15 @@ impl App {
 
     pub(super) fn use_device(&mut self, device: DeviceRef) {
         self.task = None;
-        self.notice.take_if(|notice| notice.as_ref().is_err_and(|error| error.kind == ErrorKind::Device));
-        if let Some(host) = self.new_host.take_if(|host| device.host.as_ref() == Some(host)) {
+        self.notice.take_if(|notice| {
+            notice
+                .as_ref()
+                .is_err_and(|error| error.kind == ErrorKind::Device)
+        });
+        if let Some(host) = self
+            .new_host
+            .take_if(|host| device.host.as_ref() == Some(host))
+        {
             let remembered = self.settings.update(|settings| {
                 settings.hosts.retain(|other| other.name != host.name);
                 settings.hosts.push(host.clone());
@@ -97,15 +109,28 @@ impl App {
 
     fn rescan(&mut self) {
         let mut hosts: Vec<Host> = Vec::new();
-        for host in self.new_host.iter().chain(&self.hosts).chain(&self.settings.hosts) {
+        for host in self
+            .new_host
+            .iter()
+            .chain(&self.hosts)
+            .chain(&self.settings.hosts)
+        {
             if !hosts.iter().any(|known| known.name == host.name) {
                 hosts.push(host.clone());
             }
         }
-        let wanted = self.devices.selector.as_ref().or(self.settings.device.as_ref().map(|known| &known.name));
-        let wants_host =
-            wanted.is_some_and(|name| hosts.iter().any(|host| name.starts_with(&format!("{}/", host.name))));
-        self.devices.scan(&self.ctx, hosts, self.hosts.is_empty() && !wants_host);
+        let wanted = self.devices.selector.as_ref().or(self
+            .settings
+            .device
+            .as_ref()
+            .map(|known| &known.name));
+        let wants_host = wanted.is_some_and(|name| {
+            hosts
+                .iter()
+                .any(|host| name.starts_with(&format!("{}/", host.name)))
+        });
+        self.devices
+            .scan(&self.ctx, hosts, self.hosts.is_empty() && !wants_host);
     }
 
     fn try_perform(&mut self, action: Action) -> Result<()> {
@@ -128,7 +153,9 @@ impl App {
             Action::UseDevice(device) => {
                 let known = KnownDevice::of(&device);
                 self.use_device(*device);
-                return self.settings.update(|settings| settings.device = Some(known.clone()));
+                return self
+                    .settings
+                    .update(|settings| settings.device = Some(known.clone()));
             }
             Action::Trust => return self.trust(),
             Action::Show(name) => self.views.show_resource(name),
@@ -140,7 +167,9 @@ impl App {
                 return result;
             }
             Action::Pane(pane) => self.bottom.pane = pane,
-            Action::CancelTask => self.finish_task(Err(Error::new(ErrorKind::Cancelled, "stopped"))),
+            Action::CancelTask => {
+                self.finish_task(Err(Error::new(ErrorKind::Cancelled, "stopped")))
+            }
             Action::Dismiss => self.notice = None,
             other => return self.change_project(other),
         }
@@ -148,7 +177,9 @@ impl App {
     }
 
     fn change_project(&mut self, action: Action) -> Result<()> {
-        let Some(workspace) = &mut self.workspace else { return Ok(()) };
+        let Some(workspace) = &mut self.workspace else {
+            return Ok(());
+        };
         let edited = |text: &str, change: &mut dyn FnMut(&mut Editor) -> Result<()>| {
             Editor::new(text).and_then(|mut editor| change(&mut editor).map(|()| editor.text()))
         };
@@ -161,46 +192,91 @@ impl App {
             Action::KeepValues => {
                 let set = workspace.setup.set.clone();
                 workspace.rewrite(|text| {
-                    edited(text, &mut |editor| set.iter().try_for_each(|(name, value)| editor.set_param(name, value)))
+                    edited(text, &mut |editor| {
+                        set.iter()
+                            .try_for_each(|(name, value)| editor.set_param(name, value))
+                    })
                 })?;
                 workspace.setup.set.clear();
             }
             Action::Edit(edits) => {
-                let shown = workspace.draft.project.clone().filter(|_| edits.iter().any(Edit::goes_by_index));
+                let shown = workspace
+                    .draft
+                    .project
+                    .clone()
+                    .filter(|_| edits.iter().any(Edit::goes_by_index));
                 workspace.rewrite(|text| {
                     edited(text, &mut |editor| {
-                        if shown.as_ref().is_some_and(|shown| !editor.has_passes_of(shown)) {
-                            return Err(Error::input("the project's text has other passes than the panel shows")
-                                .help("try again once it has loaded"));
+                        if shown
+                            .as_ref()
+                            .is_some_and(|shown| !editor.has_passes_of(shown))
+                        {
+                            return Err(Error::input(
+                                "the project's text has other passes than the panel shows",
+                            )
+                            .help("try again once it has loaded"));
                         }
                         edits.iter().try_for_each(|edit| editor.apply(edit.clone()))
                     })
                 })?
             }
             Action::AddPass(kernel) => {
-                let (path, compiled) = (workspace.setup.target.project.clone(), workspace.draft.compiled.clone());
-                let kernels = compiled.as_ref().map_or(&[][..], |compiled| &compiled.kernels);
+                let (path, compiled) = (
+                    workspace.setup.target.project.clone(),
+                    workspace.draft.compiled.clone(),
+                );
+                let kernels = compiled
+                    .as_ref()
+                    .map_or(&[][..], |compiled| &compiled.kernels);
                 workspace.rewrite(|text| {
-                    crate::plan::add_pass(text, &crate::project::parse(text, &path)?, kernels, &kernel)
+                    crate::plan::add_pass(
+                        text,
+                        &crate::project::parse(text, &path)?,
+                        kernels,
+                        &kernel,
+                    )
                 })?;
             }
             Action::ApplyTrial(index) => {
                 let text = workspace.project_text()?;
-                let params = workspace.results.tuned.lock().expect("no holder panics").trials[index].params.clone();
-                if let Some(text) =
-                    workspace.results.space.as_ref().map(|space| space.apply(&text, &params)).transpose()?
+                let params = workspace
+                    .results
+                    .tuned
+                    .lock()
+                    .expect("no holder panics")
+                    .trials[index]
+                    .params
+                    .clone();
+                if let Some(text) = workspace
+                    .results
+                    .space
+                    .as_ref()
+                    .map(|space| space.apply(&text, &params))
+                    .transpose()?
                 {
                     workspace.rewrite(|_| Ok(text.clone()))?;
-                    workspace.setup.set.retain(|(name, _)| !params.contains_key(name));
+                    workspace
+                        .setup
+                        .set
+                        .retain(|(name, _)| !params.contains_key(name));
                     workspace.results.follow_trial(&workspace.setup, text);
                 }
             }
             Action::PinVersion(number) => {
-                (workspace.results.history.pinned, workspace.results.judge_at) = (number, Some(Instant::now()))
+                (workspace.results.history.pinned, workspace.results.judge_at) =
+                    (number, Some(Instant::now()))
             }
             Action::RestoreVersion(number) => {
-                let version = workspace.results.history.versions.iter().find(|version| version.number == number);
-                for (path, text) in version.map(|version| version.texts.clone()).unwrap_or_default() {
+                let version = workspace
+                    .results
+                    .history
+                    .versions
+                    .iter()
+                    .find(|version| version.number == number);
+                for (path, text) in version
+                    .map(|version| version.texts.clone())
+                    .unwrap_or_default()
+                {
                     let document = workspace.document(&path)?;
                     if document.text() != &*text {
                         document.set_text(&text);
@@ -217,8 +293,11 @@ impl App {
 
     fn command(&mut self, command: Command) -> Result<()> {
         use Command::*;
-        let zoom =
-            |by: f32| Action::setting(move |settings| settings.font_size = (settings.font_size + by).clamp(8.0, 32.0));
+        let zoom = |by: f32| {
+            Action::setting(move |settings| {
+                settings.font_size = (settings.font_size + by).clamp(8.0, 32.0)
+            })
+        };
         match command {
             _ if command.needs_project() && self.workspace.is_none() => {}
             New => self.ask(Purpose::New),
@@ -233,7 +312,8 @@ impl App {
             Close => self.close(),
             Quit => {
                 self.may_close = true;
-                self.ctx.send_viewport_cmd(eframe::egui::ViewportCommand::Close);
+                self.ctx
+                    .send_viewport_cmd(eframe::egui::ViewportCommand::Close);
             }
             Stop => {
                 if let Some(workspace) = &mut self.workspace {
@@ -242,7 +322,9 @@ impl App {
                 self.task = None;
                 self.live.stop();
             }
-            Time | Compare | Tune | Sanitize | Peak | TestDevice => return self.start_task(command),
+            Time | Compare | Tune | Sanitize | Peak | TestDevice => {
+                return self.start_task(command);
+            }
             Rescan => self.rescan(),
             Palette => self.dialog = Some(Dialog::Palette(String::new(), 0)),
             Preferences => self.dialog = Some(Dialog::Settings),
@@ -261,28 +343,42 @@ impl App {
 
     fn project_command(&mut self, command: Command) {
         use Command::*;
-        let Some(workspace) = &mut self.workspace else { return };
+        let Some(workspace) = &mut self.workspace else {
+            return;
+        };
         let active = workspace.active;
         match command {
             Undo | Redo => {
-                let last =
-                    workspace.tabs.iter().position(|tab| Some(&tab.document.path) == workspace.last_edited.as_ref());
-                let at = last.filter(|_| !workspace.tabs[active].has_focus).unwrap_or(active);
+                let last = workspace
+                    .tabs
+                    .iter()
+                    .position(|tab| Some(&tab.document.path) == workspace.last_edited.as_ref());
+                let at = last
+                    .filter(|_| !workspace.tabs[active].has_focus)
+                    .unwrap_or(active);
                 workspace.tabs[at].undo(command == Redo);
             }
             Find => workspace.tabs[active].open_find(),
             ToggleComment => workspace.tabs[active].toggle_comment(),
             NextFile => workspace.active = (active + 1) % workspace.tabs.len(),
             NextProblem => {
-                let places: Vec<Place> = workspace.problems().into_iter().filter_map(|problem| problem.place).collect();
+                let places: Vec<Place> = workspace
+                    .problems()
+                    .into_iter()
+                    .filter_map(|problem| problem.place)
+                    .collect();
                 self.bottom.next_problem += 1;
-                if let Some(place) = places.get((self.bottom.next_problem - 1) % places.len().max(1)) {
+                if let Some(place) =
+                    places.get((self.bottom.next_problem - 1) % places.len().max(1))
+                {
                     workspace.go_to(place);
                 }
             }
             Play => {
                 workspace.wants_play = !workspace.is_playing();
-                self.live.send(live::Command::Play(workspace.wants_play && self.task.is_none()));
+                self.live.send(live::Command::Play(
+                    workspace.wants_play && self.task.is_none(),
+                ));
             }
             Reset => {
                 workspace.printed.clear();

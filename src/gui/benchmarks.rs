@@ -12,7 +12,9 @@ use std::path::Path;
 use std::time::Duration;
 
 fn device(selector: &str) -> DeviceRef {
-    engine::connect(Some(selector), &[], &Control::default()).expect("the device opens").device
+    engine::connect(Some(selector), &[], &Control::default())
+        .expect("the device opens")
+        .device
 }
 
 fn percentile(times: &mut [Duration], part: f64) -> f64 {
@@ -22,7 +24,10 @@ fn percentile(times: &mut [Duration], part: f64) -> f64 {
 
 fn project(folder: &Path, kernel: &str, rest: &str) -> Setup {
     std::fs::write(folder.join("k.cl"), kernel).expect("the folder is writable");
-    std::fs::write(folder.join("clpad.toml"), format!("program.sources = 'k.cl'\n{rest}"))
-        .expect("the folder is writable");
+    std::fs::write(
+        folder.join("clpad.toml"),
+        format!("program.sources = 'k.cl'\n{rest}"),
+    )
+    .expect("the folder is writable");
     Setup::new(Target::find(folder).expect("written above"))
 }

@@ -83,30 +83,51 @@ commands! {
 
 impl Command {
     pub fn all() -> impl Iterator<Item = Self> {
-        Self::MENUS.iter().flat_map(|(_, commands)| commands.iter().copied())
+        Self::MENUS
+            .iter()
+            .flat_map(|(_, commands)| commands.iter().copied())
     }
 
     pub fn needs_project(self) -> bool {
         use Command::*;
         !matches!(
             self,
-            New | Open | Quit | Stop | Peak | TestDevice | AddHost | Rescan | Palette | Theme | Preferences | Help
+            New | Open
+                | Quit
+                | Stop
+                | Peak
+                | TestDevice
+                | AddHost
+                | Rescan
+                | Palette
+                | Theme
+                | Preferences
+                | Help
         )
     }
 
     pub fn keys(self, ctx: &egui::Context) -> String {
-        self.shortcut().map(|shortcut| ctx.format_shortcut(&shortcut)).unwrap_or_default()
+        self.shortcut()
+            .map(|shortcut| ctx.format_shortcut(&shortcut))
+            .unwrap_or_default()
     }
 
     /// The commands whose keys were pressed.
     pub fn pressed(ctx: &egui::Context) -> Vec<Self> {
         // A text field has its own undo, and egui lets a shortcut match with Shift held too.
         let is_typing = ctx.text_edit_focused();
-        let mut commands: Vec<Self> =
-            Self::all().filter(|command| !(is_typing && matches!(command, Self::Undo | Self::Redo))).collect();
-        commands.sort_by_key(|command| command.shortcut().is_some_and(|shortcut| !shortcut.modifiers.shift));
+        let mut commands: Vec<Self> = Self::all()
+            .filter(|command| !(is_typing && matches!(command, Self::Undo | Self::Redo)))
+            .collect();
+        commands.sort_by_key(|command| {
+            command
+                .shortcut()
+                .is_some_and(|shortcut| !shortcut.modifiers.shift)
+        });
         commands.retain(|command| {
-            command.shortcut().is_some_and(|shortcut| ctx.input_mut(|input| input.consume_shortcut(&shortcut)))
+            command
+                .shortcut()
+                .is_some_and(|shortcut| ctx.input_mut(|input| input.consume_shortcut(&shortcut)))
         });
         commands
     }
@@ -117,7 +138,9 @@ impl Command {
             .filter(|keys| !keys.is_empty())
             .map(|keys| format!(" ({keys})"))
             .unwrap_or_default();
-        let mut response = ui.button(label).on_hover_text(format!("{}{keys}", self.about()));
+        let mut response = ui
+            .button(label)
+            .on_hover_text(format!("{}{keys}", self.about()));
         if !label.starts_with(char::is_alphabetic) {
             response = super::widgets::named(response, self.text());
         }
@@ -132,7 +155,13 @@ mod tests {
     #[test]
     fn no_two_commands_share_a_shortcut() {
         for command in Command::all().filter(|command| command.shortcut().is_some()) {
-            assert_eq!(Command::all().filter(|other| other.shortcut() == command.shortcut()).count(), 1, "{command:?}");
+            assert_eq!(
+                Command::all()
+                    .filter(|other| other.shortcut() == command.shortcut())
+                    .count(),
+                1,
+                "{command:?}"
+            );
         }
     }
 }

@@ -27,19 +27,34 @@ pub struct Devices {
 
 impl Devices {
     pub fn new(selector: Option<String>) -> Self {
-        Self { selector, ..Self::default() }
+        Self {
+            selector,
+            ..Self::default()
+        }
     }
 
     /// With `may_start_here`, this machine's devices do not wait for hosts, which may be slow or out of reach.
     pub fn scan(&mut self, ctx: &egui::Context, mut hosts: Vec<Host>, may_start_here: bool) {
-        self.hosts_to_come =
-            if may_start_here && self.current.is_none() { std::mem::take(&mut hosts) } else { Vec::new() };
-        let options = SurveyOptions { hosts, ..SurveyOptions::default() };
-        self.listing = Some(Job::spawn(Duration::MAX, waker(ctx), move |control| Ok(Survey::take(&options, control))));
+        self.hosts_to_come = if may_start_here && self.current.is_none() {
+            std::mem::take(&mut hosts)
+        } else {
+            Vec::new()
+        };
+        let options = SurveyOptions {
+            hosts,
+            ..SurveyOptions::default()
+        };
+        self.listing = Some(Job::spawn(Duration::MAX, waker(ctx), move |control| {
+            Ok(Survey::take(&options, control))
+        }));
     }
 
     /// When a scan ends: the device to move to, unless the one in use is still there.
-    pub fn poll(&mut self, ctx: &egui::Context, known: Option<&KnownDevice>) -> Option<Result<DeviceRef>> {
+    pub fn poll(
+        &mut self,
+        ctx: &egui::Context,
+        known: Option<&KnownDevice>,
+    ) -> Option<Result<DeviceRef>> {
         self.survey = self.listing.as_ref()?.poll()?.ok()?;
         self.listing = None;
         let chosen = self.choice(known);
@@ -62,23 +77,35 @@ impl Devices {
         {
             return None;
         }
-        let scored = self.survey.devices().filter_map(|device| Some((known?.likeness(&device)?, device)));
+        let scored = self
+            .survey
+            .devices()
+            .filter_map(|device| Some((known?.likeness(&device)?, device)));
         let remembered = scored.min_by_key(|(score, _)| std::cmp::Reverse(*score));
         // A host that cannot be reached does not keep the window from this machine's devices.
         let mut reachable = self.survey.clone();
-        reachable.platforms.retain(|platform| platform.host.is_none() || platform.info.problem.is_none());
-        Some(remembered.map_or_else(|| engine::default_device(&reachable), |(_, device)| Ok(device)))
+        reachable
+            .platforms
+            .retain(|platform| platform.host.is_none() || platform.info.problem.is_none());
+        Some(remembered.map_or_else(
+            || engine::default_device(&reachable),
+            |(_, device)| Ok(device),
+        ))
     }
 
     /// The other devices of the current one's kind, which can share a search.
     pub fn twins(&self) -> Vec<DeviceRef> {
-        let is_twin =
-            |other: &DeviceRef| self.current.as_ref().is_some_and(|own| own.is_like(other) && !own.is_same(other));
+        let is_twin = |other: &DeviceRef| {
+            self.current
+                .as_ref()
+                .is_some_and(|own| own.is_like(other) && !own.is_same(other))
+        };
         self.survey.devices().filter(is_twin).collect()
     }
 
     pub fn choose(&mut self, device: DeviceRef) {
-        (self.peak, self.tests, self.problem, self.route) = (Peak::cached(&device), Vec::new(), None, None);
+        (self.peak, self.tests, self.problem, self.route) =
+            (Peak::cached(&device), Vec::new(), None, None);
         (self.current, self.selector) = (Some(device), None);
     }
 }

@@ -42,11 +42,25 @@ enum Reply {
 fn buttons(ui: &mut Ui, choices: &[(&str, Reply)]) -> Reply {
     ui.add_space(6.0);
     let row = |ui: &mut Ui| {
-        choices.iter().rev().fold(Reply::None, |reply, (text, meaning)| {
-            if ui.add(egui::Button::new(*text).selected(*meaning == Reply::Yes)).clicked() { *meaning } else { reply }
-        })
+        choices
+            .iter()
+            .rev()
+            .fold(Reply::None, |reply, (text, meaning)| {
+                if ui
+                    .add(egui::Button::new(*text).selected(*meaning == Reply::Yes))
+                    .clicked()
+                {
+                    *meaning
+                } else {
+                    reply
+                }
+            })
     };
-    ui.horizontal(|ui| ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), row).inner).inner
+    ui.horizontal(|ui| {
+        ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), row)
+            .inner
+    })
+    .inner
 }
 
 fn took(ui: &Ui, key: Key) -> bool {
@@ -61,7 +75,11 @@ impl Dialog {
     pub fn export(purpose: Purpose, name: &str) -> Action {
         Action::Dialog(Self::prompt(
             purpose,
-            std::env::current_dir().unwrap_or_default().join(name).to_string_lossy().into(),
+            std::env::current_dir()
+                .unwrap_or_default()
+                .join(name)
+                .to_string_lossy()
+                .into(),
             DataUse::ByFormat,
             None,
         ))
@@ -87,17 +105,31 @@ impl Dialog {
                     command_palette::show(ui, text, chosen, workspace.is_some(), presets, actions)
                 }
                 Self::Diff(title, diff) => scrolled(ui, title, |ui| show_diff(ui, diff)),
-                Self::Settings => scrolled(ui, "Settings", |ui| preferences::show(ui, settings, graphics, actions)),
+                Self::Settings => scrolled(ui, "Settings", |ui| {
+                    preferences::show(ui, settings, graphics, actions)
+                }),
                 Self::Help => scrolled(ui, "Keys and mouse", help),
             }
         };
         let frame = egui::Frame::popup(&ctx.global_style()).inner_margin(16);
-        let modal = egui::Modal::new(egui::Id::unique("dialog")).frame(frame).show(ctx, contents);
-        match (if modal.inner == Reply::None && modal.should_close() { Reply::Cancel } else { modal.inner }, self) {
+        let modal = egui::Modal::new(egui::Id::unique("dialog"))
+            .frame(frame)
+            .show(ctx, contents);
+        match (
+            if modal.inner == Reply::None && modal.should_close() {
+                Reply::Cancel
+            } else {
+                modal.inner
+            },
+            self,
+        ) {
             (Reply::None, dialog) => return Some(dialog),
             (Reply::Yes, Self::Prompt(prompt)) => actions.push(prompt.into_answer()),
             (reply @ (Reply::Yes | Reply::No), Self::Unsaved(then)) => {
-                actions.push(Action::Proceed { then, save: reply == Reply::Yes })
+                actions.push(Action::Proceed {
+                    then,
+                    save: reply == Reply::Yes,
+                })
             }
             (Reply::Yes, Self::Recover(orphan)) => actions.push(Action::Recover(orphan)),
             (Reply::No, Self::Recover(orphan)) => orphan.discard(),
@@ -108,10 +140,23 @@ impl Dialog {
 }
 
 fn ask_to_save(ui: &mut Ui, workspace: Option<&Workspace>) -> Reply {
-    let names = workspace.iter().flat_map(|open| open.edited()).map(|document| document.name());
+    let names = workspace
+        .iter()
+        .flat_map(|open| open.edited())
+        .map(|document| document.name());
     ui.heading("Save your edits?");
-    ui.label(format!("There are unsaved edits in {}.", units::join(names, ", ")));
-    buttons(ui, &[("Cancel", Reply::Cancel), ("Discard them", Reply::No), ("Save", Reply::Yes)])
+    ui.label(format!(
+        "There are unsaved edits in {}.",
+        units::join(names, ", ")
+    ));
+    buttons(
+        ui,
+        &[
+            ("Cancel", Reply::Cancel),
+            ("Discard them", Reply::No),
+            ("Save", Reply::Yes),
+        ],
+    )
 }
 
 fn ask_to_restore(ui: &mut Ui, orphan: &Orphan) -> Reply {
@@ -120,8 +165,19 @@ fn ask_to_restore(ui: &mut Ui, orphan: &Orphan) -> Reply {
     for (path, _) in &orphan.unsaved.texts {
         ui.monospace(path.to_string_lossy());
     }
-    let reply = buttons(ui, &[("Ask next time", Reply::Cancel), ("Discard them", Reply::No), ("Restore", Reply::Yes)]);
-    if reply == Reply::None && took(ui, Key::Enter) { Reply::Yes } else { reply }
+    let reply = buttons(
+        ui,
+        &[
+            ("Ask next time", Reply::Cancel),
+            ("Discard them", Reply::No),
+            ("Restore", Reply::Yes),
+        ],
+    );
+    if reply == Reply::None && took(ui, Key::Enter) {
+        Reply::Yes
+    } else {
+        reply
+    }
 }
 
 fn show_diff(ui: &mut Ui, diff: &str) {
@@ -139,7 +195,11 @@ fn show_diff(ui: &mut Ui, diff: &str) {
 
 fn scrolled(ui: &mut Ui, title: &str, contents: impl FnOnce(&mut Ui)) -> Reply {
     ui.heading(title);
-    egui::ScrollArea::both().max_height(440.0).min_scrolled_height(440.0).auto_shrink([false, true]).show(ui, contents);
+    egui::ScrollArea::both()
+        .max_height(440.0)
+        .min_scrolled_height(440.0)
+        .auto_shrink([false, true])
+        .show(ui, contents);
     buttons(ui, &[("Close", Reply::Cancel)])
 }
 
@@ -149,7 +209,10 @@ fn help(ui: &mut Ui) {
         ["Leave the editor", "Esc, then Tab"],
         ["Zoom a view", "Wheel, or + and -"],
         ["Pan a view", "Drag, or arrows"],
-        ["Pan and zoom where the kernel uses the mouse", "Right drag, Ctrl+wheel"],
+        [
+            "Pan and zoom where the kernel uses the mouse",
+            "Right drag, Ctrl+wheel",
+        ],
         ["Fit a view", "Double click, or 0"],
         ["Flip to what a view is compared with", "Hold Space"],
         ["Open a project, or add data", "Drop its file"],
@@ -157,10 +220,15 @@ fn help(ui: &mut Ui) {
     let keyed = Command::all()
         .filter(|command| command.shortcut().is_some())
         .map(|command| vec![command.text().into(), command.keys(ui.ctx())]);
-    let rows = keyed.chain(GESTURES.map(|row| row.map(String::from).into())).collect();
+    let rows = keyed
+        .chain(GESTURES.map(|row| row.map(String::from).into()))
+        .collect();
     super::widgets::table(
         ui,
         "keys",
-        &crate::ops::export::Table { rows, ..crate::ops::export::Table::new(["To", "Use"]) },
+        &crate::ops::export::Table {
+            rows,
+            ..crate::ops::export::Table::new(["To", "Use"])
+        },
     );
 }

@@ -20,7 +20,11 @@ pub struct Graphics {
 
 impl Graphics {
     pub fn of(state: &RenderState) -> Self {
-        let all_names = state.available_adapters.iter().map(|adapter| adapter.get_info().name).collect();
+        let all_names = state
+            .available_adapters
+            .iter()
+            .map(|adapter| adapter.get_info().name)
+            .collect();
         Self {
             device: state.device.clone(),
             queue: state.queue.clone(),
@@ -34,10 +38,16 @@ impl Graphics {
     pub fn on_error(&self, tell: impl Fn(Error) + Clone + Send + Sync + 'static) {
         let tell_loss = tell.clone();
         self.device.on_uncaptured_error(Arc::new(move |why| {
-            tell(Error::limit(format!("the graphics card cannot draw this: {why}")).help("show smaller data"));
+            tell(
+                Error::limit(format!("the graphics card cannot draw this: {why}"))
+                    .help("show smaller data"),
+            );
         }));
         self.device.set_device_lost_callback(move |_, why| {
-            tell_loss(Error::limit(format!("the graphics card was reset: {why}")).help("save, and start clpad again"));
+            tell_loss(
+                Error::limit(format!("the graphics card was reset: {why}"))
+                    .help("save, and start clpad again"),
+            );
         });
     }
 
@@ -51,7 +61,10 @@ impl Graphics {
 
 /// Views read their data from storage buffers, so those may be as large as the card allows.
 pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
-    wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() }
+    wgpu::DeviceDescriptor {
+        required_limits: adapter.limits(),
+        ..Default::default()
+    }
 }
 
 /// `asked` must match a card; `preferred` is a remembered one, which may be gone.
@@ -63,17 +76,31 @@ pub fn setup(asked: Option<String>, preferred: Option<String>) -> WgpuSetup {
             .collect();
         let named = |name: &String| match name.parse::<usize>() {
             Ok(index) => usable.get(index),
-            Err(_) => {
-                usable.iter().find(|adapter| adapter.get_info().name.to_lowercase().contains(&name.to_lowercase()))
-            }
+            Err(_) => usable.iter().find(|adapter| {
+                adapter
+                    .get_info()
+                    .name
+                    .to_lowercase()
+                    .contains(&name.to_lowercase())
+            }),
         };
         let rank = |adapter: &&&wgpu::Adapter| {
-            [wgpu::DeviceType::IntegratedGpu, wgpu::DeviceType::DiscreteGpu]
-                .iter()
-                .position(|kind| *kind == adapter.get_info().device_type)
+            [
+                wgpu::DeviceType::IntegratedGpu,
+                wgpu::DeviceType::DiscreteGpu,
+            ]
+            .iter()
+            .position(|kind| *kind == adapter.get_info().device_type)
         };
-        let found =
-            asked.as_ref().map_or_else(|| preferred.as_ref().and_then(named).or(usable.iter().max_by_key(rank)), named);
+        let found = asked.as_ref().map_or_else(
+            || {
+                preferred
+                    .as_ref()
+                    .and_then(named)
+                    .or(usable.iter().max_by_key(rank))
+            },
+            named,
+        );
         found.map(|&adapter| adapter.clone()).ok_or_else(|| {
             match usable
                 .iter()
@@ -95,14 +122,40 @@ pub fn setup(asked: Option<String>, preferred: Option<String>) -> WgpuSetup {
 
 /// Copies the start of a buffer to the host, and waits.
 #[cfg(any(target_os = "linux", feature = "internals"))]
-pub fn read_buffer(device: &wgpu::Device, queue: &wgpu::Queue, buffer: &wgpu::Buffer, bytes: usize) -> Option<Vec<u8>> {
-    let (size, usage) = (bytes as u64, wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ);
-    let staging = device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false });
+pub fn read_buffer(
+    device: &wgpu::Device,
+    queue: &wgpu::Queue,
+    buffer: &wgpu::Buffer,
+    bytes: usize,
+) -> Option<Vec<u8>> {
+    let (size, usage) = (
+        bytes as u64,
+        wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ,
+    );
+    let staging = device.create_buffer(&wgpu::BufferDescriptor {
+        label: None,
+        size,
+        usage,
+        mapped_at_creation: false,
+    });
     let mut encoder = device.create_command_encoder(&Default::default());
     encoder.copy_buffer_to_buffer(buffer, 0, &staging, 0, size);
-    let (submission_index, (done, mapped)) = (Some(queue.submit([encoder.finish()])), std::sync::mpsc::channel());
-    staging.slice(..).map_async(wgpu::MapMode::Read, move |result| drop(done.send(result)));
-    device.poll(wgpu::PollType::Wait { submission_index, timeout: None }).ok()?;
-    mapped.recv_timeout(std::time::Duration::from_secs(5)).ok()?.ok()?;
+    let (submission_index, (done, mapped)) = (
+        Some(queue.submit([encoder.finish()])),
+        std::sync::mpsc::channel(),
+    );
+    staging
+        .slice(..)
+        .map_async(wgpu::MapMode::Read, move |result| drop(done.send(result)));
+    device
+        .poll(wgpu::PollType::Wait {
+            submission_index,
+            timeout: None,
+        })
+        .ok()?;
+    mapped
+        .recv_timeout(std::time::Duration::from_secs(5))
+        .ok()?
+        .ok()?;
     Some(staging.slice(..).get_mapped_range().ok()?.to_vec())
 }

@@ -27,14 +27,28 @@ enum Step {
 impl Step {
     fn of(event: &Event) -> Option<Self> {
         match *event {
-            Event::Key { key, pressed: true, modifiers, .. } => {
+            Event::Key {
+                key,
+                pressed: true,
+                modifiers,
+                ..
+            } => {
                 let is_shortcut = Command::all()
                     .filter_map(Command::shortcut)
-                    .any(|shortcut| shortcut.logical_key == key && modifiers.matches_logically(shortcut.modifiers));
+                    .any(|shortcut| {
+                        shortcut.logical_key == key
+                            && modifiers.matches_logically(shortcut.modifiers)
+                    });
                 let steers = is_shortcut || matches!(key, Key::Enter | Key::Tab | Key::Escape);
-                Some(if steers { Self::Steering(key) } else { Self::Typing })
+                Some(if steers {
+                    Self::Steering(key)
+                } else {
+                    Self::Typing
+                })
             }
-            Event::Text(_) | Event::Ime(_) | Event::Paste(_) | Event::Copy | Event::Cut => Some(Self::Typing),
+            Event::Text(_) | Event::Ime(_) | Event::Paste(_) | Event::Copy | Event::Cut => {
+                Some(Self::Typing)
+            }
             Event::PointerButton { pos, .. } => Some(Self::Button(pos)),
             _ => None,
         }
@@ -46,7 +60,11 @@ impl Step {
             // A button is taken to be where the pointer ends its frame.
             (Self::Button(_), _, Event::PointerMoved(_)) => 1,
             (_, None, _) | (_, _, Event::PointerButton { pressed: false, .. }) => 0,
-            (Self::Button(last), Some(Self::Button(next)), _) if last.distance(next) <= click_distance => 0,
+            (Self::Button(last), Some(Self::Button(next)), _)
+                if last.distance(next) <= click_distance =>
+            {
+                0
+            }
             (_, Some(next), _) if next == self => 0,
             (Self::Typing, ..) => 1,
             _ => SETTLING_FRAMES,
@@ -67,16 +85,24 @@ impl egui::Plugin for Pacer {
     }
 
     fn input_hook(&mut self, ctx: &egui::Context, input: &mut egui::RawInput) {
-        let (now, distance) = (ctx.cumulative_frame_nr(), ctx.options(|options| options.input_options.max_click_dist));
+        let (now, distance) = (
+            ctx.cumulative_frame_nr(),
+            ctx.options(|options| options.input_options.max_click_dist),
+        );
         self.waiting.extend(input.events.drain(..));
-        while let Some(event) = self
-            .waiting
-            .pop_front_if(|event| self.last.is_none_or(|(step, at)| at + step.gap_to(event, distance) <= now))
-        {
+        while let Some(event) = self.waiting.pop_front_if(|event| {
+            self.last
+                .is_none_or(|(step, at)| at + step.gap_to(event, distance) <= now)
+        }) {
             self.last = match (self.last, &event) {
-                (Some((Step::Steering(held), at)), Event::Key { key, pressed: false, .. }) if held == *key => {
-                    Some((Step::Steered, at))
-                }
+                (
+                    Some((Step::Steering(held), at)),
+                    Event::Key {
+                        key,
+                        pressed: false,
+                        ..
+                    },
+                ) if held == *key => Some((Step::Steered, at)),
                 _ => Step::of(&event).map(|step| (step, now)).or(self.last),
             };
             input.events.push(event);

@@ -48,20 +48,30 @@ pub struct KnownDevice {
 
 impl KnownDevice {
     pub fn of(device: &DeviceRef) -> Self {
-        Self { platform: device.platform.clone(), name: device.name(), uuid: device.info.uuid_text() }
+        Self {
+            platform: device.platform.clone(),
+            name: device.name(),
+            uuid: device.info.uuid_text(),
+        }
     }
 
     /// How much of a device agrees; a driver's upgrade may change its name.
     pub fn likeness(&self, device: &DeviceRef) -> Option<u8> {
         let other = Self::of(device);
-        let score = 2 * u8::from(self.uuid.is_some() && self.uuid == other.uuid) + u8::from(self.name == other.name);
+        let score = 2 * u8::from(self.uuid.is_some() && self.uuid == other.uuid)
+            + u8::from(self.name == other.name);
         (self.platform == other.platform && (score > 0 || device.host.is_none())).then_some(score)
     }
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        let layout = PanelSizes { window: [1400.0, 860.0], side: 250.0, editor: 590.0, bottom: 180.0 };
+        let layout = PanelSizes {
+            window: [1400.0, 860.0],
+            side: 250.0,
+            editor: 590.0,
+            bottom: 180.0,
+        };
         Self {
             format: 1,
             device: None,
@@ -96,8 +106,13 @@ impl std::ops::Deref for Store {
 impl Store {
     pub fn open(folder: PathBuf) -> Self {
         let file = folder.join("settings.json");
-        let settings = fs::read(&file).ok().and_then(|text| serde_json::from_slice(&text).ok());
-        Self { file, settings: settings.unwrap_or_default() }
+        let settings = fs::read(&file)
+            .ok()
+            .and_then(|text| serde_json::from_slice(&text).ok());
+        Self {
+            file,
+            settings: settings.unwrap_or_default(),
+        }
     }
 
     pub fn update(&mut self, change: impl Fn(&mut Settings)) -> Result<()> {
@@ -112,15 +127,21 @@ impl Store {
         let stored = fs::read(&self.file).ok().and_then(|text| {
             // A file that does not parse may be a hand edit with one slip, so it is set aside and not overwritten.
             serde_json::from_slice(&text)
-                .inspect_err(|_| drop(fs::rename(&self.file, self.file.with_extension("broken.json"))))
+                .inspect_err(|_| {
+                    drop(fs::rename(
+                        &self.file,
+                        self.file.with_extension("broken.json"),
+                    ))
+                })
                 .ok()
         });
         let mut stored: Settings = stored.unwrap_or(before);
         change(&mut stored);
         write_bytes(
             &self.file,
-            &serde_json::to_vec_pretty(&stored)
-                .map_err(|why| crate::model::Error::input(format!("cannot keep the settings: {why}")))?,
+            &serde_json::to_vec_pretty(&stored).map_err(|why| {
+                crate::model::Error::input(format!("cannot keep the settings: {why}"))
+            })?,
         )
     }
 }
@@ -131,13 +152,23 @@ mod tests {
 
     #[test]
     fn format_1_opens_whole_and_two_windows_keep_each_others_changes() {
-        let (folder, frozen) = (tempfile::tempdir().unwrap(), include_str!("../../tests/frozen/settings-1.json"));
+        let (folder, frozen) = (
+            tempfile::tempdir().unwrap(),
+            include_str!("../../tests/frozen/settings-1.json"),
+        );
         fs::write(folder.path().join("settings.json"), frozen).unwrap();
         let [mut one, mut two] = [(); 2].map(|()| Store::open(folder.path().into()));
-        assert_eq!(serde_json::to_value(&*one).unwrap(), serde_json::from_str::<serde_json::Value>(frozen).unwrap());
+        assert_eq!(
+            serde_json::to_value(&*one).unwrap(),
+            serde_json::from_str::<serde_json::Value>(frozen).unwrap()
+        );
         one.update(|settings| settings.font_size = 20.0).unwrap();
-        two.update(|settings| settings.recent.push("b".into())).unwrap();
+        two.update(|settings| settings.recent.push("b".into()))
+            .unwrap();
         let both = Store::open(folder.path().into());
-        assert_eq!((both.font_size, both.recent.len(), both.rest.len()), (20.0, 2, 1));
+        assert_eq!(
+            (both.font_size, both.recent.len(), both.rest.len()),
+            (20.0, 2, 1)
+        );
     }
 }

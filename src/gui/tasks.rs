@@ -63,13 +63,22 @@ pub struct Results {
 impl Results {
     /// Drops the verdict, and says when to seek the next.
     pub fn outdate(&mut self, judge_at: Option<Instant>) {
-        (self.judge_at, self.judging, self.is_judged, self.judge_error) = (judge_at, None, false, None);
+        (
+            self.judge_at,
+            self.judging,
+            self.is_judged,
+            self.judge_error,
+        ) = (judge_at, None, false, None);
     }
 
     /// `setup` is the pinned one that the pane's result came from.
     pub fn rest_on(&mut self, pane: Pane, setup: Setup) {
         self.bases.retain(|basis| basis.pane != pane);
-        self.bases.push(Basis { pane, setup, is_stale: false });
+        self.bases.push(Basis {
+            pane,
+            setup,
+            is_stale: false,
+        });
     }
 
     /// Works out which results are stale. It reads files, so it is for when something has changed.
@@ -80,15 +89,31 @@ impl Results {
     }
 
     pub fn is_stale(&self, pane: Pane) -> bool {
-        let is_empty = pane == Pane::Tune && self.tuned.lock().expect("no holder panics").trials.is_empty();
-        !is_empty && self.bases.iter().any(|basis| basis.pane == pane && basis.is_stale)
+        let is_empty = pane == Pane::Tune
+            && self
+                .tuned
+                .lock()
+                .expect("no holder panics")
+                .trials
+                .is_empty();
+        !is_empty
+            && self
+                .bases
+                .iter()
+                .any(|basis| basis.pane == pane && basis.is_stale)
     }
 
     /// Writing a trial into the project does not make its search stale.
     pub fn follow_trial(&mut self, now: &Setup, text: String) {
-        for Basis { setup, .. } in self.bases.iter_mut().filter(|basis| basis.pane == Pane::Tune && !basis.is_stale) {
+        for Basis { setup, .. } in self
+            .bases
+            .iter_mut()
+            .filter(|basis| basis.pane == Pane::Tune && !basis.is_stale)
+        {
             (setup.set, setup.launch) = (now.set.clone(), now.launch.clone());
-            setup.unsaved.insert(now.target.project.clone(), text.as_str().into());
+            setup
+                .unsaved
+                .insert(now.target.project.clone(), text.as_str().into());
         }
     }
 

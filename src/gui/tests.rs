@@ -8,8 +8,7 @@ use eframe::egui::{self, Key, Modifiers};
 use egui_kittest::kittest::Queryable;
 use window::{CTRL, Window};
 
-const SCALE: &str =
-    "kernel void k(global float* out, float by) {\n    int i = get_global_id(0);\n    out[i] = by * i;\n}\n";
+const SCALE: &str = "kernel void k(global float* out, float by) {\n    int i = get_global_id(0);\n    out[i] = by * i;\n}\n";
 
 #[test]
 fn the_start_page_opens_a_preset_that_steps_through_its_loops() {
@@ -32,7 +31,10 @@ fn the_start_page_opens_a_preset_that_steps_through_its_loops() {
 fn a_bare_kernel_gets_controls_and_becomes_a_project_without_toml() {
     let mut window = Window::open(Some(SCALE));
     window.see("min 0, max 1023,");
-    window.harness.get_by_role(egui::accesskit::Role::SpinButton).focus();
+    window
+        .harness
+        .get_by_role(egui::accesskit::Role::SpinButton)
+        .focus();
     window.harness.run_steps(2);
     window.press(CTRL, Key::A);
     window.write("2");
@@ -47,7 +49,11 @@ fn a_bare_kernel_gets_controls_and_becomes_a_project_without_toml() {
     window.press(CTRL, Key::S);
     window.press(Modifiers::NONE, Key::Enter);
     window.see("clpad.toml");
-    assert!(std::fs::read_to_string(window.folder.path().join("clpad.toml")).unwrap().contains("by = 2.0"));
+    assert!(
+        std::fs::read_to_string(window.folder.path().join("clpad.toml"))
+            .unwrap()
+            .contains("by = 2.0")
+    );
 
     std::fs::write(window.folder.path().join("more.csv"), "5\n7\n").unwrap();
     window.see("min 0, max 2046,");
@@ -124,7 +130,10 @@ fn a_nan_is_found_marked_and_compared_with_a_pin() {
     window.see("Difference");
     window.click("History panel");
     window.see("Version 1");
-    window.fill("Editor", &SCALE.replace("by * i", "i == 700 ? NAN : i == 33 ? 0 : by * i"));
+    window.fill(
+        "Editor",
+        &SCALE.replace("by * i", "i == 700 ? NAN : i == 33 ? 0 : by * i"),
+    );
     window.see("output changed in 1 element");
     window.click("Go to the worst element");
     window.see("[33] = 0.0");
@@ -132,7 +141,10 @@ fn a_nan_is_found_marked_and_compared_with_a_pin() {
 
 #[test]
 fn an_endless_kernel_is_stopped_and_not_run_again_unasked() {
-    let endless = SCALE.replace("out[i] = by * i;", "while (((global volatile float*)out)[i] < by) {}");
+    let endless = SCALE.replace(
+        "out[i] = by * i;",
+        "while (((global volatile float*)out)[i] < by) {}",
+    );
     let mut window = Window::open(Some(&endless));
     window.see("Running…");
     window.click("Stop");
@@ -155,7 +167,11 @@ fn timing_comparing_tuning_and_sanitizing_fill_their_panels() {
     window.see("reference");
     window.press(CTRL, Key::U);
     window.see("Tried 11 of 11");
-    window.until(|harness| harness.query_by_label("Cancel").map_or(Ok(()), |_| Err("the search goes on".into())));
+    window.until(|harness| {
+        harness
+            .query_by_label("Cancel")
+            .map_or(Ok(()), |_| Err("the search goes on".into()))
+    });
     window.click("Apply local_x = 64");
     window.see("in groups of 64");
     window.see_no("Stale");
@@ -167,18 +183,27 @@ fn timing_comparing_tuning_and_sanitizing_fill_their_panels() {
 #[test]
 fn each_panel_looks_as_it_did_in_both_themes() {
     use crate::gui::panels::Pane;
-    let snapshots = egui_kittest::SnapshotOptions::new().threshold(2.0).max_failed_pixels(200);
+    let snapshots = egui_kittest::SnapshotOptions::new()
+        .threshold(2.0)
+        .max_failed_pixels(200);
     let mut window = Window::open(None);
     window.harness.set_size(egui::vec2(1024.0, 640.0));
     window.click("Find the bug: an overrun");
     window.see("wrote element 1000");
     window.see("min 0, max 1998");
     for theme in ["dark", "light"] {
-        for (pane, mode) in Pane::ALL.into_iter().zip(["Plot", "Table", "Image", "Points"].into_iter().cycle()) {
+        for (pane, mode) in Pane::ALL
+            .into_iter()
+            .zip(["Plot", "Table", "Image", "Points"].into_iter().cycle())
+        {
             window.click(&format!("{pane:?} panel"));
             window.click(mode);
             // The devices' names and facts, and the times in the status bar, differ between machines.
-            let top = if matches!(pane, Pane::Compare | Pane::Device) { 452.0 } else { 600.0 };
+            let top = if matches!(pane, Pane::Compare | Pane::Device) {
+                452.0
+            } else {
+                600.0
+            };
             window.until(|harness| {
                 harness.mask(egui::Rect::from_x_y_ranges(200.0..=440.0, 0.0..=44.0));
                 harness.mask(egui::Rect::from_x_y_ranges(0.0..=1024.0, top..=640.0));
@@ -216,7 +241,12 @@ fn the_mouse_reaches_kernels_and_dragged_parameters() {
     window.click("Volume rendering");
     drag(&mut window);
     window.see("Revert yaw");
-    window.harness.get_all_by_label("density").next().unwrap().click_accesskit();
+    window
+        .harness
+        .get_all_by_label("density")
+        .next()
+        .unwrap()
+        .click_accesskit();
     window.see("Slice");
     window.press(CTRL, Key::Backslash);
     assert_eq!(window.harness.get_all_by_label("Shown resource").count(), 2);
@@ -239,7 +269,11 @@ fn views_show_points_and_packed_pixels_and_save_what_they_show() {
     window.press(Modifiers::NONE, Key::Enter);
     window.see("Saved");
     assert_eq!(
-        image::open(window.folder.path().join("out.png")).unwrap().into_rgb8().get_pixel(256, 128).0,
+        image::open(window.folder.path().join("out.png"))
+            .unwrap()
+            .into_rgb8()
+            .get_pixel(256, 128)
+            .0,
         [128, 64, 0]
     );
     window.press(CTRL, Key::E);
@@ -263,7 +297,12 @@ fn views_show_points_and_packed_pixels_and_save_what_they_show() {
     window.press(Modifiers::NONE, Key::Enter);
     window.see("out.gif");
     window.see("Saved");
-    assert_eq!(image::open(window.folder.path().join("out.gif")).unwrap().width(), 8);
+    assert_eq!(
+        image::open(window.folder.path().join("out.gif"))
+            .unwrap()
+            .width(),
+        8
+    );
 }
 
 #[test]
@@ -274,7 +313,19 @@ fn a_folder_that_is_new_to_clpad_runs_only_once_trusted() {
     window.write(window.folder.path().join("k.cl").to_str().unwrap());
     window.press(Modifiers::NONE, Key::Enter);
     window.see("Preview: ");
-    assert!(window.harness.state().as_ref().unwrap().workspace.as_ref().unwrap().draft.text.is_none());
+    assert!(
+        window
+            .harness
+            .state()
+            .as_ref()
+            .unwrap()
+            .workspace
+            .as_ref()
+            .unwrap()
+            .draft
+            .text
+            .is_none()
+    );
     window.click("Trust this folder and run");
     window.see("min 0, max 1023,");
     window.press(CTRL, Key::G);
@@ -290,11 +341,18 @@ fn closing_the_window_with_unsaved_edits_asks() {
     window.see("after frame 0");
     window.fill("Editor", "// mine");
     let close = |window: &mut Window| {
-        let root = window.harness.input_mut().viewports.entry(ViewportId::ROOT).or_default();
+        let root = window
+            .harness
+            .input_mut()
+            .viewports
+            .entry(ViewportId::ROOT)
+            .or_default();
         root.events.push(ViewportEvent::Close);
         window.harness.step();
         assert!(
-            window.harness.output().viewport_output[&ViewportId::ROOT].commands.contains(&ViewportCommand::CancelClose)
+            window.harness.output().viewport_output[&ViewportId::ROOT]
+                .commands
+                .contains(&ViewportCommand::CancelClose)
         );
         window.see("There are unsaved edits in k.cl.");
     };

@@ -46,7 +46,14 @@ const DARK: Palette = Palette {
     number: hex(0xf5a970),
     quoted: hex(0xa9d37c),
     call: hex(0x7fb6ff),
-    series: [hex(0x62a8ff), hex(0xf5a04a), hex(0x6fcf8f), hex(0xc792ea), hex(0x5fcfc4), hex(0xff7068)],
+    series: [
+        hex(0x62a8ff),
+        hex(0xf5a04a),
+        hex(0x6fcf8f),
+        hex(0xc792ea),
+        hex(0x5fcfc4),
+        hex(0xff7068),
+    ],
 };
 
 const LIGHT: Palette = Palette {
@@ -67,7 +74,14 @@ const LIGHT: Palette = Palette {
     number: hex(0xb04f08),
     quoted: hex(0x3f7a12),
     call: hex(0x155fc4),
-    series: [hex(0x155fc4), hex(0xd06a0c), hex(0x187a3c), hex(0x8331b5), hex(0x0a7870), hex(0xc4281e)],
+    series: [
+        hex(0x155fc4),
+        hex(0xd06a0c),
+        hex(0x187a3c),
+        hex(0x8331b5),
+        hex(0x0a7870),
+        hex(0xc4281e),
+    ],
 };
 
 /// Text over data must read on any colour, whatever the theme.
@@ -77,7 +91,11 @@ pub const NAN: Color32 = hex(0xff00ff);
 pub const INFINITE: Color32 = hex(0x00ffff);
 
 pub fn palette(ui: &egui::Ui) -> &'static Palette {
-    if ui.visuals().dark_mode { &DARK } else { &LIGHT }
+    if ui.visuals().dark_mode {
+        &DARK
+    } else {
+        &LIGHT
+    }
 }
 
 impl Palette {
@@ -90,12 +108,23 @@ impl Palette {
     }
 
     fn visuals(&self, mut visuals: Visuals) -> Visuals {
-        (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) = (self.panel, self.panel, self.well);
-        (visuals.error_fg_color, visuals.warn_fg_color, visuals.hyperlink_color) =
-            (self.error, self.warning, self.accent);
-        (visuals.selection.bg_fill, visuals.selection.stroke) = (self.selection, Stroke::new(1.0, self.text));
-        (visuals.weak_text_color, visuals.slider_trailing_fill, visuals.window_stroke) =
-            (Some(self.weak), true, Stroke::new(1.0, self.hover));
+        (
+            visuals.panel_fill,
+            visuals.window_fill,
+            visuals.extreme_bg_color,
+        ) = (self.panel, self.panel, self.well);
+        (
+            visuals.error_fg_color,
+            visuals.warn_fg_color,
+            visuals.hyperlink_color,
+        ) = (self.error, self.warning, self.accent);
+        (visuals.selection.bg_fill, visuals.selection.stroke) =
+            (self.selection, Stroke::new(1.0, self.text));
+        (
+            visuals.weak_text_color,
+            visuals.slider_trailing_fill,
+            visuals.window_stroke,
+        ) = (Some(self.weak), true, Stroke::new(1.0, self.hover));
         let widgets = &mut visuals.widgets;
         widgets.noninteractive.bg_stroke = Stroke::new(1.0, self.line);
         let states = [
@@ -105,11 +134,18 @@ impl Palette {
             (&mut widgets.open, self.hover),
         ];
         for (widget, fill) in states {
-            (widget.bg_fill, widget.weak_bg_fill, widget.fg_stroke.color, widget.corner_radius) =
-                (fill, fill, self.text, 4.into());
+            (
+                widget.bg_fill,
+                widget.weak_bg_fill,
+                widget.fg_stroke.color,
+                widget.corner_radius,
+            ) = (fill, fill, self.text, 4.into());
         }
-        (widgets.active.bg_fill, widgets.active.weak_bg_fill, widgets.active.bg_stroke.color) =
-            (self.hover, self.hover, self.accent);
+        (
+            widgets.active.bg_fill,
+            widgets.active.weak_bg_fill,
+            widgets.active.bg_stroke.color,
+        ) = (self.hover, self.hover, self.accent);
         visuals
     }
 }
@@ -118,17 +154,25 @@ pub fn install(ctx: &egui::Context) {
     ctx.set_visuals_of(Theme::Dark, DARK.visuals(Visuals::dark()));
     ctx.set_visuals_of(Theme::Light, LIGHT.visuals(Visuals::light()));
     ctx.all_styles_mut(|style| {
-        (style.spacing.item_spacing, style.spacing.button_padding) = (egui::vec2(6.0, 5.0), egui::vec2(7.0, 3.0));
+        (style.spacing.item_spacing, style.spacing.button_padding) =
+            (egui::vec2(6.0, 5.0), egui::vec2(7.0, 3.0));
         style.spacing.interact_size.y = 21.0;
         // A blinking cursor would keep an idle window painting.
         style.visuals.text_cursor.blink = false;
         for (name, size) in [(TextStyle::Small, 11.0), (TextStyle::Monospace, 12.0)] {
-            style.text_styles.entry(name).and_modify(|font| font.size = size);
+            style
+                .text_styles
+                .entry(name)
+                .and_modify(|font| font.size = size);
         }
     });
     // Only the monospaced font has arrows and a few signs that messages use.
     let mut fonts = egui::FontDefinitions::default();
     let monospace = fonts.families[&egui::FontFamily::Monospace][0].clone();
-    fonts.families.entry(egui::FontFamily::Proportional).or_default().push(monospace);
+    fonts
+        .families
+        .entry(egui::FontFamily::Proportional)
+        .or_default()
+        .push(monospace);
     ctx.set_fonts(fonts);
 }

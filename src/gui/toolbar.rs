@@ -20,12 +20,15 @@ pub fn show(
     ui.horizontal(|ui| {
         let is_narrow = ui.available_width() < 1280.0;
         ui.scope(|ui| {
-            (ui.visuals_mut().widgets.inactive.weak_bg_fill, ui.spacing_mut().item_spacing.x) =
-                (egui::Color32::TRANSPARENT, 0.0);
+            (
+                ui.visuals_mut().widgets.inactive.weak_bg_fill,
+                ui.spacing_mut().item_spacing.x,
+            ) = (egui::Color32::TRANSPARENT, 0.0);
             for (title, commands) in Command::MENUS {
                 ui.menu_button(*title, |ui| {
                     for &command in *commands {
-                        let button = egui::Button::new(command.text()).shortcut_text(command.keys(ui.ctx()));
+                        let button =
+                            egui::Button::new(command.text()).shortcut_text(command.keys(ui.ctx()));
                         let is_clicked = ui
                             .add_enabled(workspace.is_some() || !command.needs_project(), button)
                             .on_hover_text(command.about())
@@ -49,7 +52,11 @@ pub fn show(
         });
         ui.separator();
         ui.add_enabled_ui(workspace.is_some(), |ui| {
-            let play = if workspace.is_some_and(Workspace::is_playing) { "Pause" } else { "Play" };
+            let play = if workspace.is_some_and(Workspace::is_playing) {
+                "Pause"
+            } else {
+                "Play"
+            };
             for (command, label) in [
                 (Command::Run, "▶ Run"),
                 (Command::Play, play),
@@ -60,7 +67,12 @@ pub fn show(
                 command.button(ui, label, actions);
             }
             ui.separator();
-            for command in [Command::Time, Command::Compare, Command::Tune, Command::Sanitize] {
+            for command in [
+                Command::Time,
+                Command::Compare,
+                Command::Tune,
+                Command::Sanitize,
+            ] {
                 command.button(ui, command.text(), actions);
             }
         });
@@ -69,37 +81,75 @@ pub fn show(
 }
 
 fn device_choice(ui: &mut Ui, devices: &Devices, width: f32, actions: &mut Vec<Action>) {
-    let is_current =
-        |device: &crate::engine::DeviceRef| devices.current.as_ref().is_some_and(|current| current.is_same(device));
-    let platform =
-        devices.survey.platforms.iter().find(|platform| platform.devices().any(|device| is_current(&device)));
-    let nothing = if devices.listing.is_some() { "Looking…" } else { "None" };
-    combo(ui, "Platform", &platform.map_or(nothing.into(), |platform| platform.name()), width, |ui| {
-        ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
-        for other in &devices.survey.platforms {
-            let response = ui.add_enabled(
-                other.info.problem.is_none(),
-                egui::Button::selectable(platform == Some(other), other.name()),
-            );
-            if response.on_disabled_hover_text(other.info.problem.as_deref().unwrap_or_default()).clicked()
-                && platform != Some(other)
-            {
-                actions.extend(other.devices().next().map(|device| Action::UseDevice(device.into())));
+    let is_current = |device: &crate::engine::DeviceRef| {
+        devices
+            .current
+            .as_ref()
+            .is_some_and(|current| current.is_same(device))
+    };
+    let platform = devices
+        .survey
+        .platforms
+        .iter()
+        .find(|platform| platform.devices().any(|device| is_current(&device)));
+    let nothing = if devices.listing.is_some() {
+        "Looking…"
+    } else {
+        "None"
+    };
+    combo(
+        ui,
+        "Platform",
+        &platform.map_or(nothing.into(), |platform| platform.name()),
+        width,
+        |ui| {
+            ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+            for other in &devices.survey.platforms {
+                let response = ui.add_enabled(
+                    other.info.problem.is_none(),
+                    egui::Button::selectable(platform == Some(other), other.name()),
+                );
+                if response
+                    .on_disabled_hover_text(other.info.problem.as_deref().unwrap_or_default())
+                    .clicked()
+                    && platform != Some(other)
+                {
+                    actions.extend(
+                        other
+                            .devices()
+                            .next()
+                            .map(|device| Action::UseDevice(device.into())),
+                    );
+                }
             }
-        }
-        ui.separator();
-        for (text, action) in
-            [("Add host…", Action::Command(Command::AddHost)), ("Details and problems", Action::Pane(Pane::Device))]
-        {
-            actions.extend(ui.selectable_label(false, text).clicked().then_some(action));
-        }
-    });
-    combo(ui, "Device", devices.current.as_ref().map_or(nothing, |device| &device.info.name), width, |ui| {
-        ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
-        for device in platform.iter().flat_map(|platform| platform.devices()) {
-            if ui.selectable_label(is_current(&device), &device.info.name).clicked() && !is_current(&device) {
-                actions.push(Action::UseDevice(device.into()));
+            ui.separator();
+            for (text, action) in [
+                ("Add host…", Action::Command(Command::AddHost)),
+                ("Details and problems", Action::Pane(Pane::Device)),
+            ] {
+                actions.extend(ui.selectable_label(false, text).clicked().then_some(action));
             }
-        }
-    });
+        },
+    );
+    combo(
+        ui,
+        "Device",
+        devices
+            .current
+            .as_ref()
+            .map_or(nothing, |device| &device.info.name),
+        width,
+        |ui| {
+            ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+            for device in platform.iter().flat_map(|platform| platform.devices()) {
+                if ui
+                    .selectable_label(is_current(&device), &device.info.name)
+                    .clicked()
+                    && !is_current(&device)
+                {
+                    actions.push(Action::UseDevice(device.into()));
+                }
+            }
+        },
+    );
 }

@@ -70,22 +70,39 @@ impl DeviceInfo {
 
     /// Whether the device implements at least this version of OpenCL.
     pub fn is_at_least(&self, major: u32, minor: u32) -> bool {
-        let digits = self.version.split_whitespace().nth(1).and_then(|version| version.split_once('.'));
-        digits.is_some_and(|(a, b)| (a.parse().unwrap_or(0), b.parse().unwrap_or(0)) >= (major, minor))
+        let digits = self
+            .version
+            .split_whitespace()
+            .nth(1)
+            .and_then(|version| version.split_once('.'));
+        digits.is_some_and(|(a, b)| {
+            (a.parse().unwrap_or(0), b.parse().unwrap_or(0)) >= (major, minor)
+        })
     }
 
     pub fn uuid_text(&self) -> Option<String> {
-        self.uuid.map(|uuid| format!("{:032x}", u128::from_be_bytes(uuid)))
+        self.uuid
+            .map(|uuid| format!("{:032x}", u128::from_be_bytes(uuid)))
     }
 
     /// What a kernel author needs to know, as labelled lines.
     pub fn facts(&self) -> Vec<(&'static str, String)> {
         let supported = |yes: bool| if yes { "supported" } else { "not supported" }.to_owned();
-        let sharing = ["cl_khr_external_memory", "cl_khr_gl_sharing"].into_iter().filter(|name| self.has(name));
+        let sharing = ["cl_khr_external_memory", "cl_khr_gl_sharing"]
+            .into_iter()
+            .filter(|name| self.has(name));
         let sharing = units::join(sharing, ", ");
-        let memory = if self.unified_memory { ", shared with the host" } else { "" };
+        let memory = if self.unified_memory {
+            ", shared with the host"
+        } else {
+            ""
+        };
         let images = match self.images {
-            true => format!("up to {}, or {}", units::extent(self.max_image_2d), units::extent(self.max_image_3d)),
+            true => format!(
+                "up to {}, or {}",
+                units::extent(self.max_image_2d),
+                units::extent(self.max_image_3d)
+            ),
             false => supported(false),
         };
         vec![
@@ -93,21 +110,47 @@ impl DeviceInfo {
             ("Version", self.version.clone()),
             ("Language", self.c_version.clone()),
             ("Driver", self.driver_version.clone()),
-            ("Compute units", format!("{} at {} MHz", self.compute_units, self.clock_mhz)),
+            (
+                "Compute units",
+                format!("{} at {} MHz", self.compute_units, self.clock_mhz),
+            ),
             (
                 "Work-group size",
-                format!("up to {}, within {}", self.max_work_group_size, units::extent(self.max_work_item_sizes)),
+                format!(
+                    "up to {}, within {}",
+                    self.max_work_group_size,
+                    units::extent(self.max_work_item_sizes)
+                ),
             ),
-            ("Global memory", format!("{}{memory}", units::bytes(self.global_mem_bytes))),
+            (
+                "Global memory",
+                format!("{}{memory}", units::bytes(self.global_mem_bytes)),
+            ),
             ("Largest buffer", units::bytes(self.max_alloc_bytes)),
             ("Cache", units::bytes(self.cache_bytes)),
-            ("Local memory", format!("{} a work-group", units::bytes(self.local_mem_bytes))),
-            ("Constant memory", format!("{} a buffer", units::bytes(self.constant_bytes))),
+            (
+                "Local memory",
+                format!("{} a work-group", units::bytes(self.local_mem_bytes)),
+            ),
+            (
+                "Constant memory",
+                format!("{} a buffer", units::bytes(self.constant_bytes)),
+            ),
             ("Images", images),
             ("Double (fp64)", supported(self.fp64)),
             ("Half (fp16)", supported(self.has("cl_khr_fp16"))),
-            ("Sharing", if sharing.is_empty() { "none listed".into() } else { sharing }),
-            ("Timer resolution", units::duration(self.timer_resolution_ns as f64)),
+            (
+                "Sharing",
+                if sharing.is_empty() {
+                    "none listed".into()
+                } else {
+                    sharing
+                },
+            ),
+            (
+                "Timer resolution",
+                units::duration(self.timer_resolution_ns as f64),
+            ),
             (
                 "Native kernels",
                 format!(
@@ -121,10 +164,19 @@ impl DeviceInfo {
     /// The 2-D image formats, as one line of channel types for each channel order.
     pub fn format_lines(&self) -> Vec<(&'static str, String)> {
         let line = |order: &super::ChannelOrder| {
-            let formats = self.image_formats[1].iter().filter(|format| format.order == *order);
-            (order.name(), units::join(formats.map(|format| format.channel.name()), " "))
+            let formats = self.image_formats[1]
+                .iter()
+                .filter(|format| format.order == *order);
+            (
+                order.name(),
+                units::join(formats.map(|format| format.channel.name()), " "),
+            )
         };
-        super::ChannelOrder::ALL.iter().map(line).filter(|(_, channels)| !channels.is_empty()).collect()
+        super::ChannelOrder::ALL
+            .iter()
+            .map(line)
+            .filter(|(_, channels)| !channels.is_empty())
+            .collect()
     }
 }
 

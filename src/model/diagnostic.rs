@@ -31,14 +31,19 @@ pub struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     pub fn new(file: &'a str, text: &'a str) -> Self {
-        let starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        let starts = std::iter::once(0)
+            .chain(text.match_indices('\n').map(|(at, _)| at + 1))
+            .collect();
         Self { file, text, starts }
     }
 
     /// The bytes of a line, counted from 1, without its ending.
     pub fn range(&self, line: usize) -> Option<Range<usize>> {
         let start = *self.starts.get(line.checked_sub(1)?)?;
-        let end = self.starts.get(line).map_or(self.text.len(), |next| next - 1);
+        let end = self
+            .starts
+            .get(line)
+            .map_or(self.text.len(), |next| next - 1);
         Some(start..start + self.text[start..end].trim_end_matches('\r').len())
     }
 
@@ -46,9 +51,15 @@ impl<'a> Lines<'a> {
         const CONTEXT: usize = 160;
         let line = self.starts.partition_point(|&start| start <= span.start);
         let whole = self.range(line).unwrap_or_default();
-        let start = self.text.floor_char_boundary(span.start.clamp(whole.start, whole.end));
-        let from = self.text.floor_char_boundary(start.saturating_sub(CONTEXT).max(whole.start));
-        let to = self.text.floor_char_boundary((start + CONTEXT).min(whole.end));
+        let start = self
+            .text
+            .floor_char_boundary(span.start.clamp(whole.start, whole.end));
+        let from = self
+            .text
+            .floor_char_boundary(start.saturating_sub(CONTEXT).max(whole.start));
+        let to = self
+            .text
+            .floor_char_boundary((start + CONTEXT).min(whole.end));
         let end = self.text.floor_char_boundary(span.end.clamp(start, to));
         Place {
             file: self.file.into(),
@@ -84,7 +95,10 @@ impl<T> Deref for Spanned<T> {
 impl<T> Spanned<T> {
     /// Another value at the same place.
     pub fn with<U>(&self, value: U) -> Spanned<U> {
-        Spanned { value, place: self.place.clone() }
+        Spanned {
+            value,
+            place: self.place.clone(),
+        }
     }
 
     pub fn error(&self, message: impl Into<String>) -> Error {
@@ -116,15 +130,26 @@ pub struct Diagnostic {
 
 impl Diagnostic {
     pub fn new(severity: Severity, message: impl Into<String>) -> Self {
-        Self { severity, message: message.into(), place: None, help: None }
+        Self {
+            severity,
+            message: message.into(),
+            place: None,
+            help: None,
+        }
     }
 
     pub fn at(self, place: &Place) -> Self {
-        Self { place: Some(place.clone()), ..self }
+        Self {
+            place: Some(place.clone()),
+            ..self
+        }
     }
 
     pub fn help(self, help: impl Into<String>) -> Self {
-        Self { help: Some(help.into()), ..self }
+        Self {
+            help: Some(help.into()),
+            ..self
+        }
     }
 }
 
@@ -146,12 +171,24 @@ pub enum ErrorKind {
 
 impl ErrorKind {
     pub fn name(self) -> &'static str {
-        ["check", "input", "limit", "build", "device", "crash", "timeout", "cancelled"][self as usize]
+        [
+            "check",
+            "input",
+            "limit",
+            "build",
+            "device",
+            "crash",
+            "timeout",
+            "cancelled",
+        ][self as usize]
     }
 
     /// Whether the worker that met it is gone, or can no longer be trusted.
     pub fn ends_worker(self) -> bool {
-        matches!(self, Self::Device | Self::Crash | Self::Timeout | Self::Cancelled)
+        matches!(
+            self,
+            Self::Device | Self::Crash | Self::Timeout | Self::Cancelled
+        )
     }
 }
 
@@ -173,7 +210,12 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         let main = Diagnostic::new(Severity::Error, message);
-        Self(Box::new(Failure { kind, main, related: Vec::new(), log: String::new() }))
+        Self(Box::new(Failure {
+            kind,
+            main,
+            related: Vec::new(),
+            log: String::new(),
+        }))
     }
 
     pub fn input(message: impl Into<String>) -> Self {
@@ -208,12 +250,18 @@ impl Error {
 
     /// The cause and the next step, on one line.
     pub fn with_help(&self) -> String {
-        self.main.help.as_ref().map_or(self.to_string(), |help| format!("{self}; {help}"))
+        self.main
+            .help
+            .as_ref()
+            .map_or(self.to_string(), |help| format!("{self}; {help}"))
     }
 
     /// The messages to list: the compiler's where it gave any, else the error itself.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
-        let explained = self.related.iter().any(|related| related.severity == Severity::Error);
+        let explained = self
+            .related
+            .iter()
+            .any(|related| related.severity == Severity::Error);
         let main = (!explained || self.main.help.is_some()).then(|| self.main.clone());
         self.related.iter().cloned().chain(main).collect()
     }
@@ -235,8 +283,16 @@ impl DerefMut for Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.related.iter().find(|related| related.severity == Severity::Error) {
-            Some(Diagnostic { message, place: Some(place), .. }) => {
+        match self
+            .related
+            .iter()
+            .find(|related| related.severity == Severity::Error)
+        {
+            Some(Diagnostic {
+                message,
+                place: Some(place),
+                ..
+            }) => {
                 write!(f, "{}: {place}: {message}", self.main.message)
             }
             Some(first) => write!(f, "{}: {}", self.main.message, first.message),
@@ -250,7 +306,11 @@ pub fn suggest<S: AsRef<str>>(given: &str, known: impl IntoIterator<Item = S>) -
     const LISTED: usize = 20;
     let known: Vec<S> = known.into_iter().collect();
     let names = || known.iter().map(AsRef::as_ref);
-    let given: String = given.chars().take(100).flat_map(char::to_lowercase).collect();
+    let given: String = given
+        .chars()
+        .take(100)
+        .flat_map(char::to_lowercase)
+        .collect();
     let distances = names().map(|name| (strsim::osa_distance(&given, &name.to_lowercase()), name));
     match distances.min() {
         Some((distance, name)) if distance <= given.len().div_ceil(3) && distance < given.len() => {
@@ -258,7 +318,10 @@ pub fn suggest<S: AsRef<str>>(given: &str, known: impl IntoIterator<Item = S>) -
         }
         Some(_) => {
             let more = if known.len() > LISTED { ", …" } else { "" };
-            Some(format!("choose from {}{more}", super::units::join(names().take(LISTED), ", ")))
+            Some(format!(
+                "choose from {}{more}",
+                super::units::join(names().take(LISTED), ", ")
+            ))
         }
         None => None,
     }

@@ -46,26 +46,44 @@ impl Elem {
 
     /// Every built-in type, in a fixed order.
     pub fn builtins() -> impl Iterator<Item = Self> {
-        Scalar::ALL.into_iter().flat_map(|scalar| Self::LANES.map(|lanes| Self::Vector(scalar, lanes)))
+        Scalar::ALL
+            .into_iter()
+            .flat_map(|scalar| Self::LANES.map(|lanes| Self::Vector(scalar, lanes)))
     }
 
     /// Reads a built-in type's name, such as `float4` or `unsigned int`.
     pub fn parse(name: &str) -> Option<Self> {
         let name = name.trim();
-        let name = name.strip_prefix("unsigned ").map_or(name.to_owned(), |rest| format!("u{rest}"));
+        let name = name
+            .strip_prefix("unsigned ")
+            .map_or(name.to_owned(), |rest| format!("u{rest}"));
         let base = name.trim_end_matches(|c: char| c.is_ascii_digit());
-        let scalar = Scalar::ALL.into_iter().find(|scalar| scalar.name() == base)?;
+        let scalar = Scalar::ALL
+            .into_iter()
+            .find(|scalar| scalar.name() == base)?;
         let lanes = match &name[base.len()..] {
             "" => 1,
-            digits => Self::LANES[1..].iter().copied().find(|lanes| lanes.to_string() == digits)?,
+            digits => Self::LANES[1..]
+                .iter()
+                .copied()
+                .find(|lanes| lanes.to_string() == digits)?,
         };
         Some(Self::Vector(scalar, lanes))
     }
 
     /// A type of which only the size is known, such as a union.
     pub fn opaque(name: &str, size: usize) -> Self {
-        let bytes = Field { name: "bytes".into(), offset: 0, elem: Scalar::U8.into(), dims: vec![size] };
-        Self::Struct(Arc::new(StructType { name: name.into(), size, fields: vec![bytes] }))
+        let bytes = Field {
+            name: "bytes".into(),
+            offset: 0,
+            elem: Scalar::U8.into(),
+            dims: vec![size],
+        };
+        Self::Struct(Arc::new(StructType {
+            name: name.into(),
+            size,
+            fields: vec![bytes],
+        }))
     }
 
     /// Bytes from one element to the next: a 3-vector takes the room of four.
@@ -88,10 +106,9 @@ impl Elem {
     pub fn scalars(&self) -> usize {
         match self {
             Self::Vector(_, lanes) => *lanes,
-            Self::Struct(def) => def
-                .fields
-                .iter()
-                .fold(0, |sum: usize, field| sum.saturating_add(field.count().saturating_mul(field.elem.scalars()))),
+            Self::Struct(def) => def.fields.iter().fold(0, |sum: usize, field| {
+                sum.saturating_add(field.count().saturating_mul(field.elem.scalars()))
+            }),
         }
     }
 
@@ -108,12 +125,30 @@ impl Elem {
     }
 
     fn collect_columns(&self, path: &str, offset: usize, out: &mut Vec<Column>) {
-        let member = |name: &str| if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") };
+        let member = |name: &str| {
+            if path.is_empty() {
+                name.to_owned()
+            } else {
+                format!("{path}.{name}")
+            }
+        };
         match *self {
-            Self::Vector(scalar, 1) => out.push(Column { name: path.into(), offset, scalar }),
+            Self::Vector(scalar, 1) => out.push(Column {
+                name: path.into(),
+                offset,
+                scalar,
+            }),
             Self::Vector(scalar, lanes) => out.extend((0..lanes).map(|lane| {
-                let name = if lanes <= 4 { "xyzw"[lane..=lane].to_owned() } else { format!("s{lane:x}") };
-                Column { name: member(&name), offset: offset + lane * scalar.size(), scalar }
+                let name = if lanes <= 4 {
+                    "xyzw"[lane..=lane].to_owned()
+                } else {
+                    format!("s{lane:x}")
+                };
+                Column {
+                    name: member(&name),
+                    offset: offset + lane * scalar.size(),
+                    scalar,
+                }
             })),
             Self::Struct(ref def) => {
                 for field in &def.fields {
@@ -124,7 +159,11 @@ impl Elem {
                             rest /= dim;
                         }
                         let at = offset + field.offset + index * field.elem.size();
-                        field.elem.collect_columns(&member(&format!("{}{subscripts}", field.name)), at, out);
+                        field.elem.collect_columns(
+                            &member(&format!("{}{subscripts}", field.name)),
+                            at,
+                            out,
+                        );
                     }
                 }
             }
@@ -133,7 +172,9 @@ impl Elem {
 
     /// A struct's fields at every depth: each one's path, its type and offset, and its size.
     pub fn outline(&self) -> Vec<[String; 3]> {
-        let Self::Struct(def) = self else { return Vec::new() };
+        let Self::Struct(def) = self else {
+            return Vec::new();
+        };
         let lines = |field: &Field| {
             let dims: String = field.dims.iter().map(|dim| format!("[{dim}]")).collect();
             let own = [
@@ -155,13 +196,26 @@ impl Elem {
     pub fn text(&self, bytes: &[u8]) -> String {
         const SHOWN: usize = 16;
         let columns = self.columns();
-        let value = |column: &Column| column.scalar.text(column.scalar.read(&bytes[column.offset..]));
+        let value = |column: &Column| {
+            column
+                .scalar
+                .text(column.scalar.read(&bytes[column.offset..]))
+        };
         match self {
             Self::Vector(_, 1) => value(&columns[0]),
-            Self::Vector(..) => format!("({})", super::units::join(columns.iter().map(value), ", ")),
+            Self::Vector(..) => {
+                format!("({})", super::units::join(columns.iter().map(value), ", "))
+            }
             Self::Struct(_) => {
-                let fields = columns.iter().take(SHOWN).map(|column| format!("{} = {}", column.name, value(column)));
-                format!("{{ {}{} }}", super::units::join(fields, ", "), if columns.len() > SHOWN { ", …" } else { "" })
+                let fields = columns
+                    .iter()
+                    .take(SHOWN)
+                    .map(|column| format!("{} = {}", column.name, value(column)));
+                format!(
+                    "{{ {}{} }}",
+                    super::units::join(fields, ", "),
+                    if columns.len() > SHOWN { ", …" } else { "" }
+                )
             }
         }
     }
@@ -169,7 +223,9 @@ impl Elem {
 
 impl Field {
     pub fn count(&self) -> usize {
-        self.dims.iter().fold(1, |count, &dim| count.saturating_mul(dim))
+        self.dims
+            .iter()
+            .fold(1, |count, &dim| count.saturating_mul(dim))
     }
 }
 

@@ -4,7 +4,10 @@ use std::path::{Path, PathBuf};
 
 fn folder(pick: fn(&directories::ProjectDirs) -> &Path) -> PathBuf {
     let known = directories::ProjectDirs::from("", "", "clpad");
-    known.map_or_else(|| std::env::temp_dir().join("clpad"), |known| pick(&known).into())
+    known.map_or_else(
+        || std::env::temp_dir().join("clpad"),
+        |known| pick(&known).into(),
+    )
 }
 
 /// What can be made again.

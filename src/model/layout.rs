@@ -87,7 +87,10 @@ impl ChannelType {
 
     /// Whether kernels see the stored integers as fractions.
     pub fn is_normalized(self) -> bool {
-        matches!(self, Self::SnormInt8 | Self::SnormInt16 | Self::UnormInt8 | Self::UnormInt16)
+        matches!(
+            self,
+            Self::SnormInt8 | Self::SnormInt16 | Self::UnormInt8 | Self::UnormInt16
+        )
     }
 
     /// The end of the name of the `read_image` and `write_image` functions that suit it.
@@ -130,14 +133,26 @@ pub struct Layout {
 impl Layout {
     /// Refuses a size that would overflow, so that the other methods cannot.
     pub fn new(elem: Elem, shape: Vec<usize>, image: Option<ImageFormat>) -> Result<Self, String> {
-        let bytes = shape.iter().try_fold(elem.size() as u64, |bytes, &axis| bytes.checked_mul(axis.max(1) as u64));
+        let bytes = shape.iter().try_fold(elem.size() as u64, |bytes, &axis| {
+            bytes.checked_mul(axis.max(1) as u64)
+        });
         if shape.len() > limits::AXES {
-            Err(format!("{} axes are more than the limit of {}", shape.len(), limits::AXES))
+            Err(format!(
+                "{} axes are more than the limit of {}",
+                shape.len(),
+                limits::AXES
+            ))
         } else if bytes.is_none_or(|bytes| bytes > limits::ARRAY_BYTES) {
             let limit = units::bytes(limits::ARRAY_BYTES);
-            Err(format!("{} elements of {elem} are more than the limit of {limit}", units::extent(&shape)))
+            Err(format!(
+                "{} elements of {elem} are more than the limit of {limit}",
+                units::extent(&shape)
+            ))
         } else if !elem.is_listable() {
-            Err(format!("{elem} holds more than the limit of {} numbers in one element", limits::STRUCT_SCALARS))
+            Err(format!(
+                "{elem} holds more than the limit of {} numbers in one element",
+                limits::STRUCT_SCALARS
+            ))
         } else {
             Ok(Self { elem, shape, image })
         }
@@ -154,7 +169,11 @@ impl Layout {
     /// Width, height and depth; axes beyond the third count as depth.
     pub fn extent(&self) -> [usize; 3] {
         let mut axes = self.shape.iter().rev().copied();
-        [axes.next().unwrap_or(1), axes.next().unwrap_or(1), axes.product()]
+        [
+            axes.next().unwrap_or(1),
+            axes.next().unwrap_or(1),
+            axes.product(),
+        ]
     }
 
     /// A flat index as `[y, x]`, or plainly for one axis.
@@ -174,7 +193,11 @@ impl Layout {
     /// The stored value that stands for 1 in a picture: 255 for 8-bit data, 1 for floats.
     pub fn white(&self) -> f64 {
         match self.elem.vector() {
-            Some((scalar, _)) if self.image.is_some_and(|format| format.channel.is_normalized()) => {
+            Some((scalar, _))
+                if self
+                    .image
+                    .is_some_and(|format| format.channel.is_normalized()) =>
+            {
                 scalar.int_range().1 as f64
             }
             Some((scalar, _)) if !scalar.is_float() => match scalar {
@@ -207,7 +230,13 @@ pub struct Region {
 
 impl Region {
     pub fn run(first: usize, count: usize) -> Self {
-        Self { first, columns: count, rows: 1, step: 1, row_step: count }
+        Self {
+            first,
+            columns: count,
+            rows: 1,
+            step: 1,
+            row_step: count,
+        }
     }
 
     pub fn len(&self) -> usize {

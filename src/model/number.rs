@@ -29,7 +29,10 @@ pub enum Number {
 
 impl Number {
     pub fn from_whole(value: i128) -> Option<Self> {
-        i64::try_from(value).map(Self::Int).or_else(|_| u64::try_from(value).map(Self::Big)).ok()
+        i64::try_from(value)
+            .map(Self::Int)
+            .or_else(|_| u64::try_from(value).map(Self::Big))
+            .ok()
     }
 
     #[inline]
@@ -64,7 +67,9 @@ impl fmt::Display for Number {
 
 #[inline]
 fn first<const N: usize>(bytes: &[u8]) -> [u8; N] {
-    *bytes.first_chunk().expect("the caller passes a whole scalar")
+    *bytes
+        .first_chunk()
+        .expect("the caller passes a whole scalar")
 }
 
 impl Scalar {
@@ -74,7 +79,10 @@ impl Scalar {
     };
 
     pub fn name(self) -> &'static str {
-        ["char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float", "double"][self as usize]
+        [
+            "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float",
+            "double",
+        ][self as usize]
     }
 
     #[inline]
@@ -96,7 +104,11 @@ impl Scalar {
     #[inline]
     pub fn int_range(self) -> (i128, i128) {
         let bits = 8 * self.size() as u32;
-        if self.is_signed() { (-(1 << (bits - 1)), (1 << (bits - 1)) - 1) } else { (0, (1 << bits) - 1) }
+        if self.is_signed() {
+            (-(1 << (bits - 1)), (1 << (bits - 1)) - 1)
+        } else {
+            (0, (1 << bits) - 1)
+        }
     }
 
     /// Reads the little-endian value at the start of `bytes`.
@@ -141,11 +153,16 @@ impl Scalar {
             _ => {
                 let (min, max) = self.int_range();
                 let whole = value.whole().filter(|whole| (min..=max).contains(whole));
-                out[..self.size()].copy_from_slice(&whole.unwrap_or(0).to_le_bytes()[..self.size()]);
+                out[..self.size()]
+                    .copy_from_slice(&whole.unwrap_or(0).to_le_bytes()[..self.size()]);
                 whole.is_some()
             }
         };
-        if fits { Ok(()) } else { Err(self.misfit(value)) }
+        if fits {
+            Ok(())
+        } else {
+            Err(self.misfit(value))
+        }
     }
 
     #[cold]
@@ -156,7 +173,10 @@ impl Scalar {
             format!("{value} is not a whole number, as {} requires", self.name())
         } else {
             let (min, max) = self.int_range();
-            format!("{value} is outside the range of {}, {min} to {max}", self.name())
+            format!(
+                "{value} is outside the range of {}, {min} to {max}",
+                self.name()
+            )
         }
     }
 
@@ -166,7 +186,9 @@ impl Scalar {
             (Self::F16 | Self::F32, Number::Float(wide)) => {
                 let short = format!("{:?}", wide as f32);
                 // Text is read through f64, and that second rounding can miss by one place.
-                let reads_back = short.parse::<f64>().is_ok_and(|back| back as f32 == wide as f32);
+                let reads_back = short
+                    .parse::<f64>()
+                    .is_ok_and(|back| back as f32 == wide as f32);
                 if reads_back { short } else { value.to_string() }
             }
             _ => value.to_string(),

@@ -99,7 +99,10 @@ impl Signature {
                 limits.preferred_multiple.max(1)
             ),
         };
-        let registers = self.registers.map(|count| format!(", {count} registers")).unwrap_or_default();
+        let registers = self
+            .registers
+            .map(|count| format!(", {count} registers"))
+            .unwrap_or_default();
         format!(
             "{group}; {} local, {} private{registers}",
             units::bytes(limits.local_bytes),
@@ -112,7 +115,9 @@ impl Arg {
     pub fn type_name(&self) -> String {
         match &self.kind {
             ArgKind::Value(elem) => elem.to_string(),
-            ArgKind::Pointer { elem: Some(elem), .. } => format!("{elem}*"),
+            ArgKind::Pointer {
+                elem: Some(elem), ..
+            } => format!("{elem}*"),
             ArgKind::Pointer { elem: None, .. } => "void*".into(),
             ArgKind::Image { axes, .. } => format!("image{axes}d_t"),
             ArgKind::Sampler => "sampler_t".into(),
@@ -131,7 +136,10 @@ impl Arg {
     /// The type of the value, or of one element.
     pub fn elem(&self) -> Option<&Elem> {
         match &self.kind {
-            ArgKind::Value(elem) | ArgKind::Pointer { elem: Some(elem), .. } => Some(elem),
+            ArgKind::Value(elem)
+            | ArgKind::Pointer {
+                elem: Some(elem), ..
+            } => Some(elem),
             _ => None,
         }
     }
@@ -142,15 +150,26 @@ impl Arg {
     }
 
     pub fn is_writable(&self) -> bool {
-        matches!(self.kind, ArgKind::Pointer { writable: true, .. } | ArgKind::Image { writable: true, .. })
+        matches!(
+            self.kind,
+            ArgKind::Pointer { writable: true, .. } | ArgKind::Image { writable: true, .. }
+        )
     }
 
     /// The qualifiers and type, as in `global const float*`.
     pub fn declaration(&self) -> String {
         let qualifier = match self.kind {
-            ArgKind::Pointer { space: Space::Global, writable: false, .. } => "global const",
+            ArgKind::Pointer {
+                space: Space::Global,
+                writable: false,
+                ..
+            } => "global const",
             ArgKind::Pointer { space, .. } => space.name(),
-            ArgKind::Image { readable: true, writable: true, .. } => "read_write",
+            ArgKind::Image {
+                readable: true,
+                writable: true,
+                ..
+            } => "read_write",
             ArgKind::Image { writable: true, .. } => "write_only",
             ArgKind::Image { .. } => "read_only",
             _ => return self.type_name(),

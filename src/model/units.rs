@@ -43,7 +43,11 @@ pub fn count(n: impl Display, noun: &str) -> String {
 }
 
 pub fn join<T: Display>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+    items
+        .into_iter()
+        .map(|item| item.to_string())
+        .collect::<Vec<_>>()
+        .join(separator)
 }
 
 /// "640 × 480".
@@ -58,9 +62,17 @@ pub fn brief(value: f64) -> String {
 
 /// Whole digits are never rounded away, since zeros in their place would look exact.
 pub fn significant(value: f64, digits: usize) -> String {
-    let digits = if value.abs() < 1e9 { digits.max(value.abs().log10() as usize + 1) } else { digits };
+    let digits = if value.abs() < 1e9 {
+        digits.max(value.abs().log10() as usize + 1)
+    } else {
+        digits
+    };
     let short: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
-    if short != 0.0 && !(1e-4..1e9).contains(&short.abs()) { format!("{short:e}") } else { short.to_string() }
+    if short != 0.0 && !(1e-4..1e9).contains(&short.abs()) {
+        format!("{short:e}")
+    } else {
+        short.to_string()
+    }
 }
 
 #[cfg(test)]
@@ -75,7 +87,10 @@ mod tests {
         assert_eq!(bytes(1_500_000), "1.43 MiB");
         assert_eq!(count(2, "launch"), "2 launches");
         assert_eq!(rounded(0.012345), "0.0123");
-        assert_eq!([brief(1_234_567.0), significant(-12_345.25, 4), brief(0.0)], ["1234567", "-12345", "0"]);
+        assert_eq!(
+            [brief(1_234_567.0), significant(-12_345.25, 4), brief(0.0)],
+            ["1234567", "-12345", "0"]
+        );
         assert_eq!(brief(1.23456789e-7), "1.23457e-7");
     }
 }

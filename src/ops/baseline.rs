@@ -35,23 +35,31 @@ pub fn text(timing: &Timing) -> String {
 pub fn load(path: &Path) -> Result<Timing> {
     let mut bytes = Vec::new();
     // It may be a pipe, which has no size to go by.
-    let read = File::open(path).and_then(|file| file.take(limits::BASELINE_BYTES + 1).read_to_end(&mut bytes));
+    let read = File::open(path).and_then(|file| {
+        file.take(limits::BASELINE_BYTES + 1)
+            .read_to_end(&mut bytes)
+    });
     read.map_err(|error| io_error("read", path, &error))?;
     let unreadable = |why: String| {
         Error::input(format!("{} is not a baseline: {why}", path.display()))
             .help("make one with `clpad bench TARGET --json > FILE.json`")
     };
     if bytes.len() as u64 > limits::BASELINE_BYTES {
-        return Err(unreadable(format!("it is past the limit of {}", units::bytes(limits::BASELINE_BYTES))));
+        return Err(unreadable(format!(
+            "it is past the limit of {}",
+            units::bytes(limits::BASELINE_BYTES)
+        )));
     }
-    let stored: serde_json::Value =
-        serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0).map_err(|why| unreadable(why.to_string()))?;
+    let stored: serde_json::Value = serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0)
+        .map_err(|why| unreadable(why.to_string()))?;
     match stored["format"].as_u64() {
         Some(1) if stored["frame"].is_null() && !stored["error"].is_null() => {
             Err(unreadable("it is the output of a run that failed".into()))
         }
         Some(1) => serde_json::from_value(stored).map_err(|why| unreadable(why.to_string())),
-        Some(newer) => Err(unreadable(format!("it has format {newer}, from a newer clpad"))),
+        Some(newer) => Err(unreadable(format!(
+            "it has format {newer}, from a newer clpad"
+        ))),
         None => Err(unreadable("it has no format".into())),
     }
 }
@@ -61,7 +69,10 @@ impl Against {
         let floor = old.noise_floor.max(new.noise_floor);
         let twin = |pass: &super::bench::PassTiming| {
             let before = old.passes.iter().find(|before| before.name == pass.name)?;
-            Some(PassChange { name: pass.name.clone(), change: Change::between(&before.stats, &pass.stats, floor) })
+            Some(PassChange {
+                name: pass.name.clone(),
+                change: Change::between(&before.stats, &pass.stats, floor),
+            })
         };
         let passes: Vec<PassChange> = new.passes.iter().filter_map(twin).collect();
         let changed = old
@@ -69,8 +80,14 @@ impl Against {
             .iter()
             .filter(|(name, value)| new.params.get(*name) != Some(value))
             .map(|(name, value)| format!("{name} = {value}"));
-        let resized = old.sizes.iter().filter(|(name, size)| new.sizes.get(*name).is_some_and(|now| now != *size));
-        let changed = units::join(changed.chain(resized.map(|(name, size)| format!("{name} = {size}"))), ", ");
+        let resized = old
+            .sizes
+            .iter()
+            .filter(|(name, size)| new.sizes.get(*name).is_some_and(|now| now != *size));
+        let changed = units::join(
+            changed.chain(resized.map(|(name, size)| format!("{name} = {size}"))),
+            ", ",
+        );
         let notes = [
             ((&old.device, &old.driver) != (&new.device, &new.driver))
                 .then(|| format!("the baseline is from {}, driver {}", old.device, old.driver)),
@@ -89,7 +106,10 @@ impl Against {
 
     /// What is slower by more than `most`, a fraction.
     pub fn regressions(&self, most: f64) -> Vec<String> {
-        let passes = self.passes.iter().map(|pass| (format!("pass \"{}\"", pass.name), pass.change));
+        let passes = self
+            .passes
+            .iter()
+            .map(|pass| (format!("pass \"{}\"", pass.name), pass.change));
         let all = passes.chain([("the frame".into(), self.frame)]);
         all.filter(|(_, change)| change.verdict == Verdict::Slower && change.ratio > 1.0 + most)
             .map(|(what, change)| format!("{what} is {}", change.text()))

@@ -20,7 +20,11 @@ pub struct BenchOptions {
 
 impl Default for BenchOptions {
     fn default() -> Self {
-        Self { warmup: Duration::from_millis(150), budget: Duration::from_secs(2), cold: false }
+        Self {
+            warmup: Duration::from_millis(150),
+            budget: Duration::from_secs(2),
+            cold: false,
+        }
     }
 }
 
@@ -64,15 +68,23 @@ pub struct Timing {
 }
 
 fn params_json(params: &crate::plan::Params) -> serde_json::Map<String, serde_json::Value> {
-    params.controls().map(|(name, value)| (name.into(), json_value(&value.to_string()))).collect()
+    params
+        .controls()
+        .map(|(name, value)| (name.into(), json_value(&value.to_string())))
+        .collect()
 }
 
 fn sizes(plan: &Plan) -> BTreeMap<String, String> {
-    let resources = plan.resources.iter().map(|resource| (resource.name.value.clone(), resource.layout.to_string()));
-    let passes = plan
-        .launches
+    let resources = plan
+        .resources
         .iter()
-        .filter_map(|launch| Some((format!("{}.global", launch.name), units::extent(&launch.fixed_global()?))));
+        .map(|resource| (resource.name.value.clone(), resource.layout.to_string()));
+    let passes = plan.launches.iter().filter_map(|launch| {
+        Some((
+            format!("{}.global", launch.name),
+            units::extent(&launch.fixed_global()?),
+        ))
+    });
     resources.chain(passes).collect()
 }
 
@@ -91,7 +103,10 @@ impl Timing {
         let precision = units::rounded(100.0 * self.frame.precision());
         match self.stop {
             Stop::Precise => {
-                format!("the median is known to {precision}% after {}", units::count(self.frame.samples, "sample"))
+                format!(
+                    "the median is known to {precision}% after {}",
+                    units::count(self.frame.samples, "sample")
+                )
             }
             Stop::Budget => format!(
                 "the time budget ended after {}, with the frame's median known to {precision}%",
@@ -109,12 +124,17 @@ impl Timing {
 
 /// Whether a driver's events can be believed is a fact about the driver, so the answer is kept.
 pub fn timer_check(session: &mut Session) -> Result<TimerCheck> {
-    if let Some(known) = session.timer_check.or_else(|| cache::get("timers", session.device.key())) {
+    if let Some(known) = session
+        .timer_check
+        .or_else(|| cache::get("timers", session.device.key()))
+    {
         return Ok(*session.timer_check.insert(known));
     }
     // A busy machine can make an honest timer look short, so it has three tries, and only trust is remembered.
     for _ in 0..3 {
-        let Reply::Timer(check) = session.ask(Request::CheckTimer)? else { return Err(confused()) };
+        let Reply::Timer(check) = session.ask(Request::CheckTimer)? else {
+            return Err(confused());
+        };
         session.timer_check = Some(check);
         if timer_for(&check) == Timer::Event {
             cache::put("timers", session.device.key(), &check);
@@ -134,7 +154,11 @@ fn timer_for(check: &TimerCheck) -> Timer {
 
 pub fn sample(session: &mut Session, budget: Duration, cold: bool) -> Result<Samples> {
     let timer = timer_for(&timer_check(session)?);
-    let Reply::Samples(samples) = session.ask(Request::Sample { budget_ns: budget.as_nanos() as u64, cold, timer })?
+    let Reply::Samples(samples) = session.ask(Request::Sample {
+        budget_ns: budget.as_nanos() as u64,
+        cold,
+        timer,
+    })?
     else {
         return Err(confused());
     };
@@ -142,7 +166,11 @@ pub fn sample(session: &mut Session, budget: Duration, cold: bool) -> Result<Sam
 }
 
 /// Loads without guard bands, and times.
-pub fn bench(session: &mut Session, prepared: &Arc<Prepared>, options: &BenchOptions) -> Result<Timing> {
+pub fn bench(
+    session: &mut Session,
+    prepared: &Arc<Prepared>,
+    options: &BenchOptions,
+) -> Result<Timing> {
     super::run::require_passes(prepared)?;
     if prepared.plan().frame.is_empty() {
         return Err(Error::input("a frame has no pass to time")
@@ -154,13 +182,22 @@ pub fn bench(session: &mut Session, prepared: &Arc<Prepared>, options: &BenchOpt
     let started = Instant::now();
     for resource in prepared.plan().outputs() {
         let layout = session.layout(resource)?;
-        chunks(layout.len(), layout.elem.size()).try_for_each(|run| session.read(resource, run).map(drop))?;
+        chunks(layout.len(), layout.elem.size())
+            .try_for_each(|run| session.read(resource, run).map(drop))?;
     }
-    Ok(Timing { upload_ns, readback_ns: started.elapsed().as_nanos() as u64, ..timing })
+    Ok(Timing {
+        upload_ns,
+        readback_ns: started.elapsed().as_nanos() as u64,
+        ..timing
+    })
 }
 
 /// Times what is loaded.
-pub fn measure(session: &mut Session, prepared: &Prepared, options: &BenchOptions) -> Result<Timing> {
+pub fn measure(
+    session: &mut Session,
+    prepared: &Prepared,
+    options: &BenchOptions,
+) -> Result<Timing> {
     const BATCH: Duration = Duration::from_millis(25);
     let (check, progress) = (timer_check(session)?, session.control.progress.clone());
     let timer = timer_for(&check);
@@ -173,17 +210,30 @@ pub fn measure(session: &mut Session, prepared: &Prepared, options: &BenchOption
         sample(session, options.warmup, options.cold)?;
     }
     let budget_ns = options.budget.as_nanos() as u64;
-    let rule = StoppingRule { precision: 0.01, least_ns: budget_ns / 5, budget_ns };
+    let rule = StoppingRule {
+        precision: 0.01,
+        least_ns: budget_ns / 5,
+        budget_ns,
+    };
     let (mut all, started) = (sample(session, BATCH, options.cold)?, Instant::now());
     let stop = loop {
         let elapsed_ns = started.elapsed().as_nanos() as u64;
         // A pass that is a sliver of the frame does not hold the run up.
         let total: u64 = all.frame_ns.iter().sum();
-        let weighty = all.pass_ns.iter().filter(|pass| pass.iter().sum::<u64>() >= total / 20);
-        let stops: Option<Vec<Stop>> =
-            weighty.chain([&all.frame_ns]).map(|samples| rule.decide(samples, elapsed_ns)).collect();
+        let weighty = all
+            .pass_ns
+            .iter()
+            .filter(|pass| pass.iter().sum::<u64>() >= total / 20);
+        let stops: Option<Vec<Stop>> = weighty
+            .chain([&all.frame_ns])
+            .map(|samples| rule.decide(samples, elapsed_ns))
+            .collect();
         if let Some(stops) = stops {
-            break if stops.contains(&Stop::Budget) { Stop::Budget } else { Stop::Precise };
+            break if stops.contains(&Stop::Budget) {
+                Stop::Budget
+            } else {
+                Stop::Precise
+            };
         }
         progress("Timing", elapsed_ns as f32 / budget_ns as f32);
         let batch = sample(session, BATCH.max(started.elapsed() / 10), options.cold)?;
@@ -192,7 +242,11 @@ pub fn measure(session: &mut Session, prepared: &Prepared, options: &BenchOption
             all.extend(batch);
         }
     };
-    let empty_ns = if timer == Timer::Event { check.empty_event_ns } else { check.empty_wall_ns } as f64;
+    let empty_ns = if timer == Timer::Event {
+        check.empty_event_ns
+    } else {
+        check.empty_wall_ns
+    } as f64;
     let timed = prepared
         .plan()
         .launches
@@ -202,8 +256,11 @@ pub fn measure(session: &mut Session, prepared: &Prepared, options: &BenchOption
     let passes: Vec<PassTiming> = timed
         .map(|(launch, (samples, work))| {
             let stats = Stats::of(samples);
-            let rate = |amount: f64| (amount > 0.0 && stats.median_ns > 0.0).then(|| amount / stats.median_ns);
-            let too_short = stats.median_ns / (work.launches as f64) < (2.0 * empty_ns).max(check.empty_wall_ns as f64);
+            let rate = |amount: f64| {
+                (amount > 0.0 && stats.median_ns > 0.0).then(|| amount / stats.median_ns)
+            };
+            let too_short = stats.median_ns / (work.launches as f64)
+                < (2.0 * empty_ns).max(check.empty_wall_ns as f64);
             let (name, kernel) = (launch.name.clone(), launch.kernel.value.clone());
             PassTiming {
                 name,
@@ -219,7 +276,8 @@ pub fn measure(session: &mut Session, prepared: &Prepared, options: &BenchOption
         .collect();
     let mut notes = Vec::new();
     if timer == Timer::Wall {
-        let [event, wall] = [check.long_event_ns, check.long_wall_ns].map(|ns| units::duration(ns as f64));
+        let [event, wall] =
+            [check.long_event_ns, check.long_wall_ns].map(|ns| units::duration(ns as f64));
         notes.push(format!(
             "this driver's events gave {event} for a kernel that took {wall}, so times are by the wall clock, and \
              include the launch"
@@ -243,7 +301,11 @@ pub fn measure(session: &mut Session, prepared: &Prepared, options: &BenchOption
         cold: options.cold,
         timer,
         stop,
-        noise_floor: if device.info.kind == DeviceKind::Gpu { 0.02 } else { 0.08 },
+        noise_floor: if device.info.kind == DeviceKind::Gpu {
+            0.02
+        } else {
+            0.08
+        },
         frame: Stats::of(&all.frame_ns),
         passes,
         build_ns: prepared.compiled.build_ns,

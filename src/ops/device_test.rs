@@ -15,7 +15,10 @@ const TESTS: [(&str, DeviceTest); 4] = [
 pub fn test_device(device: &DeviceRef, control: &Control) -> Result<Vec<TestResult>> {
     let mut lasting = Lasting::new(device, control);
     let run = |(at, (name, test)): (usize, (&'static str, DeviceTest))| {
-        (control.progress)(&format!("Trying a {name} on {}", device.name()), at as f32 / TESTS.len() as f32);
+        (control.progress)(
+            &format!("Trying a {name} on {}", device.name()),
+            at as f32 / TESTS.len() as f32,
+        );
         let tried = lasting.with(|session| session.ask(Request::Test(test)));
         let outcome = match tried {
             Ok(Reply::Tested(outcome)) => outcome,

@@ -10,19 +10,32 @@ const STYLE: &str = "\
     table{border-collapse:collapse}td,th{padding:.3rem .7rem;border-bottom:1px solid #8884;text-align:left}\
     .n{text-align:right;white-space:nowrap;font-variant-numeric:tabular-nums}\
     svg{width:100%;font-size:12px;fill:currentColor}h3{margin-bottom:.2rem}";
-const COLOURS: [&str; 6] = ["#4e79a7", "#f28e2b", "#59a14f", "#b07aa1", "#76b7b2", "#e15759"];
+const COLOURS: [&str; 6] = [
+    "#4e79a7", "#f28e2b", "#59a14f", "#b07aa1", "#76b7b2", "#e15759",
+];
 
 fn table(table: &Table) -> String {
     let row = |tag: &str, row: &[String]| {
         let cell = |(at, text): (usize, &String)| {
-            format!("<{tag}{}>{}</{tag}>", if table.is_numeric(at) { " class=n" } else { "" }, escape(text))
+            format!(
+                "<{tag}{}>{}</{tag}>",
+                if table.is_numeric(at) { " class=n" } else { "" },
+                escape(text)
+            )
         };
-        format!("<tr>{}</tr>\n", row.iter().enumerate().map(cell).collect::<String>())
+        format!(
+            "<tr>{}</tr>\n",
+            row.iter().enumerate().map(cell).collect::<String>()
+        )
     };
     format!(
         "<table>\n{}{}</table>\n",
         row("th", &table.header),
-        table.rows.iter().map(|cells| row("td", cells)).collect::<String>()
+        table
+            .rows
+            .iter()
+            .map(|cells| row("td", cells))
+            .collect::<String>()
     )
 }
 
@@ -63,9 +76,14 @@ fn chart(title: &str, bars: &[Bar]) -> String {
             base = y + 13,
         ))
     };
-    let (title, bars, height) =
-        (escape(title), bars.iter().enumerate().filter_map(bar).collect::<String>(), 24 * bars.len() + 4);
-    format!("<h3>{title}</h3>\n<svg viewBox='0 0 940 {height}' role='img' aria-label='{title}'>\n{bars}</svg>\n")
+    let (title, bars, height) = (
+        escape(title),
+        bars.iter().enumerate().filter_map(bar).collect::<String>(),
+        24 * bars.len() + 4,
+    );
+    format!(
+        "<h3>{title}</h3>\n<svg viewBox='0 0 940 {height}' role='img' aria-label='{title}'>\n{bars}</svg>\n"
+    )
 }
 
 pub fn report(comparison: &Comparison) -> String {
@@ -75,7 +93,12 @@ pub fn report(comparison: &Comparison) -> String {
          <style>{STYLE}</style>\n<h1>{title}</h1>\n"
     );
     page += &table(&comparison.speed_table());
-    page.extend(comparison.notes().iter().map(|note| format!("<p>{}</p>\n", escape(note))));
+    page.extend(
+        comparison
+            .notes()
+            .iter()
+            .map(|note| format!("<p>{}</p>\n", escape(note))),
+    );
     page += "<h2>Passes</h2>\n<p>Medians, with their 95% confidence intervals. Shorter is faster.</p>\n";
     for name in comparison.pass_names() {
         let bar = |timing: &super::bench::Timing| {
@@ -87,7 +110,10 @@ pub fn report(comparison: &Comparison) -> String {
         };
         page += &chart(
             name,
-            &comparison.measured().map(|(row, measured)| (row.label(), bar(&measured.timing))).collect::<Vec<_>>(),
+            &comparison
+                .measured()
+                .map(|(row, measured)| (row.label(), bar(&measured.timing)))
+                .collect::<Vec<_>>(),
         );
     }
     page += "<h2>Transfers</h2>\n";
@@ -107,10 +133,23 @@ pub fn report(comparison: &Comparison) -> String {
             table(&comparison.output_table())
         );
     }
-    let mut about = Table::new(["Device", "Driver", "Timer", "Samples", "Parameters", "Source hash"]);
+    let mut about = Table::new([
+        "Device",
+        "Driver",
+        "Timer",
+        "Samples",
+        "Parameters",
+        "Source hash",
+    ]);
     for (row, measured) in comparison.measured() {
         let timing = &measured.timing;
-        let params = units::join(timing.params.iter().map(|(name, value)| format!("{name} = {value}")), ", ");
+        let params = units::join(
+            timing
+                .params
+                .iter()
+                .map(|(name, value)| format!("{name} = {value}")),
+            ", ",
+        );
         about.rows.push(vec![
             row.label(),
             timing.driver.clone(),

@@ -21,7 +21,10 @@ impl<T: Send + 'static> Job<T> {
         wake: impl Fn() + Clone + Send + Sync + 'static,
         work: impl FnOnce(&Control) -> Result<T> + Send + 'static,
     ) -> Self {
-        let (progress, (send, result)) = (Arc::new(Mutex::new(("Starting".to_owned(), 0.0))), channel());
+        let (progress, (send, result)) = (
+            Arc::new(Mutex::new(("Starting".to_owned(), 0.0))),
+            channel(),
+        );
         let (shared, on_progress) = (progress.clone(), wake.clone());
         let woken = Mutex::new(Instant::now());
         let report = Arc::new(move |what: &str, part| {
@@ -33,15 +36,25 @@ impl<T: Send + 'static> Job<T> {
                 on_progress();
             }
         });
-        let control = Control { frame_timeout, progress: report, ..Control::default() };
+        let control = Control {
+            frame_timeout,
+            progress: report,
+            ..Control::default()
+        };
         let own = control.clone();
         std::thread::spawn(move || {
-            let bug =
-                |_| Err(Error::new(ErrorKind::Crash, "clpad met a bug of its own").help("the terminal says where"));
+            let bug = |_| {
+                Err(Error::new(ErrorKind::Crash, "clpad met a bug of its own")
+                    .help("the terminal says where"))
+            };
             let _ = send.send(catch_unwind(AssertUnwindSafe(|| work(&own))).unwrap_or_else(bug));
             wake();
         });
-        Self { control, progress, result }
+        Self {
+            control,
+            progress,
+            result,
+        }
     }
 }
 
@@ -66,7 +79,17 @@ impl<T> Drop for Job<T> {
 #[test]
 fn a_job_that_panics_ends_in_an_error() {
     let (wake, woken) = channel();
-    let job = Job::<()>::spawn(Duration::MAX, move || _ = wake.send(()), |_| panic!("on purpose"));
+    let job = Job::<()>::spawn(
+        Duration::MAX,
+        move || _ = wake.send(()),
+        |_| panic!("on purpose"),
+    );
     woken.recv().unwrap();
-    assert!(job.poll().unwrap().unwrap_err().to_string().contains("a bug"));
+    assert!(
+        job.poll()
+            .unwrap()
+            .unwrap_err()
+            .to_string()
+            .contains("a bug")
+    );
 }

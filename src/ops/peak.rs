@@ -32,42 +32,75 @@ impl Peak {
     }
 
     pub fn measure(session: &mut Session) -> Result<Self> {
-        let (info, progress) = (session.device.info.clone(), session.control.progress.clone());
+        let (info, progress) = (
+            session.device.info.clone(),
+            session.control.progress.clone(),
+        );
         let is_gpu = info.kind == DeviceKind::Gpu;
         // Far more than the cache holds, in whole MiB.
-        let mib =
-            (if is_gpu { 4096 } else { 512 }).min(info.max_alloc_bytes >> 20).min(info.global_mem_bytes >> 22).max(1);
+        let mib = (if is_gpu { 4096 } else { 512 })
+            .min(info.max_alloc_bytes >> 20)
+            .min(info.global_mem_bytes >> 22)
+            .max(1);
         let base = [
             ("GPU", u64::from(is_gpu)),
             ("FP64", info.fp64.into()),
             ("FP16", info.has("cl_khr_fp16").into()),
             ("mib", mib),
         ];
-        let setup = Setup::new(Target { project: presets::path("tools/peak.toml"), bare_source: None });
+        let setup = Setup::new(Target {
+            project: presets::path("tools/peak.toml"),
+            bare_source: None,
+        });
         let setup = setup.with(&base.map(|(name, value)| (name.into(), value.to_string())));
         // The rounds of arithmetic are raised until launching is a negligible part.
         let (mut rounds, mut best) = (4u64, Vec::<(String, f64)>::new());
         for step in 0..2 {
             progress("Measuring the ceilings", step as f32 / 3.0);
-            let prepared =
-                session.start(&setup.with(&[("rounds".into(), rounds.to_string())]), LoadOptions::default())?;
+            let prepared = session.start(
+                &setup.with(&[("rounds".into(), rounds.to_string())]),
+                LoadOptions::default(),
+            )?;
             bench::sample(session, Duration::ZERO, false)?;
-            let samples = bench::sample(session, Duration::from_millis(if step == 0 { 30 } else { 350 }), false)?;
-            let least = |at: usize| samples.pass_ns[at].iter().copied().min().unwrap_or(0).max(1) as f64;
+            let samples = bench::sample(
+                session,
+                Duration::from_millis(if step == 0 { 30 } else { 350 }),
+                false,
+            )?;
+            let least = |at: usize| {
+                samples.pass_ns[at]
+                    .iter()
+                    .copied()
+                    .min()
+                    .unwrap_or(0)
+                    .max(1) as f64
+            };
             let launches = prepared.plan().launches.iter().enumerate();
             best = launches
                 .map(|(at, launch)| {
-                    (launch.name.clone(), samples.work[at].bytes.max(samples.work[at].flops) / least(at))
+                    (
+                        launch.name.clone(),
+                        samples.work[at].bytes.max(samples.work[at].flops) / least(at),
+                    )
                 })
                 .collect();
-            let single = best.iter().position(|(name, _)| name == "single").unwrap_or(0);
+            let single = best
+                .iter()
+                .position(|(name, _)| name == "single")
+                .unwrap_or(0);
             rounds = ((rounds as f64 * 12e6 / least(single)) as u64).clamp(1, 4096);
         }
-        let rate =
-            |kind: &str| best.iter().filter(|(name, _)| name.starts_with(kind)).map(|(_, rate)| *rate).reduce(f64::max);
+        let rate = |kind: &str| {
+            best.iter()
+                .filter(|(name, _)| name.starts_with(kind))
+                .map(|(_, rate)| *rate)
+                .reduce(f64::max)
+        };
         progress("Measuring transfers", 2.0 / 3.0);
         let bytes = (mib.min(64) << 20) as usize;
-        let Reply::Transfer(up_ns, down_ns) = session.ask(Request::Transfer { bytes })? else { return Err(confused()) };
+        let Reply::Transfer(up_ns, down_ns) = session.ask(Request::Transfer { bytes })? else {
+            return Err(confused());
+        };
         let peak = Self {
             device: session.device.name(),
             driver: info.driver_version,
@@ -87,26 +120,48 @@ impl Peak {
     /// A pass's share of the ceiling that it is nearest to, and which that is.
     pub fn share(&self, pass: &PassTiming) -> Option<(f64, &'static str)> {
         let shares = [
-            pass.gb_per_s.map(|rate| (rate / self.bandwidth_gb_per_s, "bandwidth")),
-            pass.gflop_per_s.map(|rate| (rate / self.single_gflop_per_s, "fp32")),
+            pass.gb_per_s
+                .map(|rate| (rate / self.bandwidth_gb_per_s, "bandwidth")),
+            pass.gflop_per_s
+                .map(|rate| (rate / self.single_gflop_per_s, "fp32")),
         ];
-        shares.into_iter().flatten().max_by(|a, b| a.0.total_cmp(&b.0))
+        shares
+            .into_iter()
+            .flatten()
+            .max_by(|a, b| a.0.total_cmp(&b.0))
     }
 
     pub fn table(&self) -> Table {
         let rate = |rate: Option<f64>, unit: &str| {
-            rate.map_or("not offered".into(), |rate| format!("{} {unit}", units::rounded(rate)))
+            rate.map_or("not offered".into(), |rate| {
+                format!("{} {unit}", units::rounded(rate))
+            })
         };
         let rows = [
-            ("Memory bandwidth", rate(Some(self.bandwidth_gb_per_s), "GB/s")),
-            ("Single precision", rate(Some(self.single_gflop_per_s), "GFLOP/s")),
+            (
+                "Memory bandwidth",
+                rate(Some(self.bandwidth_gb_per_s), "GB/s"),
+            ),
+            (
+                "Single precision",
+                rate(Some(self.single_gflop_per_s), "GFLOP/s"),
+            ),
             ("Double precision", rate(self.double_gflop_per_s, "GFLOP/s")),
             ("Half precision", rate(self.half_gflop_per_s, "GFLOP/s")),
-            ("32-bit integers", rate(Some(self.integer_gop_per_s), "GOP/s")),
+            (
+                "32-bit integers",
+                rate(Some(self.integer_gop_per_s), "GOP/s"),
+            ),
             ("Host to device", rate(Some(self.upload_gb_per_s), "GB/s")),
             ("Device to host", rate(Some(self.download_gb_per_s), "GB/s")),
-            ("Launch and wait", units::duration(self.launch_latency_ns as f64)),
+            (
+                "Launch and wait",
+                units::duration(self.launch_latency_ns as f64),
+            ),
         ];
-        Table { rows: rows.map(|(name, value)| vec![name.into(), value]).into(), ..Table::new(["Ceiling", "Measured"]) }
+        Table {
+            rows: rows.map(|(name, value)| vec![name.into(), value]).into(),
+            ..Table::new(["Ceiling", "Measured"])
+        }
     }
 }

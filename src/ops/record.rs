@@ -19,10 +19,13 @@ pub fn record(
     seconds: u64,
     path: &Path,
 ) -> Result<()> {
-    let failed = |why: image::ImageError| Error::input(format!("cannot record {}: {why}", path.display()));
+    let failed =
+        |why: image::ImageError| Error::input(format!("cannot record {}: {why}", path.display()));
     let prepared = session.start(setup, LoadOptions::default())?;
-    let resource =
-        prepared.plan().resource(name).ok_or_else(|| Error::input(format!("there is no `{name}` to record")))?;
+    let resource = prepared
+        .plan()
+        .resource(name)
+        .ok_or_else(|| Error::input(format!("there is no `{name}` to record")))?;
     let (mut bytes, pictures) = (Vec::new(), seconds * 60 / FRAMES_A_PICTURE);
     let mut encoder = GifEncoder::new_with_speed(&mut bytes, 20);
     encoder.set_repeat(Repeat::Infinite).map_err(failed)?;
@@ -31,7 +34,12 @@ pub fn record(
         session.run(Stride::Frames(FRAMES_A_PICTURE), Mouse::default())?;
         let delay = image::Delay::from_numer_denom_ms(1000 * FRAMES_A_PICTURE as u32, 60);
         encoder
-            .encode_frame(image::Frame::from_parts(to_rgba8(&session.read_all(resource)?, range)?, 0, 0, delay))
+            .encode_frame(image::Frame::from_parts(
+                to_rgba8(&session.read_all(resource)?, range)?,
+                0,
+                0,
+                delay,
+            ))
             .map_err(failed)?;
     }
     drop(encoder);

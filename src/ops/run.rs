@@ -35,7 +35,11 @@ pub struct RunReport {
 
 impl RunReport {
     pub fn failures(&self) -> Vec<Diagnostic> {
-        self.overruns.iter().cloned().chain(self.checks.iter().filter_map(CheckResult::failure)).collect()
+        self.overruns
+            .iter()
+            .cloned()
+            .chain(self.checks.iter().filter_map(CheckResult::failure))
+            .collect()
     }
 }
 
@@ -43,26 +47,51 @@ impl RunReport {
 pub fn numbered(path: &str, frame: u64) -> Option<PathBuf> {
     let (before, rest) = path.split_once("{frame")?;
     let (format, after) = rest.split_once('}')?;
-    let width: u8 = if format.is_empty() { 0 } else { format.strip_prefix(':')?.trim_end_matches('d').parse().ok()? };
+    let width: u8 = if format.is_empty() {
+        0
+    } else {
+        format
+            .strip_prefix(':')?
+            .trim_end_matches('d')
+            .parse()
+            .ok()?
+    };
     let path = format!("{before}{frame:0width$}{after}", width = width.into());
     numbered(&path, frame).or(Some(path.into()))
 }
 
 /// Finds what each save names, and refuses one that could not work, before anything runs.
-pub fn resolve_saves<'a>(prepared: &Prepared, saves: &'a [(String, String)]) -> Result<Vec<(usize, &'a str)>> {
+pub fn resolve_saves<'a>(
+    prepared: &Prepared,
+    saves: &'a [(String, String)],
+) -> Result<Vec<(usize, &'a str)>> {
     let plan = prepared.plan();
     let resolve = |(name, path): &'a (String, String)| {
-        let help = || suggest(name, plan.resources.iter().map(|resource| &resource.name.value));
-        let index = plan
-            .resource(name)
-            .ok_or_else(|| Error::input(format!("there is no buffer or image `{name}` to save")).maybe_help(help()))?;
-        data::check_savable(path.as_ref(), &plan.resources[index].layout).map(|_| (index, path.as_str()))
+        let help = || {
+            suggest(
+                name,
+                plan.resources.iter().map(|resource| &resource.name.value),
+            )
+        };
+        let index = plan.resource(name).ok_or_else(|| {
+            Error::input(format!("there is no buffer or image `{name}` to save")).maybe_help(help())
+        })?;
+        data::check_savable(path.as_ref(), &plan.resources[index].layout)
+            .map(|_| (index, path.as_str()))
     };
     let mut taken = HashMap::new();
-    for (name, path) in saves.iter().filter(|(_, path)| Format::of(path.as_ref()) != Some(Format::Npz)) {
-        if let Some(other) = taken.insert(identity(path.as_ref()), name).filter(|other| *other != name) {
-            return Err(Error::input(format!("`{other}` and `{name}` would both be saved as {path}"))
-                .help("give each its own file, or save both to one .npz"));
+    for (name, path) in saves
+        .iter()
+        .filter(|(_, path)| Format::of(path.as_ref()) != Some(Format::Npz))
+    {
+        if let Some(other) = taken
+            .insert(identity(path.as_ref()), name)
+            .filter(|other| *other != name)
+        {
+            return Err(Error::input(format!(
+                "`{other}` and `{name}` would both be saved as {path}"
+            ))
+            .help("give each its own file, or save both to one .npz"));
         }
     }
     saves.iter().map(resolve).collect()
@@ -71,7 +100,9 @@ pub fn resolve_saves<'a>(prepared: &Prepared, saves: &'a [(String, String)]) -> 
 /// The data files that fill a resource, with no array of theirs named.
 fn files_taken_whole(prepared: &Prepared) -> HashSet<PathBuf> {
     let file = |resource: &Resource| match &*resource.init {
-        Init::File { path, array: None, .. } => Some(identity(path)),
+        Init::File {
+            path, array: None, ..
+        } => Some(identity(path)),
         _ => None,
     };
     prepared.project.resources.iter().filter_map(file).collect()
@@ -79,21 +110,36 @@ fn files_taken_whole(prepared: &Prepared) -> HashSet<PathBuf> {
 
 pub fn require_passes(prepared: &Prepared) -> Result<()> {
     match prepared.project.passes.is_empty() {
-        true => Err(Error::input("the project has no passes").help("add [[passes]] with a kernel and a global size")),
+        true => Err(Error::input("the project has no passes")
+            .help("add [[passes]] with a kernel and a global size")),
         false => Ok(()),
     }
 }
 
-pub fn run(session: &mut Session, setup: &Setup, prepared: &Arc<Prepared>, options: &RunOptions) -> Result<RunReport> {
+pub fn run(
+    session: &mut Session,
+    setup: &Setup,
+    prepared: &Arc<Prepared>,
+    options: &RunOptions,
+) -> Result<RunReport> {
     require_passes(prepared)?;
     let saves = resolve_saves(prepared, &options.saves)?;
     let references = References::compute(session, setup, prepared, options.frames)?;
-    let load = LoadOptions { guards: options.guards, ..LoadOptions::default() };
+    let load = LoadOptions {
+        guards: options.guards,
+        ..LoadOptions::default()
+    };
     session.load(prepared, load)?;
     let mut report = RunReport::default();
     let mut overruns = session.progress.overruns.clone();
-    let (sequences, stills): (Vec<_>, Vec<_>) = saves.into_iter().partition(|(_, path)| numbered(path, 0).is_some());
-    let stride = if sequences.is_empty() { options.frames.max(1) } else { 1 };
+    let (sequences, stills): (Vec<_>, Vec<_>) = saves
+        .into_iter()
+        .partition(|(_, path)| numbered(path, 0).is_some());
+    let stride = if sequences.is_empty() {
+        options.frames.max(1)
+    } else {
+        1
+    };
     for frame in (0..options.frames).step_by(stride as usize) {
         (session.control.progress)("Running", frame as f32 / options.frames as f32);
         session.run(Stride::Frames(stride), Mouse::default())?;
@@ -102,23 +148,35 @@ pub fn run(session: &mut Session, setup: &Setup, prepared: &Arc<Prepared>, optio
             .progress
             .overruns
             .iter()
-            .filter(|new| !overruns.iter().any(|old| (old.resource, &old.launches) == (new.resource, &new.launches)))
+            .filter(|new| {
+                !overruns
+                    .iter()
+                    .any(|old| (old.resource, &old.launches) == (new.resource, &new.launches))
+            })
             .cloned()
             .collect();
         overruns.extend(new);
-        for (resource, path) in
-            sequences.iter().filter_map(|(resource, path)| Some((*resource, numbered(path, frame)?)))
+        for (resource, path) in sequences
+            .iter()
+            .filter_map(|(resource, path)| Some((*resource, numbered(path, frame)?)))
         {
             session.save(resource, &path, Old::Keep)?;
             report.saved.push(path);
         }
     }
-    report.overruns = overruns.iter().map(|overrun| prepared.describe_overrun(overrun)).collect();
+    report.overruns = overruns
+        .iter()
+        .map(|overrun| prepared.describe_overrun(overrun))
+        .collect();
     // A save may overwrite the very file that a check reads.
     report.checks = check::apply(session, prepared, &references)?;
     let mut taken_whole = files_taken_whole(prepared);
     for (resource, path) in stills {
-        let old = if taken_whole.remove(&identity(path.as_ref())) { Old::ReplaceIfSole } else { Old::Keep };
+        let old = if taken_whole.remove(&identity(path.as_ref())) {
+            Old::ReplaceIfSole
+        } else {
+            Old::Keep
+        };
         session.save(resource, path.as_ref(), old)?;
         report.saved.push(path.into());
     }

@@ -60,27 +60,58 @@ pub fn tune(
     options: &TuneOptions,
     on_trial: &(dyn Fn(&Tuned) + Sync),
 ) -> Result<(Tuned, Space)> {
-    let (devices, control) = (&[std::slice::from_ref(&session.device), others].concat(), &session.control.clone());
+    let (devices, control) = (
+        &[std::slice::from_ref(&session.device), others].concat(),
+        &session.control.clone(),
+    );
     let (device, setup, began) = (&devices[0], &setup.pinned(), Instant::now());
     if let Some(other) = others.iter().find(|other| !other.is_like(device)) {
-        return Err(Error::input(format!("{} and {} are not alike", device.name(), other.name()))
-            .help("tune on one kind of device at a time"));
+        return Err(Error::input(format!(
+            "{} and {} are not alike",
+            device.name(),
+            other.name()
+        ))
+        .help("tune on one kind of device at a time"));
     }
-    let quiet = Control { progress: Control::default().progress, ..control.silent() };
+    let quiet = Control {
+        progress: Control::default().progress,
+        ..control.silent()
+    };
     (control.progress)("Running the default parameters", 0.0);
     session.control = quiet.clone();
     let prepared = session.prepare(setup, &mut Draft::default())?;
     super::run::require_passes(&prepared)?;
-    let store = Store::open(device, setup, &prepared, Terms::of(&prepared, control)?, options.fresh);
+    let store = Store::open(
+        device,
+        setup,
+        &prepared,
+        Terms::of(&prepared, control)?,
+        options.fresh,
+    );
     let space = Space::of(&mut session, setup, &prepared, store.tuned.pass.as_deref())?;
     let judge = Judge::new(&mut session, setup, &prepared)?;
 
     let board = Board::resume(store, &space);
     on_trial(&board.store.tuned);
-    let untried = space.candidates.len().saturating_sub(board.store.tuned.trials.len());
+    let untried = space
+        .candidates
+        .len()
+        .saturating_sub(board.store.tuned.trials.len());
     let to_try = untried.min(options.max_trials.unwrap_or(usize::MAX));
-    let jobs = options.jobs.unwrap_or_else(|| usual_jobs(device, &prepared, to_try)).max(devices.len());
-    let tuner = Tuner { setup, options, control, on_trial, space: &space, began, to_try, board: Mutex::new(board) };
+    let jobs = options
+        .jobs
+        .unwrap_or_else(|| usual_jobs(device, &prepared, to_try))
+        .max(devices.len());
+    let tuner = Tuner {
+        setup,
+        options,
+        control,
+        on_trial,
+        space: &space,
+        began,
+        to_try,
+        board: Mutex::new(board),
+    };
 
     // One lock for each processor: timing holds it alone. The CPU devices of one machine are one processor.
     let locks: Vec<RwLock<()>> = devices.iter().map(|_| RwLock::new(())).collect();
@@ -95,9 +126,23 @@ pub fn tune(
     let mut dealt: Vec<_> = devices.iter().map(|_| tuner.pick()).collect();
     dealt.resize(jobs, None);
     std::thread::scope(|scope| {
-        let mut shares = devices.iter().cycle().zip(dealt).enumerate().map(|(job, (device, dealt))| {
-            (Runner { device, processor: processor(device), judge: &judge, is_spare: job >= devices.len() }, dealt)
-        });
+        let mut shares =
+            devices
+                .iter()
+                .cycle()
+                .zip(dealt)
+                .enumerate()
+                .map(|(job, (device, dealt))| {
+                    (
+                        Runner {
+                            device,
+                            processor: processor(device),
+                            judge: &judge,
+                            is_spare: job >= devices.len(),
+                        },
+                        dealt,
+                    )
+                });
         let (own, own_dealt) = shares.next().expect("there is a device");
         for (runner, dealt) in shares {
             let (tuner, mut lasting) = (&tuner, Lasting::new(runner.device, &quiet));
@@ -105,7 +150,9 @@ pub fn tune(
         }
         tuner.work(&own, &mut first, own_dealt);
     });
-    let Board { mut store, failure, .. } = tuner.board.into_inner().expect("no holder panics");
+    let Board {
+        mut store, failure, ..
+    } = tuner.board.into_inner().expect("no holder panics");
     store.save();
     failure.map_or(Ok(()), Err)?;
     (control.progress)("Measuring the finalists again", 1.0);
@@ -115,22 +162,40 @@ pub fn tune(
 
 /// A worker for each core, as far as the device's memory and the number of candidates allow.
 fn usual_jobs(device: &DeviceRef, prepared: &Prepared, to_try: usize) -> usize {
-    let bytes: u64 = prepared.plan().resources.iter().map(|resource| 2 * resource.layout.size_bytes() as u64).sum();
-    let most = if device.info.kind == DeviceKind::Gpu || device.host.is_some() { FEW_JOBS } else { 2 * FEW_JOBS };
+    let bytes: u64 = prepared
+        .plan()
+        .resources
+        .iter()
+        .map(|resource| 2 * resource.layout.size_bytes() as u64)
+        .sum();
+    let most = if device.info.kind == DeviceKind::Gpu || device.host.is_some() {
+        FEW_JOBS
+    } else {
+        2 * FEW_JOBS
+    };
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    cores.min(most).min((device.info.global_mem_bytes / 2 / bytes.max(1)) as usize).min(to_try.div_ceil(4))
+    cores
+        .min(most)
+        .min((device.info.global_mem_bytes / 2 / bytes.max(1)) as usize)
+        .min(to_try.div_ceil(4))
 }
 
 impl Board {
     fn resume(mut store: Store, space: &Space) -> Self {
-        (store.tuned.candidates, store.tuned.pass) = (space.candidates.len(), space.pass().map(Into::into));
+        (store.tuned.candidates, store.tuned.pass) =
+            (space.candidates.len(), space.pass().map(Into::into));
         let mut search = Search::new(space.candidates.clone());
         for trial in &store.tuned.trials {
             if let Some(candidate) = space.find(&trial.params) {
                 search.record(candidate, trial.median_ns);
             }
         }
-        Self { search, store, started: 0, failure: None }
+        Self {
+            search,
+            store,
+            started: 0,
+            failure: None,
+        }
     }
 }
 
@@ -140,7 +205,10 @@ impl Tuner<'_> {
     }
 
     fn is_over(&self, board: &Board) -> bool {
-        let is_late = self.options.budget.is_some_and(|budget| self.began.elapsed() >= budget && board.started > 0);
+        let is_late = self
+            .options
+            .budget
+            .is_some_and(|budget| self.began.elapsed() >= budget && board.started > 0);
         board.failure.is_some() || board.started >= self.to_try || is_late
     }
 
@@ -158,11 +226,20 @@ impl Tuner<'_> {
                 Err(error) => return self.board().failure = Some(error),
                 Ok(()) => {}
             }
-            let Some(candidate) = dealt.take().or_else(|| self.pick()) else { return };
-            let best_ns = self.board().store.tuned.best().and_then(|best| best.median_ns);
+            let Some(candidate) = dealt.take().or_else(|| self.pick()) else {
+                return;
+            };
+            let best_ns = self
+                .board()
+                .store
+                .tuned
+                .best()
+                .and_then(|best| best.median_ns);
             let params = self.space.params(&candidate);
-            let tried =
-                self.space.setup(self.setup, &params).and_then(|setup| runner.run(lasting, &setup, params, best_ns));
+            let tried = self
+                .space
+                .setup(self.setup, &params)
+                .and_then(|setup| runner.run(lasting, &setup, params, best_ns));
             let mut board = self.board();
             match self.setup.check_data().and(tried) {
                 Ok(trial) => {
@@ -177,37 +254,58 @@ impl Tuner<'_> {
 
     fn report(&self, board: &Board) {
         (self.on_trial)(&board.store.tuned);
-        let by_time = self.options.budget.map_or(0.0, |budget| self.began.elapsed().div_duration_f32(budget));
+        let by_time = self
+            .options
+            .budget
+            .map_or(0.0, |budget| self.began.elapsed().div_duration_f32(budget));
         let what = board.store.tuned.progress_text();
-        (self.control.progress)(&what, by_time.max(board.started as f32 / self.to_try as f32));
+        (self.control.progress)(
+            &what,
+            by_time.max(board.started as f32 / self.to_try as f32),
+        );
     }
 }
 
 /// The fastest of many noisy times is partly luck, so the leaders are timed properly, until the best is one of them.
 fn finals(store: &mut Store, lasting: &mut Lasting, setup: &Setup, space: &Space) -> Result<()> {
-    let options = BenchOptions { warmup: Duration::from_millis(20), budget: Duration::from_millis(200), cold: false };
+    let options = BenchOptions {
+        warmup: Duration::from_millis(20),
+        budget: Duration::from_millis(200),
+        cold: false,
+    };
 
     for round in 0..3 * FINALISTS {
         let trials = &store.tuned.trials;
-        let mut ranked: Vec<(usize, f64)> =
-            trials.iter().enumerate().filter_map(|(at, trial)| Some((at, trial.median_ns?))).collect();
+        let mut ranked: Vec<(usize, f64)> = trials
+            .iter()
+            .enumerate()
+            .filter_map(|(at, trial)| Some((at, trial.median_ns?)))
+            .collect();
         ranked.sort_by(|a, b| a.1.total_cmp(&b.1));
         let close = ranked
             .iter()
             .take(if round < FINALISTS { FINALISTS } else { 1 })
             .filter(|(_, ns)| *ns <= 1.25 * ranked[0].1);
-        let Some(at) = close.map(|(at, _)| *at).find(|&at| !trials[at].finalist) else { break };
+        let Some(at) = close.map(|(at, _)| *at).find(|&at| !trials[at].finalist) else {
+            break;
+        };
         let timed = lasting.with(|session| {
-            let prepared = session.start(&space.setup(setup, &trials[at].params)?, LoadOptions::default())?;
+            let prepared = session.start(
+                &space.setup(setup, &trials[at].params)?,
+                LoadOptions::default(),
+            )?;
             Ok(bench::measure(session, &prepared, &options)?.frame)
         });
         setup.check_data()?;
         let trial = &mut store.tuned.trials[at];
         match timed {
             Ok(frame) => {
-                (trial.median_ns, trial.samples, trial.finalist) = (Some(frame.median_ns), frame.samples, true)
+                (trial.median_ns, trial.samples, trial.finalist) =
+                    (Some(frame.median_ns), frame.samples, true)
             }
-            Err(error) if matches!(error.kind, ErrorKind::Cancelled | ErrorKind::Device) => return Err(error),
+            Err(error) if matches!(error.kind, ErrorKind::Cancelled | ErrorKind::Device) => {
+                return Err(error);
+            }
             Err(error) => *trial = Trial::failed(trial.params.clone(), &error),
         }
         store.save();

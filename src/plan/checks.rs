@@ -26,28 +26,53 @@ pub enum Expected {
     Reference(Vec<(String, String)>),
 }
 
-pub fn prepare(project: &Project, params: &Params, plan: &Plan, open: OpenData<'_>) -> Result<Vec<PlannedCheck>> {
+pub fn prepare(
+    project: &Project,
+    params: &Params,
+    plan: &Plan,
+    open: OpenData<'_>,
+) -> Result<Vec<PlannedCheck>> {
     let scope = plan.scope(params);
     let prepare = |check: &Check| {
-        let output = plan.resource(&check.output).expect("the project's names are checked");
+        let output = plan
+            .resource(&check.output)
+            .expect("the project's names are checked");
         let expected = expected(check, &plan.resources[output].layout, plan, &scope, open);
-        let about =
-            |error: Error| error.at(&check.against.place).context(format_args!("the check of `{}`", *check.output));
-        Ok(PlannedCheck { check: check.clone(), output, expected: expected.map_err(about)? })
+        let about = |error: Error| {
+            error
+                .at(&check.against.place)
+                .context(format_args!("the check of `{}`", *check.output))
+        };
+        Ok(PlannedCheck {
+            check: check.clone(),
+            output,
+            expected: expected.map_err(about)?,
+        })
     };
     project.checks.iter().map(prepare).collect()
 }
 
-fn expected(check: &Check, layout: &Layout, plan: &Plan, scope: &Scope<'_>, open: OpenData<'_>) -> Result<Expected> {
+fn expected(
+    check: &Check,
+    layout: &Layout,
+    plan: &Plan,
+    scope: &Scope<'_>,
+    open: OpenData<'_>,
+) -> Result<Expected> {
     Ok(match &*check.against {
         Against::Reference(set) => Expected::Reference(set.clone()),
         Against::SameAs(name) => {
-            let index = plan.resource(name).expect("the project's names are checked");
+            let index = plan
+                .resource(name)
+                .expect("the project's names are checked");
             match &plan.resources[index].layout {
-                other if other.elem == layout.elem && other.len() == layout.len() => Expected::Resource(index),
+                other if other.elem == layout.elem && other.len() == layout.len() => {
+                    Expected::Resource(index)
+                }
                 other => {
                     return Err(
-                        Error::input(format!("it is {layout}, but `{name}` is {other}")).help("compare like with like")
+                        Error::input(format!("it is {layout}, but `{name}` is {other}"))
+                            .help("compare like with like"),
                     );
                 }
             }
@@ -55,11 +80,24 @@ fn expected(check: &Check, layout: &Layout, plan: &Plan, scope: &Scope<'_>, open
         Against::File(path) => {
             let shape = Some(layout.shape.clone());
             let want = match layout.image {
-                Some(format) => Want::Image { order: Some(format.order), channel: Some(format.channel), shape },
-                None => Want::Buffer { elem: Some(layout.elem.clone()), convert: true, shape },
+                Some(format) => Want::Image {
+                    order: Some(format.order),
+                    channel: Some(format.channel),
+                    shape,
+                },
+                None => Want::Buffer {
+                    elem: Some(layout.elem.clone()),
+                    convert: true,
+                    shape,
+                },
             };
-            let (_, file) =
-                open(path, &ReadOptions { resource: check.output.value.clone(), ..ReadOptions::default() })?;
+            let (_, file) = open(
+                path,
+                &ReadOptions {
+                    resource: check.output.value.clone(),
+                    ..ReadOptions::default()
+                },
+            )?;
             Expected::File(data::fit(&file, &want).map_err(|error| error.context(path.display()))?)
         }
         Against::Values(values) => {
@@ -73,11 +111,21 @@ fn expected(check: &Check, layout: &Layout, plan: &Plan, scope: &Scope<'_>, open
                 ))
                 .help("shorten the list"));
             }
-            let value =
-                |index, lane| Ok(values.get(index * lanes + lane).copied().unwrap_or(crate::model::Number::Int(0)));
+            let value = |index, lane| {
+                Ok(values
+                    .get(index * lanes + lane)
+                    .copied()
+                    .unwrap_or(crate::model::Number::Int(0)))
+            };
             let bytes = data::generate(layout, Region::run(0, len), value).map_err(Error::input)?;
             Expected::Start {
-                values: Array { layout: Layout { shape: vec![len], ..layout.clone() }, bytes },
+                values: Array {
+                    layout: Layout {
+                        shape: vec![len],
+                        ..layout.clone()
+                    },
+                    bytes,
+                },
                 scalars: values.len(),
             }
         }

@@ -19,12 +19,19 @@ pub struct LaunchFlags {
 
 impl LaunchFlags {
     pub fn is_empty(&self) -> bool {
-        self.kernel.is_none() && self.global.is_none() && self.local.is_none() && self.args.is_empty()
+        self.kernel.is_none()
+            && self.global.is_none()
+            && self.local.is_none()
+            && self.args.is_empty()
     }
 
     /// The last `--arg` of this name.
     pub(super) fn arg(&self, name: &str) -> Option<&str> {
-        self.args.iter().rev().find(|(given, _)| given == name).map(|(_, value)| value.as_str())
+        self.args
+            .iter()
+            .rev()
+            .find(|(given, _)| given == name)
+            .map(|(_, value)| value.as_str())
     }
 }
 
@@ -48,21 +55,34 @@ pub fn apply_flags(
     flags: &LaunchFlags,
     open: OpenData<'_>,
 ) -> Result<Guessed> {
-    let mut writer = Writer { editor: Editor::new(text)?, folder, open };
+    let mut writer = Writer {
+        editor: Editor::new(text)?,
+        folder,
+        open,
+    };
     let guesses = if project.passes.is_empty() {
         guess::write_pass(&mut writer, project, kernels, flags)?
     } else {
         writer.override_with(project, flags)?;
         Vec::new()
     };
-    Ok(Guessed { text: writer.editor.text(), guesses })
+    Ok(Guessed {
+        text: writer.editor.text(),
+        guesses,
+    })
 }
 
 /// `64x48` as well as `64,48`.
 pub(super) fn sizes(text: &str) -> Value {
-    let is_plain =
-        text.split(['x', 'X', '×']).all(|part| part.trim().parse::<u64>().is_ok()) && !text.starts_with("0x");
-    typed_list(&if is_plain { text.replace(['x', 'X', '×'], ",") } else { text.into() })
+    let is_plain = text
+        .split(['x', 'X', '×'])
+        .all(|part| part.trim().parse::<u64>().is_ok())
+        && !text.starts_with("0x");
+    typed_list(&if is_plain {
+        text.replace(['x', 'X', '×'], ",")
+    } else {
+        text.into()
+    })
 }
 
 /// A typed value for `args`: `1,2,3` is a list.
@@ -77,9 +97,16 @@ pub(super) fn argument(text: &str) -> Value {
 
 /// Splits `photo.png:FLOAT` into the file and what is said of it.
 fn split_file(value: &str) -> Option<(PathBuf, Format, Vec<&str>)> {
-    let mut ends = value.match_indices(':').map(|(at, _)| at).chain([value.len()]);
+    let mut ends = value
+        .match_indices(':')
+        .map(|(at, _)| at)
+        .chain([value.len()]);
     let (end, format) = ends.find_map(|end| Some((end, Format::of(Path::new(&value[..end]))?)))?;
-    Some((value[..end].into(), format, value[end..].split(':').skip(1).collect()))
+    Some((
+        value[..end].into(),
+        format,
+        value[end..].split(':').skip(1).collect(),
+    ))
 }
 
 impl Writer<'_> {
@@ -88,11 +115,22 @@ impl Writer<'_> {
     }
 
     /// Writes a resource from an `--arg` value, and gives its number of axes.
-    pub fn resource(&mut self, name: &str, value: &str, image_axes: Option<usize>) -> Result<usize> {
+    pub fn resource(
+        &mut self,
+        name: &str,
+        value: &str,
+        image_axes: Option<usize>,
+    ) -> Result<usize> {
         let is_image = image_axes.is_some();
-        let (section, size_key) = if is_image { ("images", "size") } else { ("buffers", "shape") };
+        let (section, size_key) = if is_image {
+            ("images", "size")
+        } else {
+            ("buffers", "shape")
+        };
         let table = Address::of(&[section, name]);
-        for key in ["file", "array", "format", "decimal", "init", "seed", size_key] {
+        for key in [
+            "file", "array", "format", "decimal", "init", "seed", size_key,
+        ] {
             self.editor.apply(Edit::Remove(table.key(key)))?;
         }
         if let Some((init @ ("zeros" | "random" | "range"), shape)) = value.split_once(':') {
@@ -109,16 +147,27 @@ impl Writer<'_> {
             ))
         })?;
         self.set(&table, "file", relative_to(&path, self.folder))?;
-        let mut options = ReadOptions { resource: name.into(), ..ReadOptions::default() };
+        let mut options = ReadOptions {
+            resource: name.into(),
+            ..ReadOptions::default()
+        };
         for extra in extras {
-            let is_channel = ChannelType::ALL.iter().any(|channel| channel.name().eq_ignore_ascii_case(extra));
+            let is_channel = ChannelType::ALL
+                .iter()
+                .any(|channel| channel.name().eq_ignore_ascii_case(extra));
             let is_order = ChannelOrder::ALL.iter().any(|order| order.name() == extra);
             match extra {
                 _ if is_image && is_channel => self.set(&table, "channel", extra),
                 _ if is_image && is_order => self.set(&table, "order", extra),
-                _ if extra.starts_with(|c: char| c.is_ascii_digit()) => self.set(&table, size_key, sizes(extra)),
+                _ if extra.starts_with(|c: char| c.is_ascii_digit()) => {
+                    self.set(&table, size_key, sizes(extra))
+                }
                 "," | "." => {
-                    options.decimal = Some(if extra == "," { DecimalMark::Comma } else { DecimalMark::Point });
+                    options.decimal = Some(if extra == "," {
+                        DecimalMark::Comma
+                    } else {
+                        DecimalMark::Point
+                    });
                     self.set(&table, "decimal", extra)
                 }
                 _ if format == Format::Npz && Elem::parse(extra).is_none() => {
@@ -130,8 +179,12 @@ impl Writer<'_> {
         }
         let (_, file) = (self.open)(&path, &options)?;
         Ok(match &*file {
-            DataFile::Array(layout, _) if image_axes.is_some_and(|axes| layout.shape.len() == axes + 1) => {
-                if let Some(order) = ["R", "RG", "RGB", "RGBA"].get(layout.extent()[0].wrapping_sub(1)) {
+            DataFile::Array(layout, _)
+                if image_axes.is_some_and(|axes| layout.shape.len() == axes + 1) =>
+            {
+                if let Some(order) =
+                    ["R", "RG", "RGB", "RGBA"].get(layout.extent()[0].wrapping_sub(1))
+                {
                     self.set(&table, "order", *order)?;
                 }
                 layout.shape.len() - 1
@@ -144,9 +197,15 @@ impl Writer<'_> {
     }
 
     fn override_with(&mut self, project: &Project, flags: &LaunchFlags) -> Result<()> {
-        let is_meant = |call: &Call| flags.kernel.as_ref().is_none_or(|kernel| *call.kernel == *kernel);
-        let meant: Vec<usize> =
-            (0..project.passes.len()).filter(|&at| project.passes[at].call().is_some_and(is_meant)).collect();
+        let is_meant = |call: &Call| {
+            flags
+                .kernel
+                .as_ref()
+                .is_none_or(|kernel| *call.kernel == *kernel)
+        };
+        let meant: Vec<usize> = (0..project.passes.len())
+            .filter(|&at| project.passes[at].call().is_some_and(is_meant))
+            .collect();
         let pass = || match meant[..] {
             [only] => Ok(Address::of(&["passes"]).index(only)),
             _ => Err(Error::input("the flags do not say which pass they change")

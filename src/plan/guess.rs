@@ -10,30 +10,63 @@ use crate::project::{Init, Name, Project, Resource, ResourceKind, flag_place};
 use std::path::Path;
 
 /// Adds a pass of `kernel`, with what it needs bound or made up. `project` is `text`, parsed.
-pub fn add_pass(text: &str, project: &Project, kernels: &[Signature], kernel: &str) -> Result<String> {
+pub fn add_pass(
+    text: &str,
+    project: &Project,
+    kernels: &[Signature],
+    kernel: &str,
+) -> Result<String> {
     let open = |_: &Path, _: &ReadOptions| unreachable!("only --arg opens a file");
-    let mut writer = Writer { editor: Editor::new(text)?, folder: Path::new(""), open: &open };
-    let flags = LaunchFlags { kernel: Some(kernel.into()), invent: true, ..LaunchFlags::default() };
+    let mut writer = Writer {
+        editor: Editor::new(text)?,
+        folder: Path::new(""),
+        open: &open,
+    };
+    let flags = LaunchFlags {
+        kernel: Some(kernel.into()),
+        invent: true,
+        ..LaunchFlags::default()
+    };
     write_pass(&mut writer, project, kernels, &flags)?;
     Ok(writer.editor.text())
 }
 
 pub fn named_kernel<'a>(name: &str, kernels: &'a [Signature]) -> Result<&'a Signature> {
-    bind::signature(&Name { value: name.into(), place: flag_place(&format!("--kernel {name}")) }, kernels)
+    bind::signature(
+        &Name {
+            value: name.into(),
+            place: flag_place(&format!("--kernel {name}")),
+        },
+        kernels,
+    )
 }
 
 fn choose_kernel<'a>(kernels: &'a [Signature], flags: &LaunchFlags) -> Result<&'a Signature> {
     if let Some(name) = &flags.kernel {
         return named_kernel(name, kernels);
     }
-    let takes_all =
-        |kernel: &&Signature| flags.args.iter().all(|(name, _)| kernel.args.iter().any(|arg| arg.name == *name));
-    match (kernels, &kernels.iter().filter(takes_all).collect::<Vec<_>>()[..]) {
-        ([], _) => Err(Error::input("the source has no kernel").help("write one, as in `kernel void name(…)`")),
+    let takes_all = |kernel: &&Signature| {
+        flags
+            .args
+            .iter()
+            .all(|(name, _)| kernel.args.iter().any(|arg| arg.name == *name))
+    };
+    match (
+        kernels,
+        &kernels.iter().filter(takes_all).collect::<Vec<_>>()[..],
+    ) {
+        ([], _) => {
+            Err(Error::input("the source has no kernel")
+                .help("write one, as in `kernel void name(…)`"))
+        }
         (_, [only]) => Ok(only),
         ([first, rest @ ..], _) if rest.is_empty() || flags.invent => Ok(first),
-        _ => Err(Error::input(format!("the source has {} kernels", kernels.len()))
-            .help(format!("name one with --kernel: {}", units::join(kernels.iter().map(|kernel| &kernel.name), ", ")))),
+        _ => Err(
+            Error::input(format!("the source has {} kernels", kernels.len())).help(format!(
+                "name one with --kernel: {}",
+                units::join(kernels.iter().map(|kernel| &kernel.name), ", ")
+            )),
+        ),
     }
 }
 
@@ -45,13 +78,29 @@ pub(super) fn write_pass(
     flags: &LaunchFlags,
 ) -> Result<Vec<String>> {
     let kernel = choose_kernel(kernels, flags)?;
-    if let Some((name, _)) = flags.args.iter().find(|(name, _)| !kernel.args.iter().any(|arg| arg.name == *name)) {
+    if let Some((name, _)) = flags
+        .args
+        .iter()
+        .find(|(name, _)| !kernel.args.iter().any(|arg| arg.name == *name))
+    {
         let help = suggest(name, kernel.args.iter().map(|arg| &arg.name));
-        return Err(Error::input(format!("kernel `{}` has no argument `{name}`", kernel.name)).maybe_help(help));
+        return Err(
+            Error::input(format!("kernel `{}` has no argument `{name}`", kernel.name))
+                .maybe_help(help),
+        );
     }
-    let mut guesser = Guesser { writer, project, kernel, flags, bound: Vec::new(), guesses: Vec::new() };
+    let mut guesser = Guesser {
+        writer,
+        project,
+        kernel,
+        flags,
+        bound: Vec::new(),
+        guesses: Vec::new(),
+    };
     if flags.kernel.is_none() && kernels.len() > 1 {
-        guesser.guesses.push(format!("the kernel is `{}`", kernel.name));
+        guesser
+            .guesses
+            .push(format!("the kernel is `{}`", kernel.name));
     }
     // Parameters come first in the file, as people write them.
     guesser.given_params()?;
@@ -59,9 +108,16 @@ pub(super) fn write_pass(
     let (global, shape) = guesser.global_size(input)?;
     guesser.other_arguments(&global, &shape)?;
 
-    let Guesser { writer, bound, guesses, .. } = guesser;
+    let Guesser {
+        writer,
+        bound,
+        guesses,
+        ..
+    } = guesser;
     let pass = Address::of(&["passes"]).index(project.passes.len());
-    writer.editor.apply(Edit::Append(Address::of(&["passes"])))?;
+    writer
+        .editor
+        .apply(Edit::Append(Address::of(&["passes"])))?;
     writer.set(&pass, "kernel", &kernel.name)?;
     writer.set(&pass, "global", global)?;
     if let Some(local) = &flags.local {
@@ -92,7 +148,11 @@ struct Input<'a> {
 }
 
 fn image_axes(arg: &Arg) -> Option<usize> {
-    if let ArgKind::Image { axes, .. } = arg.kind { Some(axes) } else { None }
+    if let ArgKind::Image { axes, .. } = arg.kind {
+        Some(axes)
+    } else {
+        None
+    }
 }
 
 fn reversed(list: &Value) -> Value {
@@ -104,13 +164,19 @@ fn reversed(list: &Value) -> Value {
 
 /// Plain numbers become a parameter of the argument's type, so that they get a control.
 fn as_param(arg: &Arg, text: &str) -> Option<Value> {
-    let ArgKind::Value(Elem::Vector(scalar, _)) = arg.kind else { return None };
+    let ArgKind::Value(Elem::Vector(scalar, _)) = arg.kind else {
+        return None;
+    };
     let number = |value: &Value| match (value.as_integer(), value.as_float()) {
         (Some(int), _) if scalar.is_float() => Some(Value::from(int as f64)),
         (int, float) => int.map(Value::from).or(float.map(Value::from)),
     };
     match argument(text) {
-        Value::Array(list) => list.iter().map(number).collect::<Option<toml_edit::Array>>().map(Value::from),
+        Value::Array(list) => list
+            .iter()
+            .map(number)
+            .collect::<Option<toml_edit::Array>>()
+            .map(Value::from),
         value => number(&value),
     }
 }
@@ -119,12 +185,17 @@ fn as_param(arg: &Arg, text: &str) -> Option<Value> {
 fn size_named(name: &str, global: &Value) -> Option<String> {
     let axis = |at: usize| {
         let size = global.as_array()?.get(at)?;
-        Some(size.as_str().map_or(size.to_string().trim().into(), str::to_owned))
+        Some(
+            size.as_str()
+                .map_or(size.to_string().trim().into(), str::to_owned),
+        )
     };
     match name.to_lowercase().as_str() {
         "width" | "w" | "cols" | "nx" => axis(0),
         "height" | "h" | "rows" | "ny" => axis(1),
-        "n" | "len" | "count" | "size" | "length" => Some(units::join((0..3).filter_map(axis), " * ")),
+        "n" | "len" | "count" | "size" | "length" => {
+            Some(units::join((0..3).filter_map(axis), " * "))
+        }
         _ => None,
     }
 }
@@ -132,8 +203,13 @@ fn size_named(name: &str, global: &Value) -> Option<String> {
 impl<'a> Guesser<'a, '_> {
     fn given_params(&mut self) -> Result<()> {
         for arg in &self.kernel.args {
-            if let Some(value) = self.flags.arg(&arg.name).and_then(|value| as_param(arg, value)) {
-                self.writer.set(&Address::of(&["params"]), &arg.name, value)?;
+            if let Some(value) = self
+                .flags
+                .arg(&arg.name)
+                .and_then(|value| as_param(arg, value))
+            {
+                self.writer
+                    .set(&Address::of(&["params"]), &arg.name, value)?;
             }
         }
         Ok(())
@@ -143,14 +219,21 @@ impl<'a> Guesser<'a, '_> {
     fn given_resources(&mut self) -> Result<Option<Input<'a>>> {
         let (project, kernel) = (self.project, self.kernel);
         let is_spare = |resource: &&Resource| {
-            matches!(*resource.init, Init::File { .. }) && !kernel.args.iter().any(|arg| arg.name == *resource.name)
+            matches!(*resource.init, Init::File { .. })
+                && !kernel.args.iter().any(|arg| arg.name == *resource.name)
         };
-        let (mut spare, mut input): (Vec<_>, _) = (project.resources.iter().filter(is_spare).collect(), None);
+        let (mut spare, mut input): (Vec<_>, _) =
+            (project.resources.iter().filter(is_spare).collect(), None);
         for arg in kernel.args.iter().filter(|arg| arg.takes_resource()) {
-            let suits =
-                |resource: &&Resource| matches!(resource.kind, ResourceKind::Image { .. }) == image_axes(arg).is_some();
+            let suits = |resource: &&Resource| {
+                matches!(resource.kind, ResourceKind::Image { .. }) == image_axes(arg).is_some()
+            };
             let (mut name, mut axes) = (arg.name.as_str(), kernel.axes.unwrap_or(2));
-            match (self.flags.arg(name), project.resource(name), spare.iter().position(suits)) {
+            match (
+                self.flags.arg(name),
+                project.resource(name),
+                spare.iter().position(suits),
+            ) {
                 (Some(value), ..) => {
                     let written = self.writer.resource(name, value, image_axes(arg));
                     axes = written.map_err(|error| error.context(format_args!("--arg {name}")))?;
@@ -162,7 +245,10 @@ impl<'a> Guesser<'a, '_> {
                 }
                 _ => continue,
             }
-            let (axes, lanes) = (image_axes(arg).unwrap_or(axes), arg.elem().map_or(1, Elem::scalars));
+            let (axes, lanes) = (
+                image_axes(arg).unwrap_or(axes),
+                arg.elem().map_or(1, Elem::scalars),
+            );
             input.get_or_insert(Input { name, axes, lanes });
         }
         Ok(input)
@@ -171,37 +257,56 @@ impl<'a> Guesser<'a, '_> {
     /// The global size, and the shape of an output that has an element for each work-item.
     fn global_size(&mut self, input: Option<Input<'_>>) -> Result<(Value, Value)> {
         let extent = |name: &str, axes: usize| {
-            typed_list(&["width", "height", "depth"].map(|axis| format!("{name}.{axis}"))[..axes.clamp(1, 3)].join(","))
+            typed_list(
+                &["width", "height", "depth"].map(|axis| format!("{name}.{axis}"))
+                    [..axes.clamp(1, 3)]
+                    .join(","),
+            )
         };
         let (global, shape) = match (&self.flags.global, input) {
             (Some(given), _) => return Ok((sizes(given), reversed(&sizes(given)))),
             (None, Some(Input { name, axes, lanes })) => match self.kernel.axes.unwrap_or(axes) {
                 // A picture that a kernel walks along one axis still comes out as a picture.
-                1 if axes == 2 && (lanes == 1 || self.is_picture(name)) => {
-                    (typed_list(&format!("{name}.len")), reversed(&extent(name, 2)))
-                }
-                1 => (typed_list(&format!("{name}.len")), typed_list(&format!("{name}.len"))),
+                1 if axes == 2 && (lanes == 1 || self.is_picture(name)) => (
+                    typed_list(&format!("{name}.len")),
+                    reversed(&extent(name, 2)),
+                ),
+                1 => (
+                    typed_list(&format!("{name}.len")),
+                    typed_list(&format!("{name}.len")),
+                ),
                 used => (extent(name, used), reversed(&extent(name, used))),
             },
             (None, None) if self.flags.invent => {
                 let has_images = self.kernel.args.iter().any(|arg| image_axes(arg).is_some());
-                let axes = self.kernel.axes.unwrap_or(1 + usize::from(has_images)).min(3);
+                let axes = self
+                    .kernel
+                    .axes
+                    .unwrap_or(1 + usize::from(has_images))
+                    .min(3);
                 let global = typed_list(["1024", "512, 512", "64, 64, 64"][axes - 1]);
                 (global.clone(), global)
             }
             (None, None) => {
-                return Err(
-                    Error::input("the global size is not known").help("give --global N, or an input with --arg")
-                );
+                return Err(Error::input("the global size is not known")
+                    .help("give --global N, or an input with --arg"));
             }
         };
-        let from = input.map(|input| format!(", from `{}`", input.name)).unwrap_or_default();
-        self.guesses.push(format!("the global size is {}{from}", global.to_string().replace('"', "").trim()));
+        let from = input
+            .map(|input| format!(", from `{}`", input.name))
+            .unwrap_or_default();
+        self.guesses.push(format!(
+            "the global size is {}{from}",
+            global.to_string().replace('"', "").trim()
+        ));
         Ok((global, shape))
     }
 
     fn is_picture(&self, name: &str) -> bool {
-        let file = self.writer.editor.shown(&Address::of(&["buffers", name, "file"]), false);
+        let file = self
+            .writer
+            .editor
+            .shown(&Address::of(&["buffers", name, "file"]), false);
         matches!(Format::of(Path::new(&file)), Some(Format::Picture(_)))
     }
 
@@ -228,7 +333,9 @@ impl<'a> Guesser<'a, '_> {
             ArgKind::Value(_) if FRAME_NAMES.contains(&name) => return Ok(()),
             ArgKind::Unsupported(_) => return Ok(()),
             ArgKind::Sampler => (
-                Some(typed("{ normalized = false, address = \"CLAMP_TO_EDGE\", filter = \"NEAREST\" }")),
+                Some(typed(
+                    "{ normalized = false, address = \"CLAMP_TO_EDGE\", filter = \"NEAREST\" }",
+                )),
                 "a sampler of the nearest pixel".into(),
             ),
             _ if !self.flags.invent && !arg.is_writable() => {
@@ -237,10 +344,16 @@ impl<'a> Guesser<'a, '_> {
                     Space::Local => "COUNT, in elements",
                     _ => "FILE, or zeros:SHAPE, random:SHAPE or range:SHAPE",
                 };
-                return Err(Error::input(format!("argument `{name}` ({}) has no value", arg.declaration()))
-                    .help(format!("add --arg {name}={example}")));
+                return Err(Error::input(format!(
+                    "argument `{name}` ({}) has no value",
+                    arg.declaration()
+                ))
+                .help(format!("add --arg {name}={example}")));
             }
-            ArgKind::Pointer { space: Space::Local, .. } => (Some(1024.into()), "1024 elements of local memory".into()),
+            ArgKind::Pointer {
+                space: Space::Local,
+                ..
+            } => (Some(1024.into()), "1024 elements of local memory".into()),
             ArgKind::Value(elem) => match (size_named(name, global), elem.vector()) {
                 (Some(size), Some((_, 1))) => (Some(typed(&size)), size),
                 (_, Some((_, lanes))) => {
@@ -252,7 +365,13 @@ impl<'a> Guesser<'a, '_> {
             },
             ArgKind::Image { .. } | ArgKind::Pointer { .. } => {
                 self.make_resource(arg, shape)?;
-                (None, format!("{} of the global size", if arg.is_writable() { "zeros" } else { "random" }))
+                (
+                    None,
+                    format!(
+                        "{} of the global size",
+                        if arg.is_writable() { "zeros" } else { "random" }
+                    ),
+                )
             }
         };
         self.bound.extend(bound.map(|value| (name, value)));
@@ -261,11 +380,26 @@ impl<'a> Guesser<'a, '_> {
     }
 
     fn make_resource(&mut self, arg: &Arg, shape: &Value) -> Result<()> {
-        let table = Address::of(&[if image_axes(arg).is_some() { "images" } else { "buffers" }, &arg.name]);
+        let table = Address::of(&[
+            if image_axes(arg).is_some() {
+                "images"
+            } else {
+                "buffers"
+            },
+            &arg.name,
+        ]);
         if let ArgKind::Image { accessors, .. } = &arg.kind {
             self.writer.set(&table, "size", reversed(shape))?;
             if let Some(ending) = accessors.first().filter(|ending| *ending != "f") {
-                self.writer.set(&table, "channel", if ending == "i" { "SIGNED_INT32" } else { "UNSIGNED_INT32" })?;
+                self.writer.set(
+                    &table,
+                    "channel",
+                    if ending == "i" {
+                        "SIGNED_INT32"
+                    } else {
+                        "UNSIGNED_INT32"
+                    },
+                )?;
             }
         } else {
             self.writer.set(&table, "shape", shape.clone())?;

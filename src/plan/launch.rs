@@ -3,7 +3,10 @@
 use super::to_number;
 use crate::data::write_sample;
 use crate::expr::{Env, Expr, Value};
-use crate::model::{Column, DeviceInfo, DeviceKind, Elem, Error, KernelLimits, Layout, Number, Result, Spanned, units};
+use crate::model::{
+    Column, DeviceInfo, DeviceKind, Elem, Error, KernelLimits, Layout, Number, Result, Spanned,
+    units,
+};
 use crate::project::Term;
 use serde::{Deserialize, Serialize};
 
@@ -43,9 +46,19 @@ pub struct Sampler {
 
 impl Sampler {
     /// In the order of OpenCL's constants.
-    pub const ADDRESSES: [&str; 5] = ["NONE", "CLAMP_TO_EDGE", "CLAMP", "REPEAT", "MIRRORED_REPEAT"];
+    pub const ADDRESSES: [&str; 5] = [
+        "NONE",
+        "CLAMP_TO_EDGE",
+        "CLAMP",
+        "REPEAT",
+        "MIRRORED_REPEAT",
+    ];
     pub const FILTERS: [&str; 2] = ["NEAREST", "LINEAR"];
-    pub const DEFAULT: Self = Self { normalized: false, address: 1, filter: 0 };
+    pub const DEFAULT: Self = Self {
+        normalized: false,
+        address: 1,
+        filter: 0,
+    };
 }
 
 /// How to make one element from expressions. What no part covers is zero.
@@ -65,13 +78,22 @@ impl Packing {
                 _ => term.eval(env).map(to_number),
             };
             let written = value.and_then(|value| match layout {
-                Some(layout) => {
-                    write_sample(layout, &Column { name: String::new(), offset, scalar }, value, &mut bytes)
-                }
+                Some(layout) => write_sample(
+                    layout,
+                    &Column {
+                        name: String::new(),
+                        offset,
+                        scalar,
+                    },
+                    value,
+                    &mut bytes,
+                ),
                 None => scalar.write(value, &mut bytes[offset..]),
             });
-            written
-                .map_err(|why| term.error(why).help("give a value of that type; // and floor() give whole numbers"))?;
+            written.map_err(|why| {
+                term.error(why)
+                    .help("give a value of that type; // and floor() give whole numbers")
+            })?;
         }
         Ok(bytes)
     }
@@ -116,7 +138,9 @@ fn likely_local(global: &[usize], most: usize) -> Vec<usize> {
     let mut room = most.clamp(1, 64);
     let side = [room, 8, 4][global.len() - 1];
     let axis = |&size: &usize| {
-        let local = (1..=side.min(room)).rfind(|local| size % local == 0).unwrap_or(1);
+        let local = (1..=side.min(room))
+            .rfind(|local| size % local == 0)
+            .unwrap_or(1);
         room /= local;
         local
     };
@@ -125,10 +149,14 @@ fn likely_local(global: &[usize], most: usize) -> Vec<usize> {
 
 impl Launch {
     fn terms(&self) -> impl Iterator<Item = &Term> {
-        let sizes = [Some(&self.global), self.local.as_ref(), self.offset.as_ref()]
-            .into_iter()
-            .flatten()
-            .flat_map(|sizes| sizes.iter());
+        let sizes = [
+            Some(&self.global),
+            self.local.as_ref(),
+            self.offset.as_ref(),
+        ]
+        .into_iter()
+        .flatten()
+        .flat_map(|sizes| sizes.iter());
         let args = self.args.iter().flat_map(|(_, bound)| match bound {
             Bound::Value(packing) => packing.parts.iter().map(|(.., term)| term).collect(),
             Bound::Local { count, .. } => vec![count],
@@ -147,7 +175,10 @@ impl Launch {
     }
 
     pub fn fixed_global(&self) -> Option<Vec<usize>> {
-        self.global.iter().map(|size| size.literal()?.to_count().ok()).collect()
+        self.global
+            .iter()
+            .map(|size| size.literal()?.to_count().ok())
+            .collect()
     }
 
     pub fn resolve(&self, env: Env<'_>, device: &DeviceInfo) -> Result<Resolved> {
@@ -156,9 +187,18 @@ impl Launch {
     }
 
     fn try_resolve(&self, env: Env<'_>, device: &DeviceInfo) -> Result<Resolved> {
-        let sizes = |sizes: &Sizes, what| sizes.iter().map(|term| count(term, env, what)).collect::<Result<Vec<_>>>();
+        let sizes = |sizes: &Sizes, what| {
+            sizes
+                .iter()
+                .map(|term| count(term, env, what))
+                .collect::<Result<Vec<_>>>()
+        };
         let amount = |term: &Option<Term>| {
-            term.as_ref().map_or(Ok(0.0), |term| term.eval(env).map(Value::to_f64).map_err(|why| term.error(why)))
+            term.as_ref().map_or(Ok(0.0), |term| {
+                term.eval(env)
+                    .map(Value::to_f64)
+                    .map_err(|why| term.error(why))
+            })
         };
         let mut launch = Resolved {
             global: sizes(&self.global, "global size")?,
@@ -172,12 +212,27 @@ impl Launch {
         if launch.is_empty() {
             return Ok(launch);
         }
-        let required = self.limits.required_local.map(|required| required[..launch.global.len()].to_vec());
-        launch.local = self.local.as_ref().map(|local| sizes(local, "local size")).transpose()?.or(required);
+        let required = self
+            .limits
+            .required_local
+            .map(|required| required[..launch.global.len()].to_vec());
+        launch.local = self
+            .local
+            .as_ref()
+            .map(|local| sizes(local, "local size"))
+            .transpose()?
+            .or(required);
         if launch.local.is_none() && device.kind == DeviceKind::Simulator {
-            launch.local = Some(likely_local(&launch.global, self.limits.max_work_group_size));
+            launch.local = Some(likely_local(
+                &launch.global,
+                self.limits.max_work_group_size,
+            ));
         }
-        launch.offset = self.offset.as_ref().map(|offset| sizes(offset, "offset")).transpose()?;
+        launch.offset = self
+            .offset
+            .as_ref()
+            .map(|offset| sizes(offset, "offset"))
+            .transpose()?;
         (launch.bytes, launch.flops) = (amount(&self.bytes)?, amount(&self.flops)?);
         let mut local_place = &self.kernel.place;
         for (name, bound) in &self.args {
@@ -186,16 +241,23 @@ impl Launch {
                 Bound::Null => ResolvedArg::Null,
                 Bound::Sampler(sampler) => ResolvedArg::Sampler(*sampler),
                 Bound::Value(packing) => ResolvedArg::Value(
-                    packing.pack(env, None).map_err(|error| error.context(format_args!("argument `{name}`")))?,
+                    packing
+                        .pack(env, None)
+                        .map_err(|error| error.context(format_args!("argument `{name}`")))?,
                 ),
-                Bound::Local { elem_size, count: term } => {
-                    let bytes = count(term, env, "count of local elements")?.saturating_mul(*elem_size);
+                Bound::Local {
+                    elem_size,
+                    count: term,
+                } => {
+                    let bytes =
+                        count(term, env, "count of local elements")?.saturating_mul(*elem_size);
                     if bytes == 0 {
                         return Err(term
                             .error(format!("the local argument `{name}` has no elements"))
                             .help("give it 1 or more"));
                     }
-                    (launch.local_bytes, local_place) = (launch.local_bytes.saturating_add(bytes as u64), &term.place);
+                    (launch.local_bytes, local_place) =
+                        (launch.local_bytes.saturating_add(bytes as u64), &term.place);
                     ResolvedArg::LocalBytes(bytes)
                 }
             });
@@ -217,12 +279,21 @@ impl Launch {
 
     fn check_sizes(&self, launch: &Resolved, device: &DeviceInfo) -> Result<()> {
         let global = &launch.global;
-        let product = |sizes: &[usize]| sizes.iter().try_fold(1usize, |product, &size| product.checked_mul(size));
+        let product = |sizes: &[usize]| {
+            sizes
+                .iter()
+                .try_fold(1usize, |product, &size| product.checked_mul(size))
+        };
         if product(global).is_none() {
-            return Err(Error::limit(format!("global size {} is too many work-items", units::extent(global)))
-                .at(&self.global.place));
+            return Err(Error::limit(format!(
+                "global size {} is too many work-items",
+                units::extent(global)
+            ))
+            .at(&self.global.place));
         }
-        let Some(local) = &launch.local else { return Ok(()) };
+        let Some(local) = &launch.local else {
+            return Ok(());
+        };
         let shown = || units::extent(local);
         if let Some(required) = self
             .limits
@@ -236,11 +307,19 @@ impl Launch {
             ))
             .help("leave local out, and give global as many axes as the kernel's reqd_work_group_size"));
         }
-        let most = self.limits.max_work_group_size.min(device.max_work_group_size);
+        let most = self
+            .limits
+            .max_work_group_size
+            .min(device.max_work_group_size);
         if local.contains(&0) {
-            Err(Error::input(format!("local size {} is empty", shown())).help("use 1 or more, or leave local out"))
+            Err(Error::input(format!("local size {} is empty", shown()))
+                .help("use 1 or more, or leave local out"))
         } else if product(local).is_none_or(|items| items > most) {
-            let whose = if most < device.max_work_group_size { "this kernel on " } else { "" };
+            let whose = if most < device.max_work_group_size {
+                "this kernel on "
+            } else {
+                ""
+            };
             let items = if local.len() > 1 {
                 format!(", {} work-items,", product(local).unwrap_or(usize::MAX))
             } else {
@@ -252,20 +331,35 @@ impl Launch {
                 device.name
             ))
             .help("use a smaller local size, or leave local out"))
-        } else if local.iter().zip(device.max_work_item_sizes).any(|(size, most)| *size > most) {
+        } else if local
+            .iter()
+            .zip(device.max_work_item_sizes)
+            .any(|(size, most)| *size > most)
+        {
             Err(Error::limit(format!(
                 "local size {} is not within the device's {}",
                 shown(),
                 units::extent(device.max_work_item_sizes)
             ))
             .help("use a smaller local size, or leave local out"))
-        } else if !self.limits.takes_partial_groups && global.iter().zip(local).any(|(all, part)| all % part != 0) {
+        } else if !self.limits.takes_partial_groups
+            && global.iter().zip(local).any(|(all, part)| all % part != 0)
+        {
             let rounded = units::join(
-                global.iter().zip(local).map(|(global, local)| format!("\"round_up({global}, {local})\"")),
+                global
+                    .iter()
+                    .zip(local)
+                    .map(|(global, local)| format!("\"round_up({global}, {local})\"")),
                 ", ",
             );
-            Err(Error::input(format!("local size {} does not divide global size {}", shown(), units::extent(global)))
-                .help(format!("use global = [{rounded}] and return early in the kernel, or leave local out")))
+            Err(Error::input(format!(
+                "local size {} does not divide global size {}",
+                shown(),
+                units::extent(global)
+            ))
+            .help(format!(
+                "use global = [{rounded}] and return early in the kernel, or leave local out"
+            )))
         } else {
             Ok(())
         }

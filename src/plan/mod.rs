@@ -24,7 +24,9 @@ pub use params::Params;
 pub use scope::{element_column, property, to_number};
 
 use crate::data::{DataFile, Fitted, Random, ReadOptions};
-use crate::model::{DeviceInfo, Diagnostic, ImageFormat, Key, Layout, Place, Result, Signature, Spanned};
+use crate::model::{
+    DeviceInfo, Diagnostic, ImageFormat, Key, Layout, Place, Result, Signature, Spanned,
+};
 use crate::project::Project;
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
@@ -122,7 +124,9 @@ pub fn plan(
 
 impl Plan {
     pub fn resource(&self, name: &str) -> Option<usize> {
-        self.resources.iter().position(|resource| *resource.name == name)
+        self.resources
+            .iter()
+            .position(|resource| *resource.name == name)
     }
 
     pub fn outputs(&self) -> impl Iterator<Item = usize> {
@@ -135,7 +139,9 @@ impl Plan {
             Bound::Resource { index, writable } if index == resource => Some(writable),
             _ => None,
         };
-        self.launches.iter().filter_map(move |launch| launch.args.iter().filter_map(writes).max())
+        self.launches
+            .iter()
+            .filter_map(move |launch| launch.args.iter().filter_map(writes).max())
     }
 
     fn scope<'a>(&'a self, params: &'a Params) -> scope::Scope<'a> {
@@ -144,7 +150,12 @@ impl Plan {
             layout: &resource.layout,
             resizes: false,
         });
-        scope::Scope { params, resources: known.collect(), locals: Vec::new(), in_frame: false }
+        scope::Scope {
+            params,
+            resources: known.collect(),
+            locals: Vec::new(),
+            in_frame: false,
+        }
     }
 
     /// The value of an expression over parameters and the sizes of resources.
@@ -157,9 +168,17 @@ impl Plan {
         let launches = |plan: &'_ Self| -> Vec<Launch> {
             plan.once
                 .iter()
-                .filter_map(|op| if let Op::Launch(index) = op { Some(plan.launches[*index].clone()) } else { None })
+                .filter_map(|op| {
+                    if let Op::Launch(index) = op {
+                        Some(plan.launches[*index].clone())
+                    } else {
+                        None
+                    }
+                })
                 .collect()
         };
-        self.resources == other.resources && self.once == other.once && launches(self) == launches(other)
+        self.resources == other.resources
+            && self.once == other.once
+            && launches(self) == launches(other)
     }
 }

@@ -16,23 +16,40 @@ pub struct Params {
 const DEVICE_FIELDS: [&str; 3] = ["max_work_group_size", "compute_units", "local_mem_size"];
 
 impl Params {
-    pub fn resolve(project: &Project, set: &[(String, String)], device: &DeviceInfo) -> Result<Self> {
-        let device = [device.max_work_group_size as u64, device.compute_units, device.local_mem_bytes];
-        let mut params = Self { device, ..Self::default() };
+    pub fn resolve(
+        project: &Project,
+        set: &[(String, String)],
+        device: &DeviceInfo,
+    ) -> Result<Self> {
+        let device = [
+            device.max_work_group_size as u64,
+            device.compute_units,
+            device.local_mem_bytes,
+        ];
+        let mut params = Self {
+            device,
+            ..Self::default()
+        };
         for param in &project.params {
             if let Ok(control) = &param.source {
-                params.values.insert(param.name.value.clone(), control.value.clone());
+                params
+                    .values
+                    .insert(param.name.value.clone(), control.value.clone());
                 params.controls.push(param.name.value.clone());
             }
         }
         for (name, text) in set {
             let value = match project.param(name).map(|param| &param.source) {
                 Some(Ok(control)) => control.parse(text),
-                Some(Err(term)) => Err(term.error("it is derived from other parameters").help("set those")),
-                None => Err(Error::input("the project has no such parameter")
-                    .help(suggest(name, &params.controls).unwrap_or("add it under [params]".into()))),
+                Some(Err(term)) => Err(term
+                    .error("it is derived from other parameters")
+                    .help("set those")),
+                None => Err(Error::input("the project has no such parameter").help(
+                    suggest(name, &params.controls).unwrap_or("add it under [params]".into()),
+                )),
             };
-            let value = value.map_err(|error| error.context(format_args!("cannot set `{name}` to `{text}`")))?;
+            let value = value
+                .map_err(|error| error.context(format_args!("cannot set `{name}` to `{text}`")))?;
             params.values.insert(name.clone(), value);
         }
         for param in &project.params {
@@ -41,8 +58,15 @@ impl Params {
         Ok(params)
     }
 
-    fn derive<'a>(&mut self, project: &'a Project, param: &'a Param, waiting: &mut Vec<&'a str>) -> Result<()> {
-        let (Err(term), None) = (&param.source, self.get(&param.name)) else { return Ok(()) };
+    fn derive<'a>(
+        &mut self,
+        project: &'a Project,
+        param: &'a Param,
+        waiting: &mut Vec<&'a str>,
+    ) -> Result<()> {
+        let (Err(term), None) = (&param.source, self.get(&param.name)) else {
+            return Ok(());
+        };
         if waiting.contains(&param.name.as_str()) || waiting.len() > limits::DEPENDENCY_DEPTH {
             return Err(circle(waiting, &param.name).at(&term.place));
         }
@@ -59,13 +83,19 @@ impl Params {
                 None => {
                     return Err(term
                         .error(format!("there is no parameter `{name}`"))
-                        .maybe_help(suggest(name, project.params.iter().map(|param| &param.name.value))));
+                        .maybe_help(suggest(
+                            name,
+                            project.params.iter().map(|param| &param.name.value),
+                        )));
                 }
             }
         }
         waiting.pop();
-        let value = term.eval(&|name| self.lookup(name).transpose()).map_err(|why| term.error(why))?;
-        self.values.insert(param.name.value.clone(), ParamValue::Number(value));
+        let value = term
+            .eval(&|name| self.lookup(name).transpose())
+            .map_err(|why| term.error(why))?;
+        self.values
+            .insert(param.name.value.clone(), ParamValue::Number(value));
         Ok(())
     }
 
@@ -79,12 +109,18 @@ impl Params {
 
     /// The parameters that are set and not derived, in the file's order.
     pub fn controls(&self) -> impl Iterator<Item = (&str, &ParamValue)> {
-        self.controls.iter().map(|name| (name.as_str(), &self.values[name]))
+        self.controls
+            .iter()
+            .map(|name| (name.as_str(), &self.values[name]))
     }
 
     /// "n = 1024, TILE = 16".
     pub fn text(&self) -> String {
-        units::join(self.controls().map(|(name, value)| format!("{name} = {value}")), ", ")
+        units::join(
+            self.controls()
+                .map(|(name, value)| format!("{name} = {value}")),
+            ", ",
+        )
     }
 
     /// A parameter's value or a limit of the device; `None` for any other name.
@@ -94,10 +130,17 @@ impl Params {
             (Some(ParamValue::Number(value)), None, None) => Ok(*value),
             (Some(ParamValue::Bool(flag)), None, None) => Ok(Value::Int((*flag).into())),
             (Some(ParamValue::Vector(values)), field, index) => {
-                let lane = index.or_else(|| ["x", "y", "z", "w"].iter().position(|lane| Some(*lane) == field));
+                let lane = index.or_else(|| {
+                    ["x", "y", "z", "w"]
+                        .iter()
+                        .position(|lane| Some(*lane) == field)
+                });
                 let value = lane.and_then(|lane| values.get(lane).copied());
                 value.ok_or_else(|| {
-                    format!("`{name}` has {} numbers; pick one, as in {name}.x or {name}[0]", values.len())
+                    format!(
+                        "`{name}` has {} numbers; pick one, as in {name}.x or {name}[0]",
+                        values.len()
+                    )
                 })
             }
             (Some(_), ..) => Err(format!("`{name}` is one number, and has no parts")),
@@ -115,7 +158,10 @@ impl Params {
 /// The error for definitions that wait on each other, or on too long a chain.
 pub(super) fn circle(waiting: &[&str], name: &str) -> Error {
     match waiting.iter().position(|other| *other == name) {
-        Some(start) => Error::input(format!("`{name}` depends on itself: {} → {name}", waiting[start..].join(" → "))),
+        Some(start) => Error::input(format!(
+            "`{name}` depends on itself: {} → {name}",
+            waiting[start..].join(" → ")
+        )),
         None => Error::input(format!(
             "definitions depend on each other deeper than the limit of {}",
             limits::DEPENDENCY_DEPTH

@@ -6,8 +6,8 @@ use super::scope::{Known, Scope};
 use super::{Allocation, Fill, OpenData, Params, Planned, to_number};
 use crate::data::{self, DecimalMark, Random, ReadOptions, Want};
 use crate::model::{
-    ChannelOrder, ChannelType, DeviceInfo, Diagnostic, Elem, Error, ImageFormat, Key, Layout, Number, Region, Result,
-    Scalar, Severity, limits, suggest, units,
+    ChannelOrder, ChannelType, DeviceInfo, Diagnostic, Elem, Error, ImageFormat, Key, Layout,
+    Number, Region, Result, Scalar, Severity, limits, suggest, units,
 };
 use crate::project::{Body, Init, Literal, Name, Project, Resource, ResourceKind, Term};
 use std::collections::{HashMap, HashSet};
@@ -50,7 +50,11 @@ pub fn allocate(
         let name = &resource.name;
         let about = |error: Error| {
             error
-                .at(&resource.shape.as_ref().map_or(&resource.init.place, |shape| &shape.place).clone())
+                .at(&resource
+                    .shape
+                    .as_ref()
+                    .map_or(&resource.init.place, |shape| &shape.place)
+                    .clone())
                 .context(format_args!("`{}`", **name))
         };
         let stand_in = check_fits(&layout, device).map_err(about)?;
@@ -58,23 +62,38 @@ pub fn allocate(
         if total > device.global_mem_bytes {
             let (total, has) = (units::bytes(total), units::bytes(device.global_mem_bytes));
             return Err(about(
-                Error::limit(format!("the resources need {total} so far, and {} has {has}", device.name))
-                    .help("use smaller data"),
+                Error::limit(format!(
+                    "the resources need {total} so far, and {} has {has}",
+                    device.name
+                ))
+                .help("use smaller data"),
             ));
         }
         if let (Some(format), Some(stand_in)) = (layout.image, stand_in) {
-            let reads = if format.order == ChannelOrder::Luminance { "(v, v, v, 1)" } else { "the same values" };
+            let reads = if format.order == ChannelOrder::Luminance {
+                "(v, v, v, 1)"
+            } else {
+                "the same values"
+            };
             let message = format!(
                 "{} has no {format} images: `{}` is kept as {stand_in}, so kernels still read {reads}",
                 device.name, **name
             );
-            allocator.planned.notes.push(Diagnostic::new(Severity::Note, message).at(&name.place));
+            allocator
+                .planned
+                .notes
+                .push(Diagnostic::new(Severity::Note, message).at(&name.place));
         }
         let fill = upload.map_or_else(|| allocator.fill(resource, &layout), Ok);
-        let fill = resource
-            .init
-            .with(fill.map_err(|error| error.at(&resource.init.place).context(format_args!("`{}`", **name)))?);
-        let (is_output, changes) = (outputs.contains(name.as_str()), changing.contains(name.as_str()));
+        let fill = resource.init.with(fill.map_err(|error| {
+            error
+                .at(&resource.init.place)
+                .context(format_args!("`{}`", **name))
+        })?);
+        let (is_output, changes) = (
+            outputs.contains(name.as_str()),
+            changing.contains(name.as_str()),
+        );
         allocator.planned.plan.resources.push(Allocation {
             name: name.clone(),
             layout,
@@ -100,17 +119,40 @@ fn partners(project: &Project) -> Partners<'_> {
 }
 
 /// The outputs, and all that a pass can change.
-fn written<'a>(project: &'a Project, uses: &Uses<'a>, partners: &Partners<'a>) -> (HashSet<&'a str>, HashSet<&'a str>) {
+fn written<'a>(
+    project: &'a Project,
+    uses: &Uses<'a>,
+    partners: &Partners<'a>,
+) -> (HashSet<&'a str>, HashSet<&'a str>) {
     let passes = project.all_passes();
-    let mut outputs: HashSet<&str> =
-        uses.iter().filter(|(_, args)| args.iter().any(|arg| arg.is_writable())).map(|(name, _)| *name).collect();
+    let mut outputs: HashSet<&str> = uses
+        .iter()
+        .filter(|(_, args)| args.iter().any(|arg| arg.is_writable()))
+        .map(|(name, _)| *name)
+        .collect();
     let mut reached: Vec<&str> = outputs.iter().copied().collect();
     while let Some(name) = reached.pop() {
-        reached.extend(partners.get(name).into_iter().flatten().copied().filter(|partner| outputs.insert(partner)));
+        reached.extend(
+            partners
+                .get(name)
+                .into_iter()
+                .flatten()
+                .copied()
+                .filter(|partner| outputs.insert(partner)),
+        );
     }
-    let filled = passes.iter().flat_map(|pass| if let Body::Fill(fills) = &*pass.body { &fills[..] } else { &[] });
-    let changing =
-        filled.map(|(name, _)| name.as_str()).chain(partners.keys().copied()).chain(outputs.iter().copied()).collect();
+    let filled = passes.iter().flat_map(|pass| {
+        if let Body::Fill(fills) = &*pass.body {
+            &fills[..]
+        } else {
+            &[]
+        }
+    });
+    let changing = filled
+        .map(|(name, _)| name.as_str())
+        .chain(partners.keys().copied())
+        .chain(outputs.iter().copied())
+        .collect();
     (outputs, changing)
 }
 
@@ -118,7 +160,8 @@ fn written<'a>(project: &'a Project, uses: &Uses<'a>, partners: &Partners<'a>) -
 fn check_fits(layout: &Layout, device: &DeviceInfo) -> Result<Option<ImageFormat>> {
     let name = &device.name;
     if layout.len() == 0 {
-        return Err(Error::input(format!("{layout} has no elements")).help("give each axis a size of 1 or more"));
+        return Err(Error::input(format!("{layout} has no elements"))
+            .help("give each axis a size of 1 or more"));
     } else if layout.size_bytes() as u64 > device.max_alloc_bytes {
         let (size, most) = (layout.size_bytes() as u64, device.max_alloc_bytes);
         return Err(Error::limit(format!(
@@ -128,30 +171,63 @@ fn check_fits(layout: &Layout, device: &DeviceInfo) -> Result<Option<ImageFormat
         ))
         .help("use smaller data, or split it"));
     }
-    let Some(format) = layout.image else { return Ok(None) };
-    let most: &[usize] = if layout.shape.len() == 3 { &device.max_image_3d } else { &device.max_image_2d };
-    let offered = device.image_formats.get(layout.shape.len() - 1).ok_or_else(|| {
-        Error::input(format!("an image has at most 3 axes, not {layout}"))
-            .help("for colour channels, say order = \"RGBA\"")
-    })?;
+    let Some(format) = layout.image else {
+        return Ok(None);
+    };
+    let most: &[usize] = if layout.shape.len() == 3 {
+        &device.max_image_3d
+    } else {
+        &device.max_image_2d
+    };
+    let offered = device
+        .image_formats
+        .get(layout.shape.len() - 1)
+        .ok_or_else(|| {
+            Error::input(format!("an image has at most 3 axes, not {layout}"))
+                .help("for colour channels, say order = \"RGBA\"")
+        })?;
     if offered.is_empty() {
-        return Err(Error::limit(format!("{name} has no {}-D images", layout.shape.len()))
-            .help("use a buffer, or another device"));
-    } else if layout.shape.iter().rev().zip(most).any(|(size, most)| size > most) {
-        return Err(Error::limit(format!("{layout} is larger than the {} that {name} allows", units::extent(most)))
-            .help("use a buffer"));
+        return Err(
+            Error::limit(format!("{name} has no {}-D images", layout.shape.len()))
+                .help("use a buffer, or another device"),
+        );
+    } else if layout
+        .shape
+        .iter()
+        .rev()
+        .zip(most)
+        .any(|(size, most)| size > most)
+    {
+        return Err(Error::limit(format!(
+            "{layout} is larger than the {} that {name} allows",
+            units::extent(most)
+        ))
+        .help("use a buffer"));
     } else if offered.contains(&format) {
         return Ok(None);
     }
-    let rgba = ImageFormat { order: ChannelOrder::Rgba, ..format };
+    let rgba = ImageFormat {
+        order: ChannelOrder::Rgba,
+        ..format
+    };
     if offered.contains(&rgba)
-        && !matches!(format.order, ChannelOrder::Intensity | ChannelOrder::Srgba | ChannelOrder::Sbgra)
+        && !matches!(
+            format.order,
+            ChannelOrder::Intensity | ChannelOrder::Srgba | ChannelOrder::Sbgra
+        )
     {
         return Ok(Some(rgba));
     }
-    let near = offered.iter().filter(|other| other.channel == format.channel || other.order == format.order).take(12);
-    Err(Error::limit(format!("{name} has no {format} images"))
-        .help(format!("`clpad devices` lists its formats, such as {}", units::join(near.chain(offered.first()), ", "))))
+    let near = offered
+        .iter()
+        .filter(|other| other.channel == format.channel || other.order == format.order)
+        .take(12);
+    Err(
+        Error::limit(format!("{name} has no {format} images")).help(format!(
+            "`clpad devices` lists its formats, such as {}",
+            units::join(near.chain(offered.first()), ", ")
+        )),
+    )
 }
 
 pub(super) fn numbers(values: &[Literal], scope: &Scope<'_>) -> Result<Vec<Number>> {
@@ -166,36 +242,69 @@ impl<'a> Allocator<'a> {
     fn scope(&self) -> Scope<'_> {
         let known = self.project.resources.iter().zip(&self.done);
         let resources = known.filter_map(|(resource, done)| {
-            Some(Known { name: &resource.name, layout: &done.as_ref()?.0, resizes: false })
+            Some(Known {
+                name: &resource.name,
+                layout: &done.as_ref()?.0,
+                resizes: false,
+            })
         });
-        Scope { params: self.params, resources: resources.collect(), locals: Vec::new(), in_frame: false }
+        Scope {
+            params: self.params,
+            resources: resources.collect(),
+            locals: Vec::new(),
+            in_frame: false,
+        }
     }
 
     fn lay_out(&mut self, index: usize, waiting: &mut Vec<&'a str>) -> Result<()> {
         let resource = &self.project.resources[index];
         if self.done[index].is_some() {
             return Ok(());
-        } else if waiting.contains(&resource.name.as_str()) || waiting.len() > limits::DEPENDENCY_DEPTH {
+        } else if waiting.contains(&resource.name.as_str())
+            || waiting.len() > limits::DEPENDENCY_DEPTH
+        {
             return Err(circle(waiting, &resource.name).at(&resource.name.place));
         }
         waiting.push(&resource.name);
-        for name in resource.shape.iter().flat_map(|shape| shape.iter()).flat_map(|term| term.names()) {
-            if let Some(other) = self.project.resources.iter().position(|other| *other.name == name) {
+        for name in resource
+            .shape
+            .iter()
+            .flat_map(|shape| shape.iter())
+            .flat_map(|term| term.names())
+        {
+            if let Some(other) = self
+                .project
+                .resources
+                .iter()
+                .position(|other| *other.name == name)
+            {
                 self.lay_out(other, waiting)?;
             }
         }
         waiting.pop();
-        let laid = self
-            .layout(resource)
-            .map_err(|error| error.at(&resource.init.place).context(format_args!("`{}`", *resource.name)));
+        let laid = self.layout(resource).map_err(|error| {
+            error
+                .at(&resource.init.place)
+                .context(format_args!("`{}`", *resource.name))
+        });
         self.done[index] = Some(laid?);
         Ok(())
     }
 
     /// The element type that the kernels give a buffer, itself or through one that it swaps with.
     fn kernels_elem(&self, name: &str) -> Option<Elem> {
-        let own = |name: &str| self.uses.get(name)?.iter().find_map(|arg| arg.elem().cloned());
-        own(name).or_else(|| self.partners.get(name)?.iter().find_map(|partner| own(partner)))
+        let own = |name: &str| {
+            self.uses
+                .get(name)?
+                .iter()
+                .find_map(|arg| arg.elem().cloned())
+        };
+        own(name).or_else(|| {
+            self.partners
+                .get(name)?
+                .iter()
+                .find_map(|partner| own(partner))
+        })
     }
 
     fn named_type(&self, name: &Name) -> Result<Elem> {
@@ -203,96 +312,160 @@ impl<'a> Allocator<'a> {
         let is_named = |arg: &&&crate::model::Arg| {
             let spellings = [arg.elem().map(Elem::to_string), arg.declared.clone()];
             spellings.iter().flatten().any(|spelling| {
-                spelling.trim_end_matches('*').trim_start_matches("struct ") == name.trim_start_matches("struct ")
+                spelling.trim_end_matches('*').trim_start_matches("struct ")
+                    == name.trim_start_matches("struct ")
             })
         };
-        Elem::parse(name).or_else(|| args().find(is_named)?.elem().cloned()).ok_or_else(|| {
-            let numpy = Scalar::ALL.into_iter().find(|scalar| {
-                let kind = if scalar.is_float() { "float" } else { ["uint", "int"][usize::from(scalar.is_signed())] };
-                **name == format!("{kind}{}", 8 * scalar.size())
-            });
-            let known = Scalar::ALL
-                .map(|scalar| scalar.name().to_owned())
-                .into_iter()
-                .chain(args().filter_map(|arg| Some(arg.elem()?.to_string())));
-            let help = numpy
-                .map(|scalar| format!("OpenCL calls it `{}`", scalar.name()))
-                .or_else(|| suggest(name, known.collect::<std::collections::BTreeSet<_>>()));
-            name.error(format!("there is no type `{}`", **name)).maybe_help(help)
-        })
+        Elem::parse(name)
+            .or_else(|| args().find(is_named)?.elem().cloned())
+            .ok_or_else(|| {
+                let numpy = Scalar::ALL.into_iter().find(|scalar| {
+                    let kind = if scalar.is_float() {
+                        "float"
+                    } else {
+                        ["uint", "int"][usize::from(scalar.is_signed())]
+                    };
+                    **name == format!("{kind}{}", 8 * scalar.size())
+                });
+                let known = Scalar::ALL
+                    .map(|scalar| scalar.name().to_owned())
+                    .into_iter()
+                    .chain(args().filter_map(|arg| Some(arg.elem()?.to_string())));
+                let help = numpy
+                    .map(|scalar| format!("OpenCL calls it `{}`", scalar.name()))
+                    .or_else(|| suggest(name, known.collect::<std::collections::BTreeSet<_>>()));
+                name.error(format!("there is no type `{}`", **name))
+                    .maybe_help(help)
+            })
     }
 
     fn layout(&mut self, resource: &Resource) -> Result<(Layout, Option<Fill>)> {
         let scope = self.scope();
         let size = |term: &Term| {
-            scope
-                .value(term)?
-                .to_count()
-                .map_err(|why| term.error(why).help("a // b rounds down, and ceil_div(a, b) up"))
+            scope.value(term)?.to_count().map_err(|why| {
+                term.error(why)
+                    .help("a // b rounds down, and ceil_div(a, b) up")
+            })
         };
-        let mut shape: Option<Vec<usize>> =
-            resource.shape.as_ref().map(|shape| shape.iter().map(size).collect()).transpose()?;
+        let mut shape: Option<Vec<usize>> = resource
+            .shape
+            .as_ref()
+            .map(|shape| shape.iter().map(size).collect())
+            .transpose()?;
         let want = match &resource.kind {
-            ResourceKind::Image { order, channel } => Want::Image { order: *order, channel: *channel, shape },
-            ResourceKind::Buffer { packed: true, .. } => {
-                Want::Buffer { elem: Some(Elem::Vector(Scalar::U8, 4)), convert: false, shape }
-            }
+            ResourceKind::Image { order, channel } => Want::Image {
+                order: *order,
+                channel: *channel,
+                shape,
+            },
+            ResourceKind::Buffer { packed: true, .. } => Want::Buffer {
+                elem: Some(Elem::Vector(Scalar::U8, 4)),
+                convert: false,
+                shape,
+            },
             ResourceKind::Buffer { type_name, .. } => {
                 let (declared, taken) = (
-                    type_name.as_ref().map(|name| self.named_type(name)).transpose()?,
+                    type_name
+                        .as_ref()
+                        .map(|name| self.named_type(name))
+                        .transpose()?,
                     self.kernels_elem(&resource.name),
                 );
-                let elem = match (declared.as_ref().and_then(Elem::vector), taken.as_ref().and_then(Elem::vector)) {
+                let elem = match (
+                    declared.as_ref().and_then(Elem::vector),
+                    taken.as_ref().and_then(Elem::vector),
+                ) {
                     // Scalars bound to a vector pointer become those vectors.
                     (Some((scalar, 1)), Some((wanted, lanes @ 2..))) if scalar == wanted => {
-                        shape = shape.map(|shape| data::regroup(&shape, &Elem::Vector(scalar, lanes))).transpose()?;
+                        shape = shape
+                            .map(|shape| data::regroup(&shape, &Elem::Vector(scalar, lanes)))
+                            .transpose()?;
                         taken
                     }
                     _ => declared.or(taken),
                 };
-                Want::Buffer { elem, convert: type_name.is_some(), shape }
+                Want::Buffer {
+                    elem,
+                    convert: type_name.is_some(),
+                    shape,
+                }
             }
         };
         match &*resource.init {
-            Init::File { path, array, raw, decimal_comma } => {
-                let decimal =
-                    decimal_comma.map(|is_comma| if is_comma { DecimalMark::Comma } else { DecimalMark::Point });
+            Init::File {
+                path,
+                array,
+                raw,
+                decimal_comma,
+            } => {
+                let decimal = decimal_comma.map(|is_comma| {
+                    if is_comma {
+                        DecimalMark::Comma
+                    } else {
+                        DecimalMark::Point
+                    }
+                });
                 let (file_key, file) = (self.open)(
                     path,
-                    &ReadOptions { array: array.clone(), resource: resource.name.value.clone(), decimal, raw: *raw },
+                    &ReadOptions {
+                        array: array.clone(),
+                        resource: resource.name.value.clone(),
+                        decimal,
+                        raw: *raw,
+                    },
                 )?;
-                let fitted = data::fit(&file, &want).map_err(|error| error.context(path.display()))?;
+                let fitted =
+                    data::fit(&file, &want).map_err(|error| error.context(path.display()))?;
                 let (key, layout) = (Key::of(&(file_key, &want)), fitted.layout.clone());
-                let note = fitted
-                    .note
-                    .as_ref()
-                    .map(|note| Diagnostic::new(Severity::Note, format!("`{}`: {note}", *resource.name)));
-                self.planned.notes.extend(note.map(|note| note.at(&resource.init.place)));
-                self.planned.uploads.insert(key, (resource.init.place.clone(), fitted));
+                let note = fitted.note.as_ref().map(|note| {
+                    Diagnostic::new(Severity::Note, format!("`{}`: {note}", *resource.name))
+                });
+                self.planned
+                    .notes
+                    .extend(note.map(|note| note.at(&resource.init.place)));
+                self.planned
+                    .uploads
+                    .insert(key, (resource.init.place.clone(), fitted));
                 Ok((layout, Some(Fill::Upload(key))))
             }
             init => made_layout(want, init)
                 .map(|layout| (layout, None))
-                .map_err(|error| error.at(resource.shape.as_ref().map_or(&resource.name.place, |shape| &shape.place))),
+                .map_err(|error| {
+                    error.at(resource
+                        .shape
+                        .as_ref()
+                        .map_or(&resource.name.place, |shape| &shape.place))
+                }),
         }
     }
 
     fn fill(&self, resource: &Resource, layout: &Layout) -> Result<Fill> {
         let mut scope = self.scope();
         let pack = |count, value: &dyn Fn(usize, usize) -> Number| {
-            data::generate(layout, Region::run(0, count), |index, lane| Ok(value(index, lane))).map_err(Error::input)
+            data::generate(layout, Region::run(0, count), |index, lane| {
+                Ok(value(index, lane))
+            })
+            .map_err(Error::input)
         };
         Ok(match &*resource.init {
-            Init::Unsaid | Init::Zeros | Init::File { .. } => Fill::Pattern(vec![0; layout.elem.size()]),
+            Init::Unsaid | Init::Zeros | Init::File { .. } => {
+                Fill::Pattern(vec![0; layout.elem.size()])
+            }
             Init::Range => Fill::Range,
             Init::Random { seed, range } => {
                 let end = |term| scope.value(term).map(|value| value.to_f64());
-                let range = range.as_ref().map(|[low, high]| Ok::<_, Error>((end(low)?, end(high)?))).transpose()?;
+                let range = range
+                    .as_ref()
+                    .map(|[low, high]| Ok::<_, Error>((end(low)?, end(high)?)))
+                    .transpose()?;
                 if range.is_some_and(|(low, high)| !(high - low).is_finite() || high <= low) {
                     return Err(Error::input("the random range is empty")
                         .help("write the low end first; the high end is left out"));
                 }
-                Fill::Random(Random { seed: seed.unwrap_or_else(|| data::default_seed(&resource.name)), range })
+                Fill::Random(Random {
+                    seed: seed.unwrap_or_else(|| data::default_seed(&resource.name)),
+                    range,
+                })
             }
             Init::Expr(term) => {
                 scope.locals = INIT_NAMES.to_vec();
@@ -306,7 +479,9 @@ impl<'a> Allocator<'a> {
                 let (values, lanes) = (numbers(values, &scope)?, layout.elem.scalars());
                 match values.len() {
                     len if len == layout.len() * lanes => {
-                        Fill::Bytes(pack(layout.len(), &|index, lane| values[index * lanes + lane])?)
+                        Fill::Bytes(pack(layout.len(), &|index, lane| {
+                            values[index * lanes + lane]
+                        })?)
                     }
                     len if len == lanes => Fill::Pattern(pack(1, &|_, lane| values[lane])?),
                     len => {
@@ -326,11 +501,17 @@ impl<'a> Allocator<'a> {
 fn made_layout(want: Want, init: &Init) -> Result<Layout> {
     let (elem, shape, image) = match want {
         Want::Buffer { elem, shape, .. } => (
-            elem.ok_or_else(|| Error::input("no kernel says its type").help("give one, as in type = \"float\""))?,
+            elem.ok_or_else(|| {
+                Error::input("no kernel says its type").help("give one, as in type = \"float\"")
+            })?,
             shape,
             None,
         ),
-        Want::Image { order, channel, shape } => {
+        Want::Image {
+            order,
+            channel,
+            shape,
+        } => {
             let format = ImageFormat {
                 order: order.unwrap_or(ChannelOrder::Rgba),
                 channel: channel.unwrap_or(ChannelType::Float),
@@ -342,8 +523,14 @@ fn made_layout(want: Want, init: &Init) -> Result<Layout> {
         (Some(shape), _) => shape,
         (None, Init::List(values)) => data::regroup(&[values.len()], &elem)?,
         (None, _) => {
-            let example = if image.is_some() { "size = [640, 480]" } else { "shape = [1024]" };
-            return Err(Error::input("its size is not known").help(format!("add {example}, or a file")));
+            let example = if image.is_some() {
+                "size = [640, 480]"
+            } else {
+                "shape = [1024]"
+            };
+            return Err(
+                Error::input("its size is not known").help(format!("add {example}, or a file"))
+            );
         }
     };
     Layout::new(elem, shape, image).map_err(|why| Error::limit(why).help("use a smaller size"))

@@ -59,14 +59,28 @@ pub fn element_column(layout: &Layout, at: Ref<'_>) -> Result<(usize, Column), S
     let name = at.name;
     let Some(index) = at.index else {
         return Err(match at.field {
-            Some(field) => format!("`{name}` has no `{field}`; {}", suggest(field, PROPERTIES).unwrap_or_default()),
-            None => format!("`{name}` is {layout}, not a number; use {name}.len, {name}.width or {name}[0]"),
+            Some(field) => format!(
+                "`{name}` has no `{field}`; {}",
+                suggest(field, PROPERTIES).unwrap_or_default()
+            ),
+            None => format!(
+                "`{name}` is {layout}, not a number; use {name}.len, {name}.width or {name}[0]"
+            ),
         });
     };
     let columns = layout.elem.columns();
-    match columns.iter().find(|column| column.name == at.field.unwrap_or("")) {
-        None => Err(format!("`{name}` holds {}; pick a part, as in {name}.{}[0]", layout.elem, columns[0].name)),
-        Some(_) if index >= layout.len() => Err(format!("`{name}` has no element {index}: it has {}", layout.len())),
+    match columns
+        .iter()
+        .find(|column| column.name == at.field.unwrap_or(""))
+    {
+        None => Err(format!(
+            "`{name}` holds {}; pick a part, as in {name}.{}[0]",
+            layout.elem, columns[0].name
+        )),
+        Some(_) if index >= layout.len() => Err(format!(
+            "`{name}` has no element {index}: it has {}",
+            layout.len()
+        )),
         Some(column) => Ok((index, column.clone())),
     }
 }
@@ -74,17 +88,23 @@ pub fn element_column(layout: &Layout, at: Ref<'_>) -> Result<(usize, Column), S
 impl Scope<'_> {
     fn lookup(&self, at: Ref<'_>) -> Result<Option<Value>, String> {
         let name = at.name;
-        if let Some(value) =
-            self.params.lookup(at).filter(|_| !self.locals.contains(&name) || self.params.get(name).is_some())
+        if let Some(value) = self
+            .params
+            .lookup(at)
+            .filter(|_| !self.locals.contains(&name) || self.params.get(name).is_some())
         {
             return value.map(Some);
         }
-        let later =
-            |is_well_formed: bool, form: &str| match (is_well_formed, self.in_frame || self.locals.contains(&name)) {
-                (false, _) => Err(format!("`{name}` is {form}")),
-                (_, false) => Err(format!("`{name}` changes while frames run, so it cannot be used here")),
-                _ => Ok(None),
-            };
+        let later = |is_well_formed: bool, form: &str| match (
+            is_well_formed,
+            self.in_frame || self.locals.contains(&name),
+        ) {
+            (false, _) => Err(format!("`{name}` is {form}")),
+            (_, false) => Err(format!(
+                "`{name}` changes while frames run, so it cannot be used here"
+            )),
+            _ => Ok(None),
+        };
         let is_plain = at.field.is_none() && at.index.is_none();
         match self.resources.iter().find(|known| known.name == name) {
             _ if is_plain && self.locals.contains(&name) => Ok(None),
@@ -109,21 +129,31 @@ impl Scope<'_> {
 
     pub fn names(&self) -> Vec<&str> {
         let resources = self.resources.iter().map(|known| known.name);
-        let mut names: Vec<&str> =
-            self.params.names().chain(resources).chain(self.locals.iter().copied()).chain(FRAME_NAMES).collect();
+        let mut names: Vec<&str> = self
+            .params
+            .names()
+            .chain(resources)
+            .chain(self.locals.iter().copied())
+            .chain(FRAME_NAMES)
+            .collect();
         names.sort_unstable();
         names
     }
 
     /// The term with all that is known now filled in.
     pub fn fold(&self, term: &Term) -> Result<Term> {
-        term.fold(&|at| self.lookup(at)).map(|expr| term.with(expr)).map_err(|why| {
-            let unknown = term.names().into_iter().find(|name| !self.knows(name));
-            term.error(why).maybe_help(unknown.and_then(|name| suggest(name, self.names())))
-        })
+        term.fold(&|at| self.lookup(at))
+            .map(|expr| term.with(expr))
+            .map_err(|why| {
+                let unknown = term.names().into_iter().find(|name| !self.knows(name));
+                term.error(why)
+                    .maybe_help(unknown.and_then(|name| suggest(name, self.names())))
+            })
     }
 
     pub fn value(&self, term: &Term) -> Result<Value> {
-        self.fold(term)?.eval(&|_| Ok(None)).map_err(|why| term.error(why))
+        self.fold(term)?
+            .eval(&|_| Ok(None))
+            .map_err(|why| term.error(why))
     }
 }

@@ -25,12 +25,20 @@ struct Compiler<'a> {
 
 /// Each pass's own name, or its kernel's, numbered where another pass has taken that.
 fn pass_names(passes: &[&Pass]) -> Vec<String> {
-    let mut taken: HashMap<&str, usize> = passes.iter().flat_map(|pass| &pass.name).map(|name| (&***name, 1)).collect();
+    let mut taken: HashMap<&str, usize> = passes
+        .iter()
+        .flat_map(|pass| &pass.name)
+        .map(|name| (&***name, 1))
+        .collect();
     let mut names = Vec::new();
     for pass in passes {
         names.push(match (&pass.name, pass.call()) {
             (Some(name), _) => name.value.clone(),
-            (None, Some(call)) => match *taken.entry(&call.kernel).and_modify(|count| *count += 1).or_insert(1) {
+            (None, Some(call)) => match *taken
+                .entry(&call.kernel)
+                .and_modify(|count| *count += 1)
+                .or_insert(1)
+            {
                 1 => call.kernel.value.clone(),
                 count => format!("{}#{count}", *call.kernel),
             },
@@ -48,8 +56,16 @@ pub fn compile(
     planned: &mut Planned,
 ) -> Result<()> {
     let (resources, passes) = (&planned.plan.resources, project.all_passes());
-    let indices: HashMap<&str, usize> = resources.iter().map(|resource| resource.name.as_str()).zip(0..).collect();
-    let shape = |name: &Name| indices.get(name.as_str()).map(|&at| &resources[at].layout.shape);
+    let indices: HashMap<&str, usize> = resources
+        .iter()
+        .map(|resource| resource.name.as_str())
+        .zip(0..)
+        .collect();
+    let shape = |name: &Name| {
+        indices
+            .get(name.as_str())
+            .map(|&at| &resources[at].layout.shape)
+    };
     let swaps = || passes.iter().flat_map(|pass| &pass.swap);
     // One uneven swap can carry its shape on through any other.
     let any_uneven = swaps().any(|[a, b]| shape(a) != shape(b));
@@ -60,10 +76,19 @@ pub fn compile(
         layout: &resource.layout,
         resizes: resizes(&resource.name),
     });
-    let scope = Scope { params, resources: known.collect(), locals: Vec::new(), in_frame: true };
+    let scope = Scope {
+        params,
+        resources: known.collect(),
+        locals: Vec::new(),
+        in_frame: true,
+    };
     let mut compiler = Compiler {
         project,
-        positions: passes.iter().zip(0..).map(|(pass, at)| (std::ptr::from_ref(*pass), at)).collect(),
+        positions: passes
+            .iter()
+            .zip(0..)
+            .map(|(pass, at)| (std::ptr::from_ref(*pass), at))
+            .collect(),
         names: pass_names(&passes),
         kernels,
         device,
@@ -77,7 +102,8 @@ pub fn compile(
     for pass in &project.passes {
         compiler.pass(pass, if pass.once { &mut once } else { &mut frame })?;
     }
-    (planned.plan.launches, planned.plan.once, planned.plan.frame) = (compiler.launches, once, frame);
+    (planned.plan.launches, planned.plan.once, planned.plan.frame) =
+        (compiler.launches, once, frame);
     planned.notes.dedup();
     Ok(())
 }
@@ -85,8 +111,12 @@ pub fn compile(
 impl<'a> Compiler<'a> {
     fn resource(&self, name: &Name) -> Result<usize> {
         self.indices.get(name.as_str()).copied().ok_or_else(|| {
-            let help = suggest(name, self.resources.iter().map(|resource| &resource.name.value));
-            name.error(format!("there is no buffer or image `{}`", **name)).maybe_help(help)
+            let help = suggest(
+                name,
+                self.resources.iter().map(|resource| &resource.name.value),
+            );
+            name.error(format!("there is no buffer or image `{}`", **name))
+                .maybe_help(help)
         })
     }
 
@@ -94,23 +124,41 @@ impl<'a> Compiler<'a> {
         let pair = [self.resource(a)?, self.resource(b)?];
         match pair.map(|index| &self.resources[index].layout) {
             [x, y]
-                if x.elem == y.elem && x.image == y.image && (x.image.is_none() || x.shape.len() == y.shape.len()) =>
+                if x.elem == y.elem
+                    && x.image == y.image
+                    && (x.image.is_none() || x.shape.len() == y.shape.len()) =>
             {
                 Ok(pair)
             }
             [x, y] => Err(a
-                .error(format!("`{}` is {x} and `{}` is {y}, so they cannot swap", **a, **b))
+                .error(format!(
+                    "`{}` is {x} and `{}` is {y}, so they cannot swap",
+                    **a, **b
+                ))
                 .help("give them the same type")),
         }
     }
 
     fn pass(&mut self, pass: &'a Pass, ops: &mut Vec<Op>) -> Result<()> {
-        let when = pass.when.as_ref().map(|when| self.scope.fold(when)).transpose()?;
+        let when = pass
+            .when
+            .as_ref()
+            .map(|when| self.scope.fold(when))
+            .transpose()?;
         // What is switched off need not make sense: its sizes may divide by the very zero that switches it off.
-        if when.as_ref().and_then(|when| when.literal()).is_some_and(|on| !on.is_true()) {
+        if when
+            .as_ref()
+            .and_then(|when| when.literal())
+            .is_some_and(|on| !on.is_true())
+        {
             return Ok(());
         }
-        let repeat = pass.repeat.as_ref().map_or(Ok(pass.body.with(Expr::int(1))), |repeat| self.scope.fold(repeat))?;
+        let repeat = pass
+            .repeat
+            .as_ref()
+            .map_or(Ok(pass.body.with(Expr::int(1))), |repeat| {
+                self.scope.fold(repeat)
+            })?;
         let rounds = repeat.literal().map(Value::to_count).transpose();
         if rounds.map_err(|why| {
             repeat
@@ -121,15 +169,25 @@ impl<'a> Compiler<'a> {
             return Ok(());
         }
         let first = ops.len();
-        ops.extend(when.filter(|when| when.literal().is_none()).map(|when| Op::Skip { when, past: 0 }));
+        ops.extend(
+            when.filter(|when| when.literal().is_none())
+                .map(|when| Op::Skip { when, past: 0 }),
+        );
         let loops = pass.repeat.is_some() || pass.index.is_some() || !pass.swap.is_empty();
         if loops {
-            ops.push(Op::Begin { repeat, index: pass.index.as_ref().map(|index| index.value.clone()), past: 0 });
+            ops.push(Op::Begin {
+                repeat,
+                index: pass.index.as_ref().map(|index| index.value.clone()),
+                past: 0,
+            });
         }
         if let Some(index) = &pass.index {
             if self.scope.locals.contains(&index.as_str()) {
                 return Err(index
-                    .error(format!("`{}` is already the index of a loop around this one", **index))
+                    .error(format!(
+                        "`{}` is already the index of a loop around this one",
+                        **index
+                    ))
                     .help("rename one"));
             }
             self.scope.locals.push(index);
@@ -141,23 +199,36 @@ impl<'a> Compiler<'a> {
             Body::Fill(fills) => {
                 for (name, value) in fills {
                     let resource = self.resource(name)?;
-                    let value = bind::packing(&self.resources[resource].layout.elem, value, &self.scope);
+                    let value =
+                        bind::packing(&self.resources[resource].layout.elem, value, &self.scope);
                     ops.push(Op::Fill {
                         resource,
-                        value: value.map_err(|error| error.context(format_args!("cannot fill `{}`", **name)))?,
+                        value: value.map_err(|error| {
+                            error.context(format_args!("cannot fill `{}`", **name))
+                        })?,
                     });
                 }
             }
         }
         if loops {
-            let swaps = pass.swap.iter().map(|pair| self.swap(pair)).collect::<Result<_>>()?;
+            let swaps = pass
+                .swap
+                .iter()
+                .map(|pair| self.swap(pair))
+                .collect::<Result<_>>()?;
             ops.push(Op::End {
                 start,
                 swaps,
-                until: pass.until.as_ref().map(|until| self.scope.fold(until)).transpose()?,
+                until: pass
+                    .until
+                    .as_ref()
+                    .map(|until| self.scope.fold(until))
+                    .transpose()?,
             });
         }
-        self.scope.locals.truncate(self.scope.locals.len() - usize::from(pass.index.is_some()));
+        self.scope
+            .locals
+            .truncate(self.scope.locals.len() - usize::from(pass.index.is_some()));
         let end = ops.len();
         for op in &mut ops[first..start] {
             if let Op::Skip { past, .. } | Op::Begin { past, .. } = op {
@@ -169,7 +240,10 @@ impl<'a> Compiler<'a> {
 
     fn launch(&mut self, pass: &Pass, call: &Call) -> Result<usize> {
         let position = self.positions[&std::ptr::from_ref(pass)];
-        let (name, signature) = (self.names[position].clone(), bind::signature(&call.kernel, self.kernels)?);
+        let (name, signature) = (
+            self.names[position].clone(),
+            bind::signature(&call.kernel, self.kernels)?,
+        );
         let mut binder = Binder {
             project: self.project,
             resources: self.resources,
@@ -179,13 +253,31 @@ impl<'a> Compiler<'a> {
         };
         let mut args = Vec::new();
         for arg in &signature.args {
-            let about = format!("pass \"{name}\", argument `{}` ({})", arg.name, arg.declaration());
-            args.push((arg.name.clone(), binder.bind(call, arg).map_err(|error| error.context(about))?));
+            let about = format!(
+                "pass \"{name}\", argument `{}` ({})",
+                arg.name,
+                arg.declaration()
+            );
+            args.push((
+                arg.name.clone(),
+                binder
+                    .bind(call, arg)
+                    .map_err(|error| error.context(about))?,
+            ));
         }
         let sizes = |sizes: &Sizes| match sizes.len() == call.global.len() {
-            true => Ok(sizes.with(sizes.iter().map(|term| self.scope.fold(term)).collect::<Result<_>>()?)),
+            true => Ok(sizes.with(
+                sizes
+                    .iter()
+                    .map(|term| self.scope.fold(term))
+                    .collect::<Result<_>>()?,
+            )),
             false => Err(sizes
-                .error(format!("pass \"{name}\" has {} axes here, but {} in global", sizes.len(), call.global.len()))
+                .error(format!(
+                    "pass \"{name}\" has {} axes here, but {} in global",
+                    sizes.len(),
+                    call.global.len()
+                ))
                 .help("give both the same number")),
         };
         let launch = Launch {
@@ -195,8 +287,16 @@ impl<'a> Compiler<'a> {
             local: call.local.as_ref().map(sizes).transpose()?,
             offset: call.offset.as_ref().map(sizes).transpose()?,
             args,
-            bytes: call.bytes.as_ref().map(|term| self.scope.fold(term)).transpose()?,
-            flops: call.flops.as_ref().map(|term| self.scope.fold(term)).transpose()?,
+            bytes: call
+                .bytes
+                .as_ref()
+                .map(|term| self.scope.fold(term))
+                .transpose()?,
+            flops: call
+                .flops
+                .as_ref()
+                .map(|term| self.scope.fold(term))
+                .transpose()?,
             pass: position,
             name,
         };

@@ -49,25 +49,39 @@ impl Edit {
 
     /// Whether it finds its place by a position in a list, which other edits may have moved.
     pub fn goes_by_index(&self) -> bool {
-        let (Self::Set(address, _) | Self::Remove(address) | Self::Append(address) | Self::MoveUp(address)) = self;
+        let (Self::Set(address, _)
+        | Self::Remove(address)
+        | Self::Append(address)
+        | Self::MoveUp(address)) = self;
         address.0.iter().any(|step| matches!(step, Step::Index(_)))
     }
 }
 
 /// What a person typed in a field: a TOML number, list or table, and otherwise an expression or a name.
 pub fn typed(text: &str) -> Value {
-    let parsed = text.trim().parse::<Value>().ok().filter(|value| !value.is_datetime());
-    parsed.unwrap_or_else(|| text.trim().into()).decorated("", "").decorated(" ", "")
+    let parsed = text
+        .trim()
+        .parse::<Value>()
+        .ok()
+        .filter(|value| !value.is_datetime());
+    parsed
+        .unwrap_or_else(|| text.trim().into())
+        .decorated("", "")
+        .decorated(" ", "")
 }
 
 /// A list from entries typed with commas between them; commas in brackets belong to an entry.
 pub fn typed_list(text: &str) -> Value {
     let text = text.trim();
     let mut depth = 0;
-    let entries = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(text).split(|c| {
-        depth += i32::from("([".contains(c)) - i32::from(")]".contains(c));
-        c == ',' && depth == 0
-    });
+    let entries = text
+        .strip_prefix('[')
+        .and_then(|rest| rest.strip_suffix(']'))
+        .unwrap_or(text)
+        .split(|c| {
+            depth += i32::from("([".contains(c)) - i32::from(")]".contains(c));
+            c == ',' && depth == 0
+        });
     let mut list: toml_edit::Array = entries.map(typed).collect();
     list.fmt();
     list.into()
@@ -77,14 +91,19 @@ pub struct Editor(DocumentMut);
 
 impl Editor {
     pub fn new(text: &str) -> Result<Self> {
-        text.parse().map(Self).map_err(|_| Error::input("the project file has an error").help("mend its text first"))
+        text.parse()
+            .map(Self)
+            .map_err(|_| Error::input("the project file has an error").help("mend its text first"))
     }
 
     fn find(&self, address: &Address) -> Option<&Item> {
-        address.0.iter().try_fold(self.0.as_item(), |item, step| match step {
-            Step::Key(key) => item.get(key),
-            Step::Index(index) => item.get(index),
-        })
+        address
+            .0
+            .iter()
+            .try_fold(self.0.as_item(), |item, step| match step {
+                Step::Key(key) => item.get(key),
+                Step::Index(index) => item.get(index),
+            })
     }
 
     pub fn is_table(&self, address: &Address) -> bool {
@@ -99,9 +118,12 @@ impl Editor {
     fn has_passes(&self, list: &Address, passes: &[Pass]) -> bool {
         let is_there = |(at, pass): (usize, &Pass)| match &*pass.body {
             Body::Call(call) => self.shown(&list.index(at).key("kernel"), false) == *call.kernel,
-            Body::Fill(_) => self.is_table(&list.index(at)) && self.find(&list.index(at).key("kernel")).is_none(),
+            Body::Fill(_) => {
+                self.is_table(&list.index(at)) && self.find(&list.index(at).key("kernel")).is_none()
+            }
             Body::Loop(inner) => {
-                self.is_table(&list.index(at)) && self.has_passes(&list.index(at).key("passes"), inner)
+                self.is_table(&list.index(at))
+                    && self.has_passes(&list.index(at).key("passes"), inner)
             }
         };
         self.find(&list.index(passes.len())).is_none() && passes.iter().enumerate().all(is_there)
@@ -109,39 +131,61 @@ impl Editor {
 
     /// A value as [`typed`] or [`typed_list`] would take it back; empty where there is none.
     pub fn shown(&self, address: &Address, as_list: bool) -> String {
-        let show =
-            |value: &Value| value.as_str().map_or_else(|| value.clone().decorated("", "").to_string(), str::to_owned);
-        match self.find(address).and_then(|item| item.clone().into_value().ok()) {
-            Some(Value::Array(list)) if as_list => list.iter().map(show).collect::<Vec<_>>().join(", "),
+        let show = |value: &Value| {
+            value.as_str().map_or_else(
+                || value.clone().decorated("", "").to_string(),
+                str::to_owned,
+            )
+        };
+        match self
+            .find(address)
+            .and_then(|item| item.clone().into_value().ok())
+        {
+            Some(Value::Array(list)) if as_list => {
+                list.iter().map(show).collect::<Vec<_>>().join(", ")
+            }
             value => value.as_ref().map(show).unwrap_or_default(),
         }
     }
 
     /// The item at `steps`; missing tables are made on the way.
     fn reach(&mut self, steps: &[Step]) -> Option<&mut Item> {
-        steps.iter().enumerate().try_fold(self.0.as_item_mut(), |item, (depth, step)| match step {
-            Step::Index(index) => item.get_mut(index),
-            Step::Key(key) => {
-                let is_inline = item.is_value() || (depth > 0 && key == "args");
-                let table = item.as_table_like_mut()?;
-                if !table.contains_key(key) {
-                    let mut new = Table::new();
-                    new.set_implicit(depth == 0);
-                    table.insert(key, if is_inline { Item::Value(new.into_inline_table().into()) } else { new.into() });
+        steps
+            .iter()
+            .enumerate()
+            .try_fold(self.0.as_item_mut(), |item, (depth, step)| match step {
+                Step::Index(index) => item.get_mut(index),
+                Step::Key(key) => {
+                    let is_inline = item.is_value() || (depth > 0 && key == "args");
+                    let table = item.as_table_like_mut()?;
+                    if !table.contains_key(key) {
+                        let mut new = Table::new();
+                        new.set_implicit(depth == 0);
+                        table.insert(
+                            key,
+                            if is_inline {
+                                Item::Value(new.into_inline_table().into())
+                            } else {
+                                new.into()
+                            },
+                        );
+                    }
+                    table.get_mut(key)
                 }
-                table.get_mut(key)
-            }
-        })
+            })
     }
 
     pub fn apply(&mut self, edit: Edit) -> Result<()> {
-        self.try_apply(edit)
-            .ok_or_else(|| Error::input("the project file has changed shape").help("make this change in its text"))
+        self.try_apply(edit).ok_or_else(|| {
+            Error::input("the project file has changed shape").help("make this change in its text")
+        })
     }
 
     fn try_apply(&mut self, edit: Edit) -> Option<()> {
-        let (Edit::Set(address, _) | Edit::Remove(address) | Edit::Append(address) | Edit::MoveUp(address)) =
-            edit.clone();
+        let (Edit::Set(address, _)
+        | Edit::Remove(address)
+        | Edit::Append(address)
+        | Edit::MoveUp(address)) = edit.clone();
         if matches!(edit, Edit::Remove(_)) && self.find(&address).is_none() {
             return Some(());
         }
@@ -157,26 +201,45 @@ impl Editor {
         }
         let parent = self.reach(above)?;
         match (edit, last, parent) {
-            (Edit::Set(_, mut value), Step::Key(key), parent) => match parent.as_table_like_mut()?.get_mut(key) {
-                Some(Item::Value(old)) => {
-                    *value.decor_mut() = old.decor().clone();
-                    *old = value;
+            (Edit::Set(_, mut value), Step::Key(key), parent) => {
+                match parent.as_table_like_mut()?.get_mut(key) {
+                    Some(Item::Value(old)) => {
+                        *value.decor_mut() = old.decor().clone();
+                        *old = value;
+                    }
+                    _ => {
+                        parent
+                            .as_table_like_mut()?
+                            .insert(key, toml_edit::value(value));
+                        parent
+                            .as_inline_table_mut()
+                            .into_iter()
+                            .for_each(toml_edit::InlineTable::fmt);
+                    }
                 }
-                _ => {
-                    parent.as_table_like_mut()?.insert(key, toml_edit::value(value));
-                    parent.as_inline_table_mut().into_iter().for_each(toml_edit::InlineTable::fmt);
-                }
-            },
-            (Edit::Remove(_), Step::Key(key), parent) => _ = parent.as_table_like_mut()?.remove(key),
-            (Edit::Remove(_), &Step::Index(index), Item::ArrayOfTables(list)) => _ = list.remove(index),
-            (Edit::Remove(_), &Step::Index(index), parent) => _ = parent.as_array_mut()?.remove(index),
+            }
+            (Edit::Remove(_), Step::Key(key), parent) => {
+                _ = parent.as_table_like_mut()?.remove(key)
+            }
+            (Edit::Remove(_), &Step::Index(index), Item::ArrayOfTables(list)) => {
+                _ = list.remove(index)
+            }
+            (Edit::Remove(_), &Step::Index(index), parent) => {
+                _ = parent.as_array_mut()?.remove(index)
+            }
             (Edit::Append(_), Step::Key(key), parent) => {
-                match parent.as_table_like_mut()?.entry(key).or_insert(ArrayOfTables::new().into()) {
+                match parent
+                    .as_table_like_mut()?
+                    .entry(key)
+                    .or_insert(ArrayOfTables::new().into())
+                {
                     Item::ArrayOfTables(list) => list.push(Table::new()),
                     other => other.as_array_mut()?.push(toml_edit::InlineTable::new()),
                 }
             }
-            (Edit::MoveUp(_), &Step::Index(index @ 1..), Item::ArrayOfTables(list)) if index < list.len() => {
+            (Edit::MoveUp(_), &Step::Index(index @ 1..), Item::ArrayOfTables(list))
+                if index < list.len() =>
+            {
                 let mut tables: Vec<Table> = std::mem::take(list).into_iter().collect();
                 // Tables print in the order of their positions, and keep the list's order where those are equal.
                 let position = tables[index - 1].position();
@@ -186,7 +249,9 @@ impl Editor {
                 }
                 list.extend(tables);
             }
-            (Edit::MoveUp(_), &Step::Index(index @ 1..), Item::Value(Value::Array(list))) if index < list.len() => {
+            (Edit::MoveUp(_), &Step::Index(index @ 1..), Item::Value(Value::Array(list)))
+                if index < list.len() =>
+            {
                 let moved = list.remove(index);
                 list.insert(index - 1, moved);
             }
@@ -198,7 +263,14 @@ impl Editor {
     /// Sets a parameter's value, whether it is written plainly or as a table.
     pub fn set_param(&mut self, name: &str, value: &str) -> Result<()> {
         let address = Address::of(&["params", name]);
-        self.apply(Edit::Set(if self.is_table(&address) { address.key("value") } else { address }, typed(value)))
+        self.apply(Edit::Set(
+            if self.is_table(&address) {
+                address.key("value")
+            } else {
+                address
+            },
+            typed(value),
+        ))
     }
 
     /// Rewrites every path in the file.
@@ -224,14 +296,19 @@ impl Editor {
                     }
                 }
                 "buffers" | "images" => {
-                    let resources = item.as_table_like_mut().into_iter().flat_map(|table| table.iter_mut());
+                    let resources = item
+                        .as_table_like_mut()
+                        .into_iter()
+                        .flat_map(|table| table.iter_mut());
                     for (_, resource) in resources {
                         rewrite(existing(resource, "file"));
                     }
                 }
                 "checks" => (0..)
                     .map_while(|at| {
-                        item.get_mut(at).map(|check| rewrite(existing(check, "expected").filter(|item| item.is_str())))
+                        item.get_mut(at).map(|check| {
+                            rewrite(existing(check, "expected").filter(|item| item.is_str()))
+                        })
                     })
                     .for_each(drop),
                 _ => {}

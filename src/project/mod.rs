@@ -102,7 +102,9 @@ impl Project {
     }
 
     pub fn resource(&self, name: &str) -> Option<&Resource> {
-        self.resources.iter().find(|resource| *resource.name == name)
+        self.resources
+            .iter()
+            .find(|resource| *resource.name == name)
     }
 
     /// Every pass, each loop before the passes in it.
@@ -128,14 +130,24 @@ impl Project {
 
 /// The place of something that no file holds, such as a flag.
 pub fn flag_place(flag: &str) -> Place {
-    Place { file: "command line".into(), line: 1, column: 1, excerpt: flag.into(), marked: 0..flag.len() }
+    Place {
+        file: "command line".into(),
+        line: 1,
+        column: 1,
+        excerpt: flag.into(),
+        marked: 0..flag.len(),
+    }
 }
 
 /// `path` as a project in `folder` writes it: relative where it is inside, and otherwise absolute.
 pub fn relative_to(path: &Path, folder: &Path) -> String {
-    let absolute = |path: &Path| std::path::absolute(Path::new(".").join(path)).unwrap_or(path.into());
+    let absolute =
+        |path: &Path| std::path::absolute(Path::new(".").join(path)).unwrap_or(path.into());
     let path = absolute(path);
-    path.strip_prefix(absolute(folder)).unwrap_or(&path).to_string_lossy().into_owned()
+    path.strip_prefix(absolute(folder))
+        .unwrap_or(&path)
+        .to_string_lossy()
+        .into_owned()
 }
 
 /// The project of a source file, before its kernels are known.

@@ -29,7 +29,12 @@ pub struct Table<'a> {
 
 impl<'a> Node<'a> {
     pub fn root(table: &'a toml_edit::Table, lines: &'a Lines<'a>) -> Self {
-        Self { inner: Inner::Table(table), key: "the project", span: 0..0, lines }
+        Self {
+            inner: Inner::Table(table),
+            key: "the project",
+            span: 0..0,
+            lines,
+        }
     }
 
     pub fn place(&self) -> Place {
@@ -37,7 +42,10 @@ impl<'a> Node<'a> {
     }
 
     pub fn spanned<T>(&self, value: T) -> Spanned<T> {
-        Spanned { value, place: self.place() }
+        Spanned {
+            value,
+            place: self.place(),
+        }
     }
 
     pub fn error(&self, message: impl Into<String>) -> Error {
@@ -45,11 +53,16 @@ impl<'a> Node<'a> {
     }
 
     pub fn expected(&self, what: &str, example: &str) -> Error {
-        self.error(format!("`{}` must be {what}", self.key)).help(format!("for example, {} = {example}", self.key))
+        self.error(format!("`{}` must be {what}", self.key))
+            .help(format!("for example, {} = {example}", self.key))
     }
 
     fn value(&self) -> Option<&'a toml_edit::Value> {
-        if let Inner::Value(value) = self.inner { Some(value) } else { None }
+        if let Inner::Value(value) = self.inner {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     pub fn as_str(&self) -> Option<&'a str> {
@@ -62,27 +75,40 @@ impl<'a> Node<'a> {
 
     fn as_number(&self) -> Option<Value> {
         let value = self.value()?;
-        value.as_integer().map(Value::Int).or(value.as_float().map(Value::Float))
+        value
+            .as_integer()
+            .map(Value::Int)
+            .or(value.as_float().map(Value::Float))
     }
 
     pub fn is_list(&self) -> bool {
-        matches!(self.inner, Inner::Tables(_) | Inner::Value(toml_edit::Value::Array(_)))
+        matches!(
+            self.inner,
+            Inner::Tables(_) | Inner::Value(toml_edit::Value::Array(_))
+        )
     }
 
     pub fn is_table(&self) -> bool {
-        matches!(self.inner, Inner::Table(_) | Inner::Value(toml_edit::Value::InlineTable(_)))
+        matches!(
+            self.inner,
+            Inner::Table(_) | Inner::Value(toml_edit::Value::InlineTable(_))
+        )
     }
 
     pub fn string(&self) -> Result<Name> {
-        self.as_str().map(|text| self.spanned(text.into())).ok_or_else(|| self.expected("text in quotes", "\"text\""))
+        self.as_str()
+            .map(|text| self.spanned(text.into()))
+            .ok_or_else(|| self.expected("text in quotes", "\"text\""))
     }
 
     pub fn flag(&self) -> Result<bool> {
-        self.as_bool().ok_or_else(|| self.expected("true or false", "true"))
+        self.as_bool()
+            .ok_or_else(|| self.expected("true or false", "true"))
     }
 
     pub fn number(&self) -> Result<Value> {
-        self.as_number().ok_or_else(|| self.expected("a number, without quotes", "2"))
+        self.as_number()
+            .ok_or_else(|| self.expected("a number, without quotes", "2"))
     }
 
     /// A path relative to `folder`. A project saved on Windows may use backslashes.
@@ -93,15 +119,24 @@ impl<'a> Node<'a> {
     /// One of `options`, by its name in any letter case.
     pub fn choice<T: Copy>(&self, options: &[T], name: impl Fn(T) -> &'static str) -> Result<T> {
         let text = self.string()?;
-        let bare = ["CL_", "CLK_"].iter().find_map(|prefix| text.strip_prefix(prefix)).unwrap_or(&text);
-        options.iter().copied().find(|&option| name(option).eq_ignore_ascii_case(bare)).ok_or_else(|| {
-            self.error(format!("`{}` is not a known {}", *text, self.key))
-                .maybe_help(suggest(bare, options.iter().map(|&option| name(option))))
-        })
+        let bare = ["CL_", "CLK_"]
+            .iter()
+            .find_map(|prefix| text.strip_prefix(prefix))
+            .unwrap_or(&text);
+        options
+            .iter()
+            .copied()
+            .find(|&option| name(option).eq_ignore_ascii_case(bare))
+            .ok_or_else(|| {
+                self.error(format!("`{}` is not a known {}", *text, self.key))
+                    .maybe_help(suggest(bare, options.iter().map(|&option| name(option))))
+            })
     }
 
     pub fn term(&self) -> Result<Term> {
-        let literal = self.as_number().or(self.as_bool().map(|flag| Value::Int(flag.into())));
+        let literal = self
+            .as_number()
+            .or(self.as_bool().map(|flag| Value::Int(flag.into())));
         let expr = match (literal, self.as_str()) {
             (Some(value), _) => Expr::Literal(value),
             (_, Some(text)) => expr::parse(text).map_err(|why| self.error(why))?,
@@ -112,13 +147,20 @@ impl<'a> Node<'a> {
 
     /// The entries of a list; anything else stands for a list of itself.
     pub fn items(&self) -> Vec<Self> {
-        let child =
-            |inner, span: Option<Range<usize>>| Self { inner, span: span.unwrap_or(self.span.clone()), ..*self };
+        let child = |inner, span: Option<Range<usize>>| Self {
+            inner,
+            span: span.unwrap_or(self.span.clone()),
+            ..*self
+        };
         match self.inner {
-            Inner::Value(toml_edit::Value::Array(list)) => {
-                list.iter().map(|v| child(Inner::Value(v), v.span())).collect()
-            }
-            Inner::Tables(list) => list.iter().map(|table| child(Inner::Table(table), table.span())).collect(),
+            Inner::Value(toml_edit::Value::Array(list)) => list
+                .iter()
+                .map(|v| child(Inner::Value(v), v.span()))
+                .collect(),
+            Inner::Tables(list) => list
+                .iter()
+                .map(|table| child(Inner::Table(table), table.span()))
+                .collect(),
             _ => vec![self.clone()],
         }
     }
@@ -137,7 +179,11 @@ impl<'a> Node<'a> {
             return Ok(());
         }
         Err(self
-            .error(format!("`{}` has more than the limit of {} entries", self.key, limits::PROJECT_ITEMS))
+            .error(format!(
+                "`{}` has more than the limit of {} entries",
+                self.key,
+                limits::PROJECT_ITEMS
+            ))
             .help("use a loop or a file"))
     }
 
@@ -155,9 +201,17 @@ impl<'a> Node<'a> {
         Ok(match self.as_number() {
             Some(Value::Int(int)) => vec![Literal::Number(Number::Int(int))],
             Some(Value::Float(float)) => vec![Literal::Number(Number::Float(float))],
-            None if self.is_list() => self.items().iter().map(Self::literals).collect::<Result<Vec<_>>>()?.concat(),
+            None if self.is_list() => self
+                .items()
+                .iter()
+                .map(Self::literals)
+                .collect::<Result<Vec<_>>>()?
+                .concat(),
             None => match self.term()? {
-                Term { value: Expr::Big(big), .. } => vec![Literal::Number(Number::Big(big))],
+                Term {
+                    value: Expr::Big(big),
+                    ..
+                } => vec![Literal::Number(Number::Big(big))],
                 term => vec![Literal::Expr(Box::new(term))],
             },
         })
@@ -174,8 +228,15 @@ impl<'a> Node<'a> {
     pub fn named(&self) -> Result<Vec<(Name, Self)>> {
         let table = self.any_table()?;
         self.check_count(table.table.len())?;
-        let entry =
-            |(key, _)| Some((Spanned { value: String::from(key), place: table.key_place(key) }, table.get(key)?));
+        let entry = |(key, _)| {
+            Some((
+                Spanned {
+                    value: String::from(key),
+                    place: table.key_place(key),
+                },
+                table.get(key)?,
+            ))
+        };
         Ok(table.table.iter().filter_map(entry).collect())
     }
 
@@ -185,16 +246,21 @@ impl<'a> Node<'a> {
             Inner::Value(toml_edit::Value::InlineTable(table)) => table,
             _ => return Err(self.expected("a table", "{ key = 1 }")),
         };
-        Ok(Table { node: self.clone(), table })
+        Ok(Table {
+            node: self.clone(),
+            table,
+        })
     }
 
     /// A table that may have only these keys.
     pub fn table(&self, keys: &[&str]) -> Result<Table<'a>> {
         let table = self.any_table()?;
         match table.table.iter().find(|(key, _)| !keys.contains(key)) {
-            Some((key, _)) => Err(Error::input(format!("`{key}` is not a key of {}", self.key))
-                .at(&table.key_place(key))
-                .maybe_help(suggest(key, keys))),
+            Some((key, _)) => Err(
+                Error::input(format!("`{key}` is not a key of {}", self.key))
+                    .at(&table.key_place(key))
+                    .maybe_help(suggest(key, keys)),
+            ),
             None => Ok(table),
         }
     }
@@ -202,7 +268,10 @@ impl<'a> Node<'a> {
 
 impl<'a> Table<'a> {
     fn key_span(&self, key: &str) -> Range<usize> {
-        self.table.key(key).and_then(toml_edit::Key::span).unwrap_or(self.node.span.clone())
+        self.table
+            .key(key)
+            .and_then(toml_edit::Key::span)
+            .unwrap_or(self.node.span.clone())
     }
 
     fn key_place(&self, key: &str) -> Place {
@@ -225,18 +294,28 @@ impl<'a> Table<'a> {
         })
     }
 
-    pub fn optional<T>(&self, key: &str, read: impl FnOnce(&Node<'a>) -> Result<T>) -> Result<Option<T>> {
+    pub fn optional<T>(
+        &self,
+        key: &str,
+        read: impl FnOnce(&Node<'a>) -> Result<T>,
+    ) -> Result<Option<T>> {
         self.get(key).as_ref().map(read).transpose()
     }
 
     /// The key's value, or the type's default.
-    pub fn or_default<T: Default>(&self, key: &str, read: impl FnOnce(&Node<'a>) -> Result<T>) -> Result<T> {
+    pub fn or_default<T: Default>(
+        &self,
+        key: &str,
+        read: impl FnOnce(&Node<'a>) -> Result<T>,
+    ) -> Result<T> {
         self.optional(key, read).map(Option::unwrap_or_default)
     }
 
     pub fn required(&self, key: &str, example: &str) -> Result<Node<'a>> {
         self.get(key).ok_or_else(|| {
-            self.node.error(format!("`{key}` is missing from {}", self.node.key)).help(format!("add {example}"))
+            self.node
+                .error(format!("`{key}` is missing from {}", self.node.key))
+                .help(format!("add {example}"))
         })
     }
 
@@ -245,9 +324,9 @@ impl<'a> Table<'a> {
         let mut present = keys.iter().filter_map(|&key| Some((key, self.get(key)?)));
         match (present.next(), present.next()) {
             (Some(only), None) => Ok(only),
-            (Some((first, _)), Some((second, node))) => {
-                Err(node.error(format!("`{first}` and `{second}` cannot go together")).help("keep one"))
-            }
+            (Some((first, _)), Some((second, node))) => Err(node
+                .error(format!("`{first}` and `{second}` cannot go together"))
+                .help("keep one")),
             (None, _) => Err(self
                 .node
                 .error(format!("this entry of {} is incomplete", self.node.key))
@@ -258,9 +337,9 @@ impl<'a> Table<'a> {
     /// Refuses keys that would have no effect.
     pub fn refuse(&self, keys: &[&str], why: &str) -> Result<()> {
         match keys.iter().find(|key| self.table.contains_key(key)) {
-            Some(key) => {
-                Err(Error::input(format!("`{key}` has no meaning {why}")).at(&self.key_place(key)).help("remove it"))
-            }
+            Some(key) => Err(Error::input(format!("`{key}` has no meaning {why}"))
+                .at(&self.key_place(key))
+                .help("remove it")),
             None => Ok(()),
         }
     }

@@ -6,8 +6,10 @@ use crate::expr::{self, Value};
 use crate::model::{Error, Result, units};
 use std::fmt;
 
-pub(super) const KEYS: &[&str] =
-    &["value", "expr", "min", "max", "choices", "define", "drag", "step", "resets", "log", "color", "help"];
+pub(super) const KEYS: &[&str] = &[
+    "value", "expr", "min", "max", "choices", "define", "drag", "step", "resets", "log", "color",
+    "help",
+];
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum ParamValue {
@@ -58,14 +60,19 @@ impl fmt::Display for ParamValue {
 }
 
 fn same_type(like: Value, value: Value) -> Result<Value, String> {
-    if let Value::Int(_) = like { value.to_int().map(Value::Int) } else { Ok(Value::Float(value.to_f64())) }
+    if let Value::Int(_) = like {
+        value.to_int().map(Value::Int)
+    } else {
+        Ok(Value::Float(value.to_f64()))
+    }
 }
 
 impl Control {
     /// Reads typed text as a value of this parameter's type. The range and choices only shape the control.
     pub fn parse(&self, text: &str) -> Result<ParamValue> {
         let number = |like: Value, text: &str| {
-            let value = expr::parse(text)?.eval(&|name| Err(format!("`{}` is not a number", name.name)))?;
+            let value =
+                expr::parse(text)?.eval(&|name| Err(format!("`{}` is not a number", name.name)))?;
             same_type(like, value)
         };
         let parsed = match &self.value {
@@ -75,27 +82,52 @@ impl Control {
                 "false" | "0" | "off" | "no" => Ok(ParamValue::Bool(false)),
                 _ => Err("it is neither true nor false".into()),
             },
-            ParamValue::Vector(like) => match text.trim().trim_matches(['[', ']']).split(',').collect::<Vec<_>>() {
-                parts if parts.len() != like.len() => Err(format!("it is not {} numbers", like.len())),
-                parts => {
-                    parts.iter().map(|part| number(like[0], part)).collect::<Result<_, _>>().map(ParamValue::Vector)
+            ParamValue::Vector(like) => match text
+                .trim()
+                .trim_matches(['[', ']'])
+                .split(',')
+                .collect::<Vec<_>>()
+            {
+                parts if parts.len() != like.len() => {
+                    Err(format!("it is not {} numbers", like.len()))
                 }
+                parts => parts
+                    .iter()
+                    .map(|part| number(like[0], part))
+                    .collect::<Result<_, _>>()
+                    .map(ParamValue::Vector),
             },
         };
-        parsed.map_err(|why| Error::input(why).help(format!("give a value like the project's, {}", self.value)))
+        parsed.map_err(|why| {
+            Error::input(why).help(format!("give a value like the project's, {}", self.value))
+        })
     }
 }
 
 fn value(node: &Node<'_>) -> Result<ParamValue> {
     if !node.is_list() {
-        return node.as_bool().map_or_else(|| node.number().map(ParamValue::Number), |flag| Ok(ParamValue::Bool(flag)));
+        return node.as_bool().map_or_else(
+            || node.number().map(ParamValue::Number),
+            |flag| Ok(ParamValue::Bool(flag)),
+        );
     }
     let values = node.list(Node::number)?;
     if !(2..=16).contains(&values.len()) {
         return Err(node.expected("2 to 16 numbers", "[1.0, 0.5, 0.0]"));
     }
     let is_float = values.iter().any(|value| matches!(value, Value::Float(_)));
-    Ok(ParamValue::Vector(values.into_iter().map(|v| if is_float { Value::Float(v.to_f64()) } else { v }).collect()))
+    Ok(ParamValue::Vector(
+        values
+            .into_iter()
+            .map(|v| {
+                if is_float {
+                    Value::Float(v.to_f64())
+                } else {
+                    v
+                }
+            })
+            .collect(),
+    ))
 }
 
 pub(super) fn read(name: Name, node: &Node<'_>) -> Result<Param> {
@@ -110,8 +142,18 @@ pub(super) fn read(name: Name, node: &Node<'_>) -> Result<Param> {
         color: false,
     };
     if !node.is_table() {
-        let source = if node.as_str().is_some() { Err(node.term()?) } else { Ok(plain(value(node)?)) };
-        return Ok(Param { name, source, define: false, resets: false, help: None });
+        let source = if node.as_str().is_some() {
+            Err(node.term()?)
+        } else {
+            Ok(plain(value(node)?))
+        };
+        return Ok(Param {
+            name,
+            source,
+            define: false,
+            resets: false,
+            help: None,
+        });
     }
     let table = node.table(KEYS)?;
     let choices = table.or_default("choices", |choices| choices.list(Node::number))?;
@@ -124,18 +166,29 @@ pub(super) fn read(name: Name, node: &Node<'_>) -> Result<Param> {
     };
     let source = match source {
         Err(term) => {
-            table.refuse(&["min", "max", "choices", "drag", "step", "log", "color"], "on a derived parameter")?;
+            table.refuse(
+                &["min", "max", "choices", "drag", "step", "log", "color"],
+                "on a derived parameter",
+            )?;
             Err(term)
         }
         Ok(mut value) => {
             let bound = |key| table.optional(key, |node| node.number().map(Value::to_f64));
             let (min, max) = (bound("min")?, bound("max")?);
-            if min.into_iter().chain(max).any(f64::is_nan) || min.zip(max).is_some_and(|(min, max)| min > max) {
-                return Err(node.error("`min` must not be above `max`").help("exchange them"));
+            if min.into_iter().chain(max).any(f64::is_nan)
+                || min.zip(max).is_some_and(|(min, max)| min > max)
+            {
+                return Err(node
+                    .error("`min` must not be above `max`")
+                    .help("exchange them"));
             }
             let mut choices = choices;
             if let ParamValue::Number(number) = &mut value {
-                if choices.iter().chain([&*number]).any(|choice| matches!(choice, Value::Float(_))) {
+                if choices
+                    .iter()
+                    .chain([&*number])
+                    .any(|choice| matches!(choice, Value::Float(_)))
+                {
                     for choice in choices.iter_mut().chain([number]) {
                         *choice = Value::Float(choice.to_f64());
                     }
@@ -144,10 +197,24 @@ pub(super) fn read(name: Name, node: &Node<'_>) -> Result<Param> {
                 table.refuse(&["choices", "drag"], "unless the value is one number")?;
             }
             let drag = table.optional("drag", |drag| {
-                drag.choice(&[Drag::X, Drag::Y, Drag::Wheel], |drag| ["x", "y", "wheel"][drag as usize])
+                drag.choice(&[Drag::X, Drag::Y, Drag::Wheel], |drag| {
+                    ["x", "y", "wheel"][drag as usize]
+                })
             })?;
-            let (log, color) = (table.or_default("log", Node::flag)?, table.or_default("color", Node::flag)?);
-            Ok(Control { value, min, max, choices, drag, step: table.optional("step", Node::term)?, log, color })
+            let (log, color) = (
+                table.or_default("log", Node::flag)?,
+                table.or_default("color", Node::flag)?,
+            );
+            Ok(Control {
+                value,
+                min,
+                max,
+                choices,
+                drag,
+                step: table.optional("step", Node::term)?,
+                log,
+                color,
+            })
         }
     };
     Ok(Param {

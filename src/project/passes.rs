@@ -5,8 +5,8 @@ use super::{Name, Term};
 use crate::model::{Result, Spanned, limits};
 
 pub(super) const KEYS: &[&str] = &[
-    "name", "kernel", "fill", "passes", "global", "local", "offset", "args", "bytes", "flops", "when", "once",
-    "repeat", "index", "until", "swap",
+    "name", "kernel", "fill", "passes", "global", "local", "offset", "args", "bytes", "flops",
+    "when", "once", "repeat", "index", "until", "swap",
 ];
 
 #[derive(Clone, Debug, PartialEq)]
@@ -59,17 +59,31 @@ impl ArgValue {
 
 impl Pass {
     pub fn flatten(&self) -> Vec<&Self> {
-        let inner = if let Body::Loop(passes) = &*self.body { &passes[..] } else { &[] };
-        [self].into_iter().chain(inner.iter().flat_map(Self::flatten)).collect()
+        let inner = if let Body::Loop(passes) = &*self.body {
+            &passes[..]
+        } else {
+            &[]
+        };
+        [self]
+            .into_iter()
+            .chain(inner.iter().flat_map(Self::flatten))
+            .collect()
     }
 
     pub fn call(&self) -> Option<&Call> {
-        if let Body::Call(call) = &*self.body { Some(call) } else { None }
+        if let Body::Call(call) = &*self.body {
+            Some(call)
+        } else {
+            None
+        }
     }
 }
 
 fn fields(node: &Node<'_>) -> Result<Vec<(Name, ArgValue)>> {
-    node.named()?.into_iter().map(|(name, node)| Ok((name, arg_value(&node)?))).collect()
+    node.named()?
+        .into_iter()
+        .map(|(name, node)| Ok((name, arg_value(&node)?)))
+        .collect()
 }
 
 fn arg_value(node: &Node<'_>) -> Result<ArgValue> {
@@ -82,21 +96,33 @@ fn arg_value(node: &Node<'_>) -> Result<ArgValue> {
 
 fn swaps(node: &Node<'_>) -> Result<Vec<[Name; 2]>> {
     let pair = |pair: &Node<'_>| {
-        pair.list(Node::string)?.try_into().map_err(|_| pair.expected("pairs of names", "[[\"ping\", \"pong\"]]"))
+        pair.list(Node::string)?
+            .try_into()
+            .map_err(|_| pair.expected("pairs of names", "[[\"ping\", \"pong\"]]"))
     };
-    if node.items().iter().all(Node::is_list) { node.list(pair) } else { Ok(vec![pair(node)?]) }
+    if node.items().iter().all(Node::is_list) {
+        node.list(pair)
+    } else {
+        Ok(vec![pair(node)?])
+    }
 }
 
 pub(super) fn read(node: &Node<'_>, depth: usize) -> Result<Pass> {
     if depth > limits::LOOP_DEPTH {
         return Err(node
-            .error(format!("loops nest deeper than the limit of {}", limits::LOOP_DEPTH))
+            .error(format!(
+                "loops nest deeper than the limit of {}",
+                limits::LOOP_DEPTH
+            ))
             .help("merge some"));
     }
     let table = node.table(KEYS)?;
     let (key, given) = table.one_of(&["kernel", "fill", "passes"])?;
     if key != "kernel" {
-        table.refuse(&["global", "local", "offset", "args", "bytes", "flops"], "without `kernel`")?;
+        table.refuse(
+            &["global", "local", "offset", "args", "bytes", "flops"],
+            "without `kernel`",
+        )?;
     }
     if depth > 0 {
         table.refuse(&["once"], "inside a loop")?;
@@ -104,7 +130,9 @@ pub(super) fn read(node: &Node<'_>, depth: usize) -> Result<Pass> {
     let body = match key {
         "kernel" => Body::Call(Box::new(Call {
             kernel: given.string()?,
-            global: table.required("global", "global = [1024], the number of work-items")?.axes(3)?,
+            global: table
+                .required("global", "global = [1024], the number of work-items")?
+                .axes(3)?,
             local: table.optional("local", |local| local.axes(3))?,
             offset: table.optional("offset", |offset| offset.axes(3))?,
             args: table.or_default("args", fields)?,
@@ -115,7 +143,10 @@ pub(super) fn read(node: &Node<'_>, depth: usize) -> Result<Pass> {
         _ => Body::Loop(given.list(|inner| read(inner, depth + 1))?),
     };
     if table.get("until").is_some() {
-        table.required("repeat", "repeat = 1000, the most rounds that `until` may take")?;
+        table.required(
+            "repeat",
+            "repeat = 1000, the most rounds that `until` may take",
+        )?;
     }
     Ok(Pass {
         body: given.spanned(body),

@@ -1,16 +1,37 @@
 //! The top level of the file, and the rules that span its tables.
 
 use super::node::Node;
-use super::{Against, Check, FORMAT, Name, Project, Tune, View, ViewMode, params, passes, resources};
+use super::{
+    Against, Check, FORMAT, Name, Project, Tune, View, ViewMode, params, passes, resources,
+};
 use crate::expr::{Value, is_name};
 use crate::model::{Error, Lines, Result, suggest};
 use std::collections::HashSet;
 use std::path::Path;
 
-pub(super) const KEYS: &[&str] =
-    &["format", "title", "description", "program", "params", "buffers", "images", "passes", "checks", "tune", "view"];
+pub(super) const KEYS: &[&str] = &[
+    "format",
+    "title",
+    "description",
+    "program",
+    "params",
+    "buffers",
+    "images",
+    "passes",
+    "checks",
+    "tune",
+    "view",
+];
 pub(super) const PROGRAM_KEYS: &[&str] = &["sources", "include", "options", "defines"];
-pub(super) const CHECK_KEYS: &[&str] = &["output", "expected", "same_as", "reference", "rtol", "atol", "equal_nan"];
+pub(super) const CHECK_KEYS: &[&str] = &[
+    "output",
+    "expected",
+    "same_as",
+    "reference",
+    "rtol",
+    "atol",
+    "equal_nan",
+];
 pub(super) const TUNE_KEYS: &[&str] = &["params", "constraints"];
 pub(super) const VIEW_KEYS: &[&str] = &["show", "mode", "play", "range"];
 
@@ -25,14 +46,24 @@ pub fn parse(text: &str, path: &Path) -> Result<Project> {
             .help(help)
     })?;
     // The format comes first: a newer file's keys are not mistakes.
-    if let Some(format) = document.get("format").filter(|format| format.as_integer() != Some(FORMAT)) {
-        return Err(Error::input(format!("this clpad reads format {FORMAT}, not {}", format.to_string().trim()))
-            .at(&lines.place(format.span().unwrap_or_default()))
-            .help(format!("write format = {FORMAT}, or open the project with a newer clpad")));
+    if let Some(format) = document
+        .get("format")
+        .filter(|format| format.as_integer() != Some(FORMAT))
+    {
+        return Err(Error::input(format!(
+            "this clpad reads format {FORMAT}, not {}",
+            format.to_string().trim()
+        ))
+        .at(&lines.place(format.span().unwrap_or_default()))
+        .help(format!(
+            "write format = {FORMAT}, or open the project with a newer clpad"
+        )));
     }
     let root = Node::root(document.as_table(), &lines).table(KEYS)?;
     let folder = path.parent().unwrap_or(Path::new(""));
-    let program = root.required("program", "[program] with sources = [\"kernel.cl\"]")?.table(PROGRAM_KEYS)?;
+    let program = root
+        .required("program", "[program] with sources = [\"kernel.cl\"]")?
+        .table(PROGRAM_KEYS)?;
     let sources = program.required("sources", "sources = [\"kernel.cl\"]")?;
     let mut resources = Vec::new();
     for (key, is_image) in [("buffers", false), ("images", true)] {
@@ -42,10 +73,16 @@ pub fn parse(text: &str, path: &Path) -> Result<Project> {
     }
     resources.sort_by_key(|resource| resource.name.place.line);
     let project = Project {
-        title: root.optional("title", Node::string)?.map(|title| title.value),
-        description: root.optional("description", Node::string)?.map(|text| text.value),
+        title: root
+            .optional("title", Node::string)?
+            .map(|title| title.value),
+        description: root
+            .optional("description", Node::string)?
+            .map(|text| text.value),
         sources: sources.list(|source| source.path(folder))?,
-        include: program.or_default("include", |include| include.list(|item| Ok(item.path(folder)?.value)))?,
+        include: program.or_default("include", |include| {
+            include.list(|item| Ok(item.path(folder)?.value))
+        })?,
         options: program.optional("options", |options| {
             Ok(options.spanned(options.list(|item| Ok(item.string()?.value))?.join(" ")))
         })?,
@@ -61,7 +98,9 @@ pub fn parse(text: &str, path: &Path) -> Result<Project> {
             .collect::<Result<_>>()?,
         resources,
         passes: root.or_default("passes", |list| list.list(|pass| passes::read(pass, 0)))?,
-        checks: root.or_default("checks", |list| list.list(|check| read_check(check, folder)))?,
+        checks: root.or_default("checks", |list| {
+            list.list(|check| read_check(check, folder))
+        })?,
         tune: root.optional("tune", read_tune)?,
         view: root.or_default("view", read_view)?,
     };
@@ -88,7 +127,9 @@ fn read_check(node: &Node<'_>, folder: &Path) -> Result<Check> {
     let against = match key {
         "expected" if given.as_str().is_some() => Against::File(given.path(folder)?.value),
         "expected" => match given.literals()? {
-            values if values.is_empty() => return Err(given.expected("at least one value", "[1, 2]")),
+            values if values.is_empty() => {
+                return Err(given.expected("at least one value", "[1, 2]"));
+            }
             values => Against::Values(values),
         },
         "same_as" => Against::SameAs(given.string()?.value),
@@ -124,7 +165,9 @@ impl Check {
 fn read_tune(node: &Node<'_>) -> Result<Tune> {
     let table = node.table(TUNE_KEYS)?;
     Ok(Tune {
-        params: table.required("params", "params = [\"TILE\"]")?.list(Node::string)?,
+        params: table
+            .required("params", "params = [\"TILE\"]")?
+            .list(Node::string)?,
         constraints: table.or_default("constraints", |list| list.list(Node::term))?,
     })
 }
@@ -145,8 +188,10 @@ fn check_names(project: &Project) -> Result<()> {
     let resources = || project.resources.iter().map(|resource| &resource.name);
     let mut seen = HashSet::new();
     let indices = passes.iter().filter_map(|pass| pass.index.as_ref());
-    for (name, is_index) in
-        params().chain(resources()).map(|name| (name, false)).chain(indices.map(|name| (name, true)))
+    for (name, is_index) in params()
+        .chain(resources())
+        .map(|name| (name, false))
+        .chain(indices.map(|name| (name, true)))
     {
         if !is_name(name) {
             return Err(name
@@ -162,17 +207,34 @@ fn check_names(project: &Project) -> Result<()> {
         seen.extend((!is_index).then_some(&name.value));
     }
     let mut named = HashSet::new();
-    if let Some(twice) = passes.iter().filter_map(|pass| pass.name.as_ref()).find(|name| !named.insert(&name.value)) {
-        return Err(twice.error(format!("two passes are named `{}`", **twice)).help("rename one"));
+    if let Some(twice) = passes
+        .iter()
+        .filter_map(|pass| pass.name.as_ref())
+        .find(|name| !named.insert(&name.value))
+    {
+        return Err(twice
+            .error(format!("two passes are named `{}`", **twice))
+            .help("rename one"));
     }
-    let mut used: Vec<Name> =
-        passes.iter().flat_map(|pass| pass.swap.concat()).chain(project.view.show.clone()).collect();
-    let mut set: Vec<Name> = project.tune.iter().flat_map(|tune| tune.params.clone()).collect();
+    let mut used: Vec<Name> = passes
+        .iter()
+        .flat_map(|pass| pass.swap.concat())
+        .chain(project.view.show.clone())
+        .collect();
+    let mut set: Vec<Name> = project
+        .tune
+        .iter()
+        .flat_map(|tune| tune.params.clone())
+        .collect();
     for check in &project.checks {
         used.push(check.output.clone());
         match &*check.against {
             Against::SameAs(other) => used.push(check.against.with(other.clone())),
-            Against::Reference(values) => set.extend(values.iter().map(|(name, _)| check.against.with(name.clone()))),
+            Against::Reference(values) => set.extend(
+                values
+                    .iter()
+                    .map(|(name, _)| check.against.with(name.clone())),
+            ),
             _ => {}
         }
     }
@@ -180,11 +242,17 @@ fn check_names(project: &Project) -> Result<()> {
     require(&set, "parameter", params())
 }
 
-fn require<'a>(used: &[Name], what: &str, known: impl Iterator<Item = &'a Name> + Clone) -> Result<()> {
+fn require<'a>(
+    used: &[Name],
+    what: &str,
+    known: impl Iterator<Item = &'a Name> + Clone,
+) -> Result<()> {
     let names = known.map(|name| name.as_str());
     let known: HashSet<&str> = names.clone().collect();
     match used.iter().find(|name| !known.contains(name.as_str())) {
-        Some(name) => Err(name.error(format!("there is no {what} `{}`", **name)).maybe_help(suggest(name, names))),
+        Some(name) => Err(name
+            .error(format!("there is no {what} `{}`", **name))
+            .maybe_help(suggest(name, names))),
         None => Ok(()),
     }
 }

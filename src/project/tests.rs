@@ -10,21 +10,61 @@ const HEAD: &str = "[program]\nsources = [\"a.cl\"]\n";
 #[test]
 fn mistakes_have_a_place_a_cause_and_a_next_step() {
     for (rest, place, message, help) in [
-        ("[buffers.a]\nshpe = [1]", "4:1", "`shpe` is not a key of a", "did you mean `shape`?"),
-        ("[images.a]\norder = \"RBGA\"", "4:9", "not a known order", "did you mean `RGBA`?"),
-        ("[params]\na = 1\n[buffers.a]", "5:10", "defined twice", "different names"),
-        ("[[passes]]\nkernel = \"k\"", "3:1", "`global` is missing", "add global"),
-        ("[[passes]]\nkernel = \"k\"\nfill = { a = 0 }", "5:8", "cannot go together", "keep one"),
-        ("[buffers.dst]\n[view]\nshow = \"dts\"", "5:8", "no buffer or image `dts`", "did you mean `dst`?"),
+        (
+            "[buffers.a]\nshpe = [1]",
+            "4:1",
+            "`shpe` is not a key of a",
+            "did you mean `shape`?",
+        ),
+        (
+            "[images.a]\norder = \"RBGA\"",
+            "4:9",
+            "not a known order",
+            "did you mean `RGBA`?",
+        ),
+        (
+            "[params]\na = 1\n[buffers.a]",
+            "5:10",
+            "defined twice",
+            "different names",
+        ),
+        (
+            "[[passes]]\nkernel = \"k\"",
+            "3:1",
+            "`global` is missing",
+            "add global",
+        ),
+        (
+            "[[passes]]\nkernel = \"k\"\nfill = { a = 0 }",
+            "5:8",
+            "cannot go together",
+            "keep one",
+        ),
+        (
+            "[buffers.dst]\n[view]\nshow = \"dts\"",
+            "5:8",
+            "no buffer or image `dts`",
+            "did you mean `dst`?",
+        ),
         ("[params]\nn = 2 * 3", "4:5", "", "double quotes"),
     ] {
         let error = parse(&format!("{HEAD}{rest}"), Path::new("p.toml")).unwrap_err();
         assert!(error.main.message.contains(message), "{rest}: {error}");
-        assert_eq!(error.main.place.as_ref().unwrap().to_string(), format!("p.toml:{place}"), "{rest}");
-        assert!(error.main.help.as_ref().unwrap().contains(help), "{rest}: {error:?}");
+        assert_eq!(
+            error.main.place.as_ref().unwrap().to_string(),
+            format!("p.toml:{place}"),
+            "{rest}"
+        );
+        assert!(
+            error.main.help.as_ref().unwrap().contains(help),
+            "{rest}: {error:?}"
+        );
     }
     assert!(
-        parse("format = 2\nnovel = 1", Path::new("p.toml")).unwrap_err().to_string().contains("reads format 1, not 2")
+        parse("format = 2\nnovel = 1", Path::new("p.toml"))
+            .unwrap_err()
+            .to_string()
+            .contains("reads format 1, not 2")
     );
 }
 
@@ -35,8 +75,16 @@ fn edits_keep_comments_and_order() {
     let second = Address::of(&["passes"]).index(1);
     editor.set_param("n", "8").unwrap();
     editor.set_param("s", "1.5").unwrap();
-    editor.apply(Edit::Set(second.key("global"), typed_list("round_up(n, 4), 2"))).unwrap();
-    assert_eq!(editor.shown(&second.key("global"), true), "round_up(n, 4), 2");
+    editor
+        .apply(Edit::Set(
+            second.key("global"),
+            typed_list("round_up(n, 4), 2"),
+        ))
+        .unwrap();
+    assert_eq!(
+        editor.shown(&second.key("global"), true),
+        "round_up(n, 4), 2"
+    );
     editor.apply(Edit::MoveUp(second)).unwrap();
     assert_eq!(
         editor.text(),
@@ -46,10 +94,20 @@ fn edits_keep_comments_and_order() {
 
 #[test]
 fn a_loop_stays_one_when_its_last_pass_is_removed() {
-    let mut editor =
-        Editor::new(&format!("{HEAD}[[passes]]\n[[passes.passes]]\nkernel = 'a'\nglobal = [1]\n")).unwrap();
-    editor.apply(Edit::Remove(Address::of(&["passes"]).index(0).key("passes").index(0))).unwrap();
-    assert!(editor.text().ends_with("[[passes]]\npasses = []\n"), "{}", editor.text());
+    let mut editor = Editor::new(&format!(
+        "{HEAD}[[passes]]\n[[passes.passes]]\nkernel = 'a'\nglobal = [1]\n"
+    ))
+    .unwrap();
+    editor
+        .apply(Edit::Remove(
+            Address::of(&["passes"]).index(0).key("passes").index(0),
+        ))
+        .unwrap();
+    assert!(
+        editor.text().ends_with("[[passes]]\npasses = []\n"),
+        "{}",
+        editor.text()
+    );
     assert!(editor.has_passes_of(&parse(&editor.text(), Path::new("p.toml")).unwrap()));
 }
 
@@ -70,10 +128,23 @@ fn the_schema_and_the_reference_name_every_key() {
         ("/$defs/buffer", resources::BUFFER_KEYS),
         ("/$defs/image", resources::IMAGE_KEYS),
     ] {
-        let listed = schema.pointer(pointer).unwrap()["properties"].as_object().unwrap().keys().map(String::as_str);
-        assert_eq!(listed.collect::<BTreeSet<_>>(), keys.iter().copied().collect(), "{pointer}");
+        let listed = schema.pointer(pointer).unwrap()["properties"]
+            .as_object()
+            .unwrap()
+            .keys()
+            .map(String::as_str);
+        assert_eq!(
+            listed.collect::<BTreeSet<_>>(),
+            keys.iter().copied().collect(),
+            "{pointer}"
+        );
         for key in keys {
-            assert!([format!("`{key}`"), format!("[{key}")].iter().any(|form| reference.contains(form)), "{key}");
+            assert!(
+                [format!("`{key}`"), format!("[{key}")]
+                    .iter()
+                    .any(|form| reference.contains(form)),
+                "{key}"
+            );
         }
     }
 }

@@ -12,7 +12,13 @@ pub enum Ending {
 }
 
 impl Ending {
-    const ALL: [Self; 5] = [Self::Segfault, Self::Aborted, Self::Killed, Self::DividedByZero, Self::Unreachable];
+    const ALL: [Self; 5] = [
+        Self::Segfault,
+        Self::Aborted,
+        Self::Killed,
+        Self::DividedByZero,
+        Self::Unreachable,
+    ];
 
     /// Clear of the codes of shells and of ssh.
     pub fn exit_code(self) -> u8 {
@@ -20,19 +26,23 @@ impl Ending {
     }
 
     pub fn of_exit_code(code: i32) -> Option<Self> {
-        Self::ALL.into_iter().find(|ending| i32::from(ending.exit_code()) == code)
+        Self::ALL
+            .into_iter()
+            .find(|ending| i32::from(ending.exit_code()) == code)
     }
 
     #[cfg(unix)]
     pub fn of(status: ExitStatus) -> Option<Self> {
-        Some(match std::os::unix::process::ExitStatusExt::signal(&status)? {
-            libc::SIGSEGV | libc::SIGBUS => Self::Segfault,
-            libc::SIGABRT => Self::Aborted,
-            libc::SIGKILL | libc::SIGTERM => Self::Killed,
-            libc::SIGFPE => Self::DividedByZero,
-            libc::SIGILL | libc::SIGTRAP => Self::Unreachable,
-            _ => return None,
-        })
+        Some(
+            match std::os::unix::process::ExitStatusExt::signal(&status)? {
+                libc::SIGSEGV | libc::SIGBUS => Self::Segfault,
+                libc::SIGABRT => Self::Aborted,
+                libc::SIGKILL | libc::SIGTERM => Self::Killed,
+                libc::SIGFPE => Self::DividedByZero,
+                libc::SIGILL | libc::SIGTRAP => Self::Unreachable,
+                _ => return None,
+            },
+        )
     }
 
     /// The codes are NTSTATUS values, but for the C runtime's 3.

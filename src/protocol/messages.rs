@@ -1,6 +1,7 @@
 use crate::data::{Bucket, Summary};
 use crate::model::{
-    DeviceInfo, Diagnostic, Error, Key, Place, PlatformInfo, Program, RawKernel, Region, Severity, TestOutcome,
+    DeviceInfo, Diagnostic, Error, Key, Place, PlatformInfo, Program, RawKernel, Region, Severity,
+    TestOutcome,
 };
 use crate::plan::{Plan, Resolved};
 use serde::{Deserialize, Serialize};
@@ -236,10 +237,16 @@ pub struct Progress {
 
 impl Progress {
     pub fn warnings(&self) -> impl Iterator<Item = Diagnostic> {
-        let warning = Diagnostic::new(Severity::Warning, "a loop ran out of rounds while `until` was still false");
-        self.unmet
-            .iter()
-            .map(move |place| warning.clone().at(place).help("raise `repeat`, if the result should have settled"))
+        let warning = Diagnostic::new(
+            Severity::Warning,
+            "a loop ran out of rounds while `until` was still false",
+        );
+        self.unmet.iter().map(move |place| {
+            warning
+                .clone()
+                .at(place)
+                .help("raise `repeat`, if the result should have settled")
+        })
     }
 }
 

@@ -35,7 +35,8 @@ pub fn read_greeting(input: &mut impl BufRead) -> io::Result<String> {
 
 /// Writes a length and a message. A reply carries its request's generation, so that a stale one can be dropped.
 pub fn send(out: &mut impl Write, generation: u64, message: &impl Serialize) -> io::Result<()> {
-    let mut frame = postcard::to_extend(&(generation, message), vec![0; 4]).map_err(io::Error::other)?;
+    let mut frame =
+        postcard::to_extend(&(generation, message), vec![0; 4]).map_err(io::Error::other)?;
     let len = u32::try_from(frame.len() - 4).map_err(io::Error::other)?;
     frame[..4].copy_from_slice(&len.to_le_bytes());
     out.write_all(&frame)?;
@@ -64,6 +65,8 @@ mod tests {
         let mut whole = &stream[..];
         assert_eq!(read_greeting(&mut whole).unwrap(), VERSION);
         assert!(receive::<Request>(&mut &whole[..whole.len() - 1]).is_err());
-        assert!(matches!(receive(&mut whole).unwrap(), (7, Request::Chunk(bytes)) if bytes == [1, 2, 3]));
+        assert!(
+            matches!(receive(&mut whole).unwrap(), (7, Request::Chunk(bytes)) if bytes == [1, 2, 3])
+        );
     }
 }

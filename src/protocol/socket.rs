@@ -6,8 +6,8 @@ pub use system::*;
 #[cfg(target_os = "linux")]
 mod system {
     use rustix::net::{
-        self, RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer, SendAncillaryMessage,
-        SendFlags,
+        self, RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
+        SendAncillaryMessage, SendFlags,
     };
     use std::fs::File;
     use std::io::{self, IoSlice, IoSliceMut};
@@ -26,7 +26,10 @@ mod system {
 
     /// Memory with no name, which is freed with the last process that holds it.
     pub fn anonymous_file(bytes: usize) -> io::Result<File> {
-        let file = File::from(rustix::fs::memfd_create("clpad-preview", rustix::fs::MemfdFlags::CLOEXEC)?);
+        let file = File::from(rustix::fs::memfd_create(
+            "clpad-preview",
+            rustix::fs::MemfdFlags::CLOEXEC,
+        )?);
         file.set_len(bytes as u64).map(|()| file)
     }
 
@@ -34,7 +37,13 @@ mod system {
         let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
         let (files, mut control) = ([file.as_fd()], SendAncillaryBuffer::new(&mut space));
         control.push(SendAncillaryMessage::ScmRights(&files));
-        Ok(net::sendmsg(socket, &[IoSlice::new(&[0])], &mut control, SendFlags::NOSIGNAL).map(drop)?)
+        Ok(net::sendmsg(
+            socket,
+            &[IoSlice::new(&[0])],
+            &mut control,
+            SendFlags::NOSIGNAL,
+        )
+        .map(drop)?)
     }
 
     pub fn receive_file(socket: &File) -> io::Result<File> {
@@ -47,9 +56,14 @@ mod system {
             RecvFlags::CMSG_CLOEXEC | RecvFlags::DONTWAIT,
         )?;
         let file = control.drain().find_map(|message| {
-            if let RecvAncillaryMessage::ScmRights(mut files) = message { files.next() } else { None }
+            if let RecvAncillaryMessage::ScmRights(mut files) = message {
+                files.next()
+            } else {
+                None
+            }
         });
-        file.map(File::from).ok_or_else(|| io::Error::other("no descriptor came"))
+        file.map(File::from)
+            .ok_or_else(|| io::Error::other("no descriptor came"))
     }
 }
 

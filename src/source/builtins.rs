@@ -22,7 +22,11 @@ const FAMILIES: &[(&str, &str, &str)] = &[
         "uint axis",
     ),
     ("uint", "get_work_dim", ""),
-    ("void", "barrier mem_fence read_mem_fence write_mem_fence", "cl_mem_fence_flags flags"),
+    (
+        "void",
+        "barrier mem_fence read_mem_fence write_mem_fence",
+        "cl_mem_fence_flags flags",
+    ),
     (
         "T",
         "abs acos acosh acospi asin asinh asinpi atan atanh atanpi cbrt ceil clz cos cosh cospi degrees erf erfc \
@@ -50,7 +54,11 @@ const FAMILIES: &[(&str, &str, &str)] = &[
     ("T", "shuffle", "T x, mask"),
     ("float", "dot distance fast_distance", "T p, T q"),
     ("float", "length fast_length", "T p"),
-    ("int", "any all isfinite isinf isnan isnormal signbit", "T x"),
+    (
+        "int",
+        "any all isfinite isinf isnan isnormal signbit",
+        "T x",
+    ),
     (
         "T",
         "atomic_add atomic_sub atomic_min atomic_max atomic_and atomic_or atomic_xor atomic_xchg",
@@ -58,33 +66,60 @@ const FAMILIES: &[(&str, &str, &str)] = &[
     ),
     ("T", "atomic_inc atomic_dec", "volatile T* at"),
     ("T", "atomic_cmpxchg", "volatile T* at, T expected, T value"),
-    ("T", "vload2 vload3 vload4 vload8 vload16 vload_half", "size_t offset, const scalar* from"),
-    ("void", "vstore2 vstore3 vstore4 vstore8 vstore16 vstore_half", "T value, size_t offset, scalar* to"),
+    (
+        "T",
+        "vload2 vload3 vload4 vload8 vload16 vload_half",
+        "size_t offset, const scalar* from",
+    ),
+    (
+        "void",
+        "vstore2 vstore3 vstore4 vstore8 vstore16 vstore_half",
+        "T value, size_t offset, scalar* to",
+    ),
     (
         "T",
         "convert_float convert_float2 convert_float4 convert_int convert_int2 convert_int4 convert_uint4 \
          convert_uchar4_sat as_float as_int as_uint",
         "x",
     ),
-    ("float4", "read_imagef", "image, sampler_t sampler, position"),
+    (
+        "float4",
+        "read_imagef",
+        "image, sampler_t sampler, position",
+    ),
     ("int4", "read_imagei", "image, sampler_t sampler, position"),
-    ("uint4", "read_imageui", "image, sampler_t sampler, position"),
+    (
+        "uint4",
+        "read_imageui",
+        "image, sampler_t sampler, position",
+    ),
     ("void", "write_imagef", "image, position, float4 colour"),
     ("void", "write_imagei", "image, position, int4 colour"),
     ("void", "write_imageui", "image, position, uint4 colour"),
-    ("int", "get_image_width get_image_height get_image_depth", "image"),
+    (
+        "int",
+        "get_image_width get_image_height get_image_depth",
+        "image",
+    ),
     ("int2", "get_image_dim", "image2d_t image"),
-    ("event_t", "async_work_group_copy", "T* to, const T* from, size_t count, event_t event"),
+    (
+        "event_t",
+        "async_work_group_copy",
+        "T* to, const T* from, size_t count, event_t event",
+    ),
     ("void", "wait_group_events", "int count, event_t* events"),
     ("int", "printf", "constant char* format, ..."),
 ];
 
 pub fn functions() -> impl Iterator<Item = &'static str> {
-    FAMILIES.iter().flat_map(|(_, names, _)| names.split_whitespace())
+    FAMILIES
+        .iter()
+        .flat_map(|(_, names, _)| names.split_whitespace())
 }
 
 pub fn signature(name: &str) -> Option<String> {
-    let (result, _, args) =
-        FAMILIES.iter().find(|(_, names, _)| names.split_whitespace().any(|known| known == name))?;
+    let (result, _, args) = FAMILIES
+        .iter()
+        .find(|(_, names, _)| names.split_whitespace().any(|known| known == name))?;
     Some(format!("{result} {name}({args})"))
 }

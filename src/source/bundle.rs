@@ -60,35 +60,65 @@ impl Bundle {
         };
         let mut roots = Vec::new();
         for source in sources {
-            let index = gatherer.visit(source).map_err(|error| error.at(&source.place))?;
+            let index = gatherer
+                .visit(source)
+                .map_err(|error| error.at(&source.place))?;
             let missing = || source.error(format!("there is no file {}", source.display()));
-            roots.push(index.ok_or_else(|| missing().help("paths are relative to the project file"))?);
+            roots.push(
+                index.ok_or_else(|| missing().help("paths are relative to the project file"))?,
+            );
         }
         let mut defines = defines.to_vec();
         gatherer.follow_computed(&mut defines)?;
-        let files = gatherer.files.iter().zip(gatherer.edits).map(|(file, edits)| rewrite(&file.text, edits)).collect();
-        let prelude = defines.iter().map(|(name, value)| format!("#define {name} {value}\n")).collect();
-        let program = Program { files, roots, prelude, epilogue: String::new(), options: options.into() };
-        Ok(Self { files: gatherer.files, program })
+        let files = gatherer
+            .files
+            .iter()
+            .zip(gatherer.edits)
+            .map(|(file, edits)| rewrite(&file.text, edits))
+            .collect();
+        let prelude = defines
+            .iter()
+            .map(|(name, value)| format!("#define {name} {value}\n"))
+            .collect();
+        let program = Program {
+            files,
+            roots,
+            prelude,
+            epilogue: String::new(),
+            options: options.into(),
+        };
+        Ok(Self {
+            files: gatherer.files,
+            program,
+        })
     }
 
     /// Where the text defines `name` whatever the command line says, which silently beats a parameter.
     pub fn redefinition(&self, name: &str) -> Option<Place> {
-        self.files.iter().filter(|file| file.text.contains(name)).find_map(|file| {
-            let mut guards = Vec::new();
-            let found = directives(&file.text).find(|directive| {
-                let mentions = directive.rest.iter().any(|token| token.text == name);
-                match directive.word {
-                    "if" | "ifdef" | "ifndef" => guards.push(mentions),
-                    "endif" => _ = guards.pop(),
-                    _ => {}
-                }
-                let defines =
-                    directive.word == "define" && directive.rest.first().is_some_and(|token| token.text == name);
-                defines && !guards.contains(&true)
-            })?;
-            Some(Lines::new(&file.path.to_string_lossy(), &file.text).place(found.rest[0].span()))
-        })
+        self.files
+            .iter()
+            .filter(|file| file.text.contains(name))
+            .find_map(|file| {
+                let mut guards = Vec::new();
+                let found = directives(&file.text).find(|directive| {
+                    let mentions = directive.rest.iter().any(|token| token.text == name);
+                    match directive.word {
+                        "if" | "ifdef" | "ifndef" => guards.push(mentions),
+                        "endif" => _ = guards.pop(),
+                        _ => {}
+                    }
+                    let defines = directive.word == "define"
+                        && directive
+                            .rest
+                            .first()
+                            .is_some_and(|token| token.text == name);
+                    defines && !guards.contains(&true)
+                })?;
+                Some(
+                    Lines::new(&file.path.to_string_lossy(), &file.text)
+                        .place(found.rest[0].span()),
+                )
+            })
     }
 }
 
@@ -116,7 +146,10 @@ impl Gatherer<'_> {
     fn read_once(&mut self, path: &Path) -> Result<Option<(PathBuf, Arc<str>)>> {
         if !self.asked.contains_key(path) {
             if self.asked.len() >= limits::SOURCE_LOOKUPS {
-                let message = format!("the includes name more than the limit of {} paths", limits::SOURCE_LOOKUPS);
+                let message = format!(
+                    "the includes name more than the limit of {} paths",
+                    limits::SOURCE_LOOKUPS
+                );
                 return Err(Error::input(message).help("include less, or search fewer folders"));
             }
             let found = (self.read)(path)?.map(|(path, text)| match self.known.get(&path) {
@@ -129,18 +162,28 @@ impl Gatherer<'_> {
     }
 
     fn visit(&mut self, path: &Path) -> Result<Option<usize>> {
-        let Some((path, text)) = self.read_once(path)? else { return Ok(None) };
+        let Some((path, text)) = self.read_once(path)? else {
+            return Ok(None);
+        };
         if let Some(&index) = self.known.get(&path) {
-            let cycle = self.open.iter().position(|(open, _)| *open == index).map(|start| &self.open[start..]);
+            let cycle = self
+                .open
+                .iter()
+                .position(|(open, _)| *open == index)
+                .map(|start| &self.open[start..]);
             if cycle.is_some_and(|cycle| cycle.iter().all(|(_, guarded)| !guarded)) {
-                return Err(Error::input(format!("{} includes itself without end", path.display()))
-                    .help("start the header with #pragma once"));
+                return Err(Error::input(format!(
+                    "{} includes itself without end",
+                    path.display()
+                ))
+                .help("start the header with #pragma once"));
             }
             return Ok(Some(index));
         }
         self.bytes += text.len();
-        let past =
-            |limit: String| Err(Error::input(format!("the sources pass the limit of {limit}")).help("include less"));
+        let past = |limit: String| {
+            Err(Error::input(format!("the sources pass the limit of {limit}")).help("include less"))
+        };
         if self.open.len() >= limits::INCLUDE_DEPTH {
             return past(format!("{} nested includes", limits::INCLUDE_DEPTH));
         } else if self.files.len() >= limits::SOURCE_FILES {
@@ -150,24 +193,33 @@ impl Gatherer<'_> {
         }
         let index = self.files.len();
         self.known.insert(path.clone(), index);
-        self.files.push(SourceFile { path: path.clone(), text: text.clone() });
+        self.files.push(SourceFile {
+            path: path.clone(),
+            text: text.clone(),
+        });
         self.edits.push(Vec::new());
         self.open.push((index, false));
         let mut found: HashMap<&str, Option<String>> = HashMap::new();
         for directive in directives(&text) {
-            let whole = directive.head.at..directive.rest.last().unwrap_or(&directive.head).span().end;
+            let whole =
+                directive.head.at..directive.rest.last().unwrap_or(&directive.head).span().end;
             match (directive.word, directive.rest.first()) {
-                ("if" | "ifdef" | "ifndef" | "pragma", _) => self.open.last_mut().expect("pushed above").1 = true,
+                ("if" | "ifdef" | "ifndef" | "pragma", _) => {
+                    self.open.last_mut().expect("pushed above").1 = true
+                }
                 // The compiler must report the file's real lines.
                 ("line", _) => self.edits[index].push((whole, String::new())),
-                ("include", Some(name)) if name.kind == Kind::Word => self.computed.push((name.text.into(), index)),
+                ("include", Some(name)) if name.kind == Kind::Word => {
+                    self.computed.push((name.text.into(), index))
+                }
                 ("include", Some(name)) => {
                     let place = || Lines::new(&path.to_string_lossy(), &text).place(name.span());
                     let flat = match found.entry(name.text) {
                         Entry::Occupied(known) => known.into_mut(),
-                        Entry::Vacant(new) => {
-                            new.insert(self.find(name.text, index).map_err(|error| error.at(&place()))?)
-                        }
+                        Entry::Vacant(new) => new.insert(
+                            self.find(name.text, index)
+                                .map_err(|error| error.at(&place()))?,
+                        ),
                     };
                     match flat {
                         Some(flat) => self.edits[index].push((name.span(), flat.clone())),
@@ -175,7 +227,8 @@ impl Gatherer<'_> {
                         None if name.text.starts_with('"') => {
                             let why = "is not found; add its folder to include in the project, or with -I";
                             let header = name.text.replace(['"', '\\', '\n'], "");
-                            self.edits[index].push((whole, format!("#error \"the header {header} {why}\"")));
+                            self.edits[index]
+                                .push((whole, format!("#error \"the header {header} {why}\"")));
                         }
                         None => {}
                     }
@@ -189,9 +242,14 @@ impl Gatherer<'_> {
 
     /// The quoted name that the header has in the bundle.
     fn find(&mut self, quoted: &str, includer: usize) -> Result<Option<String>> {
-        let Some(name) = header_name(quoted).map(|name| name.replace('\\', "/")) else { return Ok(None) };
+        let Some(name) = header_name(quoted).map(|name| name.replace('\\', "/")) else {
+            return Ok(None);
+        };
         let beside = self.files[includer].path.with_file_name("").join(&name);
-        for path in [beside].into_iter().chain(self.folders.iter().map(|folder| folder.join(&name))) {
+        for path in [beside]
+            .into_iter()
+            .chain(self.folders.iter().map(|folder| folder.join(&name)))
+        {
             if let Some(index) = self.visit(&path)? {
                 return Ok(Some(format!("\"{}\"", Program::file_name(index))));
             }

@@ -42,7 +42,13 @@ pub struct Lexer<'a> {
 }
 
 pub fn tokens(text: &str) -> Lexer<'_> {
-    Lexer { text, at: 0, starts_line: true, directive: None, in_comment: false }
+    Lexer {
+        text,
+        at: 0,
+        starts_line: true,
+        directive: None,
+        in_comment: false,
+    }
 }
 
 pub fn is_word_char(c: char) -> bool {
@@ -72,12 +78,18 @@ fn number_len(text: &str) -> usize {
         b'+' | b'-' => b"eEpP".contains(&bytes[at - 1]),
         byte => byte.is_ascii_alphanumeric() || byte == b'.',
     };
-    (1..bytes.len()).find(|&at| !continues(at)).unwrap_or(bytes.len())
+    (1..bytes.len())
+        .find(|&at| !continues(at))
+        .unwrap_or(bytes.len())
 }
 
 impl<'a> Lexer<'a> {
     fn emit(&mut self, kind: Kind, len: usize) -> Option<Token<'a>> {
-        let token = Token { kind, text: &self.text[self.at..self.at + len], at: self.at };
+        let token = Token {
+            kind,
+            text: &self.text[self.at..self.at + len],
+            at: self.at,
+        };
         self.at += len;
         self.starts_line = kind == Kind::End || (self.starts_line && kind == Kind::Comment);
         Some(token)
@@ -87,7 +99,10 @@ impl<'a> Lexer<'a> {
         let rest = &self.text[self.at..];
         let end = rest[opener..].find("*/");
         self.in_comment = end.is_none();
-        self.emit(Kind::Comment, end.map_or(rest.len(), |end| opener + end + 2))
+        self.emit(
+            Kind::Comment,
+            end.map_or(rest.len(), |end| opener + end + 2),
+        )
     }
 }
 
@@ -116,7 +131,9 @@ impl<'a> Iterator for Lexer<'a> {
                     return self.emit(Kind::Directive, rest.len() - word.len() + word_len(word));
                 }
                 '"' | '\'' => return self.emit(Kind::Quoted, quoted_len(rest, first)),
-                '<' if self.directive == Some("include") => return self.emit(Kind::Quoted, quoted_len(rest, '>')),
+                '<' if self.directive == Some("include") => {
+                    return self.emit(Kind::Quoted, quoted_len(rest, '>'));
+                }
                 '0'..='9' => return self.emit(Kind::Number, number_len(rest)),
                 '.' if rest[1..].starts_with(|c: char| c.is_ascii_digit()) => {
                     return self.emit(Kind::Number, number_len(rest));
@@ -146,8 +163,15 @@ pub fn items(text: &str) -> impl Iterator<Item = Item<'_>> {
     let mut tokens = tokens(text).filter(|token| token.kind != Kind::Comment);
     std::iter::from_fn(move || {
         let head = tokens.next()?;
-        let Some(word) = head.directive() else { return Some(Item::Code(head)) };
-        let mut directive = Directive { head, word, rest: Vec::new(), end: text.len() };
+        let Some(word) = head.directive() else {
+            return Some(Item::Code(head));
+        };
+        let mut directive = Directive {
+            head,
+            word,
+            rest: Vec::new(),
+            end: text.len(),
+        };
         for token in tokens.by_ref() {
             if token.kind == Kind::End {
                 directive.end = token.span().end;
@@ -160,5 +184,11 @@ pub fn items(text: &str) -> impl Iterator<Item = Item<'_>> {
 }
 
 pub fn directives(text: &str) -> impl Iterator<Item = Directive<'_>> {
-    items(text).filter_map(|item| if let Item::Directive(directive) = item { Some(directive) } else { None })
+    items(text).filter_map(|item| {
+        if let Item::Directive(directive) = item {
+            Some(directive)
+        } else {
+            None
+        }
+    })
 }

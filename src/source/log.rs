@@ -29,7 +29,11 @@ fn find_file(line: &str) -> Option<(usize, Range<usize>)> {
 
 /// Reads `:3:8`, `", line 3` or `(3)`: the line, the column in bytes, and what follows.
 fn position(text: &str) -> Option<(usize, Option<usize>, &str)> {
-    let (line, rest) = leading_number([":", "\", line ", "("].iter().find_map(|lead| text.strip_prefix(lead))?)?;
+    let (line, rest) = leading_number(
+        [":", "\", line ", "("]
+            .iter()
+            .find_map(|lead| text.strip_prefix(lead))?,
+    )?;
     Some(match rest.strip_prefix(':').and_then(leading_number) {
         Some((column, rest)) => (line, Some(column), rest),
         None => (line, None, rest.trim_start_matches(')')),
@@ -40,7 +44,13 @@ fn position(text: &str) -> Option<(usize, Option<usize>, &str)> {
 fn severity(text: &str) -> Option<(Severity, &str)> {
     SEVERITIES.iter().find_map(|(word, severity)| {
         let (head, rest) = text.split_at_checked(word.len())?;
-        Some((*severity, rest.trim_start().strip_prefix(':').filter(|_| head.eq_ignore_ascii_case(word))?.trim()))
+        Some((
+            *severity,
+            rest.trim_start()
+                .strip_prefix(':')
+                .filter(|_| head.eq_ignore_ascii_case(word))?
+                .trim(),
+        ))
     })
 }
 
@@ -51,12 +61,19 @@ impl Bundle {
         let name = file.path.to_string_lossy();
         let lines = Lines::new(&name, &file.text);
         // The compiler's copy has one more line break, where an error at the end of the file lands.
-        let whole = lines.range(line).or_else(|| lines.range(line.checked_sub(1)?))?;
+        let whole = lines
+            .range(line)
+            .or_else(|| lines.range(line.checked_sub(1)?))?;
         let text = &file.text[whole.clone()];
         let start =
-            text.floor_char_boundary(column.map_or(text.len() - text.trim_start().len(), |at| at.saturating_sub(1)));
+            text.floor_char_boundary(column.map_or(text.len() - text.trim_start().len(), |at| {
+                at.saturating_sub(1)
+            }));
         let len = match column {
-            Some(_) => text[start..].find(|c| !is_word_char(c)).unwrap_or(text.len() - start).max(1),
+            Some(_) => text[start..]
+                .find(|c| !is_word_char(c))
+                .unwrap_or(text.len() - start)
+                .max(1),
             None => text.len() - start,
         };
         Some(lines.place(whole.start + start..whole.start + start + len))
@@ -69,7 +86,8 @@ impl Bundle {
 }
 
 fn parse_line(line: &str, bundle: &Bundle) -> Option<Diagnostic> {
-    let located = find_file(line).and_then(|(index, name)| Some((index, position(&line[name.end..])?)));
+    let located =
+        find_file(line).and_then(|(index, name)| Some((index, position(&line[name.end..])?)));
     let Some((index, (number, column, rest))) = located else {
         // The stub's own lines, the linker and ptxas have no place in the user's files.
         let (severity, message) = line
@@ -80,20 +98,38 @@ fn parse_line(line: &str, bundle: &Bundle) -> Option<Diagnostic> {
         return (severity != Severity::Note && !line.starts_with([' ', '\t']))
             .then(|| Diagnostic::new(severity, message));
     };
-    let rest = rest.strip_prefix(" <Spelling=").and_then(|rest| rest.split_once('>')).map_or(rest, |(_, rest)| rest);
+    let rest = rest
+        .strip_prefix(" <Spelling=")
+        .and_then(|rest| rest.split_once('>'))
+        .map_or(rest, |(_, rest)| rest);
     let rest = rest.trim_start_matches([':', ' ']);
     let (severity, message) = severity(rest).or_else(|| Some((severity(line)?.0, rest)))?;
     let is_ours = message.starts_with("\"the header ");
-    let mut diagnostic = Diagnostic::new(severity, if is_ours { message.trim_matches('"') } else { message });
+    let mut diagnostic = Diagnostic::new(
+        severity,
+        if is_ours {
+            message.trim_matches('"')
+        } else {
+            message
+        },
+    );
     diagnostic.place = bundle.place(index, number, column.filter(|_| !is_ours));
     Some(diagnostic)
 }
 
 pub fn diagnostics(log: &str, bundle: &Bundle) -> Vec<Diagnostic> {
     let mut found: Vec<Diagnostic> = Vec::new();
-    for diagnostic in log.lines().filter_map(|line| parse_line(line, bundle)).take(MOST_DIAGNOSTICS) {
+    for diagnostic in log
+        .lines()
+        .filter_map(|line| parse_line(line, bundle))
+        .take(MOST_DIAGNOSTICS)
+    {
         // NVIDIA's compiler says this of every kernel, about its own option.
-        if !found.contains(&diagnostic) && !diagnostic.message.contains("so overriding noinline attribute") {
+        if !found.contains(&diagnostic)
+            && !diagnostic
+                .message
+                .contains("so overriding noinline attribute")
+        {
             found.push(diagnostic);
         }
     }
@@ -105,8 +141,16 @@ pub fn readable_log(log: &str, folder: &str, bundle: &Bundle) -> String {
     let (mut out, mut rest) = (String::new(), log.trim());
     while let Some((index, name)) = find_file(rest) {
         let before = &rest[..name.start];
-        out += before.trim_end_matches(['/', '\\']).strip_suffix(folder).unwrap_or(before);
-        out += &bundle.files.get(index).map_or(rest[name.clone()].into(), |file| file.path.to_string_lossy());
+        out += before
+            .trim_end_matches(['/', '\\'])
+            .strip_suffix(folder)
+            .unwrap_or(before);
+        out += &bundle
+            .files
+            .get(index)
+            .map_or(rest[name.clone()].into(), |file| {
+                file.path.to_string_lossy()
+            });
         rest = &rest[name.end..];
     }
     out + rest

@@ -58,7 +58,8 @@ pub struct Outline {
 fn skip_group(code: &[Code], open: usize) -> usize {
     let mut depth = 0;
     for (at, token) in code.iter().enumerate().skip(open) {
-        depth += i32::from(matches!(token.text, "(" | "[" | "{")) - i32::from(matches!(token.text, ")" | "]" | "}"));
+        depth += i32::from(matches!(token.text, "(" | "[" | "{"))
+            - i32::from(matches!(token.text, ")" | "]" | "}"));
         if depth <= 0 {
             return at + 1;
         }
@@ -74,8 +75,12 @@ fn outer(code: &[Code]) -> impl Iterator<Item = usize> {
 
 fn split<'a, 'b>(code: &'a [Code<'b>], separator: &str) -> Vec<&'a [Code<'b>]> {
     let mut start = 0;
-    let ends = outer(code).filter(|&at| code[at].text == separator).chain([code.len()]);
-    ends.map(|end| &code[std::mem::replace(&mut start, end + 1)..end]).filter(|part| !part.is_empty()).collect()
+    let ends = outer(code)
+        .filter(|&at| code[at].text == separator)
+        .chain([code.len()]);
+    ends.map(|end| &code[std::mem::replace(&mut start, end + 1)..end])
+        .filter(|part| !part.is_empty())
+        .collect()
 }
 
 /// What the group from `open` to `close` holds.
@@ -97,7 +102,10 @@ impl Outline {
             branches: Vec::new(),
             key: Key::of(&()),
         };
-        let mut reader = Reader { macros: HashSet::new(), outline };
+        let mut reader = Reader {
+            macros: HashSet::new(),
+            outline,
+        };
         let (mut hashed, mut count, mut files) = (Vec::new(), 0, Vec::new());
         for text in &bundle.program.files {
             let (mut code, mut open, mut starts) = (Vec::new(), Vec::new(), Vec::new());
@@ -125,17 +133,29 @@ impl Outline {
                     open.pop();
                 }
                 match (directive.word, &directive.rest[..]) {
-                    ("if" | "ifdef" | "ifndef" | "else" | "elif", _) => enter(&mut open, directive.end),
+                    ("if" | "ifdef" | "ifndef" | "else" | "elif", _) => {
+                        enter(&mut open, directive.end)
+                    }
                     ("define", [name, value @ ..]) => {
-                        if value.is_empty() || value.iter().any(|token| token.text == "__attribute__") {
+                        if value.is_empty()
+                            || value.iter().any(|token| token.text == "__attribute__")
+                        {
                             reader.macros.insert(name.text);
                         }
-                        reader.outline.aliases.extend(value.last().map(|last| (name.text.into(), last.text.into())));
+                        reader.outline.aliases.extend(
+                            value
+                                .last()
+                                .map(|last| (name.text.into(), last.text.into())),
+                        );
                     }
                     _ => {}
                 }
                 // Where a directive stands among the declarations matters.
-                code.push(Code { text: "", is_word: false, branch: None });
+                code.push(Code {
+                    text: "",
+                    is_word: false,
+                    branch: None,
+                });
             }
             reader.outline.branches.push(starts);
             files.push(code);
@@ -143,7 +163,10 @@ impl Outline {
         for code in &files {
             reader.top_level(code, &mut hashed);
         }
-        Self { key: Key::of(&(hashed, &bundle.program.prelude, &bundle.program.options)), ..reader.outline }
+        Self {
+            key: Key::of(&(hashed, &bundle.program.prelude, &bundle.program.options)),
+            ..reader.outline
+        }
     }
 }
 
@@ -152,13 +175,18 @@ impl Reader<'_> {
         let mut start = 0;
         let mut is_record = false;
         for at in outer(code) {
-            let clean =
-                |part: &[Code<'c>]| part.iter().copied().filter(|token| !token.text.is_empty()).collect::<Vec<_>>();
+            let clean = |part: &[Code<'c>]| {
+                part.iter()
+                    .copied()
+                    .filter(|token| !token.text.is_empty())
+                    .collect::<Vec<_>>()
+            };
             match code[at].text {
                 "struct" | "union" | "enum" | "=" => is_record = true,
                 // `struct S f(…) {` is a function after all.
                 "(" if at > start + 2 && is_record && code[at - 2].text != "struct" => {
-                    is_record = code[at - 1].text == "__attribute__" || self.macros.contains(code[at - 1].text);
+                    is_record = code[at - 1].text == "__attribute__"
+                        || self.macros.contains(code[at - 1].text);
                 }
                 "{" if !is_record => {
                     let end = skip_group(code, at);
@@ -182,14 +210,24 @@ impl Reader<'_> {
         let name = outer(code)
             .filter(|&at| code[at].is_word && !is_call(at) && !self.macros.contains(code[at].text))
             .last()?;
-        Some((name, outer(code).filter(|&at| at > name && code[at].text == "[").count()))
+        Some((
+            name,
+            outer(code)
+                .filter(|&at| at > name && code[at].text == "[")
+                .count(),
+        ))
     }
 
     fn declaration(&mut self, code: &[Code]) {
-        let is_typedef = code.iter().take_while(|token| token.text != "{").any(|token| token.text == "typedef");
+        let is_typedef = code
+            .iter()
+            .take_while(|token| token.text != "{")
+            .any(|token| token.text == "typedef");
         let Some(open) = outer(code).find(|&at| code[at].text == "{") else {
             if let (true, Some((name @ 1.., _))) = (is_typedef, self.declared(code)) {
-                self.outline.aliases.insert(code[name].text.into(), code[name - 1].text.into());
+                self.outline
+                    .aliases
+                    .insert(code[name].text.into(), code[name - 1].text.into());
             }
             return;
         };
@@ -204,18 +242,35 @@ impl Reader<'_> {
     }
 
     /// Notes the struct or union whose body opens at `open`. `known_as` is its name and spelling, if not its tag.
-    fn record(&mut self, code: &[Code], open: usize, known_as: Option<(String, String)>, depth: usize) {
-        let Some(keyword) = code[..open].iter().position(|token| matches!(token.text, "struct" | "union")) else {
+    fn record(
+        &mut self,
+        code: &[Code],
+        open: usize,
+        known_as: Option<(String, String)>,
+        depth: usize,
+    ) {
+        let Some(keyword) = code[..open]
+            .iter()
+            .position(|token| matches!(token.text, "struct" | "union"))
+        else {
             return;
         };
         let head = &code[keyword + 1..open];
-        let tagged = self.declared(head).map(|(at, _)| format!("{} {}", code[keyword].text, head[at].text));
-        let Some((name, spelling)) = known_as.or(tagged.map(|tag| (tag.clone(), tag))) else { return };
+        let tagged = self
+            .declared(head)
+            .map(|(at, _)| format!("{} {}", code[keyword].text, head[at].text));
+        let Some((name, spelling)) = known_as.or(tagged.map(|tag| (tag.clone(), tag))) else {
+            return;
+        };
         if code[..open].iter().any(|token| token.text == "=") {
             return;
         }
         let body = inside(code, open, skip_group(code, open));
-        let members = if code[keyword].text == "struct" { self.members(body, &spelling, depth) } else { None };
+        let members = if code[keyword].text == "struct" {
+            self.members(body, &spelling, depth)
+        } else {
+            None
+        };
         self.outline.records.push(Record {
             name,
             spelling,
@@ -235,18 +290,34 @@ impl Reader<'_> {
             let first = members.len();
             for part in split(&line[close..], ",") {
                 // A lone word is a macro that stands for fields.
-                let (at, axes) = self.declared(part).filter(|(at, _)| *at > 0 || close > 0 || members.len() > first)?;
-                members.push(Member { name: part[at].text.into(), axes, branch: part[at].branch });
+                let (at, axes) = self
+                    .declared(part)
+                    .filter(|(at, _)| *at > 0 || close > 0 || members.len() > first)?;
+                members.push(Member {
+                    name: part[at].text.into(),
+                    axes,
+                    branch: part[at].branch,
+                });
             }
             match (open, members.get(first)) {
                 (Some(open), Some(Member { name, axes, .. })) => {
-                    let spelling = format!("__typeof__((({parent}*)0)->{name}{})", "[0]".repeat(*axes));
-                    self.record(line, open, Some((format!("{} {name}", line[0].text), spelling)), depth + 1);
+                    let spelling =
+                        format!("__typeof__((({parent}*)0)->{name}{})", "[0]".repeat(*axes));
+                    self.record(
+                        line,
+                        open,
+                        Some((format!("{} {name}", line[0].text), spelling)),
+                        depth + 1,
+                    );
                 }
                 // An unnamed struct lends its fields, and an unnamed union its first.
                 (Some(open), None) => {
                     let inner = self.members(inside(line, open, close), parent, depth + 1)?;
-                    members.extend(inner.into_iter().take(if line[0].text == "union" { 1 } else { usize::MAX }));
+                    members.extend(inner.into_iter().take(if line[0].text == "union" {
+                        1
+                    } else {
+                        usize::MAX
+                    }));
                 }
                 (None, _) => {}
             }
@@ -255,25 +326,46 @@ impl Reader<'_> {
     }
 
     fn function(&mut self, head: &[Code], body: &[Code]) {
-        let is_list = |&at: &usize| at > 0 && head[at].text == "(" && head[at - 1].text != "__attribute__";
-        let Some(open) = outer(head).filter(is_list).last() else { return };
+        let is_list =
+            |&at: &usize| at > 0 && head[at].text == "(" && head[at - 1].text != "__attribute__";
+        let Some(open) = outer(head).filter(is_list).last() else {
+            return;
+        };
         let args = split(inside(head, open, skip_group(head, open)), ",")
             .into_iter()
             .filter_map(|arg| self.argument(arg))
             .collect();
         let accessor = |call: &[Code]| {
-            let ending =
-                call[0].text.strip_prefix("read_image").or_else(|| call[0].text.strip_prefix("write_image"))?;
+            let ending = call[0]
+                .text
+                .strip_prefix("read_image")
+                .or_else(|| call[0].text.strip_prefix("write_image"))?;
             matches!(ending, "f" | "i" | "ui").then(|| (call[2].text.into(), ending.into()))
         };
         let accessors = body.windows(3).filter_map(accessor).collect();
-        let ids = body.windows(3).filter(|call| matches!(call[0].text, "get_global_id" | "get_group_id"));
-        let axes = ids.map(|call| call[2].text.parse::<u8>().map_or(3, |axis| usize::from(axis) + 1)).max();
-        self.outline.kernels.push(KernelText { name: head[open - 1].text.into(), args, accessors, axes });
+        let ids = body
+            .windows(3)
+            .filter(|call| matches!(call[0].text, "get_global_id" | "get_group_id"));
+        let axes = ids
+            .map(|call| {
+                call[2]
+                    .text
+                    .parse::<u8>()
+                    .map_or(3, |axis| usize::from(axis) + 1)
+            })
+            .max();
+        self.outline.kernels.push(KernelText {
+            name: head[open - 1].text.into(),
+            args,
+            accessors,
+            axes,
+        });
     }
 
     fn argument(&self, code: &[Code]) -> Option<RawArg> {
-        let (name @ 1.., axes) = self.declared(code)? else { return None };
+        let (name @ 1.., axes) = self.declared(code)? else {
+            return None;
+        };
         let mut arg = RawArg {
             name: code[name].text.into(),
             type_name: String::new(),

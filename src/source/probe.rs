@@ -4,7 +4,8 @@ use super::bundle::rewrite;
 use super::outline::{Branch, Outline, Record};
 use super::registers;
 use crate::model::{
-    Arg, ArgKind, Elem, Field, Program, RawArg, RawKernel, Scalar, Signature, Space, StructType, limits,
+    Arg, ArgKind, Elem, Field, Program, RawArg, RawKernel, Scalar, Signature, Space, StructType,
+    limits,
 };
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
@@ -26,14 +27,18 @@ pub struct Probe<'a> {
 }
 
 fn guarded(branch: Branch, code: &str, otherwise: &str) -> String {
-    branch.map_or(code.into(), |branch| format!("#ifdef CLPAD_BRANCH_{branch}\n{code}#else\n{otherwise}#endif\n"))
+    branch.map_or(code.into(), |branch| {
+        format!("#ifdef CLPAD_BRANCH_{branch}\n{code}#else\n{otherwise}#endif\n")
+    })
 }
 
 /// Defines `CLPAD_CODE(T)`: 1 and up for a built-in type, [`FIRST_RECORD_CODE`] and up for a record, else 0.
 fn type_code_macro(records: &[Record]) -> String {
     let test = |spelling: &str, code: usize| format!("CLPAD_IS(T, {spelling}) ? {code} : ");
-    let (mut text, mut chain) =
-        (String::from("#define CLPAD_IS __builtin_types_compatible_p\n"), test("signed char", 1));
+    let (mut text, mut chain) = (
+        String::from("#define CLPAD_IS __builtin_types_compatible_p\n"),
+        test("signed char", 1),
+    );
     let (mut doubles, mut halves) = (String::new(), String::new());
     for (elem, code) in Elem::builtins().zip(1..) {
         let group = match elem {
@@ -44,13 +49,23 @@ fn type_code_macro(records: &[Record]) -> String {
         *group += &test(&elem.to_string(), code);
     }
     for (bits, tests) in [(64, doubles), (16, halves)] {
-        let _ = write!(text, "#ifdef cl_khr_fp{bits}\n#pragma OPENCL EXTENSION cl_khr_fp{bits} : enable\n");
-        let _ = write!(text, "#define CLPAD_FP{bits}(T) {tests}\n#else\n#define CLPAD_FP{bits}(T)\n#endif\n");
+        let _ = write!(
+            text,
+            "#ifdef cl_khr_fp{bits}\n#pragma OPENCL EXTENSION cl_khr_fp{bits} : enable\n"
+        );
+        let _ = write!(
+            text,
+            "#define CLPAD_FP{bits}(T) {tests}\n#else\n#define CLPAD_FP{bits}(T)\n#endif\n"
+        );
         let _ = write!(chain, "CLPAD_FP{bits}(T) ");
     }
     for (record, code) in records.iter().zip(FIRST_RECORD_CODE..) {
         let name = format!("#define CLPAD_RECORD_{code}(T)");
-        text += &guarded(record.branch, &format!("{name} {}\n", test(&record.spelling, code)), &format!("{name}\n"));
+        text += &guarded(
+            record.branch,
+            &format!("{name} {}\n", test(&record.spelling, code)),
+            &format!("{name}\n"),
+        );
         let _ = write!(chain, "CLPAD_RECORD_{code}(T) ");
     }
     text + &format!("#define CLPAD_CODE(T) ({chain}0)\n")
@@ -60,8 +75,17 @@ impl<'a> Probe<'a> {
     pub const KERNEL: &'static str = "clpad_probe";
 
     /// A probe for `names`. Without `records`, every struct resolves to its bytes.
-    pub fn new(program: &Program, outline: &'a Outline, names: &'a [String], with_records: bool) -> Self {
-        let records = if with_records { &outline.records[..] } else { &[] };
+    pub fn new(
+        program: &Program,
+        outline: &'a Outline,
+        names: &'a [String],
+        with_records: bool,
+    ) -> Self {
+        let records = if with_records {
+            &outline.records[..]
+        } else {
+            &[]
+        };
         let mut count = 0;
         let answer = |count: &mut usize, value: String| {
             *count += 1;
@@ -72,14 +96,31 @@ impl<'a> Probe<'a> {
             body += &answer(&mut count, format!("sizeof({name})"));
             body += &answer(&mut count, format!("CLPAD_CODE(__typeof__({name}))"));
         }
-        for Record { spelling, branch, members, .. } in records {
+        for Record {
+            spelling,
+            branch,
+            members,
+            ..
+        } in records
+        {
             starts.push(count);
             let mut code = answer(&mut count, format!("sizeof({spelling})"));
             for member in members {
-                let part = |axes: usize| format!("(({spelling}*)0)->{}{}", member.name, "[0]".repeat(axes));
-                let mut lines = answer(&mut count, format!("__builtin_offsetof({spelling}, {})", member.name));
-                lines += &answer(&mut count, format!("CLPAD_CODE(__typeof__({}))", part(member.axes)));
-                lines.extend((0..=member.axes).map(|axes| answer(&mut count, format!("sizeof({})", part(axes)))));
+                let part = |axes: usize| {
+                    format!("(({spelling}*)0)->{}{}", member.name, "[0]".repeat(axes))
+                };
+                let mut lines = answer(
+                    &mut count,
+                    format!("__builtin_offsetof({spelling}, {})", member.name),
+                );
+                lines += &answer(
+                    &mut count,
+                    format!("CLPAD_CODE(__typeof__({}))", part(member.axes)),
+                );
+                lines.extend(
+                    (0..=member.axes)
+                        .map(|axes| answer(&mut count, format!("sizeof({})", part(axes)))),
+                );
                 code += &guarded(member.branch, &lines, "");
             }
             body += &guarded(*branch, &code, "");
@@ -87,7 +128,10 @@ impl<'a> Probe<'a> {
         let mark = |(text, starts): (&Arc<str>, &Vec<(usize, usize)>)| {
             rewrite(
                 text,
-                starts.iter().map(|&(at, branch)| (at..at, format!("#define CLPAD_BRANCH_{branch}\n"))).collect(),
+                starts
+                    .iter()
+                    .map(|&(at, branch)| (at..at, format!("#define CLPAD_BRANCH_{branch}\n")))
+                    .collect(),
             )
         };
         let epilogue = format!(
@@ -95,18 +139,42 @@ impl<'a> Probe<'a> {
             type_code_macro(records),
             Self::KERNEL
         );
-        let files = program.files.iter().zip(&outline.branches).map(mark).collect();
+        let files = program
+            .files
+            .iter()
+            .zip(&outline.branches)
+            .map(mark)
+            .collect();
         let options = program.options.replace("-Werror", "");
-        Self { program: Program { files, epilogue, options, ..program.clone() }, count, records, starts, names }
+        Self {
+            program: Program {
+                files,
+                epilogue,
+                options,
+                ..program.clone()
+            },
+            count,
+            records,
+            starts,
+            names,
+        }
     }
 
     pub fn read(&self, answers: &[u32]) -> Types {
         let answers: Vec<usize> = answers.iter().map(|&answer| answer as usize).collect();
         let mut done = vec![None; self.records.len()];
         let resolve = |(name, pair): (&String, &[usize])| {
-            (name.clone(), self.elem(name, pair[0], pair[1], &answers, &mut done, 0))
+            (
+                name.clone(),
+                self.elem(name, pair[0], pair[1], &answers, &mut done, 0),
+            )
         };
-        self.names.iter().zip(answers.chunks_exact(2)).filter(|(_, pair)| pair[0] > 0).map(resolve).collect()
+        self.names
+            .iter()
+            .zip(answers.chunks_exact(2))
+            .filter(|(_, pair)| pair[0] > 0)
+            .map(resolve)
+            .collect()
     }
 
     fn elem(
@@ -125,14 +193,27 @@ impl<'a> Probe<'a> {
                 }
                 done[index].clone()
             }
-            _ => code.checked_sub(1).and_then(|index| Elem::builtins().nth(index)),
+            _ => code
+                .checked_sub(1)
+                .and_then(|index| Elem::builtins().nth(index)),
         };
-        found.filter(|elem| elem.size() == size).unwrap_or_else(|| Elem::opaque(name, size))
+        found
+            .filter(|elem| elem.size() == size)
+            .unwrap_or_else(|| Elem::opaque(name, size))
     }
 
-    fn record(&self, index: usize, answers: &[usize], done: &mut [Option<Elem>], depth: usize) -> Elem {
+    fn record(
+        &self,
+        index: usize,
+        answers: &[usize],
+        done: &mut [Option<Elem>],
+        depth: usize,
+    ) -> Elem {
         let Record { name, members, .. } = &self.records[index];
-        let (size, mut rest) = (answers[self.starts[index]], &answers[self.starts[index] + 1..]);
+        let (size, mut rest) = (
+            answers[self.starts[index]],
+            &answers[self.starts[index] + 1..],
+        );
         let (mut fields, mut end) = (Vec::new(), 0);
         for member in members {
             let (offset, code, sizes) = (rest[0], rest[1], &rest[2..member.axes + 3]);
@@ -141,20 +222,32 @@ impl<'a> Probe<'a> {
             if !sizes.contains(&0) && offset >= end && offset + sizes[0] <= size {
                 let elem = self.elem("bytes", sizes[member.axes], code, answers, done, depth + 1);
                 let dims = sizes.windows(2).map(|pair| pair[0] / pair[1]).collect();
-                fields.push(Field { name: member.name.clone(), offset, elem, dims });
+                fields.push(Field {
+                    name: member.name.clone(),
+                    offset,
+                    elem,
+                    dims,
+                });
                 end = offset + sizes[0];
             }
         }
         match fields.is_empty() {
             true => Elem::opaque(name, size),
-            false => Elem::Struct(Arc::new(StructType { name: name.clone(), size, fields })),
+            false => Elem::Struct(Arc::new(StructType {
+                name: name.clone(),
+                size,
+                fields,
+            })),
         }
     }
 }
 
 /// The driver's description of each argument, else the text's.
 fn raw_args(kernel: &RawKernel, outline: &Outline) -> Vec<RawArg> {
-    let text = outline.kernels.iter().find(|text| text.name == kernel.name && text.args.len() == kernel.args.len());
+    let text = outline
+        .kernels
+        .iter()
+        .find(|text| text.name == kernel.name && text.args.len() == kernel.args.len());
     let unknown = |at| RawArg {
         name: format!("arg{at}"),
         type_name: "?".into(),
@@ -163,14 +256,20 @@ fn raw_args(kernel: &RawKernel, outline: &Outline) -> Vec<RawArg> {
         access: None,
     };
     let describe = |(at, arg): (usize, &Option<RawArg>)| {
-        arg.clone().or_else(|| Some(text?.args[at].clone())).unwrap_or_else(|| unknown(at))
+        arg.clone()
+            .or_else(|| Some(text?.args[at].clone()))
+            .unwrap_or_else(|| unknown(at))
     };
     kernel.args.iter().enumerate().map(describe).collect()
 }
 
 /// The type behind the pointer, if any.
 fn base_name(arg: &RawArg) -> &str {
-    arg.type_name.trim().strip_suffix('*').unwrap_or(&arg.type_name).trim()
+    arg.type_name
+        .trim()
+        .strip_suffix('*')
+        .unwrap_or(&arg.type_name)
+        .trim()
 }
 
 /// The kind of an argument that holds no data: an image, a sampler, or something that cannot be bound.
@@ -187,7 +286,10 @@ fn handle_kind(arg: &RawArg, outline: &Outline) -> Option<ArgKind> {
             accessors: Vec::new(),
         }),
         "queue_t" | "pipe" | "?" => Some(ArgKind::Unsupported(name.into())),
-        _ if ["image1d_", "image2d_"].iter().any(|lead| name.starts_with(lead)) => {
+        _ if ["image1d_", "image2d_"]
+            .iter()
+            .any(|lead| name.starts_with(lead)) =>
+        {
             Some(ArgKind::Unsupported(name.into()))
         }
         _ => None,
@@ -197,26 +299,52 @@ fn handle_kind(arg: &RawArg, outline: &Outline) -> Option<ArgKind> {
 /// The type names that only a probe can resolve.
 pub fn unresolved_types(kernels: &[RawKernel], outline: &Outline) -> Vec<String> {
     let args = kernels.iter().flat_map(|kernel| raw_args(kernel, outline));
-    let names = args.filter(|arg| handle_kind(arg, outline).is_none()).map(|arg| base_name(&arg).to_owned());
-    names.filter(|name| name != "void" && Elem::parse(name).is_none()).collect::<BTreeSet<_>>().into_iter().collect()
+    let names = args
+        .filter(|arg| handle_kind(arg, outline).is_none())
+        .map(|arg| base_name(&arg).to_owned());
+    names
+        .filter(|name| name != "void" && Elem::parse(name).is_none())
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect()
 }
 
 pub fn signature(kernel: &RawKernel, outline: &Outline, types: &Types, log: &str) -> Signature {
     let text = outline.kernels.iter().find(|text| text.name == kernel.name);
     let resolve = |raw: RawArg| {
         let base = base_name(&raw);
-        let elem = Elem::parse(base).or_else(|| types.get(base).cloned()).filter(Elem::is_listable);
-        let declared = elem.as_ref().filter(|elem| elem.to_string() != base).map(|_| raw.type_name.clone());
+        let elem = Elem::parse(base)
+            .or_else(|| types.get(base).cloned())
+            .filter(Elem::is_listable);
+        let declared = elem
+            .as_ref()
+            .filter(|elem| elem.to_string() != base)
+            .map(|_| raw.type_name.clone());
         let mut kind = handle_kind(&raw, outline).unwrap_or_else(|| match (raw.space, elem) {
             (Space::Private, Some(elem)) => ArgKind::Value(elem),
             (Space::Private, None) => ArgKind::Unsupported(raw.type_name.clone()),
-            (space, elem) => ArgKind::Pointer { space, elem, writable: space == Space::Global && !raw.is_const },
+            (space, elem) => ArgKind::Pointer {
+                space,
+                elem,
+                writable: space == Space::Global && !raw.is_const,
+            },
         });
         if let ArgKind::Image { accessors, .. } = &mut kind {
-            let calls = text.iter().flat_map(|text| &text.accessors).filter(|(image, _)| *image == raw.name);
-            accessors.extend(calls.map(|(_, ending)| ending.clone()).collect::<BTreeSet<_>>());
+            let calls = text
+                .iter()
+                .flat_map(|text| &text.accessors)
+                .filter(|(image, _)| *image == raw.name);
+            accessors.extend(
+                calls
+                    .map(|(_, ending)| ending.clone())
+                    .collect::<BTreeSet<_>>(),
+            );
         }
-        Arg { name: raw.name, kind, declared }
+        Arg {
+            name: raw.name,
+            kind,
+            declared,
+        }
     };
     Signature {
         name: kernel.name.clone(),

@@ -6,8 +6,18 @@ use crate::model::{POCL_PREFIX, RawKernel, Signature};
 /// Gives kernels and arguments the names that the source has.
 pub fn restore_names(kernels: &mut [RawKernel], bundle: &Bundle) {
     for RawKernel { name, args, .. } in kernels {
-        for name in args.iter_mut().flatten().map(|arg| &mut arg.name).chain([name]) {
-            if name.starts_with(POCL_PREFIX) && !bundle.files.iter().any(|file| file.text.contains(name.as_str())) {
+        for name in args
+            .iter_mut()
+            .flatten()
+            .map(|arg| &mut arg.name)
+            .chain([name])
+        {
+            if name.starts_with(POCL_PREFIX)
+                && !bundle
+                    .files
+                    .iter()
+                    .any(|file| file.text.contains(name.as_str()))
+            {
                 name.drain(..POCL_PREFIX.len());
             }
         }
@@ -16,12 +26,20 @@ pub fn restore_names(kernels: &mut [RawKernel], bundle: &Bundle) {
 
 /// The signatures with PoCL's name wherever `texts` use that, so that such a project still runs.
 pub fn named_as_in(texts: &[&str], kernels: &[Signature]) -> Vec<Signature> {
-    let (mut kernels, texts): (_, Vec<_>) =
-        (kernels.to_vec(), texts.iter().filter(|text| text.contains(POCL_PREFIX)).collect());
+    let (mut kernels, texts): (_, Vec<_>) = (
+        kernels.to_vec(),
+        texts
+            .iter()
+            .filter(|text| text.contains(POCL_PREFIX))
+            .collect(),
+    );
     for Signature { name, args, .. } in &mut kernels {
         for name in args.iter_mut().map(|arg| &mut arg.name).chain([name]) {
             let theirs = format!("{POCL_PREFIX}{name}");
-            if texts.iter().any(|text| text.split(|c| !super::lex::is_word_char(c)).any(|word| word == theirs)) {
+            if texts.iter().any(|text| {
+                text.split(|c| !super::lex::is_word_char(c))
+                    .any(|word| word == theirs)
+            }) {
                 *name = theirs;
             }
         }

@@ -5,9 +5,15 @@ use proptest::prelude::*;
 use std::path::Path;
 
 fn bundle(files: &[(&str, &str)]) -> Result<Bundle> {
-    let root = Spanned { value: files[0].0.into(), place: Place::default() };
+    let root = Spanned {
+        value: files[0].0.into(),
+        place: Place::default(),
+    };
     Bundle::gather(&[root], &["lib".into()], &[], "", &mut |path| {
-        Ok(files.iter().find(|(name, _)| Path::new(name) == path).map(|(name, text)| (name.into(), (*text).into())))
+        Ok(files
+            .iter()
+            .find(|(name, _)| Path::new(name) == path)
+            .map(|(name, text)| (name.into(), (*text).into())))
     })
 }
 
@@ -16,13 +22,22 @@ fn every_log_shape_maps_to_the_users_file() {
     let bundle = bundle(&[("a.cl", "#include <b.h>"), ("lib/b.h", "\n\n/*é*/ oops;")]).unwrap();
     for (log, column) in [
         ("error: /c d/clpad_file_1.cl:3:8: no good", 7),
-        ("error: /c/clpad_file_1.cl:3:8 <Spelling=/c/clpad_file_0.cl:1:1>: no good", 7),
-        ("In file included from 1:1:\n/c/clpad_file_1.cl:3:8: error: no good\n  oops: error: x\n1 error generated.", 7),
+        (
+            "error: /c/clpad_file_1.cl:3:8 <Spelling=/c/clpad_file_0.cl:1:1>: no good",
+            7,
+        ),
+        (
+            "In file included from 1:1:\n/c/clpad_file_1.cl:3:8: error: no good\n  oops: error: x\n1 error generated.",
+            7,
+        ),
         (
             "In file included from <kernel>:1:\nIn file included from /c/clpad_file_0.cl:1:\n/c/clpad_file_1.cl:3:8: fatal error: no good",
             7,
         ),
-        ("In file included from <program source>:1:\n/c/clpad_file_1.cl:3:8: error: no good", 7),
+        (
+            "In file included from <program source>:1:\n/c/clpad_file_1.cl:3:8: error: no good",
+            7,
+        ),
         ("C:\\Temp\\clpad_file_1.cl:3:8: error: no good", 7),
         ("\"C:\\Temp\\clpad_file_1.cl\", line 3: error: no good", 1),
     ] {
@@ -34,19 +49,38 @@ fn every_log_shape_maps_to_the_users_file() {
             (Severity::Error, "no good", format!("lib/b.h:3:{column}"))
         );
     }
-    for log in ["ptxas error   : no good", "<kernel>:3:8: error: no good", "program_source:3:8: error: no good"] {
-        assert_eq!(diagnostics(log, &bundle), [crate::model::Diagnostic::new(Severity::Error, "no good")]);
+    for log in [
+        "ptxas error   : no good",
+        "<kernel>:3:8: error: no good",
+        "program_source:3:8: error: no good",
+    ] {
+        assert_eq!(
+            diagnostics(log, &bundle),
+            [crate::model::Diagnostic::new(Severity::Error, "no good")]
+        );
     }
-    assert_eq!(readable_log("/c d/clpad_file_1.cl:3:8: x", "/c d", &bundle), "lib/b.h:3:8: x");
     assert_eq!(
-        registers("ptxas info : Compiling entry function 'k' for 'sm_90'\nptxas info : Used 24 registers", "k"),
+        readable_log("/c d/clpad_file_1.cl:3:8: x", "/c d", &bundle),
+        "lib/b.h:3:8: x"
+    );
+    assert_eq!(
+        registers(
+            "ptxas info : Compiling entry function 'k' for 'sm_90'\nptxas info : Used 24 registers",
+            "k"
+        ),
         Some(24)
     );
 }
 
 #[test]
 fn only_an_unguarded_cycle_is_an_error() {
-    assert!(bundle(&[("a.cl", "#include \"b.h\""), ("b.h", "#pragma once\n#include \"a.cl\"")]).is_ok());
+    assert!(
+        bundle(&[
+            ("a.cl", "#include \"b.h\""),
+            ("b.h", "#pragma once\n#include \"a.cl\"")
+        ])
+        .is_ok()
+    );
     let error = bundle(&[("a.cl", "#include \"b.h\""), ("b.h", "#include \"a.cl\"")]).unwrap_err();
     assert_eq!(error.to_string(), "a.cl includes itself without end");
     assert_eq!(error.main.place.as_ref().unwrap().to_string(), "b.h:1:10");
@@ -55,16 +89,35 @@ fn only_an_unguarded_cycle_is_an_error() {
 #[test]
 fn a_default_in_the_source_is_no_redefinition() {
     let bundle = bundle(&[("a.cl", "#ifndef A\n#define A 1\n#endif\n#define B 2")]).unwrap();
-    assert_eq!((bundle.redefinition("A"), bundle.redefinition("B").map(|place| place.line)), (None, Some(4)));
+    assert_eq!(
+        (
+            bundle.redefinition("A"),
+            bundle.redefinition("B").map(|place| place.line)
+        ),
+        (None, Some(4))
+    );
 }
 
 #[test]
 fn saving_keeps_the_bytes_that_were_not_edited() {
     let original = b"\xef\xbb\xbf// caf\xe9 1\r\nint a;\nint b;\r\n";
-    let edited = decode(original).replace('1', "2").replace("int b;", "int b;\nint c;");
-    assert_eq!(encode_like(original, &edited), b"\xef\xbb\xbf// caf\xe9 2\r\nint a;\nint b;\r\nint c;\r\n");
-    assert_eq!(encode_like(b"\xff\xfea\0\r\0\n\0", "b\n"), b"\xff\xfeb\0\r\0\n\0");
-    for original in [&b"a"[..], b"\xef\xbb\xbfa", b"\xff\xfe\xff\xfea\0", b"\xfe\xff\0a"] {
+    let edited = decode(original)
+        .replace('1', "2")
+        .replace("int b;", "int b;\nint c;");
+    assert_eq!(
+        encode_like(original, &edited),
+        b"\xef\xbb\xbf// caf\xe9 2\r\nint a;\nint b;\r\nint c;\r\n"
+    );
+    assert_eq!(
+        encode_like(b"\xff\xfea\0\r\0\n\0", "b\n"),
+        b"\xff\xfeb\0\r\0\n\0"
+    );
+    for original in [
+        &b"a"[..],
+        b"\xef\xbb\xbfa",
+        b"\xff\xfe\xff\xfea\0",
+        b"\xfe\xff\0a",
+    ] {
         assert_eq!(decode(&encode_like(original, "\u{feff}b")), "\u{feff}b");
     }
 }

@@ -29,7 +29,11 @@ pub fn write_sources(files: &[Arc<str>], keys: &[Key]) -> io::Result<PathBuf> {
         // Every writer of this path writes the same bytes, so without truncation none can harm another's build, and
         // no draft is left by one that is killed.
         if !fs::read(&path).is_ok_and(|bytes| bytes == text.as_bytes()) {
-            let mut file = File::options().write(true).create(true).truncate(false).open(path)?;
+            let mut file = File::options()
+                .write(true)
+                .create(true)
+                .truncate(false)
+                .open(path)?;
             file.write_all(text.as_bytes())?;
             file.set_len(text.len() as u64)?;
         }
@@ -37,7 +41,11 @@ pub fn write_sources(files: &[Arc<str>], keys: &[Key]) -> io::Result<PathBuf> {
     renew(&folder);
     if is_new {
         std::thread::spawn(|| {
-            prune(&sources_folder(), limits::CACHED_BUILDS, limits::CACHE_BYTES);
+            prune(
+                &sources_folder(),
+                limits::CACHED_BUILDS,
+                limits::CACHE_BYTES,
+            );
             prune_pocl();
         });
     }
@@ -47,7 +55,9 @@ pub fn write_sources(files: &[Arc<str>], keys: &[Key]) -> io::Result<PathBuf> {
 /// PoCL keeps every build for ever, and an editor makes thousands. So they go where clpad may prune them.
 pub fn adopt_pocl_cache() {
     let folder = folders::cache().join("pocl");
-    if std::env::var_os("POCL_CACHE_DIR").is_none() && system::create_private_folder(&folder).is_ok() {
+    if std::env::var_os("POCL_CACHE_DIR").is_none()
+        && system::create_private_folder(&folder).is_ok()
+    {
         system::set_env("POCL_CACHE_DIR", folder);
     }
 }
@@ -55,18 +65,33 @@ pub fn adopt_pocl_cache() {
 /// Its builds are two folders down, and it leaves an empty file at the top each time it starts.
 fn prune_pocl() {
     const EVERY: Duration = Duration::from_secs(300);
-    let (folder, stamp) = (folders::cache().join("pocl"), folders::cache().join("pocl-pruned"));
+    let (folder, stamp) = (
+        folders::cache().join("pocl"),
+        folders::cache().join("pocl-pruned"),
+    );
     let is_recent = |path: &Path| {
-        path.metadata().and_then(|meta| meta.modified()).is_ok_and(|at| at.elapsed().is_ok_and(|age| age < EVERY))
+        path.metadata()
+            .and_then(|meta| meta.modified())
+            .is_ok_and(|at| at.elapsed().is_ok_and(|age| age < EVERY))
     };
     if is_recent(&stamp) {
         return;
     }
-    let entries = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let entries = |folder: &Path| {
+        fs::read_dir(folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+    };
     for left in entries(&folder).filter(|path| path.is_file() && !is_recent(path)) {
         let _ = fs::remove_file(left);
     }
-    prune_paths(entries(&folder).flat_map(|group| entries(&group)), limits::CACHED_FILES, limits::CACHE_BYTES);
+    prune_paths(
+        entries(&folder).flat_map(|group| entries(&group)),
+        limits::CACHED_FILES,
+        limits::CACHE_BYTES,
+    );
     let _ = File::create(&stamp);
     renew(&stamp);
 }
@@ -93,7 +118,11 @@ impl Receipt {
             system::create_private_folder(&received_folder())?;
             AtomicWriteFile::open(received_folder().join(hash.to_string()))
         };
-        Self((bytes as u64 <= limits::RECEIVED_BYTES).then(open).and_then(Result::ok))
+        Self(
+            (bytes as u64 <= limits::RECEIVED_BYTES)
+                .then(open)
+                .and_then(Result::ok),
+        )
     }
 
     pub fn add(&mut self, bytes: &[u8]) {
@@ -102,7 +131,11 @@ impl Receipt {
 
     pub fn keep(self) {
         if self.0.is_some_and(|file| file.commit().is_ok()) {
-            prune(&received_folder(), limits::CACHED_FILES, limits::RECEIVED_BYTES);
+            prune(
+                &received_folder(),
+                limits::CACHED_FILES,
+                limits::RECEIVED_BYTES,
+            );
         }
     }
 }

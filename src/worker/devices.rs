@@ -3,7 +3,8 @@
 use super::cl::{self, Context, Device, Handle, number, sizes, text};
 use super::system;
 use crate::model::{
-    ChannelOrder, ChannelType, DeviceInfo, DeviceKind, Error, ErrorKind, ImageFormat, PlatformInfo, Result,
+    ChannelOrder, ChannelType, DeviceInfo, DeviceKind, Error, ErrorKind, ImageFormat, PlatformInfo,
+    Result,
 };
 use cl3::platform::{CL_PLATFORM_NAME, CL_PLATFORM_VERSION};
 use opencl3::device::*;
@@ -33,19 +34,31 @@ pub fn list(
     if let (Some(library), []) = (&driver, &ids[..]) {
         // The loader drops a driver in silence; loading it here gives the reason.
         // SAFETY: the loader has already run this library's initialisers, and this process is expendable.
-        return Err(failed(match unsafe { libloading::Library::new(library) }.map(std::mem::forget) {
-            Ok(()) => "the driver loads, but offers no platform: its hardware may be missing".into(),
-            Err(why) => format!("the driver does not load: {why}"),
-        }));
+        return Err(failed(
+            match unsafe { libloading::Library::new(library) }.map(std::mem::forget) {
+                Ok(()) => {
+                    "the driver loads, but offers no platform: its hardware may be missing".into()
+                }
+                Err(why) => format!("the driver does not load: {why}"),
+            },
+        ));
     }
     let platform = |(index, platform): (usize, Handle)| {
         let ask = |name| text(cl3::platform::get_platform_data(platform, name));
-        let (name, found) = (ask(CL_PLATFORM_NAME), cl3::device::get_device_ids(platform, CL_DEVICE_TYPE_ALL));
-        let devices: Vec<Device> = found.iter().flatten().map(|&id| Device { platform, id }).collect();
+        let (name, found) = (
+            ask(CL_PLATFORM_NAME),
+            cl3::device::get_device_ids(platform, CL_DEVICE_TYPE_ALL),
+        );
+        let devices: Vec<Device> = found
+            .iter()
+            .flatten()
+            .map(|&id| Device { platform, id })
+            .collect();
         let problem = devices.is_empty().then(|| match found {
             Err(code) => cl::explain("list its devices", code).to_string(),
             _ if name == "rusticl" => {
-                "it has no device; RUSTICL_ENABLE names the Mesa drivers to use, such as llvmpipe".into()
+                "it has no device; RUSTICL_ENABLE names the Mesa drivers to use, such as llvmpipe"
+                    .into()
             }
             _ => "it has no device on this machine".into(),
         });
@@ -77,7 +90,9 @@ pub fn describe(device: Device) -> DeviceInfo {
         kind: match number(ask(CL_DEVICE_TYPE)) {
             // Oclgrind claims to be every type, and Mesa calls its software renderer a GPU.
             _ if name.contains("Oclgrind") => DeviceKind::Simulator,
-            kind if kind & CL_DEVICE_TYPE_CPU != 0 || name.starts_with("llvmpipe") => DeviceKind::Cpu,
+            kind if kind & CL_DEVICE_TYPE_CPU != 0 || name.starts_with("llvmpipe") => {
+                DeviceKind::Cpu
+            }
             kind if kind & CL_DEVICE_TYPE_GPU != 0 => DeviceKind::Gpu,
             _ => DeviceKind::Accelerator,
         },
@@ -100,18 +115,30 @@ pub fn describe(device: Device) -> DeviceInfo {
         timer_resolution_ns: number(ask(CL_DEVICE_PROFILING_TIMER_RESOLUTION)),
         images: number(ask(CL_DEVICE_IMAGE_SUPPORT)) != 0,
         max_image_2d: [CL_DEVICE_IMAGE2D_MAX_WIDTH, CL_DEVICE_IMAGE2D_MAX_HEIGHT].map(size),
-        max_image_3d: [CL_DEVICE_IMAGE3D_MAX_WIDTH, CL_DEVICE_IMAGE3D_MAX_HEIGHT, CL_DEVICE_IMAGE3D_MAX_DEPTH]
-            .map(size),
+        max_image_3d: [
+            CL_DEVICE_IMAGE3D_MAX_WIDTH,
+            CL_DEVICE_IMAGE3D_MAX_HEIGHT,
+            CL_DEVICE_IMAGE3D_MAX_DEPTH,
+        ]
+        .map(size),
         native_kernels: number(ask(CL_DEVICE_EXECUTION_CAPABILITIES)) & CL_EXEC_NATIVE_KERNEL != 0,
-        extensions: text(ask(CL_DEVICE_EXTENSIONS)).split_whitespace().map(Into::into).collect(),
+        extensions: text(ask(CL_DEVICE_EXTENSIONS))
+            .split_whitespace()
+            .map(Into::into)
+            .collect(),
         ..DeviceInfo::default()
     };
     info.fp64 = info.has("cl_khr_fp64") || info.has("cl_amd_fp64");
     if info.has("cl_khr_device_uuid") {
-        info.uuid = ask(UUID).ok().and_then(|bytes| bytes.try_into().ok()).filter(|uuid| *uuid != [0; 16]);
+        info.uuid = ask(UUID)
+            .ok()
+            .and_then(|bytes| bytes.try_into().ok())
+            .filter(|uuid| *uuid != [0; 16]);
     }
     if info.has("cl_khr_pci_bus_info") {
-        info.pci = ask(PCI_BUS_INFO).ok().and_then(|bytes| bytemuck::try_pod_read_unaligned(&bytes).ok());
+        info.pci = ask(PCI_BUS_INFO)
+            .ok()
+            .and_then(|bytes| bytemuck::try_pod_read_unaligned(&bytes).ok());
     } else if info.has("cl_nv_device_attribute_query") {
         let [domain, bus, slot] = NVIDIA_PCI.map(|name| size(name) as u32);
         info.pci = Some([domain, bus, slot >> 3, slot & 7]);
@@ -126,10 +153,15 @@ pub fn add_formats(info: &mut DeviceInfo, context: &Context) {
 }
 
 fn image_formats(context: &Context, kind: u32) -> Vec<ImageFormat> {
-    let listed = cl3::memory::get_supported_image_formats(context.raw(), cl::MEM_READ_WRITE, kind).unwrap_or_default();
+    let listed = cl3::memory::get_supported_image_formats(context.raw(), cl::MEM_READ_WRITE, kind)
+        .unwrap_or_default();
     let known = |format: &opencl3::types::cl_image_format| {
-        let order = *ChannelOrder::ALL.iter().find(|order| order.code() == format.image_channel_order)?;
-        let channel = *ChannelType::ALL.iter().find(|channel| channel.code() == format.image_channel_data_type)?;
+        let order = *ChannelOrder::ALL
+            .iter()
+            .find(|order| order.code() == format.image_channel_order)?;
+        let channel = *ChannelType::ALL
+            .iter()
+            .find(|channel| channel.code() == format.image_channel_data_type)?;
         Some(ImageFormat { order, channel })
     };
     listed.iter().filter_map(known).collect()

@@ -49,7 +49,11 @@ impl Gl {
         // SAFETY: each function is called with its declared types, each pointer is checked before use, and the
         // libraries are never unloaded.
         unsafe {
-            let open = |name| Library::new(name).map(|library| &*Box::leak(Box::new(library))).map_err(missing);
+            let open = |name| {
+                Library::new(name)
+                    .map(|library| &*Box::leak(Box::new(library)))
+                    .map_err(missing)
+            };
             let (x11, glx) = (open("libX11.so.6")?, open("libGL.so.1")?);
             let lookup: Lookup = *glx.get(b"glXGetProcAddressARB").map_err(missing)?;
             let display = x11
@@ -58,10 +62,14 @@ impl Gl {
             if display.is_null() {
                 return Err(missing("there is no X display"));
             }
-            let screen =
-                x11.get::<unsafe extern "C" fn(Pointer) -> c_int>(b"XDefaultScreen").map_err(missing)?(display);
-            let (wanted, size, mut count) =
-                ([GLX_DRAWABLE_TYPE, GLX_PBUFFER_BIT, 0], [GLX_PBUFFER_WIDTH, 1, GLX_PBUFFER_HEIGHT, 1, 0], 0);
+            let screen = x11
+                .get::<unsafe extern "C" fn(Pointer) -> c_int>(b"XDefaultScreen")
+                .map_err(missing)?(display);
+            let (wanted, size, mut count) = (
+                [GLX_DRAWABLE_TYPE, GLX_PBUFFER_BIT, 0],
+                [GLX_PBUFFER_WIDTH, 1, GLX_PBUFFER_HEIGHT, 1, 0],
+                0,
+            );
             let configs = gl!(lookup, c"glXChooseFBConfig"(
                 display => Pointer,
                 screen => c_int,
@@ -94,17 +102,30 @@ impl Gl {
             {
                 return Err(missing("GLX refuses one"));
             }
-            Ok(Self { display, context, lookup })
+            Ok(Self {
+                display,
+                context,
+                lookup,
+            })
         }
     }
 
     /// What an OpenCL context needs to share with this one.
     pub fn properties(&self) -> Vec<isize> {
-        vec![CL_GL_CONTEXT, self.context as isize, CL_GLX_DISPLAY, self.display as isize]
+        vec![
+            CL_GL_CONTEXT,
+            self.context as isize,
+            CL_GLX_DISPLAY,
+            self.display as isize,
+        ]
     }
 
     pub fn import(&self, descriptor: i32, bytes: usize) -> Result<GlBuffer> {
-        let mut buffer = GlBuffer { name: 0, memory: 0, lookup: self.lookup };
+        let mut buffer = GlBuffer {
+            name: 0,
+            memory: 0,
+            lookup: self.lookup,
+        };
         // SAFETY: the context is current on this thread, and each function is called with its declared types.
         let status = unsafe {
             gl!(self.lookup, c"glCreateMemoryObjectsEXT"(1 => c_int, &mut buffer.memory => *mut u32))?;
@@ -127,7 +148,9 @@ impl Gl {
         if status == 0 && buffer.memory != 0 {
             Ok(buffer)
         } else {
-            Err(Error::limit(format!("GL cannot import the window's memory (GL error {status:#x})")))
+            Err(Error::limit(format!(
+                "GL cannot import the window's memory (GL error {status:#x})"
+            )))
         }
     }
 }

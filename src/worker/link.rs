@@ -34,9 +34,16 @@ impl Out {
         }
         let is_over = text.len() >= self.allowance;
         text.truncate(text.floor_char_boundary(self.allowance));
-        self.allowance = if is_over { 0 } else { self.allowance - text.len() };
+        self.allowance = if is_over {
+            0
+        } else {
+            self.allowance - text.len()
+        };
         if is_over {
-            text += &format!("\n[printed text stops at the limit of {}]\n", units::bytes(limits::PRINTED_BYTES as u64));
+            text += &format!(
+                "\n[printed text stops at the limit of {}]\n",
+                units::bytes(limits::PRINTED_BYTES as u64)
+            );
         }
         self.send(&Message::Note(Note::Printed(text)));
     }
@@ -75,7 +82,11 @@ impl Link {
         system::forbid_core_dumps();
         let (mut stream, mut printed) = system::divert_stdout()?;
         protocol::greet(&mut stream)?;
-        let out = Arc::new(Mutex::new(Out { stream, generation: 0, allowance: 0 }));
+        let out = Arc::new(Mutex::new(Out {
+            stream,
+            generation: 0,
+            allowance: 0,
+        }));
         let ((to_main, requests), (marked, marks)) = (sync_channel(2), channel());
         let pulse = Pulse::new();
         let mut input = pulse.listen(io::stdin());
@@ -83,7 +94,8 @@ impl Link {
         thread::spawn(move || {
             while let Ok((generation, request)) = protocol::receive(&mut input)
                 && (matches!(request, Request::Beat) || to_main.send((generation, request)).is_ok())
-            {}
+            {
+            }
             system::exit_now()
         });
         if is_remote {
@@ -91,11 +103,18 @@ impl Link {
         }
         let shared = out.clone();
         thread::spawn(move || {
-            let (mut buffer, mut decoder) = (vec![0; 64 << 10], encoding_rs::UTF_8.new_decoder_without_bom_handling());
+            let (mut buffer, mut decoder) = (
+                vec![0; 64 << 10],
+                encoding_rs::UTF_8.new_decoder_without_bom_handling(),
+            );
             while let Ok(len @ 1..) = printed.read(&mut buffer) {
                 for piece in buffer[..len].split_inclusive(|&byte| byte == MARK) {
                     let mut text = String::with_capacity(3 * piece.len() + 4);
-                    let _ = decoder.decode_to_string(piece.strip_suffix(&[MARK]).unwrap_or(piece), &mut text, false);
+                    let _ = decoder.decode_to_string(
+                        piece.strip_suffix(&[MARK]).unwrap_or(piece),
+                        &mut text,
+                        false,
+                    );
                     lock(&shared).print(text);
                     if piece.ends_with(&[MARK]) {
                         let _ = marked.send(());
@@ -103,7 +122,13 @@ impl Link {
                 }
             }
         });
-        Ok(Self { is_remote, out, requests, marks, last_alive: Cell::new(Instant::now()) })
+        Ok(Self {
+            is_remote,
+            out,
+            requests,
+            marks,
+            last_alive: Cell::new(Instant::now()),
+        })
     }
 
     pub fn next(&self) -> Request {
@@ -111,7 +136,8 @@ impl Link {
         let mut out = lock(&self.out);
         if generation != out.generation {
             let prints = matches!(request, Request::Run { .. } | Request::Load(..));
-            (out.generation, out.allowance) = (generation, if prints { limits::PRINTED_BYTES } else { 0 });
+            (out.generation, out.allowance) =
+                (generation, if prints { limits::PRINTED_BYTES } else { 0 });
             self.last_alive.set(Instant::now());
         }
         request

@@ -53,13 +53,22 @@ pub struct Machine<'a> {
 
 impl<'a> Machine<'a> {
     pub fn open(device: Device, with_gl: bool, link: &'a Link) -> Result<Self> {
-        if cl3::device::get_device_data(device.id, CL_DEVICE_ENDIAN_LITTLE).is_ok_and(|answer| answer == [0; 4]) {
-            return Err(Error::new(ErrorKind::Device, "the device is big-endian, and clpad's data is little-endian")
-                .help("use another device"));
+        if cl3::device::get_device_data(device.id, CL_DEVICE_ENDIAN_LITTLE)
+            .is_ok_and(|answer| answer == [0; 4])
+        {
+            return Err(Error::new(
+                ErrorKind::Device,
+                "the device is big-endian, and clpad's data is little-endian",
+            )
+            .help("use another device"));
         }
         let gl = with_gl.then(gl::Gl::open).transpose()?;
         let mut info = devices::describe(device);
-        let context = Context::new(device, &info, &gl.as_ref().map(gl::Gl::properties).unwrap_or_default())?;
+        let context = Context::new(
+            device,
+            &info,
+            &gl.as_ref().map(gl::Gl::properties).unwrap_or_default(),
+        )?;
         devices::add_formats(&mut info, &context);
         Ok(Self {
             link,
@@ -89,7 +98,9 @@ impl<'a> Machine<'a> {
     }
 
     pub fn build(&mut self, sources: Sources) -> Result<Built> {
-        let (program, built) = self.builder.build(&self.context, self.device, &self.info, self.link, sources)?;
+        let (program, built) =
+            self.builder
+                .build(&self.context, self.device, &self.info, self.link, sources)?;
         if program.is_some() {
             (self.program, self.is_program_new) = (program, true);
         }
@@ -101,24 +112,40 @@ impl<'a> Machine<'a> {
         let (program, log) = self.context.build(self.device, source, "")?;
         program
             .ok_or_else(|| {
-                Error::new(ErrorKind::Build, format!("it does not build: {}", log.lines().next().unwrap_or_default()))
+                Error::new(
+                    ErrorKind::Build,
+                    format!(
+                        "it does not build: {}",
+                        log.lines().next().unwrap_or_default()
+                    ),
+                )
             })?
             .kernel(name)
     }
 
     pub fn evaluate(&mut self, sources: Sources, kernel: &str, count: usize) -> Result<Vec<u32>> {
-        let (program, built) = self.builder.build(&self.context, self.device, &self.info, self.link, sources)?;
-        let kernel = program.ok_or_else(|| Error::new(ErrorKind::Build, built.log))?.kernel(kernel)?;
+        let (program, built) =
+            self.builder
+                .build(&self.context, self.device, &self.info, self.link, sources)?;
+        let kernel = program
+            .ok_or_else(|| Error::new(ErrorKind::Build, built.log))?
+            .kernel(kernel)?;
         let mut values = vec![0u32; count];
         let buffer = self.context.buffer(4 * count, 0)?;
-        self.queue.write(&buffer, 0, bytemuck::cast_slice(&values))?;
+        self.queue
+            .write(&buffer, 0, bytemuck::cast_slice(&values))?;
         kernel.set_handle(0, buffer.0)?;
         self.queue.run(&kernel, 1)?;
-        self.queue.read(&buffer, 0, bytemuck::cast_slice_mut(&mut values)).map(|()| values)
+        self.queue
+            .read(&buffer, 0, bytemuck::cast_slice_mut(&mut values))
+            .map(|()| values)
     }
 
     pub fn memory(&self, resource: usize) -> Result<&Memory> {
-        self.storage.get(resource).map(|&at| &self.memories[at]).ok_or_else(|| Error::input("nothing is loaded"))
+        self.storage
+            .get(resource)
+            .map(|&at| &self.memories[at])
+            .ok_or_else(|| Error::input("nothing is loaded"))
     }
 
     pub fn load(&mut self, plan: Plan, options: LoadOptions) -> Result<Progress> {
@@ -130,23 +157,42 @@ impl<'a> Machine<'a> {
     }
 
     fn try_load(&mut self, plan: Plan, options: LoadOptions) -> Result<Progress> {
-        let program = self.program.as_ref().ok_or_else(|| Error::input("no program is built"))?;
-        let mut old =
-            if std::mem::take(&mut self.is_program_new) { Vec::new() } else { std::mem::take(&mut self.passes) };
-        let pass = |launch: &crate::plan::Launch| match old.iter().position(|pass| pass.kernel_name == *launch.kernel) {
+        let program = self
+            .program
+            .as_ref()
+            .ok_or_else(|| Error::input("no program is built"))?;
+        let mut old = if std::mem::take(&mut self.is_program_new) {
+            Vec::new()
+        } else {
+            std::mem::take(&mut self.passes)
+        };
+        let pass = |launch: &crate::plan::Launch| match old
+            .iter()
+            .position(|pass| pass.kernel_name == *launch.kernel)
+        {
             Some(at) => Ok(Pass::new(old.swap_remove(at).kernel, launch)),
             None => program
                 .kernel(&launch.kernel)
-                .or_else(|error| program.kernel(&format!("{POCL_PREFIX}{}", *launch.kernel)).or(Err(error)))
+                .or_else(|error| {
+                    program
+                        .kernel(&format!("{POCL_PREFIX}{}", *launch.kernel))
+                        .or(Err(error))
+                })
                 .map(|kernel| Pass::new(kernel, launch)),
         };
         self.passes = plan.launches.iter().map(pass).collect::<Result<_>>()?;
-        let is_alike =
-            |(a, b): (&crate::plan::Allocation, &crate::plan::Allocation)| a.name == b.name && a.layout == b.layout;
+        let is_alike = |(a, b): (&crate::plan::Allocation, &crate::plan::Allocation)| {
+            a.name == b.name && a.layout == b.layout
+        };
         let keeps = options.keep_state
             && options.guards == self.options.guards
             && self.storage.len() == plan.resources.len()
-            && self.plan.resources.iter().zip(&plan.resources).all(is_alike);
+            && self
+                .plan
+                .resources
+                .iter()
+                .zip(&plan.resources)
+                .all(is_alike);
         if !keeps || plan.frame != self.plan.frame {
             self.cursor = Cursor::default();
         }
@@ -161,7 +207,11 @@ impl<'a> Machine<'a> {
         for memory in &mut self.memories {
             memory.snapshot = None;
         }
-        if keeps { Ok(self.progress(Progress::default())) } else { self.reset() }
+        if keeps {
+            Ok(self.progress(Progress::default()))
+        } else {
+            self.reset()
+        }
     }
 
     fn reset(&mut self) -> Result<Progress> {
@@ -169,9 +219,9 @@ impl<'a> Machine<'a> {
         // What is not needed is freed before anything new is made.
         let mut old = std::mem::take(&mut self.memories);
         old.retain(|memory| {
-            plan.resources
-                .iter()
-                .any(|new| new.name == memory.allocation.name && new.layout == memory.allocation.layout)
+            plan.resources.iter().any(|new| {
+                new.name == memory.allocation.name && new.layout == memory.allocation.layout
+            })
         });
         let mut upload_bytes = 0;
         for allocation in &plan.resources {
@@ -179,15 +229,25 @@ impl<'a> Machine<'a> {
                 if error.main.place.is_some() {
                     error
                 } else {
-                    error
-                        .at(&allocation.name.place)
-                        .context(format_args!("`{}` ({})", *allocation.name, allocation.layout))
+                    error.at(&allocation.name.place).context(format_args!(
+                        "`{}` ({})",
+                        *allocation.name, allocation.layout
+                    ))
                 }
             };
-            let mut memory = match old.iter().position(|memory| memory.allocation.name == allocation.name) {
+            let mut memory = match old
+                .iter()
+                .position(|memory| memory.allocation.name == allocation.name)
+            {
                 Some(at) => old.swap_remove(at),
-                None => Memory::new(&self.context, &self.queue, &self.info, allocation.clone(), self.options.guards)
-                    .map_err(about)?,
+                None => Memory::new(
+                    &self.context,
+                    &self.queue,
+                    &self.info,
+                    allocation.clone(),
+                    self.options.guards,
+                )
+                .map_err(about)?,
             };
             if memory.allocation.fill != allocation.fill {
                 (memory.first, memory.dirty) = (None, true);
@@ -196,9 +256,10 @@ impl<'a> Machine<'a> {
             if memory.dirty {
                 upload_bytes += memory.refill(&self.queue, self.link).map_err(about)? as u64;
             }
-            let is_slow =
-                !matches!(*allocation.fill, Fill::Pattern(_)) && allocation.layout.size_bytes() <= MOST_BYTES_KEPT;
-            if self.options.resets_often && allocation.changes && is_slow && memory.first.is_none() {
+            let is_slow = !matches!(*allocation.fill, Fill::Pattern(_))
+                && allocation.layout.size_bytes() <= MOST_BYTES_KEPT;
+            if self.options.resets_often && allocation.changes && is_slow && memory.first.is_none()
+            {
                 memory.first = memory.duplicate(&self.context, &self.queue).ok();
             }
             memory.dirty = false;
@@ -206,19 +267,29 @@ impl<'a> Machine<'a> {
         }
         self.queue.finish()?;
         let upload_ns = started.elapsed().as_nanos() as u64;
-        (self.storage, self.frame, self.unmet) = ((0..plan.resources.len()).collect(), 0, Vec::new());
+        (self.storage, self.frame, self.unmet) =
+            ((0..plan.resources.len()).collect(), 0, Vec::new());
         let mut watch = Watch::default();
         if !plan.once.is_empty() {
             self.advance(&plan.once, Stride::Frames(1), &mut watch)?;
             watch.settle(self)?;
         }
-        Ok(self.progress(Progress { upload_ns, upload_bytes, overruns: watch.overruns, ..Progress::default() }))
+        Ok(self.progress(Progress {
+            upload_ns,
+            upload_bytes,
+            overruns: watch.overruns,
+            ..Progress::default()
+        }))
     }
 
     pub fn run(&mut self, stride: Stride, mouse: Mouse) -> Result<Progress> {
         let (plan, started, mut watch) = (self.plan.clone(), Instant::now(), Watch::default());
         self.mouse = mouse;
-        for _ in 0..if let Stride::Frames(frames) = stride { frames } else { 1 } {
+        for _ in 0..if let Stride::Frames(frames) = stride {
+            frames
+        } else {
+            1
+        } {
             self.link.alive();
             let is_done = self.advance(&plan.frame, stride, &mut watch)?;
             watch.settle(self)?;
@@ -232,14 +303,20 @@ impl<'a> Machine<'a> {
     }
 
     fn progress(&self, rest: Progress) -> Progress {
-        let launched = self.passes.iter().map(|pass| pass.resolved.clone()).collect();
+        let launched = self
+            .passes
+            .iter()
+            .map(|pass| pass.resolved.clone())
+            .collect();
         Progress {
             frame: self.frame,
             paused: self.cursor.position(&self.plan.frame),
             storage: self.storage.clone(),
             launched,
             unmet: self.unmet.clone(),
-            unguarded: (0..self.memories.len()).filter(|&at| self.memories[at].is_unguarded()).collect(),
+            unguarded: (0..self.memories.len())
+                .filter(|&at| self.memories[at].is_unguarded())
+                .collect(),
             ..rest
         }
     }
@@ -247,11 +324,19 @@ impl<'a> Machine<'a> {
     /// Goes back to the state that the first call since the last load found.
     pub fn rewind(&mut self) -> Result<()> {
         let is_first = self.snapshot_storage.is_none();
-        self.storage = self.snapshot_storage.get_or_insert_with(|| self.storage.clone()).clone();
+        self.storage = self
+            .snapshot_storage
+            .get_or_insert_with(|| self.storage.clone())
+            .clone();
         (self.frame, self.cursor) = (0, Cursor::default());
-        for memory in self.memories.iter_mut().filter(|memory| memory.allocation.changes) {
+        for memory in self
+            .memories
+            .iter_mut()
+            .filter(|memory| memory.allocation.changes)
+        {
             let is_cheap_to_refill = memory.first.is_some()
-                || matches!(*memory.allocation.fill, Fill::Pattern(_)) && memory.layout().image.is_none();
+                || matches!(*memory.allocation.fill, Fill::Pattern(_))
+                    && memory.layout().image.is_none();
             match &memory.snapshot {
                 _ if is_first && (memory.dirty || !is_cheap_to_refill) => {
                     memory.snapshot = Some(memory.duplicate(&self.context, &self.queue)?)

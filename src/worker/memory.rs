@@ -27,9 +27,20 @@ pub struct Memory {
 }
 
 /// The boxes of an image that hold a run of pixels, in order.
-fn parts([width, height, _]: [usize; 3], mut first: usize, end: usize) -> impl Iterator<Item = Part> {
+fn parts(
+    [width, height, _]: [usize; 3],
+    mut first: usize,
+    end: usize,
+) -> impl Iterator<Item = Part> {
     std::iter::from_fn(move || {
-        let (origin, left) = ([first % width, first / width % height, first / (width * height)], end - first);
+        let (origin, left) = (
+            [
+                first % width,
+                first / width % height,
+                first / (width * height),
+            ],
+            end - first,
+        );
         let size = match origin {
             [0, 0, _] if left >= width * height => [width, height, left / (width * height)],
             [0, y, _] if left >= width => [width, (left / width).min(height - y), 1],
@@ -52,29 +63,53 @@ impl Memory {
         allocation: Allocation,
         guards: bool,
     ) -> Result<Self> {
-        let (size, band) = (allocation.layout.size_bytes(), GUARD_BYTES.next_multiple_of(info.align_bytes));
+        let (size, band) = (
+            allocation.layout.size_bytes(),
+            GUARD_BYTES.next_multiple_of(info.align_bytes),
+        );
         // Sub-buffers came with OpenCL 1.1.
         let has_room = info.is_at_least(1, 1) && (size + 2 * band) as u64 <= info.max_alloc_bytes;
         let (mem, parent) = if guards && allocation.layout.image.is_none() && has_room {
             let parent = context.buffer(size + 2 * band, 0)?;
-            [0, band + size].into_iter().try_for_each(|at| queue.write(&parent, at, &vec![GUARD_BYTE; band]))?;
+            [0, band + size]
+                .into_iter()
+                .try_for_each(|at| queue.write(&parent, at, &vec![GUARD_BYTE; band]))?;
             (parent.sub_buffer(band, size)?, Some((parent, band)))
         } else {
             (plain(context, &allocation)?, None)
         };
         // Oclgrind takes what a fill wrote to be uninitialised.
         let can_fill = info.is_at_least(1, 2) && info.kind != crate::model::DeviceKind::Simulator;
-        Ok(Self { allocation, mem, parent, can_fill, dirty: true, first: None, snapshot: None })
+        Ok(Self {
+            allocation,
+            mem,
+            parent,
+            can_fill,
+            dirty: true,
+            first: None,
+            snapshot: None,
+        })
     }
 
     /// The same contents with or without guard bands, moved on the device so that nothing is uploaded again.
-    pub fn with_guards(self, context: &Context, queue: &Queue, info: &DeviceInfo, guards: bool) -> Result<Self> {
+    pub fn with_guards(
+        self,
+        context: &Context,
+        queue: &Queue,
+        info: &DeviceInfo,
+        guards: bool,
+    ) -> Result<Self> {
         if self.layout().image.is_some() {
             return Ok(self);
         }
         let new = Self::new(context, queue, info, self.allocation.clone(), guards)?;
-        new.restore(queue, &self.mem).and_then(|()| queue.finish())?;
-        Ok(Self { dirty: self.dirty, first: self.first, ..new })
+        new.restore(queue, &self.mem)
+            .and_then(|()| queue.finish())?;
+        Ok(Self {
+            dirty: self.dirty,
+            first: self.first,
+            ..new
+        })
     }
 
     pub fn layout(&self) -> &Layout {
@@ -87,7 +122,9 @@ impl Memory {
 
     /// For each band that was written: the first and last element. The band is made whole again.
     pub fn check_guards(&self, queue: &Queue) -> Result<Vec<(i64, i64)>> {
-        let Some((parent, band)) = &self.parent else { return Ok(Vec::new()) };
+        let Some((parent, band)) = &self.parent else {
+            return Ok(Vec::new());
+        };
         let (mut bytes, mut found) = (vec![0; *band], Vec::new());
         for at in [0, band + self.layout().size_bytes()] {
             queue.read(parent, at, &mut bytes)?;
@@ -97,7 +134,8 @@ impl Memory {
                     bytes.iter().rposition(|&byte| byte != GUARD_BYTE),
                 ];
                 let element = |end: Option<usize>| {
-                    ((at + end.unwrap_or(0)) as i64 - *band as i64).div_euclid(self.layout().elem.size() as i64)
+                    ((at + end.unwrap_or(0)) as i64 - *band as i64)
+                        .div_euclid(self.layout().elem.size() as i64)
                 };
                 found.push(ends.map(element).into());
                 queue.write(parent, at, &vec![GUARD_BYTE; *band])?;
@@ -108,9 +146,16 @@ impl Memory {
 
     /// From the resource's own format to its stand-in, and back.
     fn stand_in(&self) -> Option<[Mapping; 2]> {
-        let format = self.layout().image.filter(|_| self.allocation.stand_in.is_some())?;
+        let format = self
+            .layout()
+            .image
+            .filter(|_| self.allocation.stand_in.is_some())?;
         let (scalar, lanes) = (format.channel.scalar(), format.order.lanes());
-        let one = if format.channel.is_normalized() { self.layout().white() } else { 1.0 };
+        let one = if format.channel.is_normalized() {
+            self.layout().white()
+        } else {
+            1.0
+        };
         let own = if lanes == "rgb" { "rgb_" } else { lanes };
         Some([
             Mapping::channels(scalar, own, "rgba", one),
@@ -126,7 +171,8 @@ impl Memory {
                 queue.read_image(
                     &self.mem,
                     part,
-                    out.split_off_mut(..pixels(part) * size).expect("the parts cover the run"),
+                    out.split_off_mut(..pixels(part) * size)
+                        .expect("the parts cover the run"),
                 )
             })
         };
@@ -148,13 +194,21 @@ impl Memory {
         if self.layout().image.is_none() {
             return queue.write(&self.mem, first * size, bytes);
         }
-        let stored = self.stand_in().map(|[there, _]| (there.apply(bytes).expect("a copy cannot fail"), there.to_size));
-        let (mut rest, stored_size) = stored.as_ref().map_or((bytes, size), |(bytes, size)| (bytes, *size));
+        let stored = self.stand_in().map(|[there, _]| {
+            (
+                there.apply(bytes).expect("a copy cannot fail"),
+                there.to_size,
+            )
+        });
+        let (mut rest, stored_size) = stored
+            .as_ref()
+            .map_or((bytes, size), |(bytes, size)| (bytes, *size));
         parts(self.layout().extent(), first, first + bytes.len() / size).try_for_each(|part| {
             queue.write_image(
                 &self.mem,
                 part,
-                rest.split_off(..pixels(part) * stored_size).expect("the parts cover the run"),
+                rest.split_off(..pixels(part) * stored_size)
+                    .expect("the parts cover the run"),
             )
         })
     }
@@ -162,7 +216,11 @@ impl Memory {
     fn check_within(&self, region: Region) -> Result<()> {
         match region.end() <= self.layout().len() && region.step > 0 {
             true => Ok(()),
-            false => Err(Error::input(format!("`{}` has no element {}", *self.allocation.name, region.end() - 1))),
+            false => Err(Error::input(format!(
+                "`{}` has no element {}",
+                *self.allocation.name,
+                region.end() - 1
+            ))),
         }
     }
 
@@ -177,9 +235,16 @@ impl Memory {
         let mut span = Vec::new();
         for (row, out) in out.chunks_exact_mut(region.columns * size).enumerate() {
             for run in chunks(region.columns, size * region.step) {
-                let picked = Region { step: region.step, ..Region::run(0, run.len()) };
+                let picked = Region {
+                    step: region.step,
+                    ..Region::run(0, run.len())
+                };
                 span.resize(picked.end() * size, 0);
-                self.read_run(queue, region.first + row * region.row_step + run.first * region.step, &mut span)?;
+                self.read_run(
+                    queue,
+                    region.first + row * region.row_step + run.first * region.step,
+                    &mut span,
+                )?;
                 data::gather(&span, size, picked, &mut out[run.first * size..]);
             }
         }
@@ -187,14 +252,23 @@ impl Memory {
     }
 
     /// Gives `visit` a run in pieces, each a multiple of `multiple` elements, with each piece's first index.
-    pub fn scan(&self, queue: &Queue, run: Region, multiple: usize, mut visit: impl FnMut(usize, &[u8])) -> Result<()> {
+    pub fn scan(
+        &self,
+        queue: &Queue,
+        run: Region,
+        multiple: usize,
+        mut visit: impl FnMut(usize, &[u8]),
+    ) -> Result<()> {
         self.check_within(run)?;
         let (size, mut bytes) = (self.layout().elem.size(), Vec::new());
         let per_piece = (CHUNK_BYTES / size).max(1).next_multiple_of(multiple);
-        (run.first..run.end()).step_by(per_piece).try_for_each(|first| {
-            bytes.resize(per_piece.min(run.end() - first) * size, 0);
-            self.read_run(queue, first, &mut bytes).map(|()| visit(first, &bytes))
-        })
+        (run.first..run.end())
+            .step_by(per_piece)
+            .try_for_each(|first| {
+                bytes.resize(per_piece.min(run.end() - first) * size, 0);
+                self.read_run(queue, first, &mut bytes)
+                    .map(|()| visit(first, &bytes))
+            })
     }
 
     /// Copies a run to the start of a buffer without leaving the device; `false` where that cannot be done.
@@ -204,7 +278,9 @@ impl Memory {
         if !run.is_contiguous() || self.allocation.stand_in.is_some() {
             return Ok(false);
         } else if self.layout().image.is_none() {
-            return queue.copy(&self.mem, run.first * size, to, run.len() * size).map(|()| true);
+            return queue
+                .copy(&self.mem, run.first * size, to, run.len() * size)
+                .map(|()| true);
         }
         for part in parts(self.layout().extent(), run.first, run.end()) {
             queue.copy_image_to_buffer(&self.mem, part, to, at)?;
@@ -217,13 +293,22 @@ impl Memory {
     pub fn settle_stand_in(&self, queue: &Queue) -> Result<()> {
         chunks(self.layout().len(), self.layout().elem.size()).try_for_each(|run| {
             let mut bytes = vec![0; run.len() * self.layout().elem.size()];
-            self.read_run(queue, run.first, &mut bytes).and_then(|()| self.write_run(queue, run.first, &bytes))
+            self.read_run(queue, run.first, &mut bytes)
+                .and_then(|()| self.write_run(queue, run.first, &bytes))
         })
     }
 
     pub fn fill_with(&self, queue: &Queue, element: &[u8]) -> Result<()> {
-        let pattern = if element.iter().all(|byte| *byte == element[0]) { &element[..1] } else { element };
-        if self.can_fill && self.layout().image.is_none() && pattern.len().is_power_of_two() && pattern.len() <= 128 {
+        let pattern = if element.iter().all(|byte| *byte == element[0]) {
+            &element[..1]
+        } else {
+            element
+        };
+        if self.can_fill
+            && self.layout().image.is_none()
+            && pattern.len().is_power_of_two()
+            && pattern.len() <= 128
+        {
             return queue.fill(&self.mem, pattern, self.layout().size_bytes());
         }
         let mut bytes = Vec::new();
@@ -259,7 +344,8 @@ impl Memory {
             chunks(layout.len(), layout.elem.size()).try_for_each(|run| {
                 link.alive();
                 let bytes = data::generate(layout, run, value).map_err(|why| {
-                    fill.error(format!("`{}`, {why}", *self.allocation.name)).help("change its init or its type")
+                    fill.error(format!("`{}`, {why}", *self.allocation.name))
+                        .help("change its init or its type")
                 })?;
                 self.write_run(queue, run.first, &bytes)
             })
@@ -270,10 +356,18 @@ impl Memory {
             (_, Fill::Bytes(bytes)) => self.write_run(queue, 0, bytes),
             (_, Fill::Range) => made(&|index, lane| Ok(Number::Int((index * lanes + lane) as i64))),
             (_, Fill::Random(random)) => {
-                let is_normalized = layout.image.is_some_and(|format| format.channel.is_normalized());
+                let is_normalized = layout
+                    .image
+                    .is_some_and(|format| format.channel.is_normalized());
                 made(&|index, lane| {
-                    Ok(random
-                        .draw(index * lanes + lane, if is_normalized { Scalar::F32 } else { columns[lane].scalar }))
+                    Ok(random.draw(
+                        index * lanes + lane,
+                        if is_normalized {
+                            Scalar::F32
+                        } else {
+                            columns[lane].scalar
+                        },
+                    ))
                 })
             }
             (_, Fill::Expr(expr)) => {
@@ -286,12 +380,13 @@ impl Memory {
                         "lane" => lane,
                         _ => index,
                     };
-                    expr.eval(&|at| Ok(Some(Value::Int(local(at) as i64)))).map(to_number)
+                    expr.eval(&|at| Ok(Some(Value::Int(local(at) as i64))))
+                        .map(to_number)
                 })
             }
-            (_, Fill::Upload(key)) => {
-                fetch::data(link, *key, layout, |first, bytes| self.write_run(queue, first, bytes))
-            }
+            (_, Fill::Upload(key)) => fetch::data(link, *key, layout, |first, bytes| {
+                self.write_run(queue, first, bytes)
+            }),
         }?;
         Ok(layout.size_bytes())
     }

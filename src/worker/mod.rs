@@ -27,7 +27,9 @@ use std::io;
 
 /// What ssh starts: it runs a remote worker on its own streams, and gives an exit code that says how that ended.
 pub fn supervise() -> io::Result<u8> {
-    let status = std::process::Command::new(std::env::current_exe()?).args(["worker", "remote"]).status()?;
+    let status = std::process::Command::new(std::env::current_exe()?)
+        .args(["worker", "remote"])
+        .status()?;
     Ok(Ending::of(status).map_or(u8::from(!status.success()), Ending::exit_code))
 }
 
@@ -39,21 +41,51 @@ pub fn serve(is_remote: bool) -> io::Result<u8> {
     loop {
         let reply = match (link.next(), &mut machine) {
             // What is left of an upload that failed.
-            (Request::Sources(_) | Request::Hash(_) | Request::Chunk(_) | Request::Abandon | Request::Beat, _) => {
+            (
+                Request::Sources(_)
+                | Request::Hash(_)
+                | Request::Chunk(_)
+                | Request::Abandon
+                | Request::Beat,
+                _,
+            ) => {
                 continue;
             }
-            (Request::Drivers { with_simulator }, _) => Ok(Reply::Drivers(drivers::installed(with_simulator))),
-            (Request::List { driver, formats, env }, _) => {
-                devices::list(driver, formats, &env).map(|(found, infos)| {
-                    platforms = found;
-                    Reply::Platforms(infos)
-                })
+            (Request::Drivers { with_simulator }, _) => {
+                Ok(Reply::Drivers(drivers::installed(with_simulator)))
             }
-            (Request::Open { platform, device, with_gl }, slot) => {
-                let found = platforms.get(platform).and_then(|devices: &Vec<cl::Device>| devices.get(device));
-                found.ok_or_else(|| Error::new(ErrorKind::Device, "the device is gone")).and_then(|device| {
-                    Ok(Reply::Device(slot.insert(Machine::open(*device, with_gl, &link)?).info.clone().into()))
-                })
+            (
+                Request::List {
+                    driver,
+                    formats,
+                    env,
+                },
+                _,
+            ) => devices::list(driver, formats, &env).map(|(found, infos)| {
+                platforms = found;
+                Reply::Platforms(infos)
+            }),
+            (
+                Request::Open {
+                    platform,
+                    device,
+                    with_gl,
+                },
+                slot,
+            ) => {
+                let found = platforms
+                    .get(platform)
+                    .and_then(|devices: &Vec<cl::Device>| devices.get(device));
+                found
+                    .ok_or_else(|| Error::new(ErrorKind::Device, "the device is gone"))
+                    .and_then(|device| {
+                        Ok(Reply::Device(
+                            slot.insert(Machine::open(*device, with_gl, &link)?)
+                                .info
+                                .clone()
+                                .into(),
+                        ))
+                    })
             }
             (request, Some(machine)) => answer(request, machine),
             (_, None) => Err(Error::new(ErrorKind::Device, "no device is open")),
@@ -65,7 +97,11 @@ pub fn serve(is_remote: bool) -> io::Result<u8> {
 fn answer(request: Request, machine: &mut Machine<'_>) -> Result<Reply> {
     Ok(match request {
         Request::Build(sources) => Reply::Built(machine.build(sources)?),
-        Request::Evaluate { sources, kernel, count } => Reply::Values(machine.evaluate(sources, &kernel, count)?),
+        Request::Evaluate {
+            sources,
+            kernel,
+            count,
+        } => Reply::Values(machine.evaluate(sources, &kernel, count)?),
         Request::Load(plan, options) => Reply::Progress(machine.load(*plan, options)?),
         Request::Run { stride, mouse } => Reply::Progress(machine.run(stride, mouse)?),
         Request::Read { resource, region } => {
@@ -74,8 +110,17 @@ fn answer(request: Request, machine: &mut Machine<'_>) -> Result<Reply> {
             memory.read_region(&machine.queue, region, &mut bytes)?;
             Reply::Bytes(bytes)
         }
-        Request::Summarise { resource, columns, bins } => summarise(machine, resource, columns, bins)?,
-        Request::Buckets { resource, column, run, width } => {
+        Request::Summarise {
+            resource,
+            columns,
+            bins,
+        } => summarise(machine, resource, columns, bins)?,
+        Request::Buckets {
+            resource,
+            column,
+            run,
+            width,
+        } => {
             let (memory, mut found) = (machine.memory(resource)?, Vec::new());
             let elem = &memory.layout().elem;
             if let Some(column) = elem.columns().get(column) {
@@ -85,15 +130,27 @@ fn answer(request: Request, machine: &mut Machine<'_>) -> Result<Reply> {
             }
             Reply::Buckets(found)
         }
-        Request::Sample { budget_ns, cold, timer } => Reply::Samples(timing::sample(machine, budget_ns, cold, timer)?),
+        Request::Sample {
+            budget_ns,
+            cold,
+            timer,
+        } => Reply::Samples(timing::sample(machine, budget_ns, cold, timer)?),
         Request::CheckTimer => Reply::Timer(timing::check_timer(machine)?),
-        Request::Transfer { bytes } => timing::transfer(machine, bytes).map(|(up, down)| Reply::Transfer(up, down))?,
-        Request::Test(test) => Reply::Tested(selftest::run(machine, test)),
-        Request::Attach { slot, route, bytes } => preview::attach(machine, slot, route, bytes).map(|()| Reply::Done)?,
-        Request::Present { resource, region, slot } => {
-            preview::present(machine, resource, region, slot).map(|()| Reply::Done)?
+        Request::Transfer { bytes } => {
+            timing::transfer(machine, bytes).map(|(up, down)| Reply::Transfer(up, down))?
         }
-        Request::Prove { slot, seed, bytes } => preview::prove(machine, slot, seed, bytes).map(|()| Reply::Done)?,
+        Request::Test(test) => Reply::Tested(selftest::run(machine, test)),
+        Request::Attach { slot, route, bytes } => {
+            preview::attach(machine, slot, route, bytes).map(|()| Reply::Done)?
+        }
+        Request::Present {
+            resource,
+            region,
+            slot,
+        } => preview::present(machine, resource, region, slot).map(|()| Reply::Done)?,
+        Request::Prove { slot, seed, bytes } => {
+            preview::prove(machine, slot, seed, bytes).map(|()| Reply::Done)?
+        }
         Request::Drivers { .. }
         | Request::List { .. }
         | Request::Open { .. }
@@ -105,12 +162,23 @@ fn answer(request: Request, machine: &mut Machine<'_>) -> Result<Reply> {
     })
 }
 
-fn summarise(machine: &Machine<'_>, resource: usize, picked: Option<Vec<usize>>, bins: usize) -> Result<Reply> {
+fn summarise(
+    machine: &Machine<'_>,
+    resource: usize,
+    picked: Option<Vec<usize>>,
+    bins: usize,
+) -> Result<Reply> {
     let memory = machine.memory(resource)?;
-    let (elem, whole) = (&memory.layout().elem, crate::model::Region::run(0, memory.layout().len()));
+    let (elem, whole) = (
+        &memory.layout().elem,
+        crate::model::Region::run(0, memory.layout().len()),
+    );
     let mut columns = elem.columns();
     if let Some(picked) = picked {
-        columns = picked.iter().filter_map(|&at| columns.get(at).cloned()).collect();
+        columns = picked
+            .iter()
+            .filter_map(|&at| columns.get(at).cloned())
+            .collect();
     }
     let (mut summary, mut counts) = (data::Summary::default(), vec![0; bins]);
     memory.scan(&machine.queue, whole, 1, |first, bytes| {
@@ -119,7 +187,9 @@ fn summarise(machine: &Machine<'_>, resource: usize, picked: Option<Vec<usize>>,
     })?;
     if let Some((low, high)) = summary.range.filter(|_| bins > 0) {
         let range = (low.to_f64(), high.to_f64());
-        memory.scan(&machine.queue, whole, 1, |_, bytes| data::histogram(&mut counts, bytes, elem, &columns, range))?;
+        memory.scan(&machine.queue, whole, 1, |_, bytes| {
+            data::histogram(&mut counts, bytes, elem, &columns, range)
+        })?;
     }
     Ok(Reply::Summary(summary, counts))
 }

@@ -19,19 +19,24 @@ pub enum Slot {
     },
 }
 
-type Handover = unsafe extern "system" fn(Handle, u32, *const Handle, u32, *const Handle, *mut Handle) -> i32;
+type Handover =
+    unsafe extern "system" fn(Handle, u32, *const Handle, u32, *const Handle, *mut Handle) -> i32;
 
 /// Memory of another API may be used only between acquiring and releasing it.
 pub enum Import {
-    External { acquire: Handover, release: Handover },
+    External {
+        acquire: Handover,
+        release: Handover,
+    },
     Gl(GlBuffer),
 }
 
 impl Import {
     fn external(device: Device) -> Result<Self> {
         let find = |name| {
-            let function =
-                device.extension(name).ok_or_else(|| Error::limit("the driver has no cl_khr_external_memory"))?;
+            let function = device
+                .extension(name)
+                .ok_or_else(|| Error::limit("the driver has no cl_khr_external_memory"))?;
             // SAFETY: the extension declares both functions with this type.
             Ok(unsafe { std::mem::transmute::<Handle, Handover>(function) })
         };
@@ -45,7 +50,10 @@ impl Import {
     fn lend(&self, queue: &Queue, mem: &Mem, work: impl FnOnce() -> Result<()>) -> Result<()> {
         // SAFETY: both handles are live, and no event is given or asked for.
         let hand = |what, function: &Handover| {
-            check(what, Some(unsafe { function(queue.0, 1, &mem.0, 0, null(), null_mut()) }))
+            check(
+                what,
+                Some(unsafe { function(queue.0, 1, &mem.0, 0, null(), null_mut()) }),
+            )
         };
         match self {
             Self::External { acquire, release } => {
@@ -55,9 +63,15 @@ impl Import {
                 queue.finish().and(worked)
             }
             Self::Gl(buffer) => {
-                call!("take a GL buffer", clEnqueueAcquireGLObjects(queue.0, 1, &mem.0, 0, null(), null_mut()))?;
+                call!(
+                    "take a GL buffer",
+                    clEnqueueAcquireGLObjects(queue.0, 1, &mem.0, 0, null(), null_mut())
+                )?;
                 let worked = work();
-                call!("give back a GL buffer", clEnqueueReleaseGLObjects(queue.0, 1, &mem.0, 0, null(), null_mut()))?;
+                call!(
+                    "give back a GL buffer",
+                    clEnqueueReleaseGLObjects(queue.0, 1, &mem.0, 0, null(), null_mut())
+                )?;
                 queue.finish()?;
                 buffer.finish();
                 worked
@@ -69,7 +83,8 @@ impl Import {
 pub fn attach(machine: &mut Machine<'_>, slot: usize, route: Route, bytes: usize) -> Result<()> {
     // From cl_khr_external_memory_opaque_fd.
     const OPAQUE_FD: u64 = 0x2060;
-    let failed = |why: std::io::Error| Error::limit(format!("cannot take the window's memory: {why}"));
+    let failed =
+        |why: std::io::Error| Error::limit(format!("cannot take the window's memory: {why}"));
     let file = machine.link.receive_file().map_err(failed)?;
     machine.slots.remove(&slot);
     let context = machine.context.raw();
@@ -85,14 +100,31 @@ pub fn attach(machine: &mut Machine<'_>, slot: usize, route: Route, bytes: usize
             let properties = [OPAQUE_FD, descriptor as u64, 0];
             let mem = create!(
                 "import the window's memory",
-                clCreateBufferWithProperties(context, properties.as_ptr(), MEM_READ_WRITE, bytes, null_mut())
+                clCreateBufferWithProperties(
+                    context,
+                    properties.as_ptr(),
+                    MEM_READ_WRITE,
+                    bytes,
+                    null_mut()
+                )
             )?;
-            Ok(Slot::Device { mem: Mem(mem), import, bytes })
+            Ok(Slot::Device {
+                mem: Mem(mem),
+                import,
+                bytes,
+            })
         })?,
         (Route::Gl, Some(gl)) => {
             let buffer = hand_over(file, |descriptor| gl.import(descriptor, bytes))?;
-            let mem = create!("share a GL buffer", clCreateFromGLBuffer(context, MEM_READ_WRITE, buffer.name))?;
-            Slot::Device { mem: Mem(mem), import: Import::Gl(buffer), bytes }
+            let mem = create!(
+                "share a GL buffer",
+                clCreateFromGLBuffer(context, MEM_READ_WRITE, buffer.name)
+            )?;
+            Slot::Device {
+                mem: Mem(mem),
+                import: Import::Gl(buffer),
+                bytes,
+            }
         }
         (Route::Gl, None) => return Err(Error::limit("the worker has no GL context")),
     };
@@ -128,13 +160,21 @@ fn with_slot(
     index: usize,
     work: impl FnOnce(&Machine<'_>, &mut Slot) -> Result<()>,
 ) -> Result<()> {
-    let mut slot = machine.slots.remove(&index).ok_or_else(|| Error::limit("the slot has no memory"))?;
+    let mut slot = machine
+        .slots
+        .remove(&index)
+        .ok_or_else(|| Error::limit("the slot has no memory"))?;
     let result = work(machine, &mut slot);
     machine.slots.insert(index, slot);
     result
 }
 
-pub fn present(machine: &mut Machine<'_>, resource: usize, region: Region, slot: usize) -> Result<()> {
+pub fn present(
+    machine: &mut Machine<'_>,
+    resource: usize,
+    region: Region,
+    slot: usize,
+) -> Result<()> {
     with_slot(machine, slot, |machine, slot| {
         let (memory, queue) = (machine.memory(resource)?, &machine.queue);
         let len = region.len() * memory.layout().elem.size();

@@ -26,15 +26,25 @@ pub fn run(machine: &Machine<'_>, test: DeviceTest) -> TestOutcome {
 
 unsafe extern "C" fn native(args: *mut c_void) {
     // SAFETY: the driver passes its copy of the block given below, with the buffer's address in place of its handle.
-    let out = unsafe { std::slice::from_raw_parts_mut(args.cast::<*mut f32>().read_unaligned(), COUNT) };
+    let out =
+        unsafe { std::slice::from_raw_parts_mut(args.cast::<*mut f32>().read_unaligned(), COUNT) };
     for (at, value) in out.iter_mut().enumerate() {
         *value = (4 * at + 1) as f32;
     }
 }
 
 fn attempt(machine: &Machine<'_>, test: DeviceTest) -> Result<()> {
-    let Machine { context, queue, info, .. } = machine;
-    let origin = if test == DeviceTest::SubBuffer { info.align_bytes.max(4) } else { 0 };
+    let Machine {
+        context,
+        queue,
+        info,
+        ..
+    } = machine;
+    let origin = if test == DeviceTest::SubBuffer {
+        info.align_bytes.max(4)
+    } else {
+        0
+    };
     let mut values = vec![0f32; origin / 4 + COUNT];
     let buffer = context.buffer(4 * values.len(), 0)?;
     queue.write(&buffer, 0, bytemuck::cast_slice(&values))?;
@@ -58,12 +68,28 @@ fn attempt(machine: &Machine<'_>, test: DeviceTest) -> Result<()> {
         )?;
     } else {
         let with_image = test == DeviceTest::FloatImage;
-        let kernel =
-            machine.own_kernel(&format!("{}{SOURCE}", if with_image { "#define WITH_IMAGE\n" } else { "" }), "test")?;
-        let part = (origin > 0).then(|| buffer.sub_buffer(origin, 4 * COUNT)).transpose()?;
+        let kernel = machine.own_kernel(
+            &format!(
+                "{}{SOURCE}",
+                if with_image {
+                    "#define WITH_IMAGE\n"
+                } else {
+                    ""
+                }
+            ),
+            "test",
+        )?;
+        let part = (origin > 0)
+            .then(|| buffer.sub_buffer(origin, 4 * COUNT))
+            .transpose()?;
         kernel.set_handle(0, part.as_ref().unwrap_or(&buffer).0)?;
-        let format = ImageFormat { order: ChannelOrder::Rgba, channel: ChannelType::Float };
-        let image = with_image.then(|| context.image(format, 2, [8, 8, 1])).transpose()?;
+        let format = ImageFormat {
+            order: ChannelOrder::Rgba,
+            channel: ChannelType::Float,
+        };
+        let image = with_image
+            .then(|| context.image(format, 2, [8, 8, 1]))
+            .transpose()?;
         if let Some(image) = &image {
             let pixels: Vec<f32> = (0..4 * COUNT).map(|at| at as f32).collect();
             queue.write_image(image, ([0; 3], [8, 8, 1]), bytemuck::cast_slice(&pixels))?;
@@ -72,9 +98,19 @@ fn attempt(machine: &Machine<'_>, test: DeviceTest) -> Result<()> {
         queue.run(&kernel, COUNT)?;
     }
     queue.read(&buffer, 0, bytemuck::cast_slice_mut(&mut values))?;
-    let want = |at: usize| at.checked_sub(origin / 4).map_or(0.0, |at| (4 * at + 1) as f32);
-    match values.iter().enumerate().find(|(at, value)| **value != want(*at)) {
-        Some((at, value)) => Err(Error::input(format!("element {at} is {value}, not {}", want(at)))),
+    let want = |at: usize| {
+        at.checked_sub(origin / 4)
+            .map_or(0.0, |at| (4 * at + 1) as f32)
+    };
+    match values
+        .iter()
+        .enumerate()
+        .find(|(at, value)| **value != want(*at))
+    {
+        Some((at, value)) => Err(Error::input(format!(
+            "element {at} is {value}, not {}",
+            want(at)
+        ))),
         None => Ok(()),
     }
 }

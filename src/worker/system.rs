@@ -12,7 +12,10 @@ pub fn divert_stdout() -> io::Result<(File, PipeReader)> {
     #[cfg(unix)]
     let (stream, descriptor) = {
         use std::os::fd::{AsFd, IntoRawFd};
-        (io::stdout().as_fd().try_clone_to_owned()?, writer.into_raw_fd())
+        (
+            io::stdout().as_fd().try_clone_to_owned()?,
+            writer.into_raw_fd(),
+        )
     };
     #[cfg(windows)]
     let (stream, descriptor) = {
@@ -49,7 +52,13 @@ pub fn forbid_core_dumps() {
     #[cfg(unix)]
     // SAFETY: the structure is valid for the call.
     unsafe {
-        libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
+        libc::setrlimit(
+            libc::RLIMIT_CORE,
+            &libc::rlimit {
+                rlim_cur: 0,
+                rlim_max: 0,
+            },
+        );
     }
 }
 
@@ -67,7 +76,9 @@ pub fn hand_over<T>(file: File, import: impl FnOnce(i32) -> Result<T>) -> Result
 
 #[cfg(not(unix))]
 pub fn hand_over<T>(_: File, _: impl FnOnce(i32) -> Result<T>) -> Result<T> {
-    Err(crate::model::Error::limit("sharing is not built for this system"))
+    Err(crate::model::Error::limit(
+        "sharing is not built for this system",
+    ))
 }
 
 /// Sources and data are the user's own, and the machine may be shared.

@@ -55,14 +55,31 @@ impl Observer for Stopwatch {
         Ok(self.timer == Timer::Event)
     }
 
-    fn after(&mut self, machine: &Machine<'_>, launch: usize, sizes: &Resolved, event: Option<Event>) -> Result<()> {
+    fn after(
+        &mut self,
+        machine: &Machine<'_>,
+        launch: usize,
+        sizes: &Resolved,
+        event: Option<Event>,
+    ) -> Result<()> {
         match event {
             Some(event) => self.events.push((launch, event)),
-            None => machine.queue.finish().map(|()| self.pass_ns[launch] += since(self.started))?,
+            None => machine
+                .queue
+                .finish()
+                .map(|()| self.pass_ns[launch] += since(self.started))?,
         }
         let work = &mut self.work[launch];
-        *work = Work { launches: work.launches + 1, bytes: work.bytes + sizes.bytes, flops: work.flops + sizes.flops };
-        if self.events.len() >= 4096 { self.collect(machine) } else { Ok(()) }
+        *work = Work {
+            launches: work.launches + 1,
+            bytes: work.bytes + sizes.bytes,
+            flops: work.flops + sizes.flops,
+        };
+        if self.events.len() >= 4096 {
+            self.collect(machine)
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -76,15 +93,27 @@ pub struct Evictor {
 fn evict(machine: &mut Machine<'_>) -> Result<()> {
     if machine.evictor.is_none() {
         // Drivers understate the cache: NVIDIA's figure leaves out its L2.
-        let bytes = (2 * machine.info.cache_bytes).max(256 << 20).min(machine.info.max_alloc_bytes / 2) as usize;
-        let (kernel, buffer) = (machine.own_kernel(SOURCE, "evict")?, machine.context.buffer(bytes, 0)?);
+        let bytes = (2 * machine.info.cache_bytes)
+            .max(256 << 20)
+            .min(machine.info.max_alloc_bytes / 2) as usize;
+        let (kernel, buffer) = (
+            machine.own_kernel(SOURCE, "evict")?,
+            machine.context.buffer(bytes, 0)?,
+        );
         let ones = vec![1; crate::data::CHUNK_BYTES];
         crate::data::chunks(bytes, 1)
             .try_for_each(|run| machine.queue.write(&buffer, run.first, &ones[..run.len()]))?;
         kernel.set_handle(0, buffer.0)?;
-        machine.evictor = Some(Evictor { kernel, _buffer: buffer, items: bytes / 16 / 256 * 256 });
+        machine.evictor = Some(Evictor {
+            kernel,
+            _buffer: buffer,
+            items: bytes / 16 / 256 * 256,
+        });
     }
-    machine.evictor.iter().try_for_each(|evictor| machine.queue.run(&evictor.kernel, evictor.items).map(drop))
+    machine
+        .evictor
+        .iter()
+        .try_for_each(|evictor| machine.queue.run(&evictor.kernel, evictor.items).map(drop))
 }
 
 /// One frame from the first state, and its time by the wall clock.
@@ -100,7 +129,10 @@ fn frame(machine: &mut Machine<'_>, cold: bool, observer: &mut dyn Observer) -> 
 }
 
 /// Runs `work` on the queue that has profiling.
-fn profiled<T>(machine: &mut Machine<'_>, work: impl FnOnce(&mut Machine<'_>) -> Result<T>) -> Result<T> {
+fn profiled<T>(
+    machine: &mut Machine<'_>,
+    work: impl FnOnce(&mut Machine<'_>) -> Result<T>,
+) -> Result<T> {
     machine.queue.finish()?;
     std::mem::swap(&mut machine.queue, &mut machine.other_queue);
     let result = work(machine);
@@ -109,11 +141,25 @@ fn profiled<T>(machine: &mut Machine<'_>, work: impl FnOnce(&mut Machine<'_>) ->
     finished.and(result)
 }
 
-pub fn sample(machine: &mut Machine<'_>, budget_ns: u64, cold: bool, timer: Timer) -> Result<Samples> {
+pub fn sample(
+    machine: &mut Machine<'_>,
+    budget_ns: u64,
+    cold: bool,
+    timer: Timer,
+) -> Result<Samples> {
     let (count, started) = (machine.plan.launches.len(), Instant::now());
-    let has_fills = machine.plan.frame.iter().any(|op| matches!(op, Op::Fill { .. }));
-    let mut samples = Samples { pass_ns: vec![Vec::new(); count], ..Samples::default() };
-    while samples.frame_ns.is_empty() || (since(started) < budget_ns && samples.frame_ns.len() < MOST_SAMPLES_A_BATCH) {
+    let has_fills = machine
+        .plan
+        .frame
+        .iter()
+        .any(|op| matches!(op, Op::Fill { .. }));
+    let mut samples = Samples {
+        pass_ns: vec![Vec::new(); count],
+        ..Samples::default()
+    };
+    while samples.frame_ns.is_empty()
+        || (since(started) < budget_ns && samples.frame_ns.len() < MOST_SAMPLES_A_BATCH)
+    {
         let mut watch = Stopwatch {
             timer,
             started,
@@ -127,12 +173,13 @@ pub fn sample(machine: &mut Machine<'_>, budget_ns: u64, cold: bool, timer: Time
         })?;
         let launches: u64 = watch.work.iter().map(|work| work.launches).sum();
         samples.frame_ns.push(match watch.span {
-            Some((start, end)) if launches <= MOST_EVENTS_IN_A_FRAME_TIME && !has_fills => end.saturating_sub(start),
+            Some((start, end)) if launches <= MOST_EVENTS_IN_A_FRAME_TIME && !has_fills => {
+                end.saturating_sub(start)
+            }
             None if launches <= 1 => wall_ns,
             // The driver may still be clearing the events away during the next frame, so a short one runs twice.
-            _ if wall_ns < 500_000_000 => {
-                frame(machine, cold, &mut Unobserved).and_then(|_| frame(machine, cold, &mut Unobserved))?
-            }
+            _ if wall_ns < 500_000_000 => frame(machine, cold, &mut Unobserved)
+                .and_then(|_| frame(machine, cold, &mut Unobserved))?,
             _ => frame(machine, cold, &mut Unobserved)?,
         });
         for (list, ns) in samples.pass_ns.iter_mut().zip(watch.pass_ns) {
@@ -145,7 +192,10 @@ pub fn sample(machine: &mut Machine<'_>, budget_ns: u64, cold: bool, timer: Time
 
 pub fn check_timer(machine: &mut Machine<'_>) -> Result<TimerCheck> {
     const LONG_NS: u64 = 2_000_000;
-    let (kernel, out) = (machine.own_kernel(SOURCE, "spin")?, machine.context.buffer(4, 0)?);
+    let (kernel, out) = (
+        machine.own_kernel(SOURCE, "spin")?,
+        machine.context.buffer(4, 0)?,
+    );
     kernel.set_handle(0, out.0)?;
     profiled(machine, |machine| {
         // The run with the shortest wall time is the one that the scheduler disturbed least.
@@ -155,9 +205,18 @@ pub fn check_timer(machine: &mut Machine<'_>) -> Result<TimerCheck> {
                 let started = Instant::now();
                 let event = machine.queue.run(&kernel, items)?;
                 let wall_ns = since(started);
-                Ok((wall_ns, event.span_ns().map_or(0, |(start, end)| end.saturating_sub(start))))
+                Ok((
+                    wall_ns,
+                    event
+                        .span_ns()
+                        .map_or(0, |(start, end)| end.saturating_sub(start)),
+                ))
             };
-            (0..runs).map(once).try_fold((u64::MAX, 0), |best, run: Result<(u64, u64)>| run.map(|run| run.min(best)))
+            (0..runs)
+                .map(once)
+                .try_fold((u64::MAX, 0), |best, run: Result<(u64, u64)>| {
+                    run.map(|run| run.min(best))
+                })
         };
         let (empty_wall_ns, empty_event_ns) = best(64, 0, 30)?;
         let mut rounds = 256;
@@ -165,22 +224,37 @@ pub fn check_timer(machine: &mut Machine<'_>) -> Result<TimerCheck> {
             rounds *= 4;
         }
         let (long_wall_ns, long_event_ns) = best(64, rounds, 4)?;
-        Ok(TimerCheck { long_event_ns, long_wall_ns, empty_event_ns, empty_wall_ns })
+        Ok(TimerCheck {
+            long_event_ns,
+            long_wall_ns,
+            empty_event_ns,
+            empty_wall_ns,
+        })
     })
 }
 
 /// The best times to move `bytes` each way, from memory that the driver allocated for it.
 pub fn transfer(machine: &Machine<'_>, bytes: usize) -> Result<(u64, u64)> {
-    let (device, host) =
-        (machine.context.buffer(bytes, 0)?, machine.context.buffer(bytes, opencl3::memory::CL_MEM_ALLOC_HOST_PTR)?);
+    let (device, host) = (
+        machine.context.buffer(bytes, 0)?,
+        machine
+            .context
+            .buffer(bytes, opencl3::memory::CL_MEM_ALLOC_HOST_PTR)?,
+    );
     machine.queue.with_mapped(&host, bytes, |host| {
         host.fill(1);
         (0..4).try_fold((u64::MAX, u64::MAX), |(up, down), _| {
             let started = Instant::now();
-            machine.queue.write(&device, 0, host).and_then(|()| machine.queue.finish())?;
+            machine
+                .queue
+                .write(&device, 0, host)
+                .and_then(|()| machine.queue.finish())?;
             let written = Instant::now();
             machine.queue.read(&device, 0, host)?;
-            Ok((up.min((written - started).as_nanos() as u64), down.min(since(written))))
+            Ok((
+                up.min((written - started).as_nanos() as u64),
+                down.min(since(written)),
+            ))
         })
     })
 }

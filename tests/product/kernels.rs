@@ -48,12 +48,21 @@ fn signatures_are_resolved_on_every_driver() {
             .collect();
         assert_eq!(
             json!(fields),
-            json!([["id", 0, []], ["grid", 2, [2, 3]], ["inner", 16, [2]], ["anonymous", 80, []], ["either", 88, []]]),
+            json!([
+                ["id", 0, []],
+                ["grid", 2, [2, 3]],
+                ["inner", 16, [2]],
+                ["anonymous", 80, []],
+                ["either", 88, []]
+            ]),
             "{device}"
         );
     }
     let wide = sandbox.clpad(0, "inspect k.cl -D WIDE -d pocl")["kernels"][0].take();
-    assert_eq!((&wide["args"][0]["size"], &wide["reqd_work_group_size"]), (&json!(112), &json!([4, 1, 1])));
+    assert_eq!(
+        (&wide["args"][0]["size"], &wide["reqd_work_group_size"]),
+        (&json!(112), &json!([4, 1, 1]))
+    );
 }
 
 /// Seeded random structs are passed by value. The kernel reads each field back, and reports its own `sizeof`.
@@ -62,7 +71,9 @@ fn random_struct_layouts_agree_with_the_device() {
     let sandbox = Sandbox::new();
     let mut state = 7u64;
     let mut pick = |count: usize| {
-        state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        state = state
+            .wrapping_mul(6364136223846793005)
+            .wrapping_add(1442695040888963407);
         (state >> 33) as usize % count
     };
     // For each struct: its value in TOML, and the C path of each number in it.
@@ -76,39 +87,72 @@ fn random_struct_layouts_agree_with_the_device() {
                 1 + pick(99),
             );
             let (kind, value, inner) = match pick(12).min(structs.len()) {
-                nested if nested < structs.len().min(4) => {
-                    (format!("S{nested}"), structs[nested].0.clone(), structs[nested].1.clone())
-                }
-                _ if lanes == 1 => (scalar.into(), number.to_string(), vec![(String::new(), number)]),
-                _ => (format!("{scalar}{lanes}"), number.to_string(), vec![(format!(".s{}", lanes - 1), number)]),
+                nested if nested < structs.len().min(4) => (
+                    format!("S{nested}"),
+                    structs[nested].0.clone(),
+                    structs[nested].1.clone(),
+                ),
+                _ if lanes == 1 => (
+                    scalar.into(),
+                    number.to_string(),
+                    vec![(String::new(), number)],
+                ),
+                _ => (
+                    format!("{scalar}{lanes}"),
+                    number.to_string(),
+                    vec![(format!(".s{}", lanes - 1), number)],
+                ),
             };
-            let (bound, at, value) =
-                if pick(3) == 0 { ("[2]", "[1]", format!("[0, {value}]")) } else { ("", "", value) };
+            let (bound, at, value) = if pick(3) == 0 {
+                ("[2]", "[1]", format!("[0, {value}]"))
+            } else {
+                ("", "", value)
+            };
             body += &format!("{kind} f{field}{bound}; ");
             values.push(format!("f{field} = {value}"));
-            paths.extend(inner.into_iter().map(|(path, number)| (format!(".f{field}{at}{path}"), number)));
+            paths.extend(
+                inner
+                    .into_iter()
+                    .map(|(path, number)| (format!(".f{field}{at}{path}"), number)),
+            );
         }
         source += &format!(
             "typedef struct {} {{ {body}}} S{index};\n",
-            if pick(4) == 0 { "__attribute__((packed))" } else { "" }
+            if pick(4) == 0 {
+                "__attribute__((packed))"
+            } else {
+                ""
+            }
         );
         structs.push((format!("{{ {} }}", values.join(", ")), paths));
     }
     let each = |line: &dyn Fn(usize) -> String| (0..structs.len()).map(line).collect::<String>();
     let wrong = |at: usize| {
-        structs[at].1.iter().map(|(path, number)| format!(" || s{at}[0]{path} != {number}")).collect::<String>()
+        structs[at]
+            .1
+            .iter()
+            .map(|(path, number)| format!(" || s{at}[0]{path} != {number}"))
+            .collect::<String>()
     };
     let body = each(&|at| format!("out[{at}] = 0{} ? -1 : sizeof(S{at});\n", wrong(at)));
     sandbox.write(
         "k.cl",
-        format!("{source}kernel void k(global int* out{}) {{\n{body}}}", each(&|at| format!(", global S{at}* s{at}"))),
+        format!(
+            "{source}kernel void k(global int* out{}) {{\n{body}}}",
+            each(&|at| format!(", global S{at}* s{at}"))
+        ),
     );
-    let (buffers, fills) =
-        (each(&|at| format!("s{at}.shape = [1]\n")), each(&|at| format!("s{at} = {}\n", structs[at].0)));
+    let (buffers, fills) = (
+        each(&|at| format!("s{at}.shape = [1]\n")),
+        each(&|at| format!("s{at} = {}\n", structs[at].0)),
+    );
     sandbox.write("clpad.toml", format!("program.sources = \"k.cl\"\n[buffers]\nout.shape = [24]\n{buffers}[[passes]]\n[passes.fill]\n{fills}[[passes]]\nkernel = \"k\"\nglobal = [1]"));
     sandbox.clpad(0, "run . --save out=out.txt");
     let args = sandbox.clpad(0, "inspect .")["kernels"][0]["args"].take();
-    assert_eq!(sandbox.read("out.txt"), each(&|at| format!("{}\n", args[at + 1]["size"])));
+    assert_eq!(
+        sandbox.read("out.txt"),
+        each(&|at| format!("{}\n", args[at + 1]["size"]))
+    );
 }
 
 #[test]
@@ -116,20 +160,34 @@ fn sources_as_they_are_in_the_wild() {
     let sandbox = Sandbox::new().with_intel().with_mesa();
     sandbox.write("clpad.toml", "\u{feff}[program]\r\nsources = ['a.cl', 'b é.cl']\r\ninclude = ['my lib']\r\ndefines = { WORD = '\"a -b; c\"' }\r\n[buffers.out]\r\nshape = [1]\r\n[[passes]]\r\nkernel = 'k'\r\nglobal = [1]\r\n");
     sandbox.write("a.cl", b"\xef\xbb\xbf#include <f.h>\r\n// caf\xe9\r\n");
-    sandbox.write("b é.cl", "\u{feff}kernel void k(global int* out) { *out = f(); printf(\"%s\\n\", WORD); }");
+    sandbox.write(
+        "b é.cl",
+        "\u{feff}kernel void k(global int* out) { *out = f(); printf(\"%s\\n\", WORD); }",
+    );
     for value in [1, 2] {
-        sandbox.write("my lib/f.h", format!("#warning careful\nint f(void) {{ return {value}; }}"));
+        sandbox.write(
+            "my lib/f.h",
+            format!("#warning careful\nint f(void) {{ return {value}; }}"),
+        );
         for _ in 0..2 {
             let result = sandbox.clpad(0, "run . -d pocl");
             assert_eq!(
-                json!([result["outputs"][0]["max"], result["printed"], result["warnings"][0]["file"]]),
+                json!([
+                    result["outputs"][0]["max"],
+                    result["printed"],
+                    result["warnings"][0]["file"]
+                ]),
                 json!([value, "a -b; c\n", "my lib/f.h"])
             );
         }
     }
     sandbox.write("my lib/f.h", "\r\nint f(void) { return oops; }");
     for device in ["pocl", "intel", "rusticl", "clover", "oclgrind"] {
-        sandbox.fails(3, &format!("run . -d {device}"), &["my lib/f.h:2:22", "oops"]);
+        sandbox.fails(
+            3,
+            &format!("run . -d {device}"),
+            &["my lib/f.h:2:22", "oops"],
+        );
     }
 }
 
@@ -138,12 +196,22 @@ fn a_bare_kernel_runs_saves_sequences_and_fails_checks() {
     let sandbox = Sandbox::new();
     sandbox.write("k.cl", "kernel void k(global const float3* a, global float3* out, float by, int frame) { int i = get_global_id(0); out[i] = by * a[i] + frame; }");
     sandbox.write("a.csv", "Title\n\nx;y;z\n1,5;2;3\n4;5;6\n");
-    sandbox.clpad(0, "run k.cl --arg a=a.csv --arg by=2 --frames 2 --save out=seq/{frame:02}.csv");
+    sandbox.clpad(
+        0,
+        "run k.cl --arg a=a.csv --arg by=2 --frames 2 --save out=seq/{frame:02}.csv",
+    );
     assert_eq!(
         [sandbox.read("seq/00.csv"), sandbox.read("seq/01.csv")],
-        ["3.0,4.0,6.0\n8.0,10.0,12.0\n", "4.0,5.0,7.0\n9.0,11.0,13.0\n"]
+        [
+            "3.0,4.0,6.0\n8.0,10.0,12.0\n",
+            "4.0,5.0,7.0\n9.0,11.0,13.0\n"
+        ]
     );
-    sandbox.fails(2, "run k.cl --arg a=a.csv", &["argument `by` (float) has no value"]);
+    sandbox.fails(
+        2,
+        "run k.cl --arg a=a.csv",
+        &["argument `by` (float) has no value"],
+    );
     sandbox.fails(
         2,
         "run k.cl --arg a=a.csv --arg by=1 --global 1000 --local 48",
@@ -152,14 +220,24 @@ fn a_bare_kernel_runs_saves_sequences_and_fails_checks() {
     sandbox.fails(2, "run k.cl --no-such-flag", &["--no-such-flag"]);
     sandbox.clpad(0, "new mine --from vector-add");
     sandbox.fails(2, "new mine", &["exists already"]);
-    sandbox.write("mine/clpad.toml", sandbox.read("mine/clpad.toml") + "[[checks]]\noutput = \"sum\"\nexpected = [7]");
-    sandbox.fails(1, "run mine --set n=4", &["1 of 1 element differ", "not 7.0"]);
+    sandbox.write(
+        "mine/clpad.toml",
+        sandbox.read("mine/clpad.toml") + "[[checks]]\noutput = \"sum\"\nexpected = [7]",
+    );
+    sandbox.fails(
+        1,
+        "run mine --set n=4",
+        &["1 of 1 element differ", "not 7.0"],
+    );
 }
 
 #[test]
 fn a_project_of_format_1_still_runs() {
     let sandbox = Sandbox::new();
-    let result = sandbox.clpad(0, &format!("run '{}'", repository("tests/frozen/project-1").display()));
+    let result = sandbox.clpad(
+        0,
+        &format!("run '{}'", repository("tests/frozen/project-1").display()),
+    );
     assert_eq!(result["checks"].as_array().unwrap().len(), 4);
 }
 
@@ -182,29 +260,67 @@ fn an_imported_simulation_gives_what_oclgrind_prints() {
     .enumerate()
     {
         sandbox.write("k.cl", kernel.replace('T', elem));
-        sandbox.write("k.sim", format!("# a test\nk.cl\nk\n4 1 1\n1 1 1\n{header}\n{rest}"));
+        sandbox.write(
+            "k.sim",
+            format!("# a test\nk.cl\nk\n4 1 1\n1 1 1\n{header}\n{rest}"),
+        );
         sandbox.clpad(0, &format!("import k.sim {at}"));
         sandbox.clpad(0, &format!("run {at} --save a=a.txt"));
-        let printed =
-            String::from_utf8(sandbox.program("oclgrind-kernel").arg("k.sim").output().unwrap().stdout).unwrap();
+        let printed = String::from_utf8(
+            sandbox
+                .program("oclgrind-kernel")
+                .arg("k.sim")
+                .output()
+                .unwrap()
+                .stdout,
+        )
+        .unwrap();
         let number = |text: &str| text.parse::<f64>().unwrap();
-        let theirs: Vec<f64> = printed.lines().filter_map(|line| Some(number(line.split_once("] = ")?.1))).collect();
-        let ours: Vec<f64> = sandbox.read("a.txt").split_whitespace().map(number).collect();
-        assert!(ours == theirs && ours.len() >= 4, "{header}: {ours:?} {printed}");
+        let theirs: Vec<f64> = printed
+            .lines()
+            .filter_map(|line| Some(number(line.split_once("] = ")?.1)))
+            .collect();
+        let ours: Vec<f64> = sandbox
+            .read("a.txt")
+            .split_whitespace()
+            .map(number)
+            .collect();
+        assert!(
+            ours == theirs && ours.len() >= 4,
+            "{header}: {ours:?} {printed}"
+        );
     }
-    sandbox.write("k.sim", format!("k.cl k 4 1 1 1 1 1\n<size=8 range=0:1:2>\n{rest}"));
-    sandbox.write("zero.sim", format!("k.cl k 4 1 1 1 1 1 <size=16 fill=0>\n{rest}"));
+    sandbox.write(
+        "k.sim",
+        format!("k.cl k 4 1 1 1 1 1\n<size=8 range=0:1:2>\n{rest}"),
+    );
+    sandbox.write(
+        "zero.sim",
+        format!("k.cl k 4 1 1 1 1 1 <size=16 fill=0>\n{rest}"),
+    );
     sandbox.clpad(0, "import zero.sim zero");
     assert!(sandbox.read("zero/clpad.toml").contains("init = \"zeros\""));
-    sandbox
-        .write("wide.sim", "k.cl k 4 1 1 1 1 1 <size=8 fill=0> <size=32 fill=0> <size=4> <size=8 double> 1.5 <null>");
+    sandbox.write(
+        "wide.sim",
+        "k.cl k 4 1 1 1 1 1 <size=8 fill=0> <size=32 fill=0> <size=4> <size=8 double> 1.5 <null>",
+    );
     sandbox.fails(2, "import wide.sim bad", &["uchar takes 1 byte, not 8"]);
-    sandbox.fails(2, "import k.sim bad", &["k.sim:2:1", "range gives 3 values, and its size needs 4"]);
+    sandbox.fails(
+        2,
+        "import k.sim bad",
+        &["k.sim:2:1", "range gives 3 values, and its size needs 4"],
+    );
 
     sandbox.write("k.cl", "kernel void k(global uchar* a, global uchar* A) {}");
-    sandbox.write("k.sim", "k.cl k 1 1 1 1 1 1 <size=1 fill=49> <size=1 fill=50>");
+    sandbox.write(
+        "k.sim",
+        "k.cl k 1 1 1 1 1 1 <size=1 fill=49> <size=1 fill=50>",
+    );
     sandbox.clpad(0, "import k.sim cases");
-    assert_eq!(["cases/a.bin", "cases/A-2.bin"].map(|file| sandbox.read(file)), ["1", "2"]);
+    assert_eq!(
+        ["cases/a.bin", "cases/A-2.bin"].map(|file| sandbox.read(file)),
+        ["1", "2"]
+    );
 }
 
 #[test]
@@ -219,7 +335,10 @@ fn opencl_c_2_may_have_a_partial_work_group_and_a_pipe_is_refused() {
         checks = [{ output = 'out', expected = [4, 4, 4, 4, 2, 2] }]";
     sandbox.write("clpad.toml", project);
     sandbox.clpad(0, "run . -d intel");
-    sandbox.write("clpad.toml", project.replace("CL2.0", "CL2.0 -cl-uniform-work-group-size"));
+    sandbox.write(
+        "clpad.toml",
+        project.replace("CL2.0", "CL2.0 -cl-uniform-work-group-size"),
+    );
     sandbox.fails(2, "run . -d intel", &["does not divide"]);
     sandbox.write("clpad.toml", project.replace("'k',", "'piped',"));
     sandbox.fails(2, "run . -d intel", &["cannot pass pipe"]);
@@ -231,15 +350,32 @@ fn the_tutorial_works() {
     let sandbox = Sandbox::new();
     let tutorial = std::fs::read_to_string(repository("docs/tutorial.md")).unwrap();
     let (parts, mut commands): (Vec<&str>, _) = (tutorial.split("```").collect(), 0);
-    let path =
-        format!("{}:{}", std::path::Path::new(CLPAD).parent().unwrap().display(), std::env::var("PATH").unwrap());
+    let path = format!(
+        "{}:{}",
+        std::path::Path::new(CLPAD).parent().unwrap().display(),
+        std::env::var("PATH").unwrap()
+    );
     for pair in parts.chunks_exact(2) {
         let (language, text) = pair[1].split_once('\n').unwrap();
-        if let Some(name) = pair[0].trim_end().lines().last().and_then(|line| line.strip_prefix("File: ")) {
+        if let Some(name) = pair[0]
+            .trim_end()
+            .lines()
+            .last()
+            .and_then(|line| line.strip_prefix("File: "))
+        {
             sandbox.write(name.trim_matches('`'), text);
         } else if language == "sh" {
-            let output = sandbox.program("bash").env("PATH", &path).args(["-ec", text]).output().unwrap();
-            assert!(output.status.success(), "{text}{}", String::from_utf8_lossy(&output.stderr));
+            let output = sandbox
+                .program("bash")
+                .env("PATH", &path)
+                .args(["-ec", text])
+                .output()
+                .unwrap();
+            assert!(
+                output.status.success(),
+                "{text}{}",
+                String::from_utf8_lossy(&output.stderr)
+            );
             commands += 1;
         }
     }
@@ -250,8 +386,19 @@ fn the_tutorial_works() {
 fn completions_and_manual_pages_name_the_flags() {
     let sandbox = Sandbox::new();
     sandbox.clpad(0, "man pages");
-    assert!(sandbox.read("pages/clpad-run.1").contains("frames") && sandbox.read("pages/clpad.1").contains("sanitize"));
+    assert!(
+        sandbox.read("pages/clpad-run.1").contains("frames")
+            && sandbox.read("pages/clpad.1").contains("sanitize")
+    );
     let complete = r#"source <("$0" completions bash); COMP_WORDS=(clpad run --wat) COMP_CWORD=2
         _clpad clpad --wat run; echo $COMPREPLY"#;
-    assert_eq!(sandbox.program("bash").args(["-c", complete, CLPAD]).output().unwrap().stdout, b"--watch\n");
+    assert_eq!(
+        sandbox
+            .program("bash")
+            .args(["-c", complete, CLPAD])
+            .output()
+            .unwrap()
+            .stdout,
+        b"--watch\n"
+    );
 }

@@ -6,8 +6,19 @@ use std::path::{Path, PathBuf};
 const PURE: &str = "model expr data source project plan";
 
 fn files(folder: &Path) -> Vec<PathBuf> {
-    let entries = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
-    entries.flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect()
+    let entries = folder
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    entries
+        .flat_map(|path| {
+            if path.is_dir() {
+                files(&path)
+            } else {
+                vec![path]
+            }
+        })
+        .collect()
 }
 
 #[test]
@@ -30,11 +41,20 @@ fn each_folder_uses_only_those_below_it() {
     ] {
         for file in files(&repository("src").join(folder)) {
             let text = std::fs::read_to_string(&file).unwrap();
-            for used in text.split("crate::").skip(1).filter_map(|rest| rest.split([':', ';', ')']).next()) {
-                let is_allowed = [folder, "testing"].contains(&used) || may_use.split(' ').any(|name| name == used);
+            for used in text
+                .split("crate::")
+                .skip(1)
+                .filter_map(|rest| rest.split([':', ';', ')']).next())
+            {
+                let is_allowed = [folder, "testing"].contains(&used)
+                    || may_use.split(' ').any(|name| name == used);
                 assert!(is_allowed, "{} uses {used}", file.display());
             }
-            assert!(folder == "worker" || !text.contains("cl3::"), "{} calls OpenCL", file.display());
+            assert!(
+                folder == "worker" || !text.contains("cl3::"),
+                "{} calls OpenCL",
+                file.display()
+            );
         }
     }
 }

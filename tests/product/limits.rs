@@ -6,14 +6,19 @@ fn capped() -> Sandbox {
     let mut sandbox = Sandbox::new();
     sandbox.shell = Some("ulimit -d 1000000".into());
     // PoCL takes memory for each of its threads.
-    sandbox.env.push(("POCL_MAX_PTHREAD_COUNT".into(), "2".into()));
+    sandbox
+        .env
+        .push(("POCL_MAX_PTHREAD_COUNT".into(), "2".into()));
     sandbox.write("k.cl", "kernel void k(global uchar* a) {}");
     sandbox
 }
 
 /// A file that takes no room on the disk.
 fn sparse(sandbox: &Sandbox, name: &str, bytes: u64) {
-    std::fs::File::create(sandbox.path(name)).unwrap().set_len(bytes).unwrap();
+    std::fs::File::create(sandbox.path(name))
+        .unwrap()
+        .set_len(bytes)
+        .unwrap();
 }
 
 #[test]
@@ -23,15 +28,32 @@ fn sources_past_a_limit() {
     sandbox.fails(2, "inspect big.cl", &["limit of 16 MiB"]);
     for at in 0..1001 {
         sandbox.write(&format!("{at}.cl"), format!("#include \"{}.cl\"", at + 1));
-        sandbox.write(&format!("{at}.h"), if at < 5 { vec![b' '; 15 << 20] } else { Vec::new() });
+        sandbox.write(
+            &format!("{at}.h"),
+            if at < 5 {
+                vec![b' '; 15 << 20]
+            } else {
+                Vec::new()
+            },
+        );
     }
     sandbox.fails(2, "inspect 0.cl", &["64 nested includes"]);
-    let includes = |names: std::ops::Range<usize>| names.map(|at| format!("#include <{at}.h>\n")).collect::<String>();
+    let includes = |names: std::ops::Range<usize>| {
+        names
+            .map(|at| format!("#include <{at}.h>\n"))
+            .collect::<String>()
+    };
     for (text, words) in [
         (includes(0..5), "limit of 64 MiB"),
-        (includes(5..1001) + "#include <997.cl>\n", "limit of 1000 files"),
+        (
+            includes(5..1001) + "#include <997.cl>\n",
+            "limit of 1000 files",
+        ),
         (includes(2000..60_000), "limit of 50000 paths"),
-        ("#include <0.h>\n".repeat(100_000) + "#include \"main.cl\"", "includes itself without end"),
+        (
+            "#include <0.h>\n".repeat(100_000) + "#include \"main.cl\"",
+            "includes itself without end",
+        ),
     ] {
         sandbox.write("main.cl", text);
         sandbox.fails(2, "inspect main.cl", &[words]);
@@ -44,18 +66,45 @@ fn projects_past_a_limit() {
     sparse(&sandbox, "big.toml", 50 << 30);
     sandbox.fails(2, "run big.toml", &["limit of 4 MiB"]);
     let each = |count: usize, line: fn(usize) -> String| (1..count).map(line).collect::<String>();
-    let tuned = "params = { x = { value = 1, min = 1, max = 9e15 }, y = { value = 1, min = 1, max = 9 } }";
+    let tuned =
+        "params = { x = { value = 1, min = 1, max = 9e15 }, y = { value = 1, min = 1, max = 9 } }";
     let pass = "buffers.a.shape = [1]\npasses = [{ kernel = 'k', global = [1] }]";
     for (text, words) in [
-        (each(20, |depth| format!("[[{}]]\n", vec!["passes"; depth].join("."))), "limit of 16"),
-        (format!("params.a = '{}'", "(".repeat(1 << 20)), "limit of 64"),
-        (format!("params.a = '{}1'", "1+".repeat(1 << 20)), "limit of 1000 tokens"),
+        (
+            each(20, |depth| {
+                format!("[[{}]]\n", vec!["passes"; depth].join("."))
+            }),
+            "limit of 16",
+        ),
+        (
+            format!("params.a = '{}'", "(".repeat(1 << 20)),
+            "limit of 64",
+        ),
+        (
+            format!("params.a = '{}1'", "1+".repeat(1 << 20)),
+            "limit of 1000 tokens",
+        ),
         (format!("params.a = {}", "[".repeat(1 << 20)), "p.toml:2"),
-        (each(3000, |at| format!("params.p{at} = 1\n")), "limit of 2000 entries"),
-        (each(200, |at| format!("params.p{at} = 'p{}'\n", at + 1)), "limit of 100"),
-        ("buffers.a = { type = 'int', shape = [1000000, 1000000] }".into(), "limit of 256 GiB"),
-        (format!("buffers.a.shape = [{}]", "1,".repeat(33)), "1 to 32 sizes"),
-        (format!("{tuned}\ntune.params = ['x', 'y']\n{pass}"), "limit of 1000000 candidates"),
+        (
+            each(3000, |at| format!("params.p{at} = 1\n")),
+            "limit of 2000 entries",
+        ),
+        (
+            each(200, |at| format!("params.p{at} = 'p{}'\n", at + 1)),
+            "limit of 100",
+        ),
+        (
+            "buffers.a = { type = 'int', shape = [1000000, 1000000] }".into(),
+            "limit of 256 GiB",
+        ),
+        (
+            format!("buffers.a.shape = [{}]", "1,".repeat(33)),
+            "1 to 32 sizes",
+        ),
+        (
+            format!("{tuned}\ntune.params = ['x', 'y']\n{pass}"),
+            "limit of 1000000 candidates",
+        ),
     ] {
         sandbox.write("p.toml", format!("program.sources = 'k.cl'\n{text}"));
         sandbox.fails(2, "tune p.toml", &[words]);
@@ -64,7 +113,12 @@ fn projects_past_a_limit() {
 
 fn npy(shape: &str) -> Vec<u8> {
     let header = format!("{{'descr': '|u1', 'fortran_order': False, 'shape': ({shape},), }}");
-    [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes()].concat()
+    [
+        b"\x93NUMPY\x01\x00",
+        &(header.len() as u16).to_le_bytes()[..],
+        header.as_bytes(),
+    ]
+    .concat()
 }
 
 #[test]
@@ -75,9 +129,15 @@ fn data_past_a_limit_or_larger_than_its_file() {
     sandbox.write("header.npy", b"\x93NUMPY\x02\x00\xff\xff\xff\xff{}");
     sandbox.write("claims.pgm", "P5 60000 60000 255 x");
     sandbox.write("huge.pgm", "P5 100000 100000 255 x");
-    sandbox.write("cut.pgm", format!("P5 60000 60000 255 {}", "x".repeat(1 << 20)));
-    let mut archive = zip::ZipWriter::new(std::fs::File::create(sandbox.path("claims.npz")).unwrap());
-    archive.start_file("a.npy", zip::write::SimpleFileOptions::default()).unwrap();
+    sandbox.write(
+        "cut.pgm",
+        format!("P5 60000 60000 255 {}", "x".repeat(1 << 20)),
+    );
+    let mut archive =
+        zip::ZipWriter::new(std::fs::File::create(sandbox.path("claims.npz")).unwrap());
+    archive
+        .start_file("a.npy", zip::write::SimpleFileOptions::default())
+        .unwrap();
     std::io::Write::write_all(&mut archive, &npy("4000000000")).unwrap();
     archive.finish().unwrap();
     for (file, words) in [
@@ -93,14 +153,23 @@ fn data_past_a_limit_or_larger_than_its_file() {
     }
     sandbox.write("k.sim", "k.cl k 1 1 1 1 1 1 <size=99999999999 fill=1>");
     sandbox.fails(2, "import k.sim out", &["k.sim:1:20", "1 GiB"]);
-    sandbox.fails(2, "bench k.cl --baseline /dev/zero", &["not a baseline", "limit of"]);
+    sandbox.fails(
+        2,
+        "bench k.cl --baseline /dev/zero",
+        &["not a baseline", "limit of"],
+    );
 }
 
 #[test]
 fn a_picture_that_is_larger_than_memory_is_an_error() {
     let sandbox = capped();
     sandbox.write("big.pgm", "P5 40000 40000 255 ");
-    std::fs::File::options().append(true).open(sandbox.path("big.pgm")).unwrap().set_len(19 + 40000 * 40000).unwrap();
+    std::fs::File::options()
+        .append(true)
+        .open(sandbox.path("big.pgm"))
+        .unwrap()
+        .set_len(19 + 40000 * 40000)
+        .unwrap();
     sandbox.fails(2, "run k.cl --arg a=big.pgm", &["no memory for 1.49 GiB"]);
 }
 
@@ -111,6 +180,9 @@ fn printed_text_stops_at_its_limit() {
         "k.cl",
         "kernel void k() { for (int j = 0; j < 4000; j++) printf(\"%d words to fill the line\\n\", j); }",
     );
-    let printed = sandbox.clpad(0, "run k.cl --global 64 --local 1")["printed"].as_str().unwrap().to_owned();
+    let printed = sandbox.clpad(0, "run k.cl --global 64 --local 1")["printed"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     assert!(printed.len() < (1 << 20) + 100 && printed.ends_with("limit of 1 MiB]\n"));
 }

@@ -9,8 +9,14 @@ fn check(sandbox: &Sandbox, device: &str) {
         .args([CLPAD, device])
         .output()
         .unwrap();
-    let (out, err) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
-    assert!(output.status.success() && out.ends_with("all match\n"), "{out}{err}");
+    let (out, err) = (
+        String::from_utf8_lossy(&output.stdout),
+        String::from_utf8_lossy(&output.stderr),
+    );
+    assert!(
+        output.status.success() && out.ends_with("all match\n"),
+        "{out}{err}"
+    );
 }
 
 #[test]

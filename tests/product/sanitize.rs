@@ -10,16 +10,34 @@ const BUGS: [(&str, &str); 17] = [
     ("invalid-write", "out[i - 1] = 1;"),
     ("invalid-read", "out[i] = src[i + 1];"),
     ("invalid-read", "out[i] = src[i - 1];"),
-    ("invalid-write", "if (id == 0) tile[src[8]] = 1; barrier(CLK_LOCAL_MEM_FENCE); out[i] = 1;"),
-    ("invalid-write", "int some[4]; for (int j = 0; j <= 4; j++) some[j] = j; out[i] = some[1];"),
+    (
+        "invalid-write",
+        "if (id == 0) tile[src[8]] = 1; barrier(CLK_LOCAL_MEM_FENCE); out[i] = 1;",
+    ),
+    (
+        "invalid-write",
+        "int some[4]; for (int j = 0; j <= 4; j++) some[j] = j; out[i] = some[1];",
+    ),
     ("race", "out[i / 2] = i;"),
     ("race", "out[i] = 1; out[0] += i;"),
     ("race", "tile[id] = i; out[i] = tile[7 - id];"),
-    ("race", "tile[id] = i; barrier(CLK_LOCAL_MEM_FENCE); out[i] = tile[7 - id]; tile[id] = 0;"),
-    ("divergence", "if (id < 4) barrier(CLK_LOCAL_MEM_FENCE); out[i] = 1;"),
+    (
+        "race",
+        "tile[id] = i; barrier(CLK_LOCAL_MEM_FENCE); out[i] = tile[7 - id]; tile[id] = 0;",
+    ),
+    (
+        "divergence",
+        "if (id < 4) barrier(CLK_LOCAL_MEM_FENCE); out[i] = 1;",
+    ),
     ("uninitialised", "out[i] = tile[id];"),
-    ("uninitialised", "int some[4]; some[0] = 1; out[i] = some[src[i] % 4];"),
-    ("uninitialised", "int x; if (i > 3) x = 1; if (x) out[i] = 1; else out[i] = 2;"),
+    (
+        "uninitialised",
+        "int some[4]; some[0] = 1; out[i] = some[src[i] % 4];",
+    ),
+    (
+        "uninitialised",
+        "int x; if (i > 3) x = 1; if (x) out[i] = 1; else out[i] = 2;",
+    ),
     ("uninitialised", "float4 v; v.xyz = i; out[i] = dot(v, v);"),
     ("unsteady", "out[i] = __builtin_readcyclecounter();"),
     ("unwritten", "if (i < 15) out[i] = i;"),
@@ -30,7 +48,10 @@ fn each_planted_bug_is_found() {
     let sandbox = Sandbox::new();
     for (kind, line) in BUGS {
         sandbox.write("k.cl", format!("{HEAD}\n{line}\n}}"));
-        let report = sandbox.clpad(1, "sanitize k.cl --arg src=range:16 --arg tile=8 --local 8 --timeout 20");
+        let report = sandbox.clpad(
+            1,
+            "sanitize k.cl --arg src=range:16 --arg tile=8 --local 8 --timeout 20",
+        );
         let found = report["findings"]
             .as_array()
             .unwrap()
@@ -38,7 +59,8 @@ fn each_planted_bug_is_found() {
             .find(|finding| finding["kind"] == kind)
             .unwrap_or_else(|| panic!("{line}: {report}"));
         assert!(
-            ["overrun", "unsteady", "unwritten"].contains(&kind) || found["line"] == 4 && found["file"] == "k.cl",
+            ["overrun", "unsteady", "unwritten"].contains(&kind)
+                || found["line"] == 4 && found["file"] == "k.cl",
             "{line}: {found}"
         );
     }
@@ -48,14 +70,29 @@ fn each_planted_bug_is_found() {
 fn bugs_between_work_items_are_found_where_no_local_size_is_given() {
     let sandbox = Sandbox::new();
     for (kind, items, line) in [
-        ("race", 256, "local int t[256]; t[id] = i; out[i] = t[id ? id - 1 : 0];"),
+        (
+            "race",
+            256,
+            "local int t[256]; t[id] = i; out[i] = t[id ? id - 1 : 0];",
+        ),
         ("race", 65536, "out[i] = i + 1; if (i % 2) out[i - 1] = 0;"),
-        ("divergence", 256, "if (id == 0) barrier(CLK_LOCAL_MEM_FENCE); out[i] = 1;"),
+        (
+            "divergence",
+            256,
+            "if (id == 0) barrier(CLK_LOCAL_MEM_FENCE); out[i] = 1;",
+        ),
     ] {
         sandbox.write("k.cl", format!("{HEAD}\n{line}\n}}"));
         let flags = format!("--arg src=range:{items} --arg tile=1 --timeout 20");
         let findings = sandbox.clpad(1, &format!("sanitize k.cl {flags}"))["findings"].take();
-        assert!(findings.as_array().unwrap().iter().any(|found| found["kind"] == kind), "{line}: {findings}");
+        assert!(
+            findings
+                .as_array()
+                .unwrap()
+                .iter()
+                .any(|found| found["kind"] == kind),
+            "{line}: {findings}"
+        );
     }
 }
 
@@ -76,7 +113,11 @@ fn only_the_presets_named_as_bugs_raise_an_alarm() {
                 }
             ),
         );
-        assert_eq!(report["checked"].to_string().matches("in Oclgrind").count(), 2, "{name}: {report}");
+        assert_eq!(
+            report["checked"].to_string().matches("in Oclgrind").count(),
+            2,
+            "{name}: {report}"
+        );
     }
 }
 
@@ -95,22 +136,36 @@ fn an_uninitialised_sum_is_found_between_images() {
     sandbox.clpad(0, "sanitize sized.cl --arg src=random:5x4x3 --global 1");
     sandbox.clpad(1, "sanitize sized.cl --arg src=random:5x4x2 --global 1");
     let findings = sandbox.clpad(1, "sanitize k.cl --arg src=random:4x4")["findings"].take();
-    assert!(findings.as_array().unwrap().iter().any(|found| found["kind"] == "uninitialised" && found["line"] == 3));
+    assert!(
+        findings
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|found| found["kind"] == "uninitialised" && found["line"] == 3)
+    );
 }
 
 #[test]
 fn what_was_not_checked_is_said() {
     let mut sandbox = Sandbox::new();
     // Oclgrind's record of what is initialised gives up at a built-in that writes through a private pointer.
-    sandbox.write("k.cl", "kernel void k(global float* out) { float c; *out = sincos(1.0f, &c); }");
-    let left_out = |sandbox: &Sandbox| sandbox.clpad(0, "sanitize k.cl --global 1")["not_checked"].to_string();
-    assert!(left_out(&sandbox).contains("local values, because Oclgrind did not finish: it cannot"));
+    sandbox.write(
+        "k.cl",
+        "kernel void k(global float* out) { float c; *out = sincos(1.0f, &c); }",
+    );
+    let left_out =
+        |sandbox: &Sandbox| sandbox.clpad(0, "sanitize k.cl --global 1")["not_checked"].to_string();
+    assert!(
+        left_out(&sandbox).contains("local values, because Oclgrind did not finish: it cannot")
+    );
     sandbox.write(
         "two.cl",
         "kernel void k(global int* out) { local int unset[2];\n out[0] = out[9];\n out[1] = unset[1]; }",
     );
     assert!(
-        sandbox.clpad(1, "sanitize two.cl --global 1 --arg out=zeros:2")["not_checked"].to_string().contains("until")
+        sandbox.clpad(1, "sanitize two.cl --global 1 --arg out=zeros:2")["not_checked"]
+            .to_string()
+            .contains("until")
     );
     // PoCL needs the linker.
     std::fs::create_dir(sandbox.path("bin")).unwrap();
@@ -128,9 +183,19 @@ fn a_write_past_a_private_array_is_one_finding_of_a_write() {
         "int a[2][4] = {0}; a[0][src[4]] = 1; *out = a[1][src[0]];",
     ] {
         sandbox.write("k.cl", format!("{HEAD}\n{line}\n}}"));
-        let findings = sandbox.clpad(1, "sanitize k.cl --global 1 --arg src=range:5 --arg tile=1")["findings"].take();
-        let at_line: Vec<_> = findings.as_array().unwrap().iter().filter(|found| found["line"] == 4).collect();
-        assert!(at_line.len() == 1 && at_line[0]["kind"] == "invalid-write" && at_line[0]["count"] == 1, "{findings}");
+        let findings = sandbox.clpad(1, "sanitize k.cl --global 1 --arg src=range:5 --arg tile=1")
+            ["findings"]
+            .take();
+        let at_line: Vec<_> = findings
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|found| found["line"] == 4)
+            .collect();
+        assert!(
+            at_line.len() == 1 && at_line[0]["kind"] == "invalid-write" && at_line[0]["count"] == 1,
+            "{findings}"
+        );
     }
 }
 
@@ -144,14 +209,30 @@ fn a_sample_raises_no_alarm_of_its_own_and_hides_none() {
                 out[get_global_id(0)] = v[end[get_global_id(0)] - 1 - {past}]; }}"
         )
     };
-    for first in ["global = [32768], args.r = 0", "global = [1], repeat = 512, index = 'r'"] {
-        let passes = format!("passes = [{{ kernel = 'ends', {first} }}, {{ kernel = 'last', global = [512] }}]");
-        let buffers = "buffers = { end = { shape = [32768], init = 0 }, v.shape = [512], out.shape = [512] }";
-        sandbox.write("clpad.toml", format!("program.sources = 'k.cl'\n{buffers}\n{passes}"));
+    for first in [
+        "global = [32768], args.r = 0",
+        "global = [1], repeat = 512, index = 'r'",
+    ] {
+        let passes = format!(
+            "passes = [{{ kernel = 'ends', {first} }}, {{ kernel = 'last', global = [512] }}]"
+        );
+        let buffers =
+            "buffers = { end = { shape = [32768], init = 0 }, v.shape = [512], out.shape = [512] }";
+        sandbox.write(
+            "clpad.toml",
+            format!("program.sources = 'k.cl'\n{buffers}\n{passes}"),
+        );
         sandbox.write("k.cl", kernels(0));
-        assert!(sandbox.clpad(0, "sanitize .")["not_checked"].to_string().contains("k.cl:3 that the sample's"));
+        assert!(
+            sandbox.clpad(0, "sanitize .")["not_checked"]
+                .to_string()
+                .contains("k.cl:3 that the sample's")
+        );
         sandbox.write("k.cl", kernels(1));
-        assert_eq!(sandbox.clpad(1, "sanitize .")["findings"][0]["kind"], "invalid-read");
+        assert_eq!(
+            sandbox.clpad(1, "sanitize .")["findings"][0]["kind"],
+            "invalid-read"
+        );
     }
 }
 
@@ -177,18 +258,49 @@ fn a_sampled_bug_that_needs_a_buffers_first_contents_is_kept() {
 #[test]
 fn the_simulator_runs_what_the_device_would_and_its_gaps_are_said() {
     let mut sandbox = Sandbox::new();
-    sandbox.env.push(("POCL_MAX_PTHREAD_COUNT".into(), "2".into()));
-    sandbox.write("k.cl", "kernel void k(global int* out) { *out = get_global_id(0); }");
-    let findings = sandbox.clpad(1, "sanitize k.cl --arg out=zeros:1 --global device.compute_units")["findings"].take();
-    assert!(findings.as_array().unwrap().iter().any(|found| found["kind"] == "race"), "{findings}");
+    sandbox
+        .env
+        .push(("POCL_MAX_PTHREAD_COUNT".into(), "2".into()));
+    sandbox.write(
+        "k.cl",
+        "kernel void k(global int* out) { *out = get_global_id(0); }",
+    );
+    let findings = sandbox.clpad(
+        1,
+        "sanitize k.cl --arg out=zeros:1 --global device.compute_units",
+    )["findings"]
+        .take();
+    assert!(
+        findings
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|found| found["kind"] == "race"),
+        "{findings}"
+    );
 
     let shared = "int i = get_global_id(0);\nif (i & 1) o[i] = a[i + 64];\nelse o[i] = a[i / 2];";
-    sandbox.write("k.cl", format!("kernel void k(global const float* a, global float* o) {{ {shared} }}"));
+    sandbox.write(
+        "k.cl",
+        format!("kernel void k(global const float* a, global float* o) {{ {shared} }}"),
+    );
     let findings = sandbox.clpad(1, "sanitize k.cl --arg a=zeros:64")["findings"].take();
-    let reads: Vec<_> = findings.as_array().unwrap().iter().filter(|found| found["kind"] == "invalid-read").collect();
+    let reads: Vec<_> = findings
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|found| found["kind"] == "invalid-read")
+        .collect();
     assert!(reads.len() == 1 && reads[0]["line"] == 2, "{findings}");
 
-    sandbox.write("k.cl", "kernel void k(read_only image2d_t src, local int* tile) {}");
-    let gaps = sandbox.clpad(0, "sanitize k.cl --arg src=zeros:4x4 --arg tile=1")["not_checked"].to_string();
-    assert!(gaps.contains("outside an image") && gaps.contains("groups of over 64"), "{gaps}");
+    sandbox.write(
+        "k.cl",
+        "kernel void k(read_only image2d_t src, local int* tile) {}",
+    );
+    let gaps = sandbox.clpad(0, "sanitize k.cl --arg src=zeros:4x4 --arg tile=1")["not_checked"]
+        .to_string();
+    assert!(
+        gaps.contains("outside an image") && gaps.contains("groups of over 64"),
+        "{gaps}"
+    );
 }

@@ -44,7 +44,11 @@ impl Sshd {
             sandbox.run("ssh-keygen", &["-q", "-t", "ed25519", "-N", "", "-f", key]);
         }
         let listen = || TcpListener::bind("127.0.0.1:0").unwrap();
-        let (here, address, front) = (sandbox.path("").display().to_string(), listen().local_addr().unwrap(), listen());
+        let (here, address, front) = (
+            sandbox.path("").display().to_string(),
+            listen().local_addr().unwrap(),
+            listen(),
+        );
         let server = [
             format!("ListenAddress {address}"),
             format!("HostKey \"{here}host\"\nAuthorizedKeysFile \"{here}user.pub\""),
@@ -58,7 +62,9 @@ impl Sshd {
         ];
         sandbox.write("sshd_config", server.join("\n"));
         sandbox.write("ssh_config", client.join("\n"));
-        sandbox.env.push(("CLPAD_SSH".into(), "ssh -F ssh_config".into()));
+        sandbox
+            .env
+            .push(("CLPAD_SSH".into(), "ssh -F ssh_config".into()));
         sandbox.script(
             "bin/clpad",
             &format!(
@@ -68,7 +74,11 @@ impl Sshd {
         );
         // As root, sshd wants this folder; for another user it does not.
         let _ = std::fs::create_dir_all("/run/sshd");
-        let server = sandbox.program("/usr/sbin/sshd").args(["-D", "-f"]).arg(sandbox.path("sshd_config")).spawn();
+        let server = sandbox
+            .program("/usr/sbin/sshd")
+            .args(["-D", "-f"])
+            .arg(sandbox.path("sshd_config"))
+            .spawn();
         let server = Running(server.unwrap());
         wait_for("sshd", || TcpStream::connect(address).ok());
 
@@ -76,20 +86,35 @@ impl Sshd {
         let shared = link.clone();
         std::thread::spawn(move || {
             for client in front.incoming().flatten() {
-                let Ok(host) = TcpStream::connect(address) else { return };
-                for (way, (from, to)) in [(&client, &host), (&host, &client)].into_iter().enumerate() {
-                    let (link, from, to) = (shared.clone(), from.try_clone().unwrap(), to.try_clone().unwrap());
+                let Ok(host) = TcpStream::connect(address) else {
+                    return;
+                };
+                for (way, (from, to)) in
+                    [(&client, &host), (&host, &client)].into_iter().enumerate()
+                {
+                    let (link, from, to) = (
+                        shared.clone(),
+                        from.try_clone().unwrap(),
+                        to.try_clone().unwrap(),
+                    );
                     to.set_nodelay(true).unwrap();
                     std::thread::spawn(move || link.carry(from, to, way));
                 }
             }
         });
-        Self { link, pids: sandbox.path("pids"), _server: server }
+        Self {
+            link,
+            pids: sandbox.path("pids"),
+            _server: server,
+        }
     }
 
     /// The bytes that went to the host and came from it, since this was last asked.
     pub fn take_traffic(&self) -> [usize; 2] {
-        self.link.bytes.each_ref().map(|bytes| bytes.swap(0, Ordering::Relaxed))
+        self.link
+            .bytes
+            .each_ref()
+            .map(|bytes| bytes.swap(0, Ordering::Relaxed))
     }
 
     /// As when a cable is pulled: nothing passes, and neither end is told.
@@ -100,7 +125,12 @@ impl Sshd {
     /// Each worker that runs now, after its parent.
     pub fn workers(&self) -> Vec<u32> {
         let pids = std::fs::read_to_string(&self.pids).unwrap_or_default();
-        let parents = pids.lines().map(|pid| pid.parse().unwrap()).filter(|&pid| !is_gone(pid));
-        parents.flat_map(|pid| [vec![pid], children(pid)].concat()).collect()
+        let parents = pids
+            .lines()
+            .map(|pid| pid.parse().unwrap())
+            .filter(|&pid| !is_gone(pid));
+        parents
+            .flat_map(|pid| [vec![pid], children(pid)].concat())
+            .collect()
     }
 }

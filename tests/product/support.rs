@@ -22,26 +22,44 @@ pub struct Sandbox {
 impl Sandbox {
     pub fn new() -> Self {
         let mut sandbox = Self {
-            folder: tempfile::Builder::new().prefix("clpad é ").tempdir().unwrap(),
+            folder: tempfile::Builder::new()
+                .prefix("clpad é ")
+                .tempdir()
+                .unwrap(),
             env: Vec::new(),
             shell: None,
         };
-        for (name, folder) in
-            [("OCL_ICD_VENDORS", "vendors"), ("XDG_CONFIG_HOME", "config"), ("XDG_DATA_HOME", "state")]
-        {
-            sandbox.env.push((name.into(), sandbox.path(folder).to_str().unwrap().into()));
+        for (name, folder) in [
+            ("OCL_ICD_VENDORS", "vendors"),
+            ("XDG_CONFIG_HOME", "config"),
+            ("XDG_DATA_HOME", "state"),
+        ] {
+            sandbox
+                .env
+                .push((name.into(), sandbox.path(folder).to_str().unwrap().into()));
         }
-        sandbox.write("vendors/1.icd", std::fs::read("/etc/OpenCL/vendors/pocl.icd").expect("the tests need PoCL"));
+        sandbox.write(
+            "vendors/1.icd",
+            std::fs::read("/etc/OpenCL/vendors/pocl.icd").expect("the tests need PoCL"),
+        );
         sandbox
     }
 
     pub fn with_intel(self) -> Self {
-        let prefix = PathBuf::from(std::env::var("CLPAD_TEST_INTEL").expect("run the tests with scripts/test"));
+        let prefix = PathBuf::from(
+            std::env::var("CLPAD_TEST_INTEL").expect("run the tests with scripts/test"),
+        );
         let library = ["lib/intel-ocl-cpu/libintelocl.so", "lib/libintelocl.so"]
             .map(|path| prefix.join(path))
             .into_iter()
             .find(|path| path.exists());
-        self.write("vendors/2.icd", library.expect("Intel's runtime is installed").to_str().unwrap());
+        self.write(
+            "vendors/2.icd",
+            library
+                .expect("Intel's runtime is installed")
+                .to_str()
+                .unwrap(),
+        );
         self
     }
 
@@ -49,7 +67,10 @@ impl Sandbox {
     pub fn with_mesa(mut self) -> Self {
         self.write("vendors/3.icd", "libRusticlOpenCL.so.1");
         self.write("vendors/4.icd", "libMesaOpenCL.so.1");
-        self.env.extend([("RUSTICL_ENABLE".into(), "llvmpipe".into()), ("LP_CL".into(), "1".into())]);
+        self.env.extend([
+            ("RUSTICL_ENABLE".into(), "llvmpipe".into()),
+            ("LP_CL".into(), "1".into()),
+        ]);
         self
     }
 
@@ -78,7 +99,10 @@ impl Sandbox {
 
     #[track_caller]
     pub fn run(&self, program: &str, args: &[&str]) {
-        assert!(self.program(program).args(args).status().unwrap().success(), "{program} {args:?}");
+        assert!(
+            self.program(program).args(args).status().unwrap().success(),
+            "{program} {args:?}"
+        );
     }
 
     pub fn script(&self, name: &str, text: &str) {
@@ -92,8 +116,17 @@ impl Sandbox {
         // A shell starts a job in the background with Ctrl-C ignored.
         let mut command = self.program("env");
         command.args(["--default-signal=INT", CLPAD]);
-        let mut clpad = Running(command.args(line.split(' ')).stderr(Stdio::piped()).process_group(0).spawn().unwrap());
-        let mut errors = BufReader::new(clpad.0.stderr.take().unwrap()).lines().map(Result::unwrap);
+        let mut clpad = Running(
+            command
+                .args(line.split(' '))
+                .stderr(Stdio::piped())
+                .process_group(0)
+                .spawn()
+                .unwrap(),
+        );
+        let mut errors = BufReader::new(clpad.0.stderr.take().unwrap())
+            .lines()
+            .map(Result::unwrap);
         let first = errors.next().unwrap();
         assert!(first.contains("guessed"), "{first}");
         std::thread::sleep(Duration::from_secs(1));
@@ -104,12 +137,32 @@ impl Sandbox {
     #[track_caller]
     pub fn clpad(&self, code: i32, line: &str) -> Value {
         let mut command = self.program("sh");
-        command.args(["-c", &format!("{} && exec \"$@\"", self.shell.as_deref().unwrap_or(":")), "sh", CLPAD]);
-        let output = command.args(shlex::split(line).unwrap()).arg("--json").output().unwrap();
-        let (out, err) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
-        assert_eq!(output.status.code(), Some(code), "clpad {line}\n{out:.3000}\n{err}");
-        let object: Value = serde_json::from_str(&out).unwrap_or_else(|why| panic!("clpad {line}: {why}\n{out}"));
-        assert_eq!((&object["format"], object.get("error").is_some()), (&1.into(), code != 0));
+        command.args([
+            "-c",
+            &format!("{} && exec \"$@\"", self.shell.as_deref().unwrap_or(":")),
+            "sh",
+            CLPAD,
+        ]);
+        let output = command
+            .args(shlex::split(line).unwrap())
+            .arg("--json")
+            .output()
+            .unwrap();
+        let (out, err) = (
+            String::from_utf8_lossy(&output.stdout),
+            String::from_utf8_lossy(&output.stderr),
+        );
+        assert_eq!(
+            output.status.code(),
+            Some(code),
+            "clpad {line}\n{out:.3000}\n{err}"
+        );
+        let object: Value =
+            serde_json::from_str(&out).unwrap_or_else(|why| panic!("clpad {line}: {why}\n{out}"));
+        assert_eq!(
+            (&object["format"], object.get("error").is_some()),
+            (&1.into(), code != 0)
+        );
         object
     }
 
@@ -118,7 +171,10 @@ impl Sandbox {
     pub fn fails(&self, code: i32, line: &str, words: &[&str]) -> Value {
         let object = self.clpad(code, line);
         let message = object["error"]["message"].as_str().unwrap();
-        assert!(words.iter().all(|word| message.contains(word)), "clpad {line}: {message}");
+        assert!(
+            words.iter().all(|word| message.contains(word)),
+            "clpad {line}: {message}"
+        );
         object
     }
 }
@@ -130,7 +186,10 @@ pub fn wait_for<T>(what: &str, mut found: impl FnMut() -> Option<T>) -> T {
         if let Some(found) = found() {
             return found;
         }
-        assert!(started.elapsed() < Duration::from_secs(90), "gave up waiting for {what}");
+        assert!(
+            started.elapsed() < Duration::from_secs(90),
+            "gave up waiting for {what}"
+        );
         std::thread::sleep(Duration::from_millis(100));
     }
 }
@@ -146,12 +205,21 @@ impl Drop for Running {
 }
 
 pub fn children(pid: u32) -> Vec<u32> {
-    let found = Command::new("pgrep").args(["-P", &pid.to_string()]).output().unwrap().stdout;
-    String::from_utf8_lossy(&found).lines().map(|line| line.parse().unwrap()).collect()
+    let found = Command::new("pgrep")
+        .args(["-P", &pid.to_string()])
+        .output()
+        .unwrap()
+        .stdout;
+    String::from_utf8_lossy(&found)
+        .lines()
+        .map(|line| line.parse().unwrap())
+        .collect()
 }
 
 /// A process's first thread can be a zombie while its others are still ending.
 pub fn is_gone(pid: u32) -> bool {
     let threads = std::fs::read_dir(format!("/proc/{pid}/task")).map_or(0, Iterator::count);
-    threads <= 1 && std::fs::read_to_string(format!("/proc/{pid}/stat")).map_or(true, |stat| stat.contains(") Z "))
+    threads <= 1
+        && std::fs::read_to_string(format!("/proc/{pid}/stat"))
+            .map_or(true, |stat| stat.contains(") Z "))
 }

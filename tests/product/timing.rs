@@ -10,7 +10,8 @@ fn compare_catches_a_wrong_driver_and_finishes_past_a_failed_one() {
     sandbox.write("<k>.cl", LOOP);
     let all = "compare '<k>.cl' --global 64 --budget 0.1 -d pocl -d intel -d rusticl";
     sandbox.clpad(0, &format!("{all} --arg n=1000"));
-    let devices = sandbox.clpad(1, &format!("{all} --arg n=100000 --html report.html"))["devices"].take();
+    let devices =
+        sandbox.clpad(1, &format!("{all} --arg n=100000 --html report.html"))["devices"].take();
     assert_eq!(
         json!([
             devices[0]["matches"],
@@ -20,17 +21,41 @@ fn compare_catches_a_wrong_driver_and_finishes_past_a_failed_one() {
         ]),
         json!([true, true, false, 64])
     );
-    assert_eq!(json!([devices[0]["timing"]["timer"], devices[2]["timing"]["timer"]]), json!(["event", "wall"]));
-    let csv =
-        sandbox.program(CLPAD).args(shlex::split(&format!("{all} --arg n=100000 --format csv")).unwrap()).output();
-    assert!(String::from_utf8(csv.unwrap().stdout).unwrap().ends_with(",false\n"));
-    let page = sandbox.read("report.html");
-    assert!(page.contains("<svg") && page.contains("&lt;k&gt;.cl") && !page.contains("<k>") && !page.contains("http"));
-    sandbox.write("d.cl", "kernel void k(global double* out) { out[get_global_id(0)] = sqrt(2.0); }");
-    let devices =
-        sandbox.clpad(1, "compare d.cl --global 4 --budget 0.1 -d pocl -d rusticl -d intel")["devices"].take();
     assert_eq!(
-        json!([devices[1]["median_ns"], devices[1]["matches"], devices[2]["matches"]]),
+        json!([devices[0]["timing"]["timer"], devices[2]["timing"]["timer"]]),
+        json!(["event", "wall"])
+    );
+    let csv = sandbox
+        .program(CLPAD)
+        .args(shlex::split(&format!("{all} --arg n=100000 --format csv")).unwrap())
+        .output();
+    assert!(
+        String::from_utf8(csv.unwrap().stdout)
+            .unwrap()
+            .ends_with(",false\n")
+    );
+    let page = sandbox.read("report.html");
+    assert!(
+        page.contains("<svg")
+            && page.contains("&lt;k&gt;.cl")
+            && !page.contains("<k>")
+            && !page.contains("http")
+    );
+    sandbox.write(
+        "d.cl",
+        "kernel void k(global double* out) { out[get_global_id(0)] = sqrt(2.0); }",
+    );
+    let devices = sandbox.clpad(
+        1,
+        "compare d.cl --global 4 --budget 0.1 -d pocl -d rusticl -d intel",
+    )["devices"]
+        .take();
+    assert_eq!(
+        json!([
+            devices[1]["median_ns"],
+            devices[1]["matches"],
+            devices[2]["matches"]
+        ]),
         json!([null, null, true])
     );
 }
@@ -59,7 +84,10 @@ fn every_sample_starts_from_the_same_state() {
     sandbox.fails(4, "run . --frames 2", &["pass \"k\""]);
     for flag in ["", "--cold"] {
         let pass = sandbox.clpad(0, &format!("bench . --budget 0.2 {flag}"))["passes"][0].take();
-        assert!(pass["samples"].as_u64().unwrap() >= 3 && pass["launches"] == 3 && pass["name"] == "k", "{pass}");
+        assert!(
+            pass["samples"].as_u64().unwrap() >= 3 && pass["launches"] == 3 && pass["name"] == "k",
+            "{pass}"
+        );
     }
 }
 
@@ -73,9 +101,20 @@ fn a_baseline_of_format_1_gates_a_regression() {
         repository("tests/frozen/baseline-1.json").display()
     );
     let result = sandbox.fails(1, &against, &["pass \"k\" is", "slower"]);
-    assert_eq!(json!([result["baseline"]["verdict"], result["params"]["n"]]), json!(["slower", 9999]));
-    sandbox.write("own.json", sandbox.clpad(0, &format!("{against} --max-regression 1e15")).to_string());
-    sandbox.clpad(0, "bench k.cl --global 64 --arg n=1 --budget 0.2 --baseline own.json");
+    assert_eq!(
+        json!([result["baseline"]["verdict"], result["params"]["n"]]),
+        json!(["slower", 9999])
+    );
+    sandbox.write(
+        "own.json",
+        sandbox
+            .clpad(0, &format!("{against} --max-regression 1e15"))
+            .to_string(),
+    );
+    sandbox.clpad(
+        0,
+        "bench k.cl --global 64 --arg n=1 --budget 0.2 --baseline own.json",
+    );
     sandbox.fails(2, "bench k.cl --baseline k.cl", &["not a baseline"]);
 }
 
@@ -88,7 +127,10 @@ fn tune_survives_its_candidates_and_resumes() {
         if (V == 3) out[1L << 44] = 1;
         while (V == 4 && !out[0]) {}
         out[get_global_id(0)] = V == 5 ? 0 : 7;";
-    sandbox.write("k.cl", format!("kernel void k(global volatile int* out) {{\n{body}\n}}"));
+    sandbox.write(
+        "k.cl",
+        format!("kernel void k(global volatile int* out) {{\n{body}\n}}"),
+    );
     let project = "program.sources = 'k.cl'
         params.V = { value = 1, min = 1, max = 7, define = true }
         buffers.out.shape = [64]
@@ -98,17 +140,34 @@ fn tune_survives_its_candidates_and_resumes() {
         global = [64]
         local = ['V == 6 ? 48 : 8']";
     sandbox.write("clpad.toml", project);
-    assert!(sandbox.program(CLPAD).args(["tune", ".", "--max-trials", "2"]).output().unwrap().stdout.len() > 1);
+    assert!(
+        sandbox
+            .program(CLPAD)
+            .args(["tune", ".", "--max-trials", "2"])
+            .output()
+            .unwrap()
+            .stdout
+            .len()
+            > 1
+    );
     let result = sandbox.clpad(0, "tune . --max-trials 4 --t4 t4.json --csv trials.csv");
     let mut statuses: Vec<_> = result["trials"]
         .as_array()
         .unwrap()
         .iter()
-        .map(|trial| (trial["params"]["V"].as_i64(), trial["status"].as_str().unwrap()))
+        .map(|trial| {
+            (
+                trial["params"]["V"].as_i64(),
+                trial["status"].as_str().unwrap(),
+            )
+        })
         .collect();
     statuses.sort();
     assert_eq!(
-        statuses.iter().map(|(_, status)| *status).collect::<Vec<_>>(),
+        statuses
+            .iter()
+            .map(|(_, status)| *status)
+            .collect::<Vec<_>>(),
         ["ok", "build", "crash", "timeout", "wrong", "limit"]
     );
     assert!(
@@ -119,32 +178,59 @@ fn tune_survives_its_candidates_and_resumes() {
     sandbox.write("k.cl", "#define V 1\nkernel void k(global int* out) {}");
     sandbox.fails(2, "tune .", &["k.cl:1:9", "defines `V` itself"]);
     sandbox.write("bare.cl", LOOP);
-    assert_eq!(sandbox.clpad(0, "tune bare.cl --global 16 --arg n=100")["candidates"], 5);
+    assert_eq!(
+        sandbox.clpad(0, "tune bare.cl --global 16 --arg n=100")["candidates"],
+        5
+    );
 }
 
 #[test]
 fn peak_is_remembered() {
     let sandbox = Sandbox::new();
     let (fresh, again) = (sandbox.clpad(0, "peak --fresh"), sandbox.clpad(0, "peak"));
-    for field in
-        ["bandwidth_gb_per_s", "single_gflop_per_s", "double_gflop_per_s", "integer_gop_per_s", "upload_gb_per_s"]
-    {
-        assert!(fresh[field].as_f64().unwrap() > 0.0 && again[field] == fresh[field], "{field}");
+    for field in [
+        "bandwidth_gb_per_s",
+        "single_gflop_per_s",
+        "double_gflop_per_s",
+        "integer_gop_per_s",
+        "upload_gb_per_s",
+    ] {
+        assert!(
+            fresh[field].as_f64().unwrap() > 0.0 && again[field] == fresh[field],
+            "{field}"
+        );
     }
 }
 
 #[test]
 fn tune_passes_only_what_it_compared_with_todays_expected_values() {
     let sandbox = Sandbox::new();
-    sandbox.write("k.cl", "kernel void k(global int* a, global int* b) { *a = *b = T; }");
+    sandbox.write(
+        "k.cl",
+        "kernel void k(global int* a, global int* b) { *a = *b = T; }",
+    );
     let project = "program.sources = 'k.cl'
         params.T = { choices = [1, 2], define = true }
         tune.params = ['T']
         passes = [{ kernel = 'k', global = [1] }]";
-    sandbox.write("clpad.toml", format!("{project}\nbuffers = {{ a.shape = ['T'], b.shape = ['T'] }}"));
+    sandbox.write(
+        "clpad.toml",
+        format!("{project}\nbuffers = {{ a.shape = ['T'], b.shape = ['T'] }}"),
+    );
     let trials = sandbox.clpad(0, "tune .")["trials"].take();
-    let second = trials.as_array().unwrap().iter().find(|trial| trial["params"]["T"] == 2).unwrap();
-    assert!(second["reason"].as_str().unwrap().contains("cannot be checked"), "{second}");
+    let second = trials
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|trial| trial["params"]["T"] == 2)
+        .unwrap();
+    assert!(
+        second["reason"]
+            .as_str()
+            .unwrap()
+            .contains("cannot be checked"),
+        "{second}"
+    );
 
     let checked = "buffers = { a.shape = [1], b.shape = [1] }\nchecks = [{ output = 'a', expected = 'want.txt' }]";
     sandbox.write("clpad.toml", format!("{project}\n{checked}"));
@@ -158,12 +244,30 @@ fn tune_passes_only_what_it_compared_with_todays_expected_values() {
 fn a_search_that_resumes_keeps_to_its_pass() {
     let sandbox = Sandbox::new();
     sandbox.write("k.cl", LOOP);
-    let pass = |name: &str, n: u32| format!("{{ name = '{name}', kernel = 'k', global = [2], args.n = {n} }}");
+    let pass = |name: &str, n: u32| {
+        format!("{{ name = '{name}', kernel = 'k', global = [2], args.n = {n} }}")
+    };
     let passes = [pass("quick", 1), pass("slow", 30_000_000)].join(", ");
-    sandbox.write("clpad.toml", format!("program.sources = 'k.cl'\nbuffers.out.shape = [2]\npasses = [{passes}]"));
+    sandbox.write(
+        "clpad.toml",
+        format!("program.sources = 'k.cl'\nbuffers.out.shape = [2]\npasses = [{passes}]"),
+    );
     assert_eq!(sandbox.clpad(0, "tune . --max-trials 1")["pass"], "slow");
     // As if the other pass had been the slower that day.
-    let stored = sandbox.path("state/clpad/tuning").read_dir().unwrap().next().unwrap().unwrap().path();
-    std::fs::write(&stored, std::fs::read_to_string(&stored).unwrap().replace("slow", "quick")).unwrap();
+    let stored = sandbox
+        .path("state/clpad/tuning")
+        .read_dir()
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap()
+        .path();
+    std::fs::write(
+        &stored,
+        std::fs::read_to_string(&stored)
+            .unwrap()
+            .replace("slow", "quick"),
+    )
+    .unwrap();
     assert_eq!(sandbox.clpad(0, "tune .")["pass"], "quick");
 }

@@ -12,7 +12,10 @@ pub struct Pace {
 
 impl Pace {
     pub fn new() -> Self {
-        Self { next: Instant::now(), frame_time: None }
+        Self {
+            next: Instant::now(),
+            frame_time: None,
+        }
     }
 
     pub fn until_next(&self) -> Duration {
@@ -23,7 +26,10 @@ impl Pace {
     pub fn due(&mut self, drops_pictures: bool) -> Option<u64> {
         let now = Instant::now();
         let late = now.checked_duration_since(self.next)?;
-        let frames = self.frame_time.filter(|_| drops_pictures).map_or(1, |each| frames_to_catch_up(late, each));
+        let frames = self
+            .frame_time
+            .filter(|_| drops_pictures)
+            .map_or(1, |each| frames_to_catch_up(late, each));
         self.next = (self.next + FRAME * frames).max(now);
         Some(frames.into())
     }
@@ -36,8 +42,14 @@ impl Pace {
 /// Catching up takes at most half a second, so that a device that is itself too slow still shows pictures.
 fn frames_to_catch_up(late: Duration, each: Duration) -> u32 {
     const MOST_TIME: Duration = Duration::from_millis(500);
-    let affordable = if each < FRAME { MOST_TIME.div_duration_f64(each) } else { 1.0 };
-    (1.0 + late.div_duration_f64(FRAME)).min(affordable).min(600.0) as u32
+    let affordable = if each < FRAME {
+        MOST_TIME.div_duration_f64(each)
+    } else {
+        1.0
+    };
+    (1.0 + late.div_duration_f64(FRAME))
+        .min(affordable)
+        .min(600.0) as u32
 }
 
 #[cfg(test)]
@@ -46,7 +58,18 @@ mod tests {
 
     #[test]
     fn a_slow_link_is_caught_up_with_and_a_slow_device_is_not() {
-        let frames = |late, each| frames_to_catch_up(Duration::from_millis(late), Duration::from_millis(each));
-        assert_eq!([frames(0, 1), frames(510, 1), frames(5000, 10), frames(5000, 40), frames(1, 0)], [1, 31, 50, 1, 1]);
+        let frames = |late, each| {
+            frames_to_catch_up(Duration::from_millis(late), Duration::from_millis(each))
+        };
+        assert_eq!(
+            [
+                frames(0, 1),
+                frames(510, 1),
+                frames(5000, 10),
+                frames(5000, 40),
+                frames(1, 0)
+            ],
+            [1, 31, 50, 1, 1]
+        );
     }
 }

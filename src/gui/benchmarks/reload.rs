@@ -18,13 +18,24 @@ pub fn reload(folder: &Path, selector: &str) {
     let rest = "params.by = 1.0
         images = { src = { size = [1024, 1024], init = 'random' }, dst.size = [1024, 1024] }
         passes = [{ kernel = 'k', global = [1024, 1024], args.s = {} }]";
-    let (setup, (wake, woken)) = (project(folder, &kernel(0), rest), std::sync::mpsc::channel());
+    let (setup, (wake, woken)) = (
+        project(folder, &kernel(0), rest),
+        std::sync::mpsc::channel(),
+    );
     let live = Live::start(folder.join("state"), None, None, move || _ = wake.send(()));
-    let load = |setup: &Setup| live.send(Command::Load { setup: setup.clone().into(), keep_state: false });
+    let load = |setup: &Setup| {
+        live.send(Command::Load {
+            setup: setup.clone().into(),
+            keep_state: false,
+        })
+    };
     live.send(Command::Device(device(selector).into()));
     live.send(Command::Look(vec![(
         (0, 0),
-        Query { source: Source::Resource("dst".into()), ask: Ask::Picture(Region::run(0, 1 << 20)) },
+        Query {
+            source: Source::Resource("dst".into()),
+            ask: Ask::Picture(Region::run(0, 1 << 20)),
+        },
     )]));
     load(&setup);
     // Gives the driver's own time for the next picture.
@@ -51,7 +62,8 @@ pub fn reload(folder: &Path, selector: &str) {
     let (mut drivers, mut extras, mut slides) = (Vec::new(), Vec::new(), Vec::new());
     for edit in 1..=9 {
         let started = Instant::now();
-        std::fs::write(folder.join("k.cl"), kernel(std::process::id() * 10 + edit)).expect("the folder is writable");
+        std::fs::write(folder.join("k.cl"), kernel(std::process::id() * 10 + edit))
+            .expect("the folder is writable");
         let driver = picture();
         extras.push(started.elapsed().saturating_sub(driver));
         drivers.push(driver);
@@ -62,6 +74,9 @@ pub fn reload(folder: &Path, selector: &str) {
         picture();
         slides.push(started.elapsed());
     }
-    let [driver, extra, slide] = [drivers, extras, slides].map(|mut times| percentile(&mut times, 0.5));
-    println!("save to picture: {extra:.1} ms more than the driver's {driver:.0} ms; slider to picture: {slide:.1} ms");
+    let [driver, extra, slide] =
+        [drivers, extras, slides].map(|mut times| percentile(&mut times, 0.5));
+    println!(
+        "save to picture: {extra:.1} ms more than the driver's {driver:.0} ms; slider to picture: {slide:.1} ms"
+    );
 }

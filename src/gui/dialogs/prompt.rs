@@ -29,30 +29,58 @@ impl Purpose {
     pub fn writes_file(self) -> bool {
         matches!(
             self,
-            Self::SaveResource | Self::Record | Self::ExportTiming | Self::ExportComparison | Self::ExportTuning
+            Self::SaveResource
+                | Self::Record
+                | Self::ExportTiming
+                | Self::ExportComparison
+                | Self::ExportTuning
         )
     }
 
     /// The title, the button, and what to type.
     fn words(self) -> [&'static str; 3] {
         match self {
-            Self::Open => ["Open", "Open", "A project file, a folder, a .cl file or a preset's name"],
+            Self::Open => [
+                "Open",
+                "Open",
+                "A project file, a folder, a .cl file or a preset's name",
+            ],
             Self::New => ["New project", "Create", "A folder for its files"],
             Self::SaveAs => [
                 "Save as project",
                 "Save",
                 "A folder for clpad.toml and any built-in files. Your own sources are saved where they are.",
             ],
-            Self::AddData => ["Add data from a file", "Add", "A picture, a NumPy array, a table or raw bytes"],
-            Self::SaveResource => {
-                ["Save the shown data", "Save", "The extension sets the format: png, tif, exr, npy, csv and more"]
-            }
-            Self::Record => ["Record an animation", "Record", "A GIF of the first four seconds"],
-            Self::ExportTiming => {
-                ["Export the timing", "Save", "Ends in .json, which serves as a baseline, or .csv or .md"]
-            }
-            Self::ExportComparison => ["Export the comparison", "Save", "One HTML page, with its plots"],
-            Self::ExportTuning => ["Export the trials", "Save", "Ends in .csv, or in .json for the T4 format"],
+            Self::AddData => [
+                "Add data from a file",
+                "Add",
+                "A picture, a NumPy array, a table or raw bytes",
+            ],
+            Self::SaveResource => [
+                "Save the shown data",
+                "Save",
+                "The extension sets the format: png, tif, exr, npy, csv and more",
+            ],
+            Self::Record => [
+                "Record an animation",
+                "Record",
+                "A GIF of the first four seconds",
+            ],
+            Self::ExportTiming => [
+                "Export the timing",
+                "Save",
+                "Ends in .json, which serves as a baseline, or .csv or .md",
+            ],
+            Self::ExportComparison => [
+                "Export the comparison",
+                "Save",
+                "One HTML page, with its plots",
+            ],
+            Self::ExportTuning => [
+                "Export the trials",
+                "Save",
+                "Ends in .csv, or in .json for the T4 format",
+            ],
             Self::AddHost => [
                 "Add host",
                 "Connect",
@@ -93,7 +121,14 @@ pub struct Prompt {
 
 impl Prompt {
     pub fn new(purpose: Purpose, text: String, data_use: DataUse, error: Option<Error>) -> Self {
-        Self { purpose, text, data_use, error, browsing: None, is_new: true }
+        Self {
+            purpose,
+            text,
+            data_use,
+            error,
+            browsing: None,
+            is_new: true,
+        }
     }
 
     pub fn into_answer(self) -> Action {
@@ -121,27 +156,38 @@ impl Prompt {
                 field.state.store(ui.ctx(), response.id);
                 response.request_focus();
             }
-            if is_path && ui.add_enabled(self.browsing.is_none(), egui::Button::new("Browse…")).clicked() {
+            if is_path
+                && ui
+                    .add_enabled(self.browsing.is_none(), egui::Button::new("Browse…"))
+                    .clicked()
+            {
                 self.browse(ui.ctx());
             }
         });
-        if let Some(picked) = self.browsing.as_ref().and_then(|browsing| browsing.try_recv().ok()) {
+        if let Some(picked) = self
+            .browsing
+            .as_ref()
+            .and_then(|browsing| browsing.try_recv().ok())
+        {
             // Without a desktop portal or zenity, the system's dialog answers as if it were cancelled.
             self.error = picked.is_none().then(|| {
                 Error::input("nothing was chosen")
                     .help("if no dialog appeared, type the path or drop the file on the window")
             });
-            (self.text, self.browsing, self.is_new) =
-                (picked.map_or(self.text.clone(), |path| path.to_string_lossy().into()), None, true);
+            (self.text, self.browsing, self.is_new) = (
+                picked.map_or(self.text.clone(), |path| path.to_string_lossy().into()),
+                None,
+                true,
+            );
         }
         if self.purpose == Purpose::AddData {
-            let resources =
-                workspace.iter().flat_map(|open| &open.draft.project).flat_map(|project| &project.resources);
-            let uses = resources.map(|resource| DataUse::Replace(resource.name.value.clone())).chain([
-                DataUse::ByFormat,
-                DataUse::Image,
-                DataUse::Buffer,
-            ]);
+            let resources = workspace
+                .iter()
+                .flat_map(|open| &open.draft.project)
+                .flat_map(|project| &project.resources);
+            let uses = resources
+                .map(|resource| DataUse::Replace(resource.name.value.clone()))
+                .chain([DataUse::ByFormat, DataUse::Image, DataUse::Buffer]);
             ui.horizontal(|ui| {
                 ui.label("Use as");
                 combo(ui, "Use as", &self.data_use.text(), 320.0, |ui| {
@@ -159,19 +205,38 @@ impl Prompt {
         if replaces {
             ui.colored_label(palette(ui).warning, "That file exists already.");
         }
-        let reply = buttons(ui, &[("Cancel", Reply::Cancel), (if replaces { "Replace it" } else { verb }, Reply::Yes)]);
-        if is_entered && !replaces { Reply::Yes } else { reply }
+        let reply = buttons(
+            ui,
+            &[
+                ("Cancel", Reply::Cancel),
+                (if replaces { "Replace it" } else { verb }, Reply::Yes),
+            ],
+        );
+        if is_entered && !replaces {
+            Reply::Yes
+        } else {
+            reply
+        }
     }
 
     fn browse(&mut self, ctx: &egui::Context) {
         let ((send, picked), purpose, ctx) = (channel(), self.purpose, ctx.clone());
-        let (typed, dialog) = (PathBuf::from(&self.text), rfd::FileDialog::new().set_title(purpose.words()[0]));
+        let (typed, dialog) = (
+            PathBuf::from(&self.text),
+            rfd::FileDialog::new().set_title(purpose.words()[0]),
+        );
         std::thread::spawn(move || {
             let _ = send.send(match purpose {
-                Purpose::Open => dialog.add_filter("Projects and kernels", &["toml", "cl"]).pick_file(),
-                Purpose::AddData => dialog.add_filter("Data", &crate::data::Format::EXTENSIONS).pick_file(),
+                Purpose::Open => dialog
+                    .add_filter("Projects and kernels", &["toml", "cl"])
+                    .pick_file(),
+                Purpose::AddData => dialog
+                    .add_filter("Data", &crate::data::Format::EXTENSIONS)
+                    .pick_file(),
                 Purpose::New | Purpose::SaveAs => dialog.pick_folder(),
-                _ => dialog.set_file_name(typed.file_name().unwrap_or_default().to_string_lossy()).save_file(),
+                _ => dialog
+                    .set_file_name(typed.file_name().unwrap_or_default().to_string_lossy())
+                    .save_file(),
             });
             ctx.request_repaint();
         });

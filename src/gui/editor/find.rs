@@ -38,7 +38,10 @@ impl Tab {
         let found = if is_forward {
             all().find(|found| found.start >= from).or(all().next())
         } else {
-            all().take_while(|found| found.end <= from).last().or(all().last())
+            all()
+                .take_while(|found| found.end <= from)
+                .last()
+                .or(all().last())
         };
         if let Some(found) = found {
             self.select(found);
@@ -46,45 +49,71 @@ impl Tab {
     }
 
     pub(super) fn show_find(&mut self, ui: &mut Ui) {
-        let Some(mut find) = self.find.take() else { return };
+        let Some(mut find) = self.find.take() else {
+            return;
+        };
         let mut closes = false;
-        egui::Frame::new().fill(palette(ui).panel).inner_margin(4).show(ui, |ui| {
-            ui.set_width(ui.available_width());
-            ui.horizontal_wrapped(|ui| {
-                let field = |ui: &mut Ui, text: &mut String, name: &str| {
-                    named(ui.add(egui::TextEdit::singleline(text).hint_text(name).desired_width(120.0)), name)
-                };
-                let needle = field(ui, &mut find.needle, "Find");
-                let (enter, escape, shift) = ui.input(|input| {
-                    (input.key_pressed(Key::Enter), input.key_pressed(Key::Escape), input.modifiers.shift)
-                });
-                let is_entered = needle.lost_focus() && enter;
-                if !is_under_dialog(ui) && std::mem::take(&mut find.must_focus) || is_entered {
-                    needle.request_focus();
-                }
-                let [previous, next] =
-                    [("↑", "Previous match"), ("↓", "Next match")].map(|(icon, name)| icon_button(ui, icon, name));
-                if needle.changed() || previous || is_entered && shift {
-                    self.find_from(&find, self.selection().start, needle.changed());
-                } else if next || is_entered {
-                    self.find_from(&find, self.selection().end, true);
-                }
-                let replacement = field(ui, &mut find.replacement, "Replace with");
-                if ui.button("Replace").clicked() {
-                    if !find.needle.is_empty() && self.document.text()[self.selection()] == find.needle {
-                        self.replace(self.selection(), &find.replacement);
+        egui::Frame::new()
+            .fill(palette(ui).panel)
+            .inner_margin(4)
+            .show(ui, |ui| {
+                ui.set_width(ui.available_width());
+                ui.horizontal_wrapped(|ui| {
+                    let field = |ui: &mut Ui, text: &mut String, name: &str| {
+                        named(
+                            ui.add(
+                                egui::TextEdit::singleline(text)
+                                    .hint_text(name)
+                                    .desired_width(120.0),
+                            ),
+                            name,
+                        )
+                    };
+                    let needle = field(ui, &mut find.needle, "Find");
+                    let (enter, escape, shift) = ui.input(|input| {
+                        (
+                            input.key_pressed(Key::Enter),
+                            input.key_pressed(Key::Escape),
+                            input.modifiers.shift,
+                        )
+                    });
+                    let is_entered = needle.lost_focus() && enter;
+                    if !is_under_dialog(ui) && std::mem::take(&mut find.must_focus) || is_entered {
+                        needle.request_focus();
                     }
-                    self.find_from(&find, self.selection().end, true);
-                }
-                if named(ui.button("All"), "Replace all").clicked() && !find.needle.is_empty() {
-                    self.document.set_text(&self.document.text().replace(&find.needle, &find.replacement));
-                    self.follow_changes();
-                }
-                ui.weak(crate::model::units::count(find.matches(self.document.text()).count(), "match"));
-                closes =
-                    icon_button(ui, "×", "Close find") || escape && (needle.lost_focus() || replacement.lost_focus());
+                    let [previous, next] = [("↑", "Previous match"), ("↓", "Next match")]
+                        .map(|(icon, name)| icon_button(ui, icon, name));
+                    if needle.changed() || previous || is_entered && shift {
+                        self.find_from(&find, self.selection().start, needle.changed());
+                    } else if next || is_entered {
+                        self.find_from(&find, self.selection().end, true);
+                    }
+                    let replacement = field(ui, &mut find.replacement, "Replace with");
+                    if ui.button("Replace").clicked() {
+                        if !find.needle.is_empty()
+                            && self.document.text()[self.selection()] == find.needle
+                        {
+                            self.replace(self.selection(), &find.replacement);
+                        }
+                        self.find_from(&find, self.selection().end, true);
+                    }
+                    if named(ui.button("All"), "Replace all").clicked() && !find.needle.is_empty() {
+                        self.document.set_text(
+                            &self
+                                .document
+                                .text()
+                                .replace(&find.needle, &find.replacement),
+                        );
+                        self.follow_changes();
+                    }
+                    ui.weak(crate::model::units::count(
+                        find.matches(self.document.text()).count(),
+                        "match",
+                    ));
+                    closes = icon_button(ui, "×", "Close find")
+                        || escape && (needle.lost_focus() || replacement.lost_focus());
+                });
             });
-        });
         (self.find, self.must_focus) = ((!closes).then_some(find), self.must_focus || closes);
     }
 }

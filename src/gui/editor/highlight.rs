@@ -38,7 +38,10 @@ impl Tab {
         let (mut job, mut done, mut lexer) = (LayoutJob::default(), 0, lex::tokens(text));
         lexer.in_comment = in_comment;
         for token in lexer {
-            let (word, after) = (token.text.trim_start_matches("__"), text[token.span().end..].trim_start());
+            let (word, after) = (
+                token.text.trim_start_matches("__"),
+                text[token.span().end..].trim_start(),
+            );
             let colour = match token.kind {
                 Kind::Directive | Kind::Punct if is_toml && token.text.starts_with('#') => break,
                 Kind::Comment => colours.weak,
@@ -54,15 +57,29 @@ impl Tab {
                     }
                 }
                 Kind::Word if is_among(word, builtins::KEYWORDS) => colours.keyword,
-                Kind::Word if is_among(word, builtins::OTHER_TYPES) || Elem::parse(word).is_some() => colours.kind,
+                Kind::Word
+                    if is_among(word, builtins::OTHER_TYPES) || Elem::parse(word).is_some() =>
+                {
+                    colours.kind
+                }
                 Kind::Word if after.starts_with('(') => colours.call,
-                Kind::Word if word.len() > 1 && !word.contains(char::is_lowercase) => colours.number,
+                Kind::Word if word.len() > 1 && !word.contains(char::is_lowercase) => {
+                    colours.number
+                }
                 _ => colours.text,
             };
-            job.append(&text[done..token.span().end], 0.0, TextFormat::simple(font.clone(), colour));
+            job.append(
+                &text[done..token.span().end],
+                0.0,
+                TextFormat::simple(font.clone(), colour),
+            );
             done = token.span().end;
         }
-        job.append(&text[done..], 0.0, TextFormat::simple(font.clone(), colours.weak));
+        job.append(
+            &text[done..],
+            0.0,
+            TextFormat::simple(font.clone(), colours.weak),
+        );
         job
     }
 
@@ -71,11 +88,19 @@ impl Tab {
         const REACH: usize = 100_000;
         const BRACKETS: &[u8; 6] = b"()[]{}";
         let bytes = self.document.text().as_bytes();
-        let kind = |at: usize| Some((at, BRACKETS.iter().position(|bracket| Some(bracket) == bytes.get(at))?));
+        let kind = |at: usize| {
+            Some((
+                at,
+                BRACKETS
+                    .iter()
+                    .position(|bracket| Some(bracket) == bytes.get(at))?,
+            ))
+        };
         let (at, kind) = kind(self.cursor).or_else(|| kind(self.cursor.checked_sub(1)?))?;
         let mut depth = 0;
         let mut closes = |&other: &usize| {
-            depth += i32::from(bytes[other] == BRACKETS[kind]) - i32::from(bytes[other] == BRACKETS[kind ^ 1]);
+            depth += i32::from(bytes[other] == BRACKETS[kind])
+                - i32::from(bytes[other] == BRACKETS[kind ^ 1]);
             depth == 0
         };
         let partner = if kind % 2 == 0 {

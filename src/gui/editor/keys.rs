@@ -22,12 +22,17 @@ impl Tab {
             }
             len
         };
-        if is_forward { self.cursor + span(&mut after.chars()) } else { self.cursor - span(&mut before.chars().rev()) }
+        if is_forward {
+            self.cursor + span(&mut after.chars())
+        } else {
+            self.cursor - span(&mut before.chars().rev())
+        }
     }
 
     pub(super) fn word_at(&self, at: usize) -> Range<usize> {
         let (before, after) = self.document.text().split_at(at);
-        before.trim_end_matches(is_word_char).len()..at + after.len() - after.trim_start_matches(is_word_char).len()
+        before.trim_end_matches(is_word_char).len()
+            ..at + after.len() - after.trim_start_matches(is_word_char).len()
     }
 
     fn line_start(&self) -> usize {
@@ -35,8 +40,18 @@ impl Tab {
     }
 
     fn move_lines(&mut self, by: isize, extend: bool) {
-        let goal = self.goal.unwrap_or_else(|| self.document.text()[self.line_start()..self.cursor].chars().count());
-        self.move_to(self.offset(self.document.line_at(self.cursor).saturating_add_signed(by), goal), extend);
+        let goal = self.goal.unwrap_or_else(|| {
+            self.document.text()[self.line_start()..self.cursor]
+                .chars()
+                .count()
+        });
+        self.move_to(
+            self.offset(
+                self.document.line_at(self.cursor).saturating_add_signed(by),
+                goal,
+            ),
+            extend,
+        );
         self.goal = Some(goal);
     }
 
@@ -45,7 +60,9 @@ impl Tab {
         self.follow_changes();
         let (selection, document) = (self.selection(), &self.document);
         let range = document.line(document.line_at(selection.start)).start
-            ..document.line(document.line_at(selection.end - usize::from(!selection.is_empty()))).end;
+            ..document
+                .line(document.line_at(selection.end - usize::from(!selection.is_empty())))
+                .end;
         let text = change(document.text()[range.clone()].split('\n').collect()).join("\n");
         self.replace(range.clone(), &text);
         if !selection.is_empty() {
@@ -58,8 +75,10 @@ impl Tab {
         self.map_lines(|lines| {
             let filled = || lines.iter().filter(|line| !line.trim().is_empty());
             let is_commented = filled().all(|line| line.trim_start().starts_with(mark));
-            let indent =
-                filled().map(|line| line.len() - line.trim_start_matches([' ', '\t']).len()).min().unwrap_or(0);
+            let indent = filled()
+                .map(|line| line.len() - line.trim_start_matches([' ', '\t']).len())
+                .min()
+                .unwrap_or(0);
             let toggle = |line: &&str| match line.split_once(mark) {
                 _ if line.trim().is_empty() => (*line).into(),
                 Some((before, after)) if is_commented => {
@@ -81,22 +100,42 @@ impl Tab {
     }
 
     fn press(&mut self, key: Key, modifiers: Modifiers, page: isize) {
-        let (extend, by_word, selection) = (modifiers.shift, modifiers.command || modifiers.alt, self.selection());
-        let (line, len) = (self.document.line(self.document.line_at(self.cursor)), self.document.text().len());
+        let (extend, by_word, selection) = (
+            modifiers.shift,
+            modifiers.command || modifiers.alt,
+            self.selection(),
+        );
+        let (line, len) = (
+            self.document.line(self.document.line_at(self.cursor)),
+            self.document.text().len(),
+        );
         let text = &self.document.text()[line.clone()];
         let indent = &text[..text.len() - text.trim_start_matches([' ', '\t']).len()];
         match key {
-            Key::ArrowLeft if !selection.is_empty() && !extend => self.move_to(selection.start, false),
-            Key::ArrowRight if !selection.is_empty() && !extend => self.move_to(selection.end, false),
-            Key::ArrowLeft | Key::ArrowRight => self.move_to(self.neighbour(key == Key::ArrowRight, by_word), extend),
+            Key::ArrowLeft if !selection.is_empty() && !extend => {
+                self.move_to(selection.start, false)
+            }
+            Key::ArrowRight if !selection.is_empty() && !extend => {
+                self.move_to(selection.end, false)
+            }
+            Key::ArrowLeft | Key::ArrowRight => {
+                self.move_to(self.neighbour(key == Key::ArrowRight, by_word), extend)
+            }
             Key::ArrowUp => self.move_lines(-1, extend),
             Key::ArrowDown => self.move_lines(1, extend),
             Key::PageUp => self.move_lines(-page, extend),
             Key::PageDown => self.move_lines(page, extend),
             Key::Home if modifiers.command => self.move_to(0, extend),
             Key::End if modifiers.command => self.move_to(len, extend),
-            Key::Home => self
-                .move_to(line.start + if self.cursor == line.start + indent.len() { 0 } else { indent.len() }, extend),
+            Key::Home => self.move_to(
+                line.start
+                    + if self.cursor == line.start + indent.len() {
+                        0
+                    } else {
+                        indent.len()
+                    },
+                extend,
+            ),
             Key::End => self.move_to(line.end, extend),
             Key::A if modifiers.command => (self.anchor, self.cursor) = (0, len),
             Key::Y if modifiers.command => self.undo(true),
@@ -104,17 +143,27 @@ impl Tab {
             Key::Backspace => self.replace(self.neighbour(false, by_word)..self.cursor, ""),
             Key::Delete => self.replace(self.cursor..self.neighbour(true, by_word), ""),
             Key::Enter => {
-                let opens = self.document.text()[..selection.start].trim_end_matches(' ').ends_with(['{', '(', '[']);
+                let opens = self.document.text()[..selection.start]
+                    .trim_end_matches(' ')
+                    .ends_with(['{', '(', '[']);
                 let kept = &indent[..indent.len().min(self.cursor - line.start)];
-                self.replace(selection, &format!("\n{kept}{}", if opens { INDENT } else { "" }));
+                self.replace(
+                    selection,
+                    &format!("\n{kept}{}", if opens { INDENT } else { "" }),
+                );
             }
-            Key::Tab if extend => self.map_lines(|lines| lines.into_iter().map(|line| outdent(line).into()).collect()),
+            Key::Tab if extend => {
+                self.map_lines(|lines| lines.into_iter().map(|line| outdent(line).into()).collect())
+            }
             Key::Tab if self.document.text()[selection.clone()].contains('\n') => {
                 self.map_lines(|lines| lines.iter().map(|line| format!("{INDENT}{line}")).collect())
             }
             Key::Tab => self.replace(
                 selection.clone(),
-                &INDENT[self.document.text()[line.start..selection.start].chars().count() % INDENT.len()..],
+                &INDENT[self.document.text()[line.start..selection.start]
+                    .chars()
+                    .count()
+                    % INDENT.len()..],
             ),
             _ => {}
         }
@@ -129,15 +178,28 @@ impl Tab {
                     self.type_text(&text);
                     self.complete(2);
                 }
-                Event::Paste(text) => self.replace(self.selection(), &crate::source::decode(text.as_bytes())),
+                Event::Paste(text) => {
+                    self.replace(self.selection(), &crate::source::decode(text.as_bytes()))
+                }
                 Event::Copy | Event::Cut if self.cursor != self.anchor => {
-                    ui.ctx().copy_text(self.document.text()[self.selection()].into());
+                    ui.ctx()
+                        .copy_text(self.document.text()[self.selection()].into());
                     if event == Event::Cut {
                         self.replace(self.selection(), "");
                     }
                 }
-                Event::Key { key: Key::Space, pressed: true, modifiers, .. } if modifiers.ctrl => self.complete(0),
-                Event::Key { key, pressed: true, modifiers, .. } if !self.steer_completion(key) => {
+                Event::Key {
+                    key: Key::Space,
+                    pressed: true,
+                    modifiers,
+                    ..
+                } if modifiers.ctrl => self.complete(0),
+                Event::Key {
+                    key,
+                    pressed: true,
+                    modifiers,
+                    ..
+                } if !self.steer_completion(key) => {
                     leaves |= key == Key::Escape && self.find.take().is_none();
                     self.press(key, modifiers, page);
                 }
@@ -149,5 +211,11 @@ impl Tab {
 }
 
 fn outdent(line: &str) -> &str {
-    line.strip_prefix('\t').unwrap_or(&line[line.bytes().take(INDENT.len()).take_while(|&byte| byte == b' ').count()..])
+    line.strip_prefix('\t').unwrap_or(
+        &line[line
+            .bytes()
+            .take(INDENT.len())
+            .take_while(|&byte| byte == b' ')
+            .count()..],
+    )
 }

@@ -9,13 +9,16 @@ use crate::model::TestOutcome;
 use eframe::egui::{self, Ui};
 
 fn lines(ui: &mut Ui, name: &str, lines: impl IntoIterator<Item = (String, String)>) {
-    egui::Grid::new(name).min_col_width(120.0).spacing([12.0, 2.0]).show(ui, |ui| {
-        for (label, text) in lines {
-            ui.weak(label);
-            ui.add(egui::Label::new(text).extend());
-            ui.end_row();
-        }
-    });
+    egui::Grid::new(name)
+        .min_col_width(120.0)
+        .spacing([12.0, 2.0])
+        .show(ui, |ui| {
+            for (label, text) in lines {
+                ui.weak(label);
+                ui.add(egui::Label::new(text).extend());
+                ui.end_row();
+            }
+        });
 }
 
 pub fn show(ui: &mut Ui, devices: &Devices, actions: &mut Vec<Action>) {
@@ -48,13 +51,23 @@ pub fn show(ui: &mut Ui, devices: &Devices, actions: &mut Vec<Action>) {
         (_, None) => empty(ui, "Looking for devices…"),
         (_, Some(device)) => {
             let owned = |pairs: Vec<(&str, String)>| {
-                pairs.into_iter().map(|(label, text)| (label.to_owned(), text)).collect::<Vec<_>>()
+                pairs
+                    .into_iter()
+                    .map(|(label, text)| (label.to_owned(), text))
+                    .collect::<Vec<_>>()
             };
-            let peak =
-                devices.peak.iter().flat_map(|peak| peak.table().rows).map(|row| (row[0].clone(), row[1].clone()));
+            let peak = devices
+                .peak
+                .iter()
+                .flat_map(|peak| peak.table().rows)
+                .map(|row| (row[0].clone(), row[1].clone()));
             lines(ui, "facts", peak.chain(owned(device.info.facts())));
-            ui.collapsing("Image formats", |ui| lines(ui, "formats", owned(device.info.format_lines())));
-            ui.collapsing("Extensions", |ui| ui.label(device.info.extensions.join("   ")));
+            ui.collapsing("Image formats", |ui| {
+                lines(ui, "formats", owned(device.info.format_lines()))
+            });
+            ui.collapsing("Extensions", |ui| {
+                ui.label(device.info.extensions.join("   "))
+            });
         }
     }
     for platform in &devices.survey.platforms {

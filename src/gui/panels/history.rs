@@ -13,7 +13,10 @@ use egui_plot::{Plot, Points};
 pub fn show(ui: &mut Ui, workspace: &Workspace, actions: &mut Vec<Action>) {
     let history = &workspace.results.history;
     if history.versions.is_empty() {
-        return empty(ui, "Each edit that runs is timed and listed here, unless the settings turn that off.");
+        return empty(
+            ui,
+            "Each edit that runs is timed and listed here, unless the settings turn that off.",
+        );
     }
     ui.horizontal_top(|ui| {
         let (colour, times): (_, Vec<[f64; 2]>) = (
@@ -42,8 +45,12 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, actions: &mut Vec<Action>) {
             for version in history.versions.iter().rev() {
                 let (number, is_pinned) = (version.number, history.pinned == Some(version.number));
                 ui.label(format!("Version {number}"));
-                ui.label(&version.verdict).on_hover_text(&version.timing.device);
-                let pin = named(ui.add(egui::Button::new("Pin").selected(is_pinned)), &format!("Pin version {number}"));
+                ui.label(&version.verdict)
+                    .on_hover_text(&version.timing.device);
+                let pin = named(
+                    ui.add(egui::Button::new("Pin").selected(is_pinned)),
+                    &format!("Pin version {number}"),
+                );
                 actions.extend(
                     pin.on_hover_text("Later edits are compared with this one")
                         .clicked()
@@ -68,7 +75,11 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, actions: &mut Vec<Action>) {
 
 fn diff(version: &Version, workspace: &Workspace) -> String {
     let of_file = |(path, old): &(std::path::PathBuf, std::sync::Arc<str>)| {
-        let now = &workspace.tabs.iter().find(|tab| tab.document.path == *path)?.document;
+        let now = &workspace
+            .tabs
+            .iter()
+            .find(|tab| tab.document.path == *path)?
+            .document;
         Some(
             similar::TextDiff::from_lines(&**old, now.text())
                 .unified_diff()

@@ -32,8 +32,15 @@ pub enum Pane {
 }
 
 impl Pane {
-    pub const ALL: [Self; 7] =
-        [Self::Problems, Self::Output, Self::Timing, Self::History, Self::Compare, Self::Tune, Self::Device];
+    pub const ALL: [Self; 7] = [
+        Self::Problems,
+        Self::Output,
+        Self::Timing,
+        Self::History,
+        Self::Compare,
+        Self::Tune,
+        Self::Device,
+    ];
 }
 
 /// The panel at the bottom, with the choices that its panes offer.
@@ -69,10 +76,16 @@ impl Bottom {
     /// The ticked devices, with the one in use first as the reference.
     pub fn compared(&self, devices: &Devices) -> Vec<DeviceRef> {
         let is_ticked = |device: &DeviceRef| {
-            (device.info.kind != DeviceKind::Simulator) != self.toggled.iter().any(|other| other.is_same(device))
+            (device.info.kind != DeviceKind::Simulator)
+                != self.toggled.iter().any(|other| other.is_same(device))
         };
         let mut ticked: Vec<DeviceRef> = devices.survey.devices().filter(is_ticked).collect();
-        ticked.sort_by_key(|device| !devices.current.as_ref().is_some_and(|current| current.is_same(device)));
+        ticked.sort_by_key(|device| {
+            !devices
+                .current
+                .as_ref()
+                .is_some_and(|current| current.is_same(device))
+        });
         ticked
     }
 
@@ -86,7 +99,10 @@ impl Bottom {
     ) {
         ui.add_space(3.0);
         ui.horizontal(|ui| {
-            for pane in Pane::ALL.into_iter().filter(|pane| workspace.is_some() || *pane == Pane::Device) {
+            for pane in Pane::ALL
+                .into_iter()
+                .filter(|pane| workspace.is_some() || *pane == Pane::Device)
+            {
                 let worst = problems
                     .iter()
                     .map(|problem| problem.severity)
@@ -97,32 +113,55 @@ impl Bottom {
                     Pane::Output => workspace.map_or(0, |workspace| workspace.printed.len()),
                     _ => 0,
                 };
-                let title = RichText::new(if count > 0 { format!("{pane:?} {count}") } else { format!("{pane:?}") });
+                let title = RichText::new(if count > 0 {
+                    format!("{pane:?} {count}")
+                } else {
+                    format!("{pane:?}")
+                });
                 let tab = ui.selectable_value(
                     &mut self.pane,
                     pane,
-                    worst.map_or(title.clone(), |worst| title.color(palette(ui).of_severity(worst))),
+                    worst.map_or(title.clone(), |worst| {
+                        title.color(palette(ui).of_severity(worst))
+                    }),
                 );
                 super::widgets::named(tab, &format!("{pane:?} panel"));
             }
             if workspace.is_some_and(|workspace| workspace.results.is_stale(self.pane)) {
                 ui.separator();
-                ui.colored_label(palette(ui).warning, "Stale: the code, a parameter or the data has changed");
+                ui.colored_label(
+                    palette(ui).warning,
+                    "Stale: the code, a parameter or the data has changed",
+                );
             }
         });
-        let area = egui::ScrollArea::vertical().id_salt(self.pane as u8).auto_shrink(false);
+        let area = egui::ScrollArea::vertical()
+            .id_salt(self.pane as u8)
+            .auto_shrink(false);
         match (self.pane, workspace) {
-            (Pane::Output, Some(workspace)) => problems::printed(ui, area, &workspace.printed, actions),
+            (Pane::Output, Some(workspace)) => {
+                problems::printed(ui, area, &workspace.printed, actions)
+            }
             (pane, workspace) => {
                 _ = area.show(ui, |ui| match (pane, workspace) {
-                    (Pane::Problems, Some(workspace)) => problems::show(ui, workspace, problems, actions),
-                    (Pane::Timing, Some(workspace)) => {
-                        timing::show(ui, &workspace.results, devices.peak.as_ref(), &mut self.cold, actions)
+                    (Pane::Problems, Some(workspace)) => {
+                        problems::show(ui, workspace, problems, actions)
                     }
+                    (Pane::Timing, Some(workspace)) => timing::show(
+                        ui,
+                        &workspace.results,
+                        devices.peak.as_ref(),
+                        &mut self.cold,
+                        actions,
+                    ),
                     (Pane::History, Some(workspace)) => history::show(ui, workspace, actions),
-                    (Pane::Compare, Some(workspace)) => {
-                        compare::show(ui, self, workspace.results.comparison.as_ref(), devices, actions)
-                    }
+                    (Pane::Compare, Some(workspace)) => compare::show(
+                        ui,
+                        self,
+                        workspace.results.comparison.as_ref(),
+                        devices,
+                        actions,
+                    ),
                     (Pane::Tune, Some(workspace)) => {
                         tune::show(ui, self, &workspace.results, devices.twins().len(), actions)
                     }
@@ -135,12 +174,24 @@ impl Bottom {
 
 /// The parameters, resources and passes.
 pub fn side(ui: &mut Ui, workspace: &Workspace, actions: &mut Vec<Action>) {
-    egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-        let (Some(project), Some(fields)) = (&workspace.draft.project, &workspace.fields) else {
-            return super::widgets::empty(ui, "Parameters, resources and passes appear here once the project loads.");
-        };
-        params::show(ui, project, workspace.draft.params.as_ref(), &workspace.setup.set, actions);
-        ui.separator();
-        project::show(ui, workspace, project, fields, actions);
-    });
+    egui::ScrollArea::vertical()
+        .auto_shrink(false)
+        .show(ui, |ui| {
+            let (Some(project), Some(fields)) = (&workspace.draft.project, &workspace.fields)
+            else {
+                return super::widgets::empty(
+                    ui,
+                    "Parameters, resources and passes appear here once the project loads.",
+                );
+            };
+            params::show(
+                ui,
+                project,
+                workspace.draft.params.as_ref(),
+                &workspace.setup.set,
+                actions,
+            );
+            ui.separator();
+            project::show(ui, workspace, project, fields, actions);
+        });
 }

@@ -8,16 +8,32 @@ use crate::model::Diagnostic;
 use eframe::egui::{self, Ui};
 use std::path::Path;
 
-pub fn show(ui: &mut Ui, workspace: &Workspace, problems: &[Diagnostic], actions: &mut Vec<Action>) {
+pub fn show(
+    ui: &mut Ui,
+    workspace: &Workspace,
+    problems: &[Diagnostic],
+    actions: &mut Vec<Action>,
+) {
     if problems.is_empty() {
-        empty(ui, "No problems. Errors and warnings appear here as you type.");
+        empty(
+            ui,
+            "No problems. Errors and warnings appear here as you type.",
+        );
     }
     for problem in problems {
         ui.horizontal_wrapped(|ui| {
-            ui.colored_label(palette(ui).of_severity(problem.severity), problem.severity.name());
+            ui.colored_label(
+                palette(ui).of_severity(problem.severity),
+                problem.severity.name(),
+            );
             if let Some(place) = &problem.place {
-                let name = Path::new(&place.file).file_name().unwrap_or_default().display();
-                let link = ui.link(format!("{name}:{}:{}", place.line, place.column)).on_hover_text(&place.file);
+                let name = Path::new(&place.file)
+                    .file_name()
+                    .unwrap_or_default()
+                    .display();
+                let link = ui
+                    .link(format!("{name}:{}:{}", place.line, place.column))
+                    .on_hover_text(&place.file);
                 actions.extend(link.clicked().then(|| Action::GoTo(place.clone())));
             }
             ui.label(&problem.message);
@@ -34,19 +50,27 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, problems: &[Diagnostic], actions
             ui.weak(format!("Not checked: {what}"));
         }
     }
-    let log = workspace.error.as_ref().map(|error| &error.log).or(workspace
-        .draft
-        .compiled
+    let log = workspace
+        .error
         .as_ref()
-        .map(|compiled| &compiled.log));
+        .map(|error| &error.log)
+        .or(workspace
+            .draft
+            .compiled
+            .as_ref()
+            .map(|compiled| &compiled.log));
     if let Some(log) = log.filter(|log| !log.is_empty()) {
-        ui.collapsing("The driver's own log", |ui| ui.monospace(&log[..log.floor_char_boundary(100_000)]));
+        ui.collapsing("The driver's own log", |ui| {
+            ui.monospace(&log[..log.floor_char_boundary(100_000)])
+        });
     }
 }
 
 pub fn printed(ui: &mut Ui, area: egui::ScrollArea, lines: &[String], actions: &mut Vec<Action>) {
     if lines.is_empty() {
-        area.show(ui, |ui| empty(ui, "What a kernel prints with printf appears here."));
+        area.show(ui, |ui| {
+            empty(ui, "What a kernel prints with printf appears here.")
+        });
         return;
     }
     ui.horizontal(|ui| {
@@ -62,7 +86,9 @@ pub fn printed(ui: &mut Ui, area: egui::ScrollArea, lines: &[String], actions: &
         lines.len(),
         |ui, rows| {
             for line in &lines[rows] {
-                ui.add(egui::Label::new(egui::RichText::new(line.trim_end()).monospace()).truncate());
+                ui.add(
+                    egui::Label::new(egui::RichText::new(line.trim_end()).monospace()).truncate(),
+                );
             }
         },
     );

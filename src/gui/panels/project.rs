@@ -12,7 +12,13 @@ use eframe::egui::collapsing_header::CollapsingState;
 use eframe::egui::{self, Ui};
 
 pub fn free_name(project: &Project, stem: &str) -> String {
-    let mut names = (1..).map(|n| if n == 1 { stem.into() } else { format!("{stem}{n}") });
+    let mut names = (1..).map(|n| {
+        if n == 1 {
+            stem.into()
+        } else {
+            format!("{stem}{n}")
+        }
+    });
     names
         .find(|name| project.resource(name).is_none() && project.param(name).is_none())
         .expect("there are endless names")
@@ -32,10 +38,24 @@ struct Form<'a> {
     actions: &'a mut Vec<Action>,
 }
 
-pub fn show(ui: &mut Ui, workspace: &Workspace, project: &Project, fields: &Editor, actions: &mut Vec<Action>) {
-    let mut form = Form { workspace, project, fields, actions };
+pub fn show(
+    ui: &mut Ui,
+    workspace: &Workspace,
+    project: &Project,
+    fields: &Editor,
+    actions: &mut Vec<Action>,
+) {
+    let mut form = Form {
+        workspace,
+        project,
+        fields,
+        actions,
+    };
     heading(ui, "Resources", |ui| {
-        drop(named(ui.menu_button("+", |ui| form.add_resource(ui)).response, "Add a resource"))
+        drop(named(
+            ui.menu_button("+", |ui| form.add_resource(ui)).response,
+            "Add a resource",
+        ))
     });
     if project.resources.is_empty() {
         empty(ui, "None yet. Drop a picture or an array on the window.");
@@ -51,7 +71,11 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, project: &Project, fields: &Edit
     heading(ui, "Passes", |ui| {
         let menu = ui.menu_button("+", |ui| {
             for kernel in form.kernels() {
-                form.actions.extend(ui.button(&kernel.name).clicked().then(|| Action::AddPass(kernel.name.clone())));
+                form.actions.extend(
+                    ui.button(&kernel.name)
+                        .clicked()
+                        .then(|| Action::AddPass(kernel.name.clone())),
+                );
             }
             ui.separator();
             form.add_step(ui, &list, project.passes.len());
@@ -66,17 +90,26 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, project: &Project, fields: &Edit
 
 fn row(ui: &mut Ui, label: &str, about: &str, control: impl FnOnce(&mut Ui)) {
     ui.horizontal(|ui| {
-        ui.allocate_ui_with_layout(egui::vec2(62.0, 21.0), egui::Layout::left_to_right(egui::Align::Center), |ui| {
-            ui.set_width(62.0);
-            ui.add(egui::Label::new(label).truncate()).on_hover_text(about);
-        });
+        ui.allocate_ui_with_layout(
+            egui::vec2(62.0, 21.0),
+            egui::Layout::left_to_right(egui::Align::Center),
+            |ui| {
+                ui.set_width(62.0);
+                ui.add(egui::Label::new(label).truncate())
+                    .on_hover_text(about);
+            },
+        );
         control(ui);
     });
 }
 
 impl<'a> Form<'a> {
     fn kernels(&self) -> &'a [Signature] {
-        self.workspace.draft.compiled.as_ref().map_or(&[], |compiled| &compiled.kernels)
+        self.workspace
+            .draft
+            .compiled
+            .as_ref()
+            .map_or(&[], |compiled| &compiled.kernels)
     }
 
     fn edit(&mut self, edit: Edit) {
@@ -98,7 +131,12 @@ impl<'a> Form<'a> {
     fn field(&mut self, ui: &mut Ui, table: &Address, key: &str, entry: Entry, about: &str) {
         row(ui, key, about, |ui| {
             let address = table.key(key);
-            if let Some(text) = committed(ui, key, &self.fields.shown(&address, entry == Entry::List), about) {
+            if let Some(text) = committed(
+                ui,
+                key,
+                &self.fields.shown(&address, entry == Entry::List),
+                about,
+            ) {
                 self.commit(address, &text, entry);
             }
         });
@@ -113,12 +151,16 @@ impl<'a> Form<'a> {
         usual: &str,
         options: impl Iterator<Item = S>,
     ) {
-        let current =
-            Some(self.fields.shown(&table.key(key), false)).filter(|shown| !shown.is_empty()).unwrap_or(usual.into());
+        let current = Some(self.fields.shown(&table.key(key), false))
+            .filter(|shown| !shown.is_empty())
+            .unwrap_or(usual.into());
         row(ui, key, about, |ui| {
             combo(ui, key, &current, ui.available_width(), |ui| {
                 for option in options {
-                    if ui.selectable_label(current == option.as_ref(), option.as_ref()).clicked() {
+                    if ui
+                        .selectable_label(current == option.as_ref(), option.as_ref())
+                        .clicked()
+                    {
                         self.edit(Edit::Set(table.key(key), option.as_ref().into()));
                     }
                 }
@@ -127,7 +169,11 @@ impl<'a> Form<'a> {
     }
 
     fn add_resource(&mut self, ui: &mut Ui) {
-        self.actions.extend(ui.button("From a file…").clicked().then_some(Action::Command(Command::AddData)));
+        self.actions.extend(
+            ui.button("From a file…")
+                .clicked()
+                .then_some(Action::Command(Command::AddData)),
+        );
         if ui.button("Empty buffer").clicked() {
             let name = free_name(self.project, "buffer");
             self.actions.push(Action::Edit(vec![
@@ -136,26 +182,43 @@ impl<'a> Form<'a> {
             ]));
         }
         if ui.button("Empty image").clicked() {
-            self.edit(Edit::set(&["images", &free_name(self.project, "image"), "size"], typed_list("512, 512")));
+            self.edit(Edit::set(
+                &["images", &free_name(self.project, "image"), "size"],
+                typed_list("512, 512"),
+            ));
         }
     }
 
     fn resource(&mut self, ui: &mut Ui, resource: &Resource) {
-        let (name, is_image) = (resource.name.as_str(), matches!(resource.kind, ResourceKind::Image { .. }));
+        let (name, is_image) = (
+            resource.name.as_str(),
+            matches!(resource.kind, ResourceKind::Image { .. }),
+        );
         let table = Address::of(&[if is_image { "images" } else { "buffers" }, name]);
-        let layout = self
-            .workspace
-            .prepared
-            .as_ref()
-            .and_then(|prepared| Some(&prepared.plan().resources[prepared.plan().resource(name)?].layout));
-        let mut state =
-            CollapsingState::load_with_default_open(ui.ctx(), ui.scope_id().with(("resource", name)), false);
+        let layout = self.workspace.prepared.as_ref().and_then(|prepared| {
+            Some(&prepared.plan().resources[prepared.plan().resource(name)?].layout)
+        });
+        let mut state = CollapsingState::load_with_default_open(
+            ui.ctx(),
+            ui.scope_id().with(("resource", name)),
+            false,
+        );
         ui.horizontal(|ui| {
-            named(state.show_toggle_button(ui, egui::collapsing_header::paint_default_icon), &format!("Edit {name}"));
-            self.actions.extend(ui.link(name).on_hover_text("Show it").clicked().then(|| Action::Show(name.into())));
+            named(
+                state.show_toggle_button(ui, egui::collapsing_header::paint_default_icon),
+                &format!("Edit {name}"),
+            );
+            self.actions.extend(
+                ui.link(name)
+                    .on_hover_text("Show it")
+                    .clicked()
+                    .then(|| Action::Show(name.into())),
+            );
             ui.add(
                 egui::Label::new(
-                    egui::RichText::new(layout.map(ToString::to_string).unwrap_or_default()).weak().small(),
+                    egui::RichText::new(layout.map(ToString::to_string).unwrap_or_default())
+                        .weak()
+                        .small(),
                 )
                 .truncate(),
             );
@@ -163,7 +226,13 @@ impl<'a> Form<'a> {
         state.show_body_unindented(ui, |ui| {
             ui.push_id(name, |ui| {
                 self.field(ui, &table, "file", Entry::Text, "a path");
-                self.field(ui, &table, "init", Entry::Value, "zeros, range, random, a number");
+                self.field(
+                    ui,
+                    &table,
+                    "init",
+                    Entry::Value,
+                    "zeros, range, random, a number",
+                );
                 if is_image {
                     let format = layout.and_then(|layout| layout.image);
                     self.field(ui, &table, "size", Entry::List, "width, height");
@@ -196,24 +265,45 @@ impl<'a> Form<'a> {
 
     /// Offers the passes that run no kernel.
     fn add_step(&mut self, ui: &mut Ui, list: &Address, len: usize) {
-        let new = |key: &str, value| vec![Edit::Append(list.clone()), Edit::Set(list.index(len).key(key), value)];
+        let new = |key: &str, value| {
+            vec![
+                Edit::Append(list.clone()),
+                Edit::Set(list.index(len).key(key), value),
+            ]
+        };
         if ui.button("A loop").clicked() {
             self.actions.push(Action::Edit(
-                [new("repeat", 2.into()), vec![Edit::Set(list.index(len).key("passes"), typed("[]"))]].concat(),
+                [
+                    new("repeat", 2.into()),
+                    vec![Edit::Set(list.index(len).key("passes"), typed("[]"))],
+                ]
+                .concat(),
             ));
         }
-        if let Some(first) = self.project.resources.first().filter(|_| ui.button("A fill").clicked()) {
-            self.actions.push(Action::Edit(new("fill", typed(&format!("{{ {} = 0 }}", *first.name)))));
+        if let Some(first) = self
+            .project
+            .resources
+            .first()
+            .filter(|_| ui.button("A fill").clicked())
+        {
+            self.actions.push(Action::Edit(new(
+                "fill",
+                typed(&format!("{{ {} = 0 }}", *first.name)),
+            )));
         }
     }
 
     fn passes(&mut self, ui: &mut Ui, passes: &[Pass], list: &Address) {
         for (at, pass) in passes.iter().enumerate() {
-            let title = pass.name.as_deref().map(String::as_str).unwrap_or(match &*pass.body {
-                Body::Call(call) => &call.kernel,
-                Body::Fill(_) => "fill",
-                Body::Loop(_) => "loop",
-            });
+            let title = pass
+                .name
+                .as_deref()
+                .map(String::as_str)
+                .unwrap_or(match &*pass.body {
+                    Body::Call(call) => &call.kernel,
+                    Body::Fill(_) => "fill",
+                    Body::Loop(_) => "loop",
+                });
             let mut state = CollapsingState::load_with_default_open(
                 ui.ctx(),
                 ui.scope_id().with(("pass", at)),
@@ -235,7 +325,9 @@ impl<'a> Form<'a> {
                     }
                 });
             });
-            state.show_body_unindented(ui, |ui| ui.push_id(at, |ui| self.pass(ui, pass, &list.index(at))));
+            state.show_body_unindented(ui, |ui| {
+                ui.push_id(at, |ui| self.pass(ui, pass, &list.index(at)))
+            });
         }
     }
 
@@ -247,7 +339,11 @@ impl<'a> Form<'a> {
                     let (list, len) = (table.key("passes"), inner.len());
                     self.passes(ui, inner, &list);
                     ui.menu_button("Add to the loop", |ui| {
-                        for kernel in self.kernels().iter().filter(|kernel| ui.button(&kernel.name).clicked()) {
+                        for kernel in self
+                            .kernels()
+                            .iter()
+                            .filter(|kernel| ui.button(&kernel.name).clicked())
+                        {
                             let set = |key, value| Edit::Set(list.index(len).key(key), value);
                             self.actions.push(Action::Edit(vec![
                                 Edit::Append(list.clone()),
@@ -260,7 +356,10 @@ impl<'a> Form<'a> {
                 })
             }
             Body::Call(call) => {
-                let signature = self.kernels().iter().find(|kernel| kernel.name == *call.kernel);
+                let signature = self
+                    .kernels()
+                    .iter()
+                    .find(|kernel| kernel.name == *call.kernel);
                 self.choice(
                     ui,
                     table,
@@ -275,13 +374,18 @@ impl<'a> Form<'a> {
                 if let Some((_, resolved)) = &launch {
                     ui.small(egui::RichText::new(sizes_text(resolved)).weak());
                 }
-                for (at, arg) in signature.iter().flat_map(|signature| &signature.args).enumerate() {
+                for (at, arg) in signature
+                    .iter()
+                    .flat_map(|signature| &signature.args)
+                    .enumerate()
+                {
                     self.argument(
                         ui,
                         &table.key("args"),
                         arg,
-                        launch
-                            .and_then(|(launch, resolved)| value_text(&launch.args.get(at)?.1, resolved.args.get(at)?)),
+                        launch.and_then(|(launch, resolved)| {
+                            value_text(&launch.args.get(at)?.1, resolved.args.get(at)?)
+                        }),
                     );
                 }
             }
@@ -313,43 +417,85 @@ impl<'a> Form<'a> {
 
     /// The pass as it last ran.
     fn launch_of(&self, pass: &Pass) -> Option<(&'a Launch, &'a Resolved)> {
-        let prepared =
-            self.workspace.prepared.as_ref().filter(|prepared| std::ptr::eq(&*prepared.project, self.project))?;
-        let position = self.project.all_passes().iter().position(|other| std::ptr::eq(*other, pass))?;
-        let (at, launch) = prepared.plan().launches.iter().enumerate().find(|(_, launch)| launch.pass == position)?;
-        Some((launch, self.workspace.progress.as_ref()?.launched.get(at)?.as_ref()?))
+        let prepared = self
+            .workspace
+            .prepared
+            .as_ref()
+            .filter(|prepared| std::ptr::eq(&*prepared.project, self.project))?;
+        let position = self
+            .project
+            .all_passes()
+            .iter()
+            .position(|other| std::ptr::eq(*other, pass))?;
+        let (at, launch) = prepared
+            .plan()
+            .launches
+            .iter()
+            .enumerate()
+            .find(|(_, launch)| launch.pass == position)?;
+        Some((
+            launch,
+            self.workspace
+                .progress
+                .as_ref()?
+                .launched
+                .get(at)?
+                .as_ref()?,
+        ))
     }
 
     fn argument(&mut self, ui: &mut Ui, args: &Address, arg: &Arg, value: Option<String>) {
-        let fields =
-            arg.elem().into_iter().flat_map(|elem| elem.outline()).map(|[name, kind, _]| format!("\n.{name}: {kind}"));
-        let about = format!("{}{}", arg.declaration(), fields.take(40).collect::<String>());
+        let fields = arg
+            .elem()
+            .into_iter()
+            .flat_map(|elem| elem.outline())
+            .map(|[name, kind, _]| format!("\n.{name}: {kind}"));
+        let about = format!(
+            "{}{}",
+            arg.declaration(),
+            fields.take(40).collect::<String>()
+        );
         ui.push_id(("arg", &arg.name), |ui| {
             if arg.takes_resource() {
                 let project = self.project;
                 let suitable = project.resources.iter().filter(|resource| {
-                    matches!(resource.kind, ResourceKind::Image { .. }) == matches!(arg.kind, ArgKind::Image { .. })
+                    matches!(resource.kind, ResourceKind::Image { .. })
+                        == matches!(arg.kind, ArgKind::Image { .. })
                 });
                 return self.choice(
                     ui,
                     args,
                     &arg.name,
                     &about,
-                    if project.resource(&arg.name).is_some() { &arg.name } else { "Choose…" },
+                    if project.resource(&arg.name).is_some() {
+                        &arg.name
+                    } else {
+                        "Choose…"
+                    },
                     suitable.map(|resource| &resource.name.value),
                 );
             }
-            let (address, hint) =
-                (args.key(&arg.name), value.as_ref().map_or(arg.type_name(), |value| format!("= {value}")));
+            let (address, hint) = (
+                args.key(&arg.name),
+                value
+                    .as_ref()
+                    .map_or(arg.type_name(), |value| format!("= {value}")),
+            );
             let written = self.fields.shown(&address, false);
             row(ui, &arg.name, &about, |ui| {
-                if let Some(text) = committed(ui, &format!("Argument {}", arg.name), &written, &hint) {
+                if let Some(text) =
+                    committed(ui, &format!("Argument {}", arg.name), &written, &hint)
+                {
                     self.commit(address, &text, Entry::Value);
                 }
             });
             if written.contains(char::is_alphabetic) && value.is_some() {
                 row(ui, "", "", |ui| {
-                    drop(ui.add(egui::Label::new(egui::RichText::new(hint).weak().small()).truncate()))
+                    drop(
+                        ui.add(
+                            egui::Label::new(egui::RichText::new(hint).weak().small()).truncate(),
+                        ),
+                    )
                 });
             }
         });
@@ -357,22 +503,35 @@ impl<'a> Form<'a> {
 }
 
 fn sizes_text(launch: &Resolved) -> String {
-    let local =
-        launch.local.as_ref().map(|local| format!(" in groups of {}", units::extent(local))).unwrap_or_default();
-    let memory =
-        if launch.local_bytes > 0 { format!(", {} local", units::bytes(launch.local_bytes)) } else { String::new() };
-    format!("{} work-items{local}{memory}", units::extent(&launch.global))
+    let local = launch
+        .local
+        .as_ref()
+        .map(|local| format!(" in groups of {}", units::extent(local)))
+        .unwrap_or_default();
+    let memory = if launch.local_bytes > 0 {
+        format!(", {} local", units::bytes(launch.local_bytes))
+    } else {
+        String::new()
+    };
+    format!(
+        "{} work-items{local}{memory}",
+        units::extent(&launch.global)
+    )
 }
 
 fn value_text(bound: &Bound, resolved: &ResolvedArg) -> Option<String> {
     match (bound, resolved) {
-        (Bound::Value(packing), ResolvedArg::Value(bytes)) if bytes.len() == packing.elem.size() => {
+        (Bound::Value(packing), ResolvedArg::Value(bytes))
+            if bytes.len() == packing.elem.size() =>
+        {
             Some(packing.elem.text(bytes))
         }
         (_, ResolvedArg::LocalBytes(bytes)) => Some(units::bytes(*bytes as u64)),
-        (_, ResolvedArg::Sampler(sampler)) => {
-            Some(format!("{}, {}", Sampler::ADDRESSES[sampler.address], Sampler::FILTERS[sampler.filter]))
-        }
+        (_, ResolvedArg::Sampler(sampler)) => Some(format!(
+            "{}, {}",
+            Sampler::ADDRESSES[sampler.address],
+            Sampler::FILTERS[sampler.filter]
+        )),
         _ => None,
     }
 }

@@ -28,23 +28,38 @@ impl Status<'_> {
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 if let Some(status) = &self.devices.route {
                     let reasons = units::join(
-                        status.refused.iter().map(|(route, why)| format!("Not {}: {why}", route.name())),
+                        status
+                            .refused
+                            .iter()
+                            .map(|(route, why)| format!("Not {}: {why}", route.name())),
                         "\n",
                     );
-                    let name = status.route.map_or("readback through the stream", |route| route.name());
-                    ui.weak(format!("Preview: {name}")).on_hover_text(if reasons.is_empty() {
-                        "This is the fastest route"
-                    } else {
-                        &reasons
-                    });
+                    let name = status
+                        .route
+                        .map_or("readback through the stream", |route| route.name());
+                    ui.weak(format!("Preview: {name}"))
+                        .on_hover_text(if reasons.is_empty() {
+                            "This is the fastest route"
+                        } else {
+                            &reasons
+                        });
                 }
                 if let Some(task) = self.task {
                     let (what, part) = task.progress();
                     actions.extend(ui.button("Cancel").clicked().then_some(Action::CancelTask));
-                    named(ui.add(egui::ProgressBar::new(part).desired_width(140.0).desired_height(8.0)), "Progress");
+                    named(
+                        ui.add(
+                            egui::ProgressBar::new(part)
+                                .desired_width(140.0)
+                                .desired_height(8.0),
+                        ),
+                        "Progress",
+                    );
                     ui.label(what);
                 }
-                ui.with_layout(Layout::left_to_right(Align::Center), |ui| self.summary(ui, actions));
+                ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+                    self.summary(ui, actions)
+                });
             });
         });
     }
@@ -71,37 +86,77 @@ impl Status<'_> {
                 return;
             }
         }
-        let error = self.workspace.and_then(|workspace| workspace.error.as_ref()).map(|error| (error, Pane::Problems));
-        if let Some((error, pane)) = self.devices.problem.as_ref().map(|error| (error, Pane::Device)).or(error) {
+        let error = self
+            .workspace
+            .and_then(|workspace| workspace.error.as_ref())
+            .map(|error| (error, Pane::Problems));
+        if let Some((error, pane)) = self
+            .devices
+            .problem
+            .as_ref()
+            .map(|error| (error, Pane::Device))
+            .or(error)
+        {
             return actions.extend(failed(ui, error).then_some(Action::Pane(pane)));
         }
-        let mut parts = self.workspace.map(|workspace| self.facts(workspace)).unwrap_or_default();
-        parts.extend(self.devices.listing.as_ref().map(|_| "Looking for devices…".into()));
+        let mut parts = self
+            .workspace
+            .map(|workspace| self.facts(workspace))
+            .unwrap_or_default();
+        parts.extend(
+            self.devices
+                .listing
+                .as_ref()
+                .map(|_| "Looking for devices…".into()),
+        );
         parts.extend(self.notice.and_then(|notice| notice.clone().ok()));
         ui.add(Label::new(parts.join("  ·  ")).truncate());
     }
 
     fn facts(&self, workspace: &Workspace) -> Vec<String> {
-        let Some(prepared) = &workspace.prepared else { return Vec::new() };
-        let position = workspace.progress.as_ref().map(|progress| match &progress.paused {
-            None if progress.frame == 0 => "at the start".into(),
-            None => format!("after frame {}", progress.frame - 1),
-            Some(paused) => {
-                let rounds = paused.rounds.iter().map(|(index, round)| {
-                    format!(", {} {round}", index.as_ref().map_or("round".into(), |index| format!("{index} =")))
-                });
-                let after =
-                    paused.after.map(|launch| format!(", after {}", prepared.blame(&[launch]))).unwrap_or_default();
-                format!("in frame {}{after}{}", progress.frame, rounds.collect::<String>())
-            }
-        });
+        let Some(prepared) = &workspace.prepared else {
+            return Vec::new();
+        };
+        let position = workspace
+            .progress
+            .as_ref()
+            .map(|progress| match &progress.paused {
+                None if progress.frame == 0 => "at the start".into(),
+                None => format!("after frame {}", progress.frame - 1),
+                Some(paused) => {
+                    let rounds = paused.rounds.iter().map(|(index, round)| {
+                        format!(
+                            ", {} {round}",
+                            index
+                                .as_ref()
+                                .map_or("round".into(), |index| format!("{index} ="))
+                        )
+                    });
+                    let after = paused
+                        .after
+                        .map(|launch| format!(", after {}", prepared.blame(&[launch])))
+                        .unwrap_or_default();
+                    format!(
+                        "in frame {}{after}{}",
+                        progress.frame,
+                        rounds.collect::<String>()
+                    )
+                }
+            });
         let verdict = match workspace.results.verdict() {
             Some(version) => Some(version.verdict.clone()),
             None => (self.judges && workspace.is_playing()).then(|| "timed when paused".into()),
         };
-        [Some(format!("Built in {}", units::duration(prepared.compiled.build_ns as f64))), verdict, position]
-            .into_iter()
-            .flatten()
-            .collect()
+        [
+            Some(format!(
+                "Built in {}",
+                units::duration(prepared.compiled.build_ns as f64)
+            )),
+            verdict,
+            position,
+        ]
+        .into_iter()
+        .flatten()
+        .collect()
     }
 }

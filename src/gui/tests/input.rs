@@ -6,22 +6,39 @@ use eframe::egui::{Event, Key, Modifiers, PointerButton, Pos2, vec2};
 use egui_kittest::kittest::Queryable;
 
 fn key(modifiers: Modifiers, key: Key, pressed: bool) -> Event {
-    Event::Key { key, physical_key: None, pressed, repeat: false, modifiers }
+    Event::Key {
+        key,
+        physical_key: None,
+        pressed,
+        repeat: false,
+        modifiers,
+    }
 }
 
 fn press(modifiers: Modifiers, which: Key) -> Vec<Event> {
     let [down, up] = [true, false].map(|pressed| key(modifiers, which, pressed));
-    vec![Event::ModifiersChanged(modifiers), down, up, Event::ModifiersChanged(Modifiers::NONE)]
+    vec![
+        Event::ModifiersChanged(modifiers),
+        down,
+        up,
+        Event::ModifiersChanged(Modifiers::NONE),
+    ]
 }
 
 fn click(pos: Pos2) -> Vec<Event> {
-    let button =
-        |pressed| Event::PointerButton { pos, button: PointerButton::Primary, pressed, modifiers: Modifiers::NONE };
+    let button = |pressed| Event::PointerButton {
+        pos,
+        button: PointerButton::Primary,
+        pressed,
+        modifiers: Modifiers::NONE,
+    };
     vec![Event::PointerMoved(pos), button(true), button(false)]
 }
 
 fn text(text: &str) -> Vec<Event> {
-    text.chars().map(|letter| Event::Text(letter.into())).collect()
+    text.chars()
+        .map(|letter| Event::Text(letter.into()))
+        .collect()
 }
 
 impl Window {
@@ -31,7 +48,12 @@ impl Window {
     }
 
     fn centre_of(&self, name: &str) -> Pos2 {
-        self.harness.get_all_by_label(name).last().unwrap().rect().center()
+        self.harness
+            .get_all_by_label(name)
+            .last()
+            .unwrap()
+            .rect()
+            .center()
     }
 }
 
@@ -47,7 +69,17 @@ fn text_goes_where_the_click_before_it_went() {
     let (end, field) = (window.centre_of("Editor"), window.centre_of("global"));
     let away = vec![Event::PointerMoved(end + vec2(500.0, 0.0))];
     let [all, enter] = [press(CTRL, Key::A), press(Modifiers::NONE, Key::Enter)];
-    window.at_once(&[click(end), away, text("// a"), click(field), all, text("16"), enter, click(end), text("b")]);
+    window.at_once(&[
+        click(end),
+        away,
+        text("// a"),
+        click(field),
+        all,
+        text("16"),
+        enter,
+        click(end),
+        text("b"),
+    ]);
     assert_eq!(window.text_of(0), format!("{SCALE}// ab"));
     window.see("min 0, max 15,");
 }
@@ -59,11 +91,22 @@ fn text_follows_the_shortcut_before_it() {
     window.at_once(&[press(CTRL, Key::G), text("3"), enter, text("//")]);
     let commented = SCALE.replace("    out", "//    out");
     assert_eq!(window.text_of(0), commented);
-    window.at_once(&[press(CTRL, Key::F), text("int i"), escape, text("long i"), press(CTRL, Key::S)]);
+    window.at_once(&[
+        press(CTRL, Key::F),
+        text("int i"),
+        escape,
+        text("long i"),
+        press(CTRL, Key::S),
+    ]);
     let saved = commented.replace("int i", "long i");
     assert_eq!(window.read("k.cl"), saved);
     let toggle = press(CTRL, Key::Slash);
-    window.at_once(&[toggle.clone(), toggle, press(CTRL, Key::End), text("// end")]);
+    window.at_once(&[
+        toggle.clone(),
+        toggle,
+        press(CTRL, Key::End),
+        text("// end"),
+    ]);
     assert_eq!(window.text_of(0), saved + "// end");
 }
 
@@ -71,7 +114,12 @@ fn text_follows_the_shortcut_before_it() {
 fn a_dialog_hands_the_focus_back_or_on() {
     let mut window = window();
     let [enter, escape] = [Key::Enter, Key::Escape].map(|key| press(Modifiers::NONE, key));
-    window.at_once(&[click(window.centre_of("Editor")), press(CTRL, Key::O), escape.clone(), text("// a")]);
+    window.at_once(&[
+        click(window.centre_of("Editor")),
+        press(CTRL, Key::O),
+        escape.clone(),
+        text("// a"),
+    ]);
     assert_eq!(window.text_of(0), format!("{SCALE}// a"));
     window.at_once(&[
         press(CTRL | Modifiers::SHIFT, Key::P),
@@ -88,7 +136,11 @@ fn a_dialog_hands_the_focus_back_or_on() {
 fn a_held_key_builds_no_backlog() {
     let mut window = window();
     window.at_once(&[click(window.centre_of("Editor"))]);
-    window.harness.input_mut().events.extend(vec![key(Modifiers::NONE, Key::Enter, true); 20]);
+    window
+        .harness
+        .input_mut()
+        .events
+        .extend(vec![key(Modifiers::NONE, Key::Enter, true); 20]);
     window.harness.step();
     assert_eq!(window.text_of(0), format!("{SCALE}{}", "\n".repeat(20)));
 }

@@ -13,7 +13,11 @@ const BB: &str = "[[passes]]\nkernel = 'bb'\nglobal = [8]\n";
 
 fn open(project: &[&str], change: impl FnOnce(&mut Setup)) -> Window {
     let folder = tempfile::tempdir().unwrap();
-    for (name, text) in [("k.cl", KERNELS), ("clpad.toml", &project.concat()), ("a.txt", "1\n2")] {
+    for (name, text) in [
+        ("k.cl", KERNELS),
+        ("clpad.toml", &project.concat()),
+        ("a.txt", "1\n2"),
+    ] {
         std::fs::write(folder.path().join(name), text).unwrap();
     }
     let mut setup = Setup::new(Target::find(folder.path()).unwrap());
@@ -44,7 +48,14 @@ fn a_result_is_stale_while_the_project_differs_from_what_was_measured() {
 
 #[test]
 fn a_check_that_cannot_be_applied_is_a_problem() {
-    let mut window = open(&[HEAD, AA, "[[checks]]\noutput = 'out'\nreference = { n = 32 }"], |_| ());
+    let mut window = open(
+        &[
+            HEAD,
+            AA,
+            "[[checks]]\noutput = 'out'\nreference = { n = 32 }",
+        ],
+        |_| (),
+    );
     window.see("but int[32] in the reference");
 }
 
@@ -55,7 +66,9 @@ fn a_frame_without_passes_has_no_time() {
 
 #[test]
 fn a_nan_in_a_channel_that_is_not_drawn_is_pointed_out() {
-    let mut window = Window::open(Some("kernel void k(global float4* out) { out[5] = (float4)(1, 2, 3, NAN); }"));
+    let mut window = Window::open(Some(
+        "kernel void k(global float4* out) { out[5] = (float4)(1, 2, 3, NAN); }",
+    ));
     window.click("Image");
     window.see("x, y, z:");
     window.click("Hidden NaN or inf");
@@ -64,8 +77,11 @@ fn a_nan_in_a_channel_that_is_not_drawn_is_pointed_out() {
 
 #[test]
 fn colours_that_single_precision_blurs_are_marked() {
-    let kernel =
-        |base| format!("kernel void k(global long* out) {{ int i = get_global_id(0); out[i] = {base} + i % 9; }}");
+    let kernel = |base| {
+        format!(
+            "kernel void k(global long* out) {{ int i = get_global_id(0); out[i] = {base} + i % 9; }}"
+        )
+    };
     let mut window = Window::open(Some(&kernel(1i64 << 40)));
     window.click("Image");
     window.see("Rough colours");
@@ -77,7 +93,16 @@ fn colours_that_single_precision_blurs_are_marked() {
 #[test]
 fn a_device_that_has_gone_is_not_replaced_in_silence() {
     let mut window = open(&[HEAD, AA], |_| ());
-    window.harness.state_mut().as_mut().unwrap().devices.current.as_mut().unwrap().index = 99;
+    window
+        .harness
+        .state_mut()
+        .as_mut()
+        .unwrap()
+        .devices
+        .current
+        .as_mut()
+        .unwrap()
+        .index = 99;
     window.press(CTRL.plus(Modifiers::SHIFT), Key::P);
     window.answer("Look for devices again");
     window.see("is no longer there");
@@ -100,7 +125,13 @@ fn space_flips_a_table_to_the_pinned_result_and_says_so() {
 
 #[test]
 fn new_data_is_not_taken_for_an_edit_that_changed_the_output() {
-    let mut window = open(&["program.sources = 'k.cl'\nbuffers.out.file = 'a.txt'\n", &AA.replace("16", "2")], |_| ());
+    let mut window = open(
+        &[
+            "program.sources = 'k.cl'\nbuffers.out.file = 'a.txt'\n",
+            &AA.replace("16", "2"),
+        ],
+        |_| (),
+    );
     window.click("History panel");
     window.see("Version 1");
     window.fill("Editor", &format!("{KERNELS}// An edit."));
@@ -121,12 +152,21 @@ fn a_value_being_typed_goes_to_its_own_pass_and_is_saved() {
 
     window.fill("global", "5");
     window.press(CTRL, Key::S);
-    assert_eq!(window.read("clpad.toml"), [HEAD, &BB.replace('8', "5")].concat());
+    assert_eq!(
+        window.read("clpad.toml"),
+        [HEAD, &BB.replace('8', "5")].concat()
+    );
 
     // The panel keeps the passes of the last project that loaded, which are no longer those of the text.
     window.put("clpad.toml", &["titel = 'x'\n", HEAD, AA].concat());
     window.see("`titel` is not a key");
-    assert!(window.harness.get_by_label("Remove pass bb").accesskit_node().is_disabled());
+    assert!(
+        window
+            .harness
+            .get_by_label("Remove pass bb")
+            .accesskit_node()
+            .is_disabled()
+    );
 }
 
 #[test]
@@ -145,7 +185,11 @@ fn flags_give_way_to_the_panel_and_saving_elsewhere_leaves_the_project_as_it_was
     window.see("exists already");
     window.answer(&format!("{here}/fork"));
     window.see_no("Save as project");
-    assert!(window.read("fork/clpad.toml").ends_with("global = [6]\nlocal = [2]\n"));
+    assert!(
+        window
+            .read("fork/clpad.toml")
+            .ends_with("global = [6]\nlocal = [2]\n")
+    );
     assert_eq!(window.read("clpad.toml"), [HEAD, AA].concat());
 }
 

@@ -26,7 +26,9 @@ impl Window {
     pub fn open_in(folder: tempfile::TempDir, kernel: Option<&str>) -> Self {
         let source = folder.path().join("k.cl");
         let setup = kernel.map(|kernel| {
-            std::fs::write(&source, kernel).map(|()| Setup::new(Target::find(&source).unwrap())).unwrap()
+            std::fs::write(&source, kernel)
+                .map(|()| Setup::new(Target::find(&source).unwrap()))
+                .unwrap()
         });
         Self::start(folder, setup)
     }
@@ -34,12 +36,25 @@ impl Window {
     /// The folder holds the settings and the state too, so that no test meets another's.
     pub fn start(folder: tempfile::TempDir, mut setup: Option<Setup>) -> Self {
         let home = folder.path().to_owned();
-        let state = create_render_state(default_wgpu_setup(), eframe::egui_wgpu::RendererOptions::PREDICTABLE);
+        let state = create_render_state(
+            default_wgpu_setup(),
+            eframe::egui_wgpu::RendererOptions::PREDICTABLE,
+        );
         let graphics = Graphics::of(&state);
         let show = move |ui: &mut egui::Ui, app: &mut Option<App>| {
-            let start = Start { setup: setup.take(), device: Some("pocl".into()), ..Start::default() };
+            let start = Start {
+                setup: setup.take(),
+                device: Some("pocl".into()),
+                ..Start::default()
+            };
             app.get_or_insert_with(|| {
-                App::new(ui.ctx(), Some(graphics.clone()), Store::open(home.clone()), home.clone(), start)
+                App::new(
+                    ui.ctx(),
+                    Some(graphics.clone()),
+                    Store::open(home.clone()),
+                    home.clone(),
+                    start,
+                )
             })
             .show(ui);
         };
@@ -47,7 +62,10 @@ impl Window {
             .with_size([1400.0, 1000.0])
             .with_max_steps(1)
             .renderer(WgpuTestRenderer::from_render_state(state));
-        Self { harness: builder.build_ui_state(show, None), folder }
+        Self {
+            harness: builder.build_ui_state(show, None),
+            folder,
+        }
     }
 
     /// Every name and value on show.
@@ -65,7 +83,11 @@ impl Window {
         let started = Instant::now();
         self.harness.step();
         while !self.texts().iter().any(|text| text.contains(words)) {
-            assert!(started.elapsed() < Duration::from_secs(60), "no `{words}` in {:?}", self.texts());
+            assert!(
+                started.elapsed() < Duration::from_secs(60),
+                "no `{words}` in {:?}",
+                self.texts()
+            );
             std::thread::sleep(Duration::from_millis(50));
             self.harness.step();
         }
@@ -75,18 +97,27 @@ impl Window {
     pub fn see_no(&mut self, words: &str) {
         self.until(|harness| {
             let is_shown = harness.query_all_by_label_contains(words).next().is_some();
-            if is_shown { Err(format!("`{words}` stays")) } else { Ok(()) }
+            if is_shown {
+                Err(format!("`{words}` stays"))
+            } else {
+                Ok(())
+            }
         });
     }
 
     /// Waits for a picture, which arrives some frames after it is asked for.
     #[track_caller]
-    pub fn until(&mut self, mut look: impl FnMut(&mut Harness<'static, Option<App>>) -> Result<(), String>) {
+    pub fn until(
+        &mut self,
+        mut look: impl FnMut(&mut Harness<'static, Option<App>>) -> Result<(), String>,
+    ) {
         let started = Instant::now();
         loop {
             std::thread::sleep(Duration::from_millis(300));
             self.harness.run_steps(4);
-            let Err(why) = look(&mut self.harness) else { return };
+            let Err(why) = look(&mut self.harness) else {
+                return;
+            };
             assert!(started.elapsed() < Duration::from_secs(60), "{why}");
         }
     }
@@ -94,8 +125,14 @@ impl Window {
     #[track_caller]
     pub fn see_colour(&mut self, colour: [u8; 3]) {
         self.until(|harness| {
-            let is_shown = harness.render().unwrap().pixels().any(|pixel| pixel.0[..3] == colour);
-            is_shown.then_some(()).ok_or(format!("no pixel is {colour:?}"))
+            let is_shown = harness
+                .render()
+                .unwrap()
+                .pixels()
+                .any(|pixel| pixel.0[..3] == colour);
+            is_shown
+                .then_some(())
+                .ok_or(format!("no pixel is {colour:?}"))
         });
     }
 
@@ -104,7 +141,11 @@ impl Window {
         self.see(name);
         if self.harness.query_all_by_label(name).next().is_none() {
             self.until(|harness| {
-                harness.query_all_by_label(name).next().map(drop).ok_or(format!("nothing is named `{name}`"))
+                harness
+                    .query_all_by_label(name)
+                    .next()
+                    .map(drop)
+                    .ok_or(format!("nothing is named `{name}`"))
             });
         }
     }
@@ -112,7 +153,11 @@ impl Window {
     #[track_caller]
     pub fn click(&mut self, name: &str) {
         self.wait_for(name);
-        self.harness.get_all_by_label(name).last().unwrap().click_accesskit();
+        self.harness
+            .get_all_by_label(name)
+            .last()
+            .unwrap()
+            .click_accesskit();
         self.harness.run_steps(3);
     }
 
@@ -149,6 +194,15 @@ impl Window {
     }
 
     pub fn text_of(&self, tab: usize) -> &str {
-        self.harness.state().as_ref().unwrap().workspace.as_ref().unwrap().tabs[tab].document.text()
+        self.harness
+            .state()
+            .as_ref()
+            .unwrap()
+            .workspace
+            .as_ref()
+            .unwrap()
+            .tabs[tab]
+            .document
+            .text()
     }
 }

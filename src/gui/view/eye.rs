@@ -33,8 +33,16 @@ pub struct Eye<'a> {
 
 impl<'a> Eye<'a> {
     pub fn ask_of(&mut self, source: Source, need: Need, ask: Ask) -> Option<&'a Rc<Answer>> {
-        self.queries.push(((self.pane, need as usize), Query { source: source.clone(), ask }));
-        self.answers.get(&(self.pane, need as usize)).filter(|answer| answer.query.source == source)
+        self.queries.push((
+            (self.pane, need as usize),
+            Query {
+                source: source.clone(),
+                ask,
+            },
+        ));
+        self.answers
+            .get(&(self.pane, need as usize))
+            .filter(|answer| answer.query.source == source)
     }
 
     /// The last answer to this need that is of the same source and layout, with what was asked then.
@@ -50,12 +58,15 @@ impl<'a> Eye<'a> {
 
     pub fn summary(&mut self, columns: Vec<usize>) -> Option<(&'a Summary, &'a [u64])> {
         match self.ask(Need::Summary, Ask::Summary(columns.clone()))? {
-            (Ask::Summary(answered), Data::Summary(summary, counts)) if *answered == columns => Some((summary, counts)),
+            (Ask::Summary(answered), Data::Summary(summary, counts)) if *answered == columns => {
+                Some((summary, counts))
+            }
             _ => None,
         }
     }
 
     pub fn picture(&mut self, region: Region) -> Option<&'a Rc<Answer>> {
-        self.ask(Need::Picture, Ask::Picture(region)).and(self.answers.get(&(self.pane, Need::Picture as usize)))
+        self.ask(Need::Picture, Ask::Picture(region))
+            .and(self.answers.get(&(self.pane, Need::Picture as usize)))
     }
 }

@@ -51,7 +51,10 @@ impl Uniforms {
             is_mapped: (drawn.len() == 1).into(),
             is_linear: tone.is_linear.into(),
             marks: [NAN, INFINITE].map(|colour| colour.to_normalized_gamma_f32()),
-            map: std::array::from_fn(|at| tone.colour(at as f64 / (MAP_STOPS - 1) as f64).to_normalized_gamma_f32()),
+            map: std::array::from_fn(|at| {
+                tone.colour(at as f64 / (MAP_STOPS - 1) as f64)
+                    .to_normalized_gamma_f32()
+            }),
             ..bytemuck::Zeroable::zeroed()
         }
     }
@@ -71,15 +74,21 @@ impl Renderer {
         let entry = |binding, ty| wgpu::BindGroupLayoutEntry {
             binding,
             visibility: wgpu::ShaderStages::VERTEX_FRAGMENT,
-            ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None },
+            ty: wgpu::BindingType::Buffer {
+                ty,
+                has_dynamic_offset: false,
+                min_binding_size: None,
+            },
             count: None,
         };
         let entries = [
             entry(0, wgpu::BufferBindingType::Uniform),
             entry(1, wgpu::BufferBindingType::Storage { read_only: true }),
         ];
-        let layout =
-            device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries });
+        let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+            label: None,
+            entries: &entries,
+        });
         let whole = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             label: None,
             bind_group_layouts: &[Some(&layout)],
@@ -114,7 +123,12 @@ impl Renderer {
             })
         };
         let (image, points) = (pipeline("image"), pipeline("point"));
-        Self { graphics, layout, image, points }
+        Self {
+            graphics,
+            layout,
+            image,
+            points,
+        }
     }
 
     fn buffer(&self, size: usize, usage: wgpu::BufferUsages) -> wgpu::Buffer {
@@ -142,23 +156,38 @@ impl Canvas {
     /// Gives shared memory back to the worker, once the card has finished drawing from it.
     pub fn release(&mut self, renderer: Option<&Renderer>) {
         if let Some((held, renderer)) = self.held.take().zip(renderer) {
-            renderer.graphics.queue.on_submitted_work_done(move || drop(held));
+            renderer
+                .graphics
+                .queue
+                .on_submitted_work_done(move || drop(held));
         }
     }
 
     /// Makes `len` bytes of pixels ready to draw, and gives the buffer that holds them.
-    pub fn upload(&mut self, renderer: &Renderer, pixels: &Arc<Pixels>, len: usize) -> Option<wgpu::Buffer> {
+    pub fn upload(
+        &mut self,
+        renderer: &Renderer,
+        pixels: &Arc<Pixels>,
+        len: usize,
+    ) -> Option<wgpu::Buffer> {
         self.release(Some(renderer));
         if let Pixels::OnCard(buffer) = &**pixels {
             self.held = Some(pixels.clone());
             return buffer.downcast_ref().cloned();
         }
-        let (bytes, queue, size) =
-            (pixels.on_host()?.get(..len)?, &renderer.graphics.queue, len.next_multiple_of(4) + 8);
-        self.own.take_if(|own| !(size..4 * size).contains(&(own.size() as usize)));
-        let own = self
-            .own
-            .get_or_insert_with(|| renderer.buffer(size, wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC));
+        let (bytes, queue, size) = (
+            pixels.on_host()?.get(..len)?,
+            &renderer.graphics.queue,
+            len.next_multiple_of(4) + 8,
+        );
+        self.own
+            .take_if(|own| !(size..4 * size).contains(&(own.size() as usize)));
+        let own = self.own.get_or_insert_with(|| {
+            renderer.buffer(
+                size,
+                wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC,
+            )
+        });
         let (words, tail) = bytes.split_at(len / 4 * 4);
         queue.write_buffer(own, 0, words);
         queue.write_buffer(own, words.len() as u64, &[tail, &[0; 4]].concat()[..4]);
@@ -176,26 +205,53 @@ impl Canvas {
     ) -> egui::Shape {
         let own_uniforms = self
             .uniforms
-            .get_or_insert_with(|| renderer.buffer(size_of::<Uniforms>(), wgpu::BufferUsages::UNIFORM))
+            .get_or_insert_with(|| {
+                renderer.buffer(size_of::<Uniforms>(), wgpu::BufferUsages::UNIFORM)
+            })
             .clone();
-        if let (Ask::Picture(region), Ok((layout, Data::Picture(pixels)))) = (&answer.query.ask, &answer.result)
-            && !self.shown.replace(answer.clone()).is_some_and(|shown| Rc::ptr_eq(&shown, answer))
+        if let (Ask::Picture(region), Ok((layout, Data::Picture(pixels)))) =
+            (&answer.query.ask, &answer.result)
+            && !self
+                .shown
+                .replace(answer.clone())
+                .is_some_and(|shown| Rc::ptr_eq(&shown, answer))
         {
-            self.bindings = self.upload(renderer, pixels, region.len() * layout.elem.size()).map(|data| {
-                let entries = [(0, &own_uniforms), (1, &data)]
-                    .map(|(binding, buffer)| wgpu::BindGroupEntry { binding, resource: buffer.as_entire_binding() });
-                renderer.graphics.device.create_bind_group(&wgpu::BindGroupDescriptor {
-                    label: None,
-                    layout: &renderer.layout,
-                    entries: &entries,
-                })
-            });
+            self.bindings = self
+                .upload(renderer, pixels, region.len() * layout.elem.size())
+                .map(|data| {
+                    let entries = [(0, &own_uniforms), (1, &data)].map(|(binding, buffer)| {
+                        wgpu::BindGroupEntry {
+                            binding,
+                            resource: buffer.as_entire_binding(),
+                        }
+                    });
+                    renderer
+                        .graphics
+                        .device
+                        .create_bind_group(&wgpu::BindGroupDescriptor {
+                            label: None,
+                            layout: &renderer.layout,
+                            entries: &entries,
+                        })
+                });
         }
         uniforms.target_is_srgb = renderer.graphics.format.is_srgb().into();
-        renderer.graphics.queue.write_buffer(&own_uniforms, 0, bytemuck::bytes_of(&uniforms));
-        let (pipeline, vertices) = points.map_or((&renderer.image, 3), |count| (&renderer.points, 3 * count));
+        renderer
+            .graphics
+            .queue
+            .write_buffer(&own_uniforms, 0, bytemuck::bytes_of(&uniforms));
+        let (pipeline, vertices) =
+            points.map_or((&renderer.image, 3), |count| (&renderer.points, 3 * count));
         let draw = |bindings| {
-            Callback::new_paint_callback(rect, Draw { pipeline: pipeline.clone(), bindings, vertices }).into()
+            Callback::new_paint_callback(
+                rect,
+                Draw {
+                    pipeline: pipeline.clone(),
+                    bindings,
+                    vertices,
+                },
+            )
+            .into()
         };
         self.bindings.clone().map_or(egui::Shape::Noop, draw)
     }
@@ -208,7 +264,12 @@ struct Draw {
 }
 
 impl CallbackTrait for Draw {
-    fn paint(&self, _: egui::PaintCallbackInfo, pass: &mut wgpu::RenderPass<'static>, _: &CallbackResources) {
+    fn paint(
+        &self,
+        _: egui::PaintCallbackInfo,
+        pass: &mut wgpu::RenderPass<'static>,
+        _: &CallbackResources,
+    ) {
         pass.set_pipeline(&self.pipeline);
         pass.set_bind_group(0, &self.bindings, &[]);
         pass.draw(0..self.vertices, 0..1);

@@ -49,12 +49,16 @@ struct Lens {
 
 impl Lens {
     fn pixel_at(&self, at: Pos2) -> [f64; 2] {
-        [0, 1].map(|axis| self.centre[axis] + f64::from(at[axis] - self.rect.center()[axis]) / self.zoom)
+        [0, 1].map(|axis| {
+            self.centre[axis] + f64::from(at[axis] - self.rect.center()[axis]) / self.zoom
+        })
     }
 
     fn screen_at(&self, pixel: [usize; 2]) -> Pos2 {
         self.rect.center()
-            + egui::Vec2::from([0, 1].map(|axis| ((pixel[axis] as f64 - self.centre[axis]) * self.zoom) as f32))
+            + egui::Vec2::from(
+                [0, 1].map(|axis| ((pixel[axis] as f64 - self.centre[axis]) * self.zoom) as f32),
+            )
     }
 
     fn cell(&self, [x, y]: [usize; 2]) -> Rect {
@@ -63,13 +67,19 @@ impl Lens {
 
     /// The box of pixels in view, widened to multiples of `grain`.
     fn visible(&self, raster: &Raster, grain: usize) -> [[usize; 2]; 2] {
-        let (low, high, size) =
-            (self.pixel_at(self.rect.min), self.pixel_at(self.rect.max), [raster.width, raster.height]);
+        let (low, high, size) = (
+            self.pixel_at(self.rect.min),
+            self.pixel_at(self.rect.max),
+            [raster.width, raster.height],
+        );
         let start = [0, 1].map(|axis| (low[axis] as usize).min(size[axis] - 1) / grain * grain);
         [
             start,
             [0, 1].map(|axis| {
-                (high[axis].ceil() as usize).min(size[axis]).next_multiple_of(grain).clamp(start[axis] + 1, size[axis])
+                (high[axis].ceil() as usize)
+                    .min(size[axis])
+                    .next_multiple_of(grain)
+                    .clamp(start[axis] + 1, size[axis])
             }),
         ]
     }
@@ -77,7 +87,11 @@ impl Lens {
     /// What to fetch of slice `z`: all of a small one, and otherwise what is in view, at about the screen's resolution.
     fn region(&self, raster: &Raster, z: usize, eye: &Eye<'_>) -> Region {
         let is_on_device = !matches!(eye.source, Source::Kept(_));
-        let whole_bytes = if eye.is_remote && is_on_device { WHOLE_REMOTE_BYTES } else { WHOLE_BYTES };
+        let whole_bytes = if eye.is_remote && is_on_device {
+            WHOLE_REMOTE_BYTES
+        } else {
+            WHOLE_BYTES
+        };
         if raster.width * raster.height * raster.pixel_bytes <= whole_bytes {
             return raster.region(z, [0, 0], [raster.width, raster.height], 1);
         }
@@ -96,15 +110,27 @@ impl Lens {
 
 impl ImageView {
     pub fn new(layout: &Layout, range: Option<(f64, f64)>) -> Self {
-        let is_colour = layout.image.is_some_and(|format| format.channel.is_normalized())
+        let is_colour = layout
+            .image
+            .is_some_and(|format| format.channel.is_normalized())
             || layout.elem.vector().is_some_and(|(_, lanes)| lanes >= 3);
         let tone = Tone {
             range: range.unwrap_or((0.0, layout.white())),
             is_automatic: range.is_none() && !is_colour,
             ..Tone::default()
         };
-        let difference_tone = Tone { range: (0.0, 1.0), is_automatic: true, map: 2, ..Tone::default() };
-        Self { tone, difference_tone, wrap: layout.len().isqrt().next_power_of_two(), ..Self::default() }
+        let difference_tone = Tone {
+            range: (0.0, 1.0),
+            is_automatic: true,
+            map: 2,
+            ..Tone::default()
+        };
+        Self {
+            tone,
+            difference_tone,
+            wrap: layout.len().isqrt().next_power_of_two(),
+            ..Self::default()
+        }
     }
 
     /// Gives an element that the user asked to go to.
@@ -117,12 +143,27 @@ impl ImageView {
         gesture: &mut Gesture,
     ) -> Option<usize> {
         let is_difference = matches!(eye.source, Source::Difference(_));
-        let raster = Raster::of(&eye.layout, if is_difference { Channels::All } else { self.channels }, self.wrap);
+        let raster = Raster::of(
+            &eye.layout,
+            if is_difference {
+                Channels::All
+            } else {
+                self.channels
+            },
+            self.wrap,
+        );
         let ranged = raster.ranged_columns(&eye.layout);
         let summary = eye.summary(ranged.clone());
-        let mut tone = if is_difference { &self.difference_tone } else { &self.tone }.clone();
+        let mut tone = if is_difference {
+            &self.difference_tone
+        } else {
+            &self.tone
+        }
+        .clone();
         match summary {
-            _ if self.channels == Channels::Packed && tone.is_automatic && !is_difference => tone.range = (0.0, 255.0),
+            _ if self.channels == Channels::Packed && tone.is_automatic && !is_difference => {
+                tone.range = (0.0, 255.0)
+            }
             Some((summary, _)) => tone.follow(summary),
             None => {}
         }
@@ -136,9 +177,17 @@ impl ImageView {
             );
         }
         self.z = self.z.min(raster.depth - 1);
-        let (rect, response) = ui
-            .allocate_exact_size((ui.available_size() - vec2(0.0, 53.0)).max(vec2(1.0, 1.0)), Sense::click_and_drag());
-        let lens = self.steer(ui, &named(response.clone(), "Picture"), &raster, &input, gesture);
+        let (rect, response) = ui.allocate_exact_size(
+            (ui.available_size() - vec2(0.0, 53.0)).max(vec2(1.0, 1.0)),
+            Sense::click_and_drag(),
+        );
+        let lens = self.steer(
+            ui,
+            &named(response.clone(), "Picture"),
+            &raster,
+            &input,
+            gesture,
+        );
         let painter = ui.painter_at(rect);
         painter.rect_filled(rect, 0, palette(ui).well);
         if let Some((renderer, canvas)) = gpu
@@ -146,9 +195,12 @@ impl ImageView {
             && let Ask::Picture(region) = &answer.query.ask
         {
             let (placed, corner) = (raster.placement(region), lens.pixel_at(rect.min));
-            let origin =
-                [0, 1].map(|axis| ((corner[axis] - placed.origin[axis] as f64) / placed.step[axis] as f64) as f32);
-            let span = [0, 1].map(|axis| (f64::from(rect.size()[axis]) / lens.zoom / placed.step[axis] as f64) as f32);
+            let origin = [0, 1].map(|axis| {
+                ((corner[axis] - placed.origin[axis] as f64) / placed.step[axis] as f64) as f32
+            });
+            let span = [0, 1].map(|axis| {
+                (f64::from(rect.size()[axis]) / lens.zoom / placed.step[axis] as f64) as f32
+            });
             let uniforms = Uniforms {
                 origin,
                 span,
@@ -157,25 +209,62 @@ impl ImageView {
             };
             let (dim, white) = (
                 if input.is_stale { 0.45 } else { 1.0 },
-                if self.channels == Channels::Packed { 255.0 } else { eye.layout.white() as f32 },
+                if self.channels == Channels::Packed {
+                    255.0
+                } else {
+                    eye.layout.white() as f32
+                },
             );
-            painter.add(canvas.draw(renderer, answer, rect, Uniforms { dim, white, ..uniforms }, None));
+            painter.add(canvas.draw(
+                renderer,
+                answer,
+                rect,
+                Uniforms {
+                    dim,
+                    white,
+                    ..uniforms
+                },
+                None,
+            ));
         }
         if let Some(at) = self.marked {
-            painter.rect_stroke(lens.cell(at), 0, (2.0, palette(ui).warning), egui::StrokeKind::Outside);
+            painter.rect_stroke(
+                lens.cell(at),
+                0,
+                (2.0, palette(ui).warning),
+                egui::StrokeKind::Outside,
+            );
         }
         if let Some(caption) = &input.caption {
-            tag(&painter, rect.left_top() + vec2(6.0, 6.0), Align2::LEFT_TOP, caption, 13.0);
+            tag(
+                &painter,
+                rect.left_top() + vec2(6.0, 6.0),
+                Align2::LEFT_TOP,
+                caption,
+                13.0,
+            );
         }
         if response.has_focus() {
-            painter.rect_stroke(rect, 0, (1.0, palette(ui).selection), egui::StrokeKind::Inside);
+            painter.rect_stroke(
+                rect,
+                0,
+                (1.0, palette(ui).selection),
+                egui::StrokeKind::Inside,
+            );
         }
         let hovered = response
             .hover_pos()
             .map(|at| lens.pixel_at(at))
-            .filter(|[x, y]| (0.0..raster.width as f64).contains(x) && (0.0..raster.height as f64).contains(y));
-        let readout =
-            self.values(&painter, eye, &raster, &lens, hovered.map(|at| at.map(|at| at as usize)).or(self.marked));
+            .filter(|[x, y]| {
+                (0.0..raster.width as f64).contains(x) && (0.0..raster.height as f64).contains(y)
+            });
+        let readout = self.values(
+            &painter,
+            eye,
+            &raster,
+            &lens,
+            hovered.map(|at| at.map(|at| at as usize)).or(self.marked),
+        );
         ui.horizontal(|ui| {
             if raster.drawn.iter().flatten().any(|column| tone.is_beyond_shader(column.scalar)) {
                 ui.colored_label(palette(ui).warning, "Rough colours").on_hover_text(
@@ -193,17 +282,33 @@ impl ImageView {
         });
         let legend = |ui: &mut Ui| {
             let (summary, counts) = summary?;
-            if ui.available_width() > if summary.first_bad_elsewhere.is_some() { 680.0 } else { 420.0 } {
+            if ui.available_width()
+                > if summary.first_bad_elsewhere.is_some() {
+                    680.0
+                } else {
+                    420.0
+                }
+            {
                 tone.legend(ui, summary, counts, raster.drawn.len() == 1);
             }
             let all = eye.layout.elem.columns();
-            if self.channels == Channels::All && eye.layout.image.is_none() && ranged.len() < all.len() {
-                ui.weak(format!("{}:", units::join(ranged.iter().map(|&at| &all[at].name), ", ")));
+            if self.channels == Channels::All
+                && eye.layout.image.is_none()
+                && ranged.len() < all.len()
+            {
+                ui.weak(format!(
+                    "{}:",
+                    units::join(ranged.iter().map(|&at| &all[at].name), ", ")
+                ));
             }
             summary_line(ui, summary)
         };
         let goal = ui.horizontal(legend).inner;
-        *(if is_difference { &mut self.difference_tone } else { &mut self.tone }) = tone;
+        *(if is_difference {
+            &mut self.difference_tone
+        } else {
+            &mut self.tone
+        }) = tone;
         goal
     }
 
@@ -215,8 +320,10 @@ impl ImageView {
             if ui.selectable_label(false, "1:1").clicked() {
                 self.camera = Some((
                     1.0 / f64::from(ui.pixels_per_point()),
-                    self.camera
-                        .map_or([raster.width, raster.height].map(|size| size as f64 / 2.0), |(_, centre)| centre),
+                    self.camera.map_or(
+                        [raster.width, raster.height].map(|size| size as f64 / 2.0),
+                        |(_, centre)| centre,
+                    ),
                 ));
             }
             let singles = raster
@@ -226,31 +333,44 @@ impl ImageView {
                 .take(64)
                 .filter(|_| raster.columns.len() > 1 && self.channels != Channels::Packed)
                 .map(|(at, column)| (Channels::One(at), column.name.as_str()));
-            let packed =
-                matches!(layout.elem.vector(), Some((crate::model::Scalar::U32 | crate::model::Scalar::I32, 1)))
-                    .then_some((Channels::Packed, "Packed RGBA8"));
+            let packed = matches!(
+                layout.elem.vector(),
+                Some((crate::model::Scalar::U32 | crate::model::Scalar::I32, 1))
+            )
+            .then_some((Channels::Packed, "Packed RGBA8"));
             let usual = match raster.columns.len() {
                 1 => "Value",
                 2..=4 if layout.elem.vector().is_some() => "All channels",
                 _ => "The first",
             };
-            let choices: Vec<_> = [(Channels::All, usual)].into_iter().chain(singles).chain(packed).collect();
+            let choices: Vec<_> = [(Channels::All, usual)]
+                .into_iter()
+                .chain(singles)
+                .chain(packed)
+                .collect();
             if choices.len() > 1 {
-                let current = choices.iter().find(|(choice, _)| *choice == self.channels).map_or("", |(_, name)| name);
+                let current = choices
+                    .iter()
+                    .find(|(choice, _)| *choice == self.channels)
+                    .map_or("", |(_, name)| name);
                 combo(ui, "Channels", current, 110.0, |ui| {
                     for (choice, name) in &choices {
                         ui.selectable_value(&mut self.channels, *choice, *name);
                     }
                 });
             }
-            let config =
-                egui::containers::menu::MenuConfig::new().close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside);
+            let config = egui::containers::menu::MenuConfig::new()
+                .close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside);
             egui::containers::menu::MenuButton::new("Range and colours")
                 .config(config)
                 .ui(ui, |ui| tone.controls(ui, raster.drawn.len() == 1));
             if layout.shape.len() == 1 && layout.image.is_none() {
                 named(
-                    ui.add(egui::DragValue::new(&mut self.wrap).range(1..=layout.len()).prefix("rows of ")),
+                    ui.add(
+                        egui::DragValue::new(&mut self.wrap)
+                            .range(1..=layout.len())
+                            .prefix("rows of "),
+                    ),
                     "Row length",
                 );
             }
@@ -260,7 +380,14 @@ impl ImageView {
         });
     }
 
-    fn steer(&mut self, ui: &Ui, response: &Response, raster: &Raster, input: &Input, gesture: &mut Gesture) -> Lens {
+    fn steer(
+        &mut self,
+        ui: &Ui,
+        response: &Response,
+        raster: &Raster,
+        input: &Input,
+        gesture: &mut Gesture,
+    ) -> Lens {
         let (rect, size) = (response.rect, [raster.width as f64, raster.height as f64]);
         let fit = (f64::from(rect.width()) / size[0]).min(f64::from(rect.height()) / size[1]);
         let (zoom, centre) = self.camera.unwrap_or((fit, size.map(|size| size / 2.0)));
@@ -272,22 +399,52 @@ impl ImageView {
         ui.memory_mut(|memory| {
             memory.set_focus_lock_filter(
                 response.id,
-                egui::EventFilter { horizontal_arrows: true, vertical_arrows: true, ..Default::default() },
+                egui::EventFilter {
+                    horizontal_arrows: true,
+                    vertical_arrows: true,
+                    ..Default::default()
+                },
             )
         });
-        let key = |key| f32::from(u8::from(self.has_focus && ui.input(|input| input.key_pressed(key))));
-        let (scroll, pinch, is_down) =
-            ui.input(|input| (input.smooth_scroll_delta.y, input.zoom_delta(), input.pointer.primary_down()));
-        let (notches, pinch) =
-            if response.hovered() { (f64::from(scroll) / 40.0, f64::from(pinch)) } else { (0.0, 1.0) };
-        let mut pan = 40.0 * vec2(key(Key::ArrowLeft) - key(Key::ArrowRight), key(Key::ArrowUp) - key(Key::ArrowDown));
+        let key = |key| {
+            f32::from(u8::from(
+                self.has_focus && ui.input(|input| input.key_pressed(key)),
+            ))
+        };
+        let (scroll, pinch, is_down) = ui.input(|input| {
+            (
+                input.smooth_scroll_delta.y,
+                input.zoom_delta(),
+                input.pointer.primary_down(),
+            )
+        });
+        let (notches, pinch) = if response.hovered() {
+            (f64::from(scroll) / 40.0, f64::from(pinch))
+        } else {
+            (0.0, 1.0)
+        };
+        let mut pan = 40.0
+            * vec2(
+                key(Key::ArrowLeft) - key(Key::ArrowRight),
+                key(Key::ArrowUp) - key(Key::ArrowDown),
+            );
         let is_kernels = input.takes_drag && is_down && response.is_pointer_button_down_on();
-        if let Some([x, y]) = response.interact_pointer_pos().or(response.hover_pos()).map(|at| lens.pixel_at(at)) {
-            gesture.mouse = Some(Mouse { x, y, down: is_kernels });
+        if let Some([x, y]) = response
+            .interact_pointer_pos()
+            .or(response.hover_pos())
+            .map(|at| lens.pixel_at(at))
+        {
+            gesture.mouse = Some(Mouse {
+                x,
+                y,
+                down: is_kernels,
+            });
         }
         if is_kernels {
-            (gesture.moved[0], gesture.moved[1]) =
-                (f64::from(response.drag_delta().x) / zoom, f64::from(response.drag_delta().y) / zoom);
+            (gesture.moved[0], gesture.moved[1]) = (
+                f64::from(response.drag_delta().x) / zoom,
+                f64::from(response.drag_delta().y) / zoom,
+            );
         } else {
             pan += response.drag_delta();
         }
@@ -304,7 +461,8 @@ impl ImageView {
             let held = lens.pixel_at(pivot);
             lens.zoom = (zoom * factor).clamp(fit.min(1.0) / 4.0, fit.max(400.0));
             let slid = lens.pixel_at(pivot + pan);
-            lens.centre = [0, 1].map(|axis| (centre[axis] + held[axis] - slid[axis]).clamp(0.0, size[axis]));
+            lens.centre =
+                [0, 1].map(|axis| (centre[axis] + held[axis] - slid[axis]).clamp(0.0, size[axis]));
             self.camera = Some((lens.zoom, lens.centre));
         }
         lens
@@ -320,15 +478,28 @@ impl ImageView {
         pointed: Option<[usize; 2]>,
     ) -> Option<String> {
         let is_close = lens.zoom >= ZOOM_FOR_VALUES;
-        let [start, end] = if is_close { lens.visible(raster, 1) } else { [pointed?, pointed?.map(|at| at + 1)] };
-        let (Ask::Values(region), Data::Values(bytes)) =
-            eye.ask(Need::Values, Ask::Values(raster.region(self.z, start, end, 1)))?
+        let [start, end] = if is_close {
+            lens.visible(raster, 1)
+        } else {
+            [pointed?, pointed?.map(|at| at + 1)]
+        };
+        let (Ask::Values(region), Data::Values(bytes)) = eye.ask(
+            Need::Values,
+            Ask::Values(raster.region(self.z, start, end, 1)),
+        )?
         else {
             return None;
         };
         let (placed, mut line) = (raster.placement(region), None);
-        for (index, pixel) in bytes.chunks_exact(raster.pixel_bytes).enumerate().filter(|_| placed.z == self.z) {
-            let at = [placed.origin[0] + index % placed.size[0], placed.origin[1] + index / placed.size[0]];
+        for (index, pixel) in bytes
+            .chunks_exact(raster.pixel_bytes)
+            .enumerate()
+            .filter(|_| placed.z == self.z)
+        {
+            let at = [
+                placed.origin[0] + index % placed.size[0],
+                placed.origin[1] + index / placed.size[0],
+            ];
             let value = |column: &Column| column.scalar.read(&pixel[column.offset..]);
             if is_close {
                 let short = |column: &Column| {
@@ -359,7 +530,14 @@ impl ImageView {
                 };
                 line = Some(format!(
                     "{place} = {}",
-                    units::join(raster.columns.iter().take(16).map(|column| column.scalar.text(value(column))), "  ")
+                    units::join(
+                        raster
+                            .columns
+                            .iter()
+                            .take(16)
+                            .map(|column| column.scalar.text(value(column))),
+                        "  "
+                    )
                 ));
             }
         }

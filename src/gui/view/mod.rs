@@ -73,11 +73,16 @@ impl Views {
         for pane in &mut self.panes {
             pane.canvas.release(self.renderer.as_ref());
         }
-        (self.panes, self.answers, self.asked) = (vec![Pane::default()], HashMap::new(), Vec::new());
+        (self.panes, self.answers, self.asked) =
+            (vec![Pane::default()], HashMap::new(), Vec::new());
     }
 
     pub fn take_answers(&mut self, answers: HashMap<Tag, Answer>) {
-        self.answers.extend(answers.into_iter().map(|(tag, answer)| (tag, Rc::new(answer))));
+        self.answers.extend(
+            answers
+                .into_iter()
+                .map(|(tag, answer)| (tag, Rc::new(answer))),
+        );
     }
 
     pub fn show_resource(&mut self, name: String) {
@@ -106,7 +111,11 @@ impl Views {
 
     /// Goes back from a pair of kept results to the project's own.
     pub fn end_pair(&mut self) {
-        for pane in self.panes.iter_mut().filter(|pane| matches!(pane.subject, Some((_, Source::Kept(_))))) {
+        for pane in self
+            .panes
+            .iter_mut()
+            .filter(|pane| matches!(pane.subject, Some((_, Source::Kept(_)))))
+        {
             (pane.subject, pane.against) = (None, None);
         }
     }
@@ -124,11 +133,17 @@ impl Views {
 
     /// The first pane's subject, and the values that it shows as black and white.
     pub fn shown(&self) -> Option<(String, (f64, f64))> {
-        self.panes[0].last.as_ref().map(|(name, ..)| (name.clone(), self.panes[0].image.tone.range))
+        self.panes[0]
+            .last
+            .as_ref()
+            .map(|(name, ..)| (name.clone(), self.panes[0].image.tone.range))
     }
 
     pub fn is_picture(&self) -> bool {
-        self.panes[0].last.as_ref().is_some_and(|(.., mode)| *mode == ViewMode::Image)
+        self.panes[0]
+            .last
+            .as_ref()
+            .is_some_and(|(.., mode)| *mode == ViewMode::Image)
     }
 
     pub fn show(&mut self, ui: &mut Ui, scene: &Scene<'_>, live: &Live, actions: &mut Vec<Action>) {
@@ -147,7 +162,9 @@ impl Views {
             for (index, (ui, pane)) in columns.iter_mut().zip(&mut self.panes).enumerate() {
                 ui.push_id(index, |ui| {
                     ui.set_clip_rect(ui.max_rect().expand(2.0));
-                    let Some((label, source, layout)) = pane.subject(index, prepared, scene.progress) else {
+                    let Some((label, source, layout)) =
+                        pane.subject(index, prepared, scene.progress)
+                    else {
                         return empty(ui, "Add a buffer or an image to see it here.");
                     };
                     let mut eye = Eye {
@@ -158,16 +175,27 @@ impl Views {
                         answers: &self.answers,
                         queries: &mut queries,
                     };
-                    pane.show(ui, &label, &mut eye, scene, self.renderer.as_ref(), &mut gesture);
+                    pane.show(
+                        ui,
+                        &label,
+                        &mut eye,
+                        scene,
+                        self.renderer.as_ref(),
+                        &mut gesture,
+                    );
                 });
             }
         });
         if queries != self.asked {
-            self.answers.retain(|tag, _| queries.iter().any(|(asked, _)| asked == tag));
+            self.answers
+                .retain(|tag, _| queries.iter().any(|(asked, _)| asked == tag));
             live.send(Command::Look(queries.clone()));
             self.asked = queries;
         }
-        let mouse = gesture.mouse.unwrap_or(Mouse { down: false, ..self.mouse });
+        let mouse = gesture.mouse.unwrap_or(Mouse {
+            down: false,
+            ..self.mouse
+        });
         if std::mem::replace(&mut self.mouse, mouse) != mouse {
             live.send(Command::Mouse(mouse));
         }
@@ -179,39 +207,67 @@ impl Views {
             self.dragged.clear();
         }
         for param in &prepared.project.params {
-            let (Ok(control), Some(ParamValue::Number(now))) = (&param.source, prepared.params.get(&param.name)) else {
-                continue;
-            };
-            let Some((drag, moved)) =
-                control.drag.map(|drag| (drag, gesture.moved[drag as usize])).filter(|(_, moved)| *moved != 0.0)
+            let (Ok(control), Some(ParamValue::Number(now))) =
+                (&param.source, prepared.params.get(&param.name))
             else {
                 continue;
             };
-            let usual = control.min.zip(control.max).map_or(5.0, |(min, max)| max - min)
+            let Some((drag, moved)) = control
+                .drag
+                .map(|drag| (drag, gesture.moved[drag as usize]))
+                .filter(|(_, moved)| *moved != 0.0)
+            else {
+                continue;
+            };
+            let usual = control
+                .min
+                .zip(control.max)
+                .map_or(5.0, |(min, max)| max - min)
                 / if drag == Drag::Wheel { 50.0 } else { 500.0 };
             let step = control
                 .step
                 .as_ref()
                 .and_then(|step| prepared.plan().value_of(step, &prepared.params).ok())
                 .map_or(usual, Value::to_f64);
-            let value = self.dragged.entry(param.name.value.clone()).or_insert(now.to_f64());
-            *value = (*value + step * moved).max(control.min.unwrap_or(f64::MIN)).min(control.max.unwrap_or(f64::MAX));
-            let value = if let Value::Int(_) = now { Value::Int(value.round() as i64) } else { Value::Float(*value) };
-            actions.push(Action::Set(param.name.value.clone(), Some(value.to_string())));
+            let value = self
+                .dragged
+                .entry(param.name.value.clone())
+                .or_insert(now.to_f64());
+            *value = (*value + step * moved)
+                .max(control.min.unwrap_or(f64::MIN))
+                .min(control.max.unwrap_or(f64::MAX));
+            let value = if let Value::Int(_) = now {
+                Value::Int(value.round() as i64)
+            } else {
+                Value::Float(*value)
+            };
+            actions.push(Action::Set(
+                param.name.value.clone(),
+                Some(value.to_string()),
+            ));
         }
     }
 }
 
 /// The range and mean, with a link to the first value that is not finite, whose index it gives when that is clicked.
 fn summary_line(ui: &mut Ui, summary: &Summary) -> Option<usize> {
-    ui.weak(Summary { nan: 0, infinite: 0, ..summary.clone() }.text());
+    ui.weak(
+        Summary {
+            nan: 0,
+            infinite: 0,
+            ..summary.clone()
+        }
+        .text(),
+    );
     let counts = [(summary.nan, "NaN"), (summary.infinite, "infinite")]
         .into_iter()
         .filter(|(count, _)| *count > 0)
         .map(|(count, what)| format!("{count} {what}"));
     let text = egui::RichText::new(units::join(counts, ", ")).color(palette(ui).error);
     let elsewhere = egui::RichText::new("Hidden NaN or inf").color(palette(ui).error);
-    let mut link = |at: Option<usize>, text, about: &str| at.filter(|_| ui.button(text).on_hover_text(about).clicked());
+    let mut link = |at: Option<usize>, text, about: &str| {
+        at.filter(|_| ui.button(text).on_hover_text(about).clicked())
+    };
     link(summary.first_bad, text, "Go to the first").or(link(
         summary.first_bad_elsewhere,
         elsewhere,

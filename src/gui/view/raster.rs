@@ -31,7 +31,9 @@ impl Raster {
     pub fn of(layout: &Layout, channels: Channels, wrap: usize) -> Self {
         let (mut columns, size) = (layout.elem.columns(), layout.elem.size());
         let ([width, height, depth], group) = match layout.shape[..] {
-            [len] if layout.image.is_none() => ([wrap.clamp(1, len), len.div_ceil(wrap.clamp(1, len)), 1], 1),
+            [len] if layout.image.is_none() => {
+                ([wrap.clamp(1, len), len.div_ceil(wrap.clamp(1, len)), 1], 1)
+            }
             [height, width, lanes @ (3 | 4)] if layout.image.is_none() && columns.len() == 1 => {
                 ([width, height, 1], lanes)
             }
@@ -39,7 +41,11 @@ impl Raster {
         };
         let rgba = |scalar: Scalar, count: usize| {
             (0..count)
-                .map(|at| Column { name: "rgba"[at..=at].into(), offset: at * scalar.size(), scalar })
+                .map(|at| Column {
+                    name: "rgba"[at..=at].into(),
+                    offset: at * scalar.size(),
+                    scalar,
+                })
                 .collect::<Vec<_>>()
         };
         match layout.image {
@@ -52,28 +58,66 @@ impl Raster {
             }
             None => {}
         }
-        let named = |names: [&str; 2]| columns.iter().find(|column| names.contains(&column.name.as_str())).cloned();
+        let named = |names: [&str; 2]| {
+            columns
+                .iter()
+                .find(|column| names.contains(&column.name.as_str()))
+                .cloned()
+        };
         let drawn = match channels {
             Channels::One(at) if at < columns.len() => vec![Some(columns[at].clone())],
             _ if (2..=4).contains(&columns.len()) && layout.elem.vector().is_some() => {
-                [["r", "x"], ["g", "y"], ["b", "z"], ["a", ""]].map(named).into()
+                [["r", "x"], ["g", "y"], ["b", "z"], ["a", ""]]
+                    .map(named)
+                    .into()
             }
             _ => vec![Some(columns[0].clone())],
         };
-        Self { width, height, depth, group, pixel_bytes: group * size, pixels: layout.len() / group, columns, drawn }
+        Self {
+            width,
+            height,
+            depth,
+            group,
+            pixel_bytes: group * size,
+            pixels: layout.len() / group,
+            columns,
+            drawn,
+        }
     }
 
     /// The element's columns whose range sets black and white.
     pub fn ranged_columns(&self, layout: &Layout) -> Vec<usize> {
         let is_drawn = |column: &Column| {
-            self.group > 1 || self.drawn.iter().take(3).flatten().any(|drawn| drawn.offset == column.offset)
+            self.group > 1
+                || self
+                    .drawn
+                    .iter()
+                    .take(3)
+                    .flatten()
+                    .any(|drawn| drawn.offset == column.offset)
         };
-        layout.elem.columns().iter().enumerate().filter(|(_, column)| is_drawn(column)).map(|(at, _)| at).collect()
+        layout
+            .elem
+            .columns()
+            .iter()
+            .enumerate()
+            .filter(|(_, column)| is_drawn(column))
+            .map(|(at, _)| at)
+            .collect()
     }
 
     /// The elements of every `step`th pixel of a box of slice `z`.
-    pub fn region(&self, z: usize, [left, top]: [usize; 2], [right, bottom]: [usize; 2], step: usize) -> Region {
-        let (first, row) = (((z * self.height + top) * self.width + left) * self.group, self.width * self.group);
+    pub fn region(
+        &self,
+        z: usize,
+        [left, top]: [usize; 2],
+        [right, bottom]: [usize; 2],
+        step: usize,
+    ) -> Region {
+        let (first, row) = (
+            ((z * self.height + top) * self.width + left) * self.group,
+            self.width * self.group,
+        );
         // A region has one step, so the elements of a pixel cannot be kept together while pixels are skipped.
         let across = if self.group > 1 { 1 } else { step };
         let mut region = Region {
@@ -94,14 +138,23 @@ impl Raster {
 
     /// Where a region's first pixel is, and its steps and size in pixels.
     pub fn placement(&self, region: &Region) -> Placement {
-        let (first, is_run) =
-            (region.first / self.group, region.is_contiguous() && region.len() / self.group >= self.width);
+        let (first, is_run) = (
+            region.first / self.group,
+            region.is_contiguous() && region.len() / self.group >= self.width,
+        );
         let size = if is_run {
             [self.width, (region.len() / self.group).div_ceil(self.width)]
         } else {
             [region.columns / self.group, region.rows]
         };
-        let step = if is_run { [1, 1] } else { [region.step, (region.row_step / (self.width * self.group)).max(1)] };
+        let step = if is_run {
+            [1, 1]
+        } else {
+            [
+                region.step,
+                (region.row_step / (self.width * self.group)).max(1),
+            ]
+        };
         Placement {
             origin: [first % self.width, first / self.width % self.height],
             z: first / (self.width * self.height),

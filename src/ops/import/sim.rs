@@ -1,9 +1,13 @@
 //! Oclgrind's simulation files: a source, a kernel, two sizes, and a `<header>` with values for each argument.
 
-use crate::model::{Arg, ArgKind, Error, Lines, Number, Result, Scalar, Space, Spanned, limits, units};
+use crate::model::{
+    Arg, ArgKind, Error, Lines, Number, Result, Scalar, Space, Spanned, limits, units,
+};
 use std::ops::Range;
 
-const OPTIONS: [&str; 9] = ["size", "fill", "range", "dump", "hex", "noinit", "null", "ro", "wo"];
+const OPTIONS: [&str; 9] = [
+    "size", "fill", "range", "dump", "hex", "noinit", "null", "ro", "wo",
+];
 
 pub enum Contents {
     Null,
@@ -23,27 +27,49 @@ struct Header<'a>(Vec<(&'a str, &'a str)>);
 
 impl<'a> Header<'a> {
     fn parse(word: &'a str) -> Result<Self, String> {
-        let inside = word.strip_prefix('<').and_then(|rest| rest.strip_suffix('>')).ok_or("its header is missing")?;
-        let header = Self(inside.split_whitespace().map(|word| word.split_once('=').unwrap_or((word, ""))).collect());
-        match header.0.iter().find(|(name, _)| !OPTIONS.contains(name) && scalar_named(name).is_none()) {
+        let inside = word
+            .strip_prefix('<')
+            .and_then(|rest| rest.strip_suffix('>'))
+            .ok_or("its header is missing")?;
+        let header = Self(
+            inside
+                .split_whitespace()
+                .map(|word| word.split_once('=').unwrap_or((word, "")))
+                .collect(),
+        );
+        match header
+            .0
+            .iter()
+            .find(|(name, _)| !OPTIONS.contains(name) && scalar_named(name).is_none())
+        {
             Some((unknown, _)) => Err(format!("`{unknown:.40}` is not an option")),
             None => Ok(header),
         }
     }
 
     fn get(&self, key: &str) -> Option<&'a str> {
-        self.0.iter().find(|(name, _)| *name == key).map(|(_, value)| *value)
+        self.0
+            .iter()
+            .find(|(name, _)| *name == key)
+            .map(|(_, value)| *value)
     }
 
     fn size(&self) -> Result<usize, String> {
         let size = self.get("size").and_then(|size| size.parse().ok());
         size.filter(|size| (1..=limits::SIMULATED_BYTES).contains(size))
-            .ok_or_else(|| format!("it needs a size of 1 byte to {}", units::bytes(limits::SIMULATED_BYTES as u64)))
+            .ok_or_else(|| {
+                format!(
+                    "it needs a size of 1 byte to {}",
+                    units::bytes(limits::SIMULATED_BYTES as u64)
+                )
+            })
     }
 
     fn scalar(&self, arg: &Arg) -> Result<Scalar, String> {
         let named = self.0.iter().find_map(|(name, _)| scalar_named(name));
-        named.or_else(|| Some(arg.elem()?.vector()?.0)).ok_or_else(|| "it needs a type".into())
+        named
+            .or_else(|| Some(arg.elem()?.vector()?.0))
+            .ok_or_else(|| "it needs a type".into())
     }
 }
 
@@ -62,23 +88,35 @@ impl Notation {
     /// As C++ streams read: `hex` leaves floats alone, and a negative number wraps in an unsigned type.
     fn read(self, text: &str) -> Result<Number, String> {
         let whole = || {
-            let (sign, digits) = text.strip_prefix('-').map_or((1, text), |digits| (-1, digits));
+            let (sign, digits) = text
+                .strip_prefix('-')
+                .map_or((1, text), |digits| (-1, digits));
             let magnitude = match self.is_hex {
-                true => u64::from_str_radix(digits.trim_start_matches("0x").trim_start_matches("0X"), 16),
+                true => u64::from_str_radix(
+                    digits.trim_start_matches("0x").trim_start_matches("0X"),
+                    16,
+                ),
                 false => digits.parse(),
             };
             let (value, (_, max)) = (sign * i128::from(magnitude.ok()?), self.scalar.int_range());
-            let wraps = !self.scalar.is_signed() && self.scalar.size() > 1 && (-max..0).contains(&value);
+            let wraps =
+                !self.scalar.is_signed() && self.scalar.size() > 1 && (-max..0).contains(&value);
             Number::from_whole(if wraps { value + max + 1 } else { value })
         };
         let float = || text.parse().ok().map(Number::Float);
-        let number = if self.scalar.is_float() { float() } else { whole().or_else(float) };
+        let number = if self.scalar.is_float() {
+            float()
+        } else {
+            whole().or_else(float)
+        };
         self.stored(number.ok_or_else(|| format!("`{text:.40}` is not a number"))?)
     }
 
     fn stored(self, value: Number) -> Result<Number, String> {
         let mut bytes = [0; 8];
-        self.scalar.write(value, &mut bytes).map(|()| self.scalar.read(&bytes))
+        self.scalar
+            .write(value, &mut bytes)
+            .map(|()| self.scalar.read(&bytes))
     }
 
     fn push(self, value: Number, out: &mut Vec<u8>) -> Result<(), String> {
@@ -90,13 +128,19 @@ impl Notation {
 
     fn fill(self, text: &str, count: usize) -> Result<Vec<u8>, String> {
         let mut one = Vec::new();
-        self.push(self.read(text)?, &mut one).map(|()| one.repeat(count))
+        self.push(self.read(text)?, &mut one)
+            .map(|()| one.repeat(count))
     }
 
     /// Oclgrind adds the step again and again, in the argument's own type. The end is included.
     fn range(self, text: &str, count: usize) -> Result<Vec<u8>, String> {
-        let parts = text.split(':').map(|part| self.read(part)).collect::<Result<Vec<_>, _>>()?;
-        let [mut value, step, end] = parts[..] else { return Err("a range is START:STEP:END".into()) };
+        let parts = text
+            .split(':')
+            .map(|part| self.read(part))
+            .collect::<Result<Vec<_>, _>>()?;
+        let [mut value, step, end] = parts[..] else {
+            return Err("a range is START:STEP:END".into());
+        };
         let given = match (value.whole(), end.whole()) {
             (Some(start), Some(end)) if !self.scalar.is_float() => (end - start) as f64,
             _ => end.to_f64() - value.to_f64(),
@@ -104,12 +148,18 @@ impl Notation {
             + 1.0;
         // Near enough, since a float's step is rounded.
         if !(0.999_999..1.000_001).contains(&(given / count as f64)) {
-            return Err(format!("its range gives {} values, and its size needs {count}", units::brief(given)));
+            return Err(format!(
+                "its range gives {} values, and its size needs {count}",
+                units::brief(given)
+            ));
         }
         let mut bytes = Vec::new();
         self.push(value, &mut bytes)?;
         for _ in 1..count {
-            let whole = value.whole().zip(step.whole()).filter(|_| !self.scalar.is_float());
+            let whole = value
+                .whole()
+                .zip(step.whole())
+                .filter(|_| !self.scalar.is_float());
             let next = whole.and_then(|(value, step)| Number::from_whole(value + step));
             value = self.stored(next.unwrap_or(Number::Float(value.to_f64() + step.to_f64())))?;
             self.push(value, &mut bytes)?;
@@ -120,7 +170,11 @@ impl Notation {
 
 impl<'a> Reader<'a> {
     pub fn new(file: &'a str, text: &'a str) -> Self {
-        Self { text, at: 0, lines: Lines::new(file, text) }
+        Self {
+            text,
+            at: 0,
+            lines: Lines::new(file, text),
+        }
     }
 
     /// An argument's `<header>` is one word, and `#` starts a comment.
@@ -134,7 +188,9 @@ impl<'a> Reader<'a> {
                     continue;
                 }
                 '<' => rest.find('>').map_or(rest.len(), |end| end + 1),
-                _ => rest.find(|c: char| c.is_whitespace() || c == '#').unwrap_or(rest.len()),
+                _ => rest
+                    .find(|c: char| c.is_whitespace() || c == '#')
+                    .unwrap_or(rest.len()),
             };
             self.at += len;
             return Some(self.at - len..self.at);
@@ -150,13 +206,19 @@ impl<'a> Reader<'a> {
 
     pub fn word(&mut self, what: &str) -> Result<Spanned<&'a str>> {
         let span = self.next().ok_or_else(|| self.ended(what))?;
-        Ok(Spanned { value: &self.text[span.clone()], place: self.lines.place(span) })
+        Ok(Spanned {
+            value: &self.text[span.clone()],
+            place: self.lines.place(span),
+        })
     }
 
     pub fn sizes(&mut self, what: &str) -> Result<[u32; 3]> {
         let mut size = || {
             let word = self.word(what)?;
-            word.parse().map_err(|_| word.error(format!("{what} is three whole numbers")).help("as in 1024 1 1"))
+            word.parse().map_err(|_| {
+                word.error(format!("{what} is three whole numbers"))
+                    .help("as in 1024 1 1")
+            })
         };
         Ok([size()?, size()?, size()?])
     }
@@ -164,7 +226,8 @@ impl<'a> Reader<'a> {
     pub fn argument(&mut self, arg: &Arg) -> Result<Contents> {
         let word = self.word(&format!("the <header> of argument `{}`", arg.name))?;
         let bad = |why: String| {
-            word.error(format!("argument `{}`: {why}", arg.name)).help("a header is like <size=4096 float fill=0 dump>")
+            word.error(format!("argument `{}`: {why}", arg.name))
+                .help("a header is like <size=4096 float fill=0 dump>")
         };
         let header = Header::parse(&word).map_err(bad)?;
         if header.get("null").is_some() {
@@ -173,18 +236,32 @@ impl<'a> Reader<'a> {
         let size = header.size().map_err(bad)?;
         if let ArgKind::Value(elem) = &arg.kind
             && size != elem.size()
-            && elem.vector().is_none_or(|(scalar, lanes)| size != scalar.size() * lanes)
+            && elem
+                .vector()
+                .is_none_or(|(scalar, lanes)| size != scalar.size() * lanes)
         {
-            return Err(bad(format!("{elem} takes {}, not {size}", units::count(elem.size(), "byte"))));
+            return Err(bad(format!(
+                "{elem} takes {}, not {size}",
+                units::count(elem.size(), "byte")
+            )));
         }
         if arg.space() == Space::Local || header.get("noinit").is_some() {
             return Ok(Contents::Empty(size));
         }
         let scalar = header.scalar(arg).map_err(bad)?;
         if size % scalar.size() != 0 {
-            return Err(bad(format!("{size} bytes are not a whole number of {}", scalar.name())));
+            return Err(bad(format!(
+                "{size} bytes are not a whole number of {}",
+                scalar.name()
+            )));
         }
-        let (notation, count) = (Notation { scalar, is_hex: header.get("hex").is_some() }, size / scalar.size());
+        let (notation, count) = (
+            Notation {
+                scalar,
+                is_hex: header.get("hex").is_some(),
+            },
+            size / scalar.size(),
+        );
         let bytes = match (header.get("fill"), header.get("range")) {
             (Some(fill), _) => notation.fill(fill, count).map_err(bad)?,
             (_, Some(range)) => notation.range(range, count).map_err(bad)?,
@@ -196,18 +273,30 @@ impl<'a> Reader<'a> {
     fn values(&mut self, notation: Notation, count: usize, name: &str) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         for _ in 0..count {
-            let span = self.next().ok_or_else(|| self.ended(&format!("a value of `{name}`")))?;
-            notation.read(&self.text[span.clone()]).and_then(|value| notation.push(value, &mut bytes)).map_err(
-                |why| Error::input(why).at(&self.lines.place(span)).help(format!("`{name}` needs {count} values")),
-            )?;
+            let span = self
+                .next()
+                .ok_or_else(|| self.ended(&format!("a value of `{name}`")))?;
+            notation
+                .read(&self.text[span.clone()])
+                .and_then(|value| notation.push(value, &mut bytes))
+                .map_err(|why| {
+                    Error::input(why)
+                        .at(&self.lines.place(span))
+                        .help(format!("`{name}` needs {count} values"))
+                })?;
         }
         Ok(bytes)
     }
 
     pub fn finish(mut self, arguments: usize) -> Result<()> {
-        let Some(extra) = self.next() else { return Ok(()) };
-        Err(Error::input(format!("the kernel has {}, and this is past the last", units::count(arguments, "argument")))
-            .at(&self.lines.place(extra))
-            .help("check each size against its values"))
+        let Some(extra) = self.next() else {
+            return Ok(());
+        };
+        Err(Error::input(format!(
+            "the kernel has {}, and this is past the last",
+            units::count(arguments, "argument")
+        ))
+        .at(&self.lines.place(extra))
+        .help("check each size against its values"))
     }
 }

@@ -43,7 +43,15 @@ pub struct Trial {
 impl Trial {
     pub fn passed(params: Values, stats: &Stats) -> Self {
         let (median_ns, samples) = (Some(stats.median_ns), stats.samples);
-        Self { params, status: Status::Ok, median_ns, samples, finalist: false, reason: None, device: None }
+        Self {
+            params,
+            status: Status::Ok,
+            median_ns,
+            samples,
+            finalist: false,
+            reason: None,
+            device: None,
+        }
     }
 
     pub fn failed(params: Values, error: &Error) -> Self {
@@ -69,12 +77,22 @@ impl Trial {
     pub fn assignments(params: &Values) -> Vec<(String, String)> {
         params
             .iter()
-            .map(|(name, value)| (name.clone(), value.as_str().map_or_else(|| value.to_string(), Into::into)))
+            .map(|(name, value)| {
+                (
+                    name.clone(),
+                    value.as_str().map_or_else(|| value.to_string(), Into::into),
+                )
+            })
             .collect()
     }
 
     pub fn params_text(&self) -> String {
-        units::join(Self::assignments(&self.params).iter().map(|(name, value)| format!("{name} = {value}")), ", ")
+        units::join(
+            Self::assignments(&self.params)
+                .iter()
+                .map(|(name, value)| format!("{name} = {value}")),
+            ", ",
+        )
     }
 }
 
@@ -92,34 +110,63 @@ pub struct Tuned {
 
 impl Tuned {
     pub fn progress_text(&self) -> String {
-        let what = if self.pass.is_some() { "local size" } else { "candidate" };
-        let whose = self.pass.as_ref().map(|pass| format!(" of pass \"{pass}\"")).unwrap_or_default();
-        format!("Tried {} of {}{whose}", self.trials.len(), units::count(self.candidates, what))
+        let what = if self.pass.is_some() {
+            "local size"
+        } else {
+            "candidate"
+        };
+        let whose = self
+            .pass
+            .as_ref()
+            .map(|pass| format!(" of pass \"{pass}\""))
+            .unwrap_or_default();
+        format!(
+            "Tried {} of {}{whose}",
+            self.trials.len(),
+            units::count(self.candidates, what)
+        )
     }
 
     pub fn best(&self) -> Option<&Trial> {
-        self.ranked().into_iter().next().filter(|trial| trial.status == Status::Ok)
+        self.ranked()
+            .into_iter()
+            .next()
+            .filter(|trial| trial.status == Status::Ok)
     }
 
     /// The fastest first, and failures last.
     pub fn ranked(&self) -> Vec<&Trial> {
         let mut trials: Vec<&Trial> = self.trials.iter().collect();
         trials.sort_by(|a, b| {
-            a.status.cmp(&b.status).then(a.median_ns.unwrap_or(0.0).total_cmp(&b.median_ns.unwrap_or(0.0)))
+            a.status.cmp(&b.status).then(
+                a.median_ns
+                    .unwrap_or(0.0)
+                    .total_cmp(&b.median_ns.unwrap_or(0.0)),
+            )
         });
         trials
     }
 
     /// For people, or with `is_plain` in plain numbers.
     pub fn table(&self, is_plain: bool) -> Table {
-        let names = self.trials.first().into_iter().flat_map(|trial| trial.params.keys().map(String::as_str));
+        let names = self
+            .trials
+            .first()
+            .into_iter()
+            .flat_map(|trial| trial.params.keys().map(String::as_str));
         let rest = if is_plain {
             ["status", "median_ns", "samples", "reason"]
         } else {
             ["Status", "Median", "Samples", "Reason"]
         };
         let row = |trial: &Trial| {
-            let median = trial.median_ns.map(|ns| if is_plain { ns.round().to_string() } else { units::duration(ns) });
+            let median = trial.median_ns.map(|ns| {
+                if is_plain {
+                    ns.round().to_string()
+                } else {
+                    units::duration(ns)
+                }
+            });
             let rest = [
                 Some(trial.status.name().into()),
                 median,
@@ -132,14 +179,24 @@ impl Tuned {
                 .chain(rest.map(Option::unwrap_or_default))
                 .collect()
         };
-        Table { rows: self.ranked().into_iter().map(row).collect(), ..Table::new(names.chain(rest)) }
+        Table {
+            rows: self.ranked().into_iter().map(row).collect(),
+            ..Table::new(names.chain(rest))
+        }
     }
 
     /// The T4 format for auto-tuning results, version 1.0.0. Times are in milliseconds.
     pub fn t4(&self) -> String {
         let result = |trial: &Trial| {
             let ms = trial.median_ns.map(|ns| ns / 1e6);
-            let invalidity = ["correct", "correctness", "compile", "constraints", "runtime", "timeout"];
+            let invalidity = [
+                "correct",
+                "correctness",
+                "compile",
+                "constraints",
+                "runtime",
+                "timeout",
+            ];
             json!({
                 "configuration": trial.params,
                 "times": { "runtimes": ms.as_slice() },
@@ -151,6 +208,9 @@ impl Tuned {
         };
         let results: Vec<Value> = self.trials.iter().map(result).collect();
         let metadata = json!({ "timeunit": "milliseconds", "device": self.device });
-        format!("{:#}\n", json!({ "schema_version": "1.0.0", "metadata": metadata, "results": results }))
+        format!(
+            "{:#}\n",
+            json!({ "schema_version": "1.0.0", "metadata": metadata, "results": results })
+        )
     }
 }

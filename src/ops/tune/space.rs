@@ -32,16 +32,34 @@ struct LocalSize {
 const LOCAL_AXES: [&str; 3] = ["local_x", "local_y", "local_z"];
 
 fn values_of(name: &Name, prepared: &Prepared) -> Result<Vec<String>> {
-    let param = prepared.project.param(name).expect("the project's names are checked");
-    if let Some(place) = prepared.compiled.bundle.redefinition(name).filter(|_| param.define) {
-        return Err(Error::input(format!("the source defines `{}` itself, so tuning it would change nothing", **name))
-            .at(&place)
-            .help(format!("put this line inside #ifndef {}", **name)));
+    let param = prepared
+        .project
+        .param(name)
+        .expect("the project's names are checked");
+    if let Some(place) = prepared
+        .compiled
+        .bundle
+        .redefinition(name)
+        .filter(|_| param.define)
+    {
+        return Err(Error::input(format!(
+            "the source defines `{}` itself, so tuning it would change nothing",
+            **name
+        ))
+        .at(&place)
+        .help(format!("put this line inside #ifndef {}", **name)));
     }
-    match param.source.as_ref().map(|control| (&control.value, &control.choices[..], control.min.zip(control.max))) {
+    match param.source.as_ref().map(|control| {
+        (
+            &control.value,
+            &control.choices[..],
+            control.min.zip(control.max),
+        )
+    }) {
         Ok((_, choices @ [_, ..], _)) => Ok(choices.iter().map(Value::to_string).collect()),
         Ok((ParamValue::Bool(_), ..)) => Ok(vec!["false".into(), "true".into()]),
-        Ok((ParamValue::Number(Value::Int(_)), _, Some((min, max)))) => Ok((min.ceil() as i64..=max as i64)
+        Ok((ParamValue::Number(Value::Int(_)), _, Some((min, max)))) => Ok((min.ceil() as i64
+            ..=max as i64)
             .take(limits::TUNE_CANDIDATES + 1)
             .map(|value| value.to_string())
             .collect()),
@@ -56,21 +74,38 @@ impl LocalSize {
     fn address_in(&self, text: &str) -> Result<Address> {
         let project = project::parse(text, "the project".as_ref())?;
         let is_it = |call: &Call| {
-            (&call.kernel, &call.global, &call.args) == (&self.call.kernel, &self.call.global, &self.call.args)
+            (&call.kernel, &call.global, &call.args)
+                == (&self.call.kernel, &self.call.global, &self.call.args)
         };
-        let alike = project.all_passes().into_iter().zip(project.pass_addresses()).enumerate();
+        let alike = project
+            .all_passes()
+            .into_iter()
+            .zip(project.pass_addresses())
+            .enumerate();
         let found = alike
             .filter(|(_, (pass, _))| pass.call().is_some_and(is_it))
             .min_by_key(|(at, _)| at.abs_diff(self.position));
-        let gone =
-            || Error::input(format!("pass \"{}\" has changed or gone since the search", self.pass)).help("tune again");
-        found.map(|(_, (_, address))| address.key("local")).ok_or_else(gone)
+        let gone = || {
+            Error::input(format!(
+                "pass \"{}\" has changed or gone since the search",
+                self.pass
+            ))
+            .help("tune again")
+        };
+        found
+            .map(|(_, (_, address))| address.key("local"))
+            .ok_or_else(gone)
     }
 }
 
 impl Space {
     /// A search that resumes keeps to its `pass`, since either of two like passes may be the slower today.
-    pub fn of(session: &mut Session, setup: &Setup, prepared: &Arc<Prepared>, pass: Option<&str>) -> Result<Self> {
+    pub fn of(
+        session: &mut Session,
+        setup: &Setup,
+        prepared: &Arc<Prepared>,
+        pass: Option<&str>,
+    ) -> Result<Self> {
         match &prepared.project.tune {
             Some(tune) => Self::of_params(tune, setup, prepared, session),
             None => Self::of_local_size(session, prepared, pass),
@@ -85,8 +120,11 @@ impl Space {
             .try_fold(1usize, |count, (_, values)| count.checked_mul(values.len()))
             .filter(|&count| count <= limits::TUNE_CANDIDATES);
         let count = count.ok_or_else(|| {
-            Error::input(format!("the parameters make more than the limit of {} candidates", limits::TUNE_CANDIDATES))
-                .help("give fewer choices")
+            Error::input(format!(
+                "the parameters make more than the limit of {} candidates",
+                limits::TUNE_CANDIDATES
+            ))
+            .help("give fewer choices")
         })?;
         for mut rest in 0..count {
             let candidate: Vec<usize> = self
@@ -103,29 +141,51 @@ impl Space {
             }
         }
         match self.candidates.is_empty() {
-            true => Err(Error::input("no candidate meets the constraints").help("loosen them, or add choices")),
+            true => Err(Error::input("no candidate meets the constraints")
+                .help("loosen them, or add choices")),
             false => Ok(self),
         }
     }
 
-    fn of_params(tune: &Tune, setup: &Setup, prepared: &Prepared, session: &Session) -> Result<Self> {
+    fn of_params(
+        tune: &Tune,
+        setup: &Setup,
+        prepared: &Prepared,
+        session: &Session,
+    ) -> Result<Self> {
         // A parameter that is set for this run stays as it is set.
         let axis = |name: &Name| match setup.set.iter().any(|(set, _)| *set == **name) {
             true => Ok((
                 name.value.clone(),
-                prepared.params.get(name).iter().map(|value| json_value(&value.to_string())).collect(),
+                prepared
+                    .params
+                    .get(name)
+                    .iter()
+                    .map(|value| json_value(&value.to_string()))
+                    .collect(),
             )),
-            false => {
-                Ok((name.value.clone(), values_of(name, prepared)?.iter().map(|value| json_value(value)).collect()))
-            }
+            false => Ok((
+                name.value.clone(),
+                values_of(name, prepared)?
+                    .iter()
+                    .map(|value| json_value(value))
+                    .collect(),
+            )),
         };
         let axes = tune.params.iter().map(axis).collect::<Result<_>>()?;
-        let space = Self { axes, candidates: Vec::new(), local: None, project: prepared.project.clone() };
+        let space = Self {
+            axes,
+            candidates: Vec::new(),
+            local: None,
+            project: prepared.project.clone(),
+        };
         space.fill(|values| {
             // Parameters that do not resolve are left for a trial to explain.
-            let Ok(params) =
-                Params::resolve(&prepared.project, &setup.with(&Trial::assignments(values)).set, &session.device.info)
-            else {
+            let Ok(params) = Params::resolve(
+                &prepared.project,
+                &setup.with(&Trial::assignments(values)).set,
+                &session.device.info,
+            ) else {
                 return Ok(true);
             };
             tune.constraints.iter().try_fold(true, |holds, constraint| {
@@ -134,7 +194,11 @@ impl Space {
         })
     }
 
-    fn of_local_size(session: &mut Session, prepared: &Arc<Prepared>, pass: Option<&str>) -> Result<Self> {
+    fn of_local_size(
+        session: &mut Session,
+        prepared: &Arc<Prepared>,
+        pass: Option<&str>,
+    ) -> Result<Self> {
         session.load(prepared, LoadOptions::default())?;
         bench::sample(session, Duration::ZERO, false)?;
         let samples = bench::sample(session, Duration::from_millis(20), false)?;
@@ -154,15 +218,43 @@ impl Space {
         let most = launch.limits.max_work_group_size;
         let axis = |((name, size), limit): ((&str, &usize), usize)| {
             let divisors = (1..=most.min(limit)).filter(|local| size % local == 0);
-            let usual = |local: &usize| local.is_power_of_two() || local.is_multiple_of(32) || size % 16 != 0;
-            (name.into(), divisors.filter(usual).map(Into::into).collect())
+            let usual = |local: &usize| {
+                local.is_power_of_two() || local.is_multiple_of(32) || size % 16 != 0
+            };
+            (
+                name.into(),
+                divisors.filter(usual).map(Into::into).collect(),
+            )
         };
-        let axes = LOCAL_AXES.into_iter().zip(&global).zip(session.device.info.max_work_item_sizes).map(axis).collect();
-        let call = prepared.project.all_passes()[launch.pass].call().expect("a launch comes from a call").clone();
-        let local =
-            LocalSize { pass: launch.name.clone(), position: launch.pass, call, project_text: prepared.text.clone() };
-        Self { axes, candidates: Vec::new(), local: Some(local.into()), project: prepared.project.clone() }
-            .fill(|values| Ok(values.values().filter_map(serde_json::Value::as_u64).product::<u64>() <= most as u64))
+        let axes = LOCAL_AXES
+            .into_iter()
+            .zip(&global)
+            .zip(session.device.info.max_work_item_sizes)
+            .map(axis)
+            .collect();
+        let call = prepared.project.all_passes()[launch.pass]
+            .call()
+            .expect("a launch comes from a call")
+            .clone();
+        let local = LocalSize {
+            pass: launch.name.clone(),
+            position: launch.pass,
+            call,
+            project_text: prepared.text.clone(),
+        };
+        Self {
+            axes,
+            candidates: Vec::new(),
+            local: Some(local.into()),
+            project: prepared.project.clone(),
+        }
+        .fill(|values| {
+            Ok(values
+                .values()
+                .filter_map(serde_json::Value::as_u64)
+                .product::<u64>()
+                <= most as u64)
+        })
     }
 
     pub fn pass(&self) -> Option<&str> {
@@ -170,11 +262,22 @@ impl Space {
     }
 
     pub fn params(&self, candidate: &[usize]) -> Values {
-        self.axes.iter().zip(candidate).map(|((name, values), &at)| (name.clone(), values[at].clone())).collect()
+        self.axes
+            .iter()
+            .zip(candidate)
+            .map(|((name, values), &at)| (name.clone(), values[at].clone()))
+            .collect()
     }
 
     pub fn find(&self, params: &Values) -> Option<Vec<usize>> {
-        self.axes.iter().map(|(name, values)| values.iter().position(|value| Some(value) == params.get(name))).collect()
+        self.axes
+            .iter()
+            .map(|(name, values)| {
+                values
+                    .iter()
+                    .position(|value| Some(value) == params.get(name))
+            })
+            .collect()
     }
 
     /// `text` with a candidate written into it.
@@ -183,19 +286,29 @@ impl Space {
         match &self.local {
             Some(local) => editor.apply(Edit::Set(
                 local.address_in(text)?,
-                typed(&format!("[{}]", crate::model::units::join(params.values(), ", "))),
+                typed(&format!(
+                    "[{}]",
+                    crate::model::units::join(params.values(), ", ")
+                )),
             ))?,
-            None => Trial::assignments(params).iter().try_for_each(|(name, value)| editor.set_param(name, value))?,
+            None => Trial::assignments(params)
+                .iter()
+                .try_for_each(|(name, value)| editor.set_param(name, value))?,
         }
         Ok(editor.text())
     }
 
     pub fn setup(&self, base: &Setup, params: &Values) -> Result<Setup> {
-        let Some(local) = &self.local else { return Ok(base.varied(&Trial::assignments(params), &self.project)) };
+        let Some(local) = &self.local else {
+            return Ok(base.varied(&Trial::assignments(params), &self.project));
+        };
         // The text has the launch flags in it already.
         let mut setup = base.clone();
         setup.launch = crate::plan::LaunchFlags::default();
-        setup.unsaved.insert(base.target.project.clone(), self.apply(&local.project_text, params)?.into());
+        setup.unsaved.insert(
+            base.target.project.clone(),
+            self.apply(&local.project_text, params)?.into(),
+        );
         Ok(setup)
     }
 }

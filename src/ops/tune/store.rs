@@ -27,11 +27,15 @@ impl Terms {
                 })?;
             }
         }
-        Ok(Self { expected: maker.finish().to_string(), timeout_s: control.frame_timeout.as_secs_f64() })
+        Ok(Self {
+            expected: maker.finish().to_string(),
+            timeout_s: control.frame_timeout.as_secs_f64(),
+        })
     }
 
     fn upholds(&self, trial: &Trial, then: &Self) -> bool {
-        self.expected == then.expected && (trial.status != Status::Timeout || self.timeout_s <= then.timeout_s)
+        self.expected == then.expected
+            && (trial.status != Status::Timeout || self.timeout_s <= then.timeout_s)
     }
 }
 
@@ -53,41 +57,82 @@ pub struct Store {
 
 /// The trials that still hold under `terms`.
 fn read(text: &[u8], terms: &Terms) -> Option<Tuned> {
-    let mut stored = serde_json::from_slice::<Stored>(text).ok().filter(|stored| stored.format == 1)?;
-    stored.tuned.trials.retain(|trial| stored.terms.as_ref().is_none_or(|then| terms.upholds(trial, then)));
+    let mut stored = serde_json::from_slice::<Stored>(text)
+        .ok()
+        .filter(|stored| stored.format == 1)?;
+    stored.tuned.trials.retain(|trial| {
+        stored
+            .terms
+            .as_ref()
+            .is_none_or(|then| terms.upholds(trial, then))
+    });
     Some(stored.tuned)
 }
 
 impl Store {
-    pub fn open(device: &DeviceRef, setup: &Setup, prepared: &Prepared, terms: Terms, fresh: bool) -> Self {
+    pub fn open(
+        device: &DeviceRef,
+        setup: &Setup,
+        prepared: &Prepared,
+        terms: Terms,
+        fresh: bool,
+    ) -> Self {
         let key = Key::of(&(
             prepared.source_key(),
             &*prepared.text,
             &prepared.compiled.bundle.program.prelude,
             &setup.set,
             device.key(),
-            prepared.plan().resources.iter().map(|resource| &resource.fill.value).collect::<Vec<_>>(),
+            prepared
+                .plan()
+                .resources
+                .iter()
+                .map(|resource| &resource.fill.value)
+                .collect::<Vec<_>>(),
         ));
-        let empty = Tuned { device: device.name(), driver: device.info.driver_version.clone(), ..Tuned::default() };
+        let empty = Tuned {
+            device: device.name(),
+            driver: device.info.driver_version.clone(),
+            ..Tuned::default()
+        };
         let folder = folders::state().join("tuning");
         prune(&folder, 5 * limits::CACHED_BUILDS, limits::CACHE_BYTES);
         let path = folder.join(format!("{key}.json"));
-        let stored = std::fs::read(&path).ok().filter(|_| !fresh).and_then(|text| read(&text, &terms));
-        Self { path, terms, tuned: stored.unwrap_or(empty) }
+        let stored = std::fs::read(&path)
+            .ok()
+            .filter(|_| !fresh)
+            .and_then(|text| read(&text, &terms));
+        Self {
+            path,
+            terms,
+            tuned: stored.unwrap_or(empty),
+        }
     }
 
     pub fn add(&mut self, trial: Trial) {
         self.tuned.trials.push(trial);
         // Past a few hundred, writing them all after each one would cost more than trying a few again.
-        if self.tuned.trials.len().is_multiple_of(self.tuned.trials.len() / 256 + 1) {
+        if self
+            .tuned
+            .trials
+            .len()
+            .is_multiple_of(self.tuned.trials.len() / 256 + 1)
+        {
             self.save();
         }
     }
 
     /// A search that cannot be kept can still finish, and its results are returned.
     pub fn save(&self) {
-        let stored = Stored { format: 1, terms: Some(self.terms.clone()), tuned: self.tuned.clone() };
-        let _ = write_bytes(&self.path, &serde_json::to_vec(&stored).expect("plain data always serialises"));
+        let stored = Stored {
+            format: 1,
+            terms: Some(self.terms.clone()),
+            tuned: self.tuned.clone(),
+        };
+        let _ = write_bytes(
+            &self.path,
+            &serde_json::to_vec(&stored).expect("plain data always serialises"),
+        );
     }
 }
 
@@ -97,10 +142,27 @@ mod tests {
 
     #[test]
     fn results_of_format_1_still_open() {
-        let terms = Terms { expected: "any".into(), timeout_s: 1.0 };
-        let tuned = read(include_bytes!("../../../tests/frozen/tuning-1.json"), &terms).unwrap();
-        assert_eq!(tuned.trials.iter().map(|trial| trial.status.name()).collect::<Vec<_>>(), ["wrong", "ok", "ok"]);
+        let terms = Terms {
+            expected: "any".into(),
+            timeout_s: 1.0,
+        };
+        let tuned = read(
+            include_bytes!("../../../tests/frozen/tuning-1.json"),
+            &terms,
+        )
+        .unwrap();
+        assert_eq!(
+            tuned
+                .trials
+                .iter()
+                .map(|trial| trial.status.name())
+                .collect::<Vec<_>>(),
+            ["wrong", "ok", "ok"]
+        );
         let best = tuned.best().unwrap();
-        assert_eq!((best.params_text().as_str(), best.median_ns), ("TILE = 16", Some(1250.0)));
+        assert_eq!(
+            (best.params_text().as_str(), best.median_ns),
+            ("TILE = 16", Some(1250.0))
+        );
     }
 }

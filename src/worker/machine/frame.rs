@@ -46,13 +46,23 @@ pub struct Cursor {
 }
 
 fn index_name(ops: &[Op], begin: usize) -> Option<&String> {
-    if let Op::Begin { index, .. } = &ops[begin] { index.as_ref() } else { None }
+    if let Op::Begin { index, .. } = &ops[begin] {
+        index.as_ref()
+    } else {
+        None
+    }
 }
 
 impl Cursor {
     pub fn position(&self, ops: &[Op]) -> Option<crate::protocol::Paused> {
-        let rounds = self.last_rounds.iter().map(|&(begin, round)| (index_name(ops, begin).cloned(), round));
-        (self.next > 0).then(|| crate::protocol::Paused { after: self.last_launch, rounds: rounds.collect() })
+        let rounds = self
+            .last_rounds
+            .iter()
+            .map(|&(begin, round)| (index_name(ops, begin).cloned(), round));
+        (self.next > 0).then(|| crate::protocol::Paused {
+            after: self.last_launch,
+            rounds: rounds.collect(),
+        })
     }
 }
 
@@ -91,13 +101,24 @@ impl Watch {
         for &(_, resource, storage) in &self.written {
             let memory = &machine.memories[storage];
             for elements in memory.check_guards(&machine.queue)? {
-                let mut launches: Vec<usize> =
-                    self.written.iter().filter(|other| other.2 == storage).map(|other| other.0).collect();
+                let mut launches: Vec<usize> = self
+                    .written
+                    .iter()
+                    .filter(|other| other.2 == storage)
+                    .map(|other| other.0)
+                    .collect();
                 launches.dedup();
                 if !self.overruns.iter().any(|seen| {
-                    seen.resource == resource && seen.launches == launches && (seen.elements.0 < 0) == (elements.0 < 0)
+                    seen.resource == resource
+                        && seen.launches == launches
+                        && (seen.elements.0 < 0) == (elements.0 < 0)
                 }) {
-                    self.overruns.push(Overrun { launches, resource, elements, len: memory.layout().len() });
+                    self.overruns.push(Overrun {
+                        launches,
+                        resource,
+                        elements,
+                        len: memory.layout().len(),
+                    });
                 }
             }
         }
@@ -123,9 +144,18 @@ impl Observer for Watch {
             self.queued.push(launch);
             machine.link.note(Note::Running(self.queued.clone()));
         }
-        for (_, bound) in machine.plan.launches[launch].args.iter().filter(|_| machine.options.guards) {
-            if let Bound::Resource { index, writable: true } = *bound
-                && !self.written.contains(&(launch, index, machine.storage[index]))
+        for (_, bound) in machine.plan.launches[launch]
+            .args
+            .iter()
+            .filter(|_| machine.options.guards)
+        {
+            if let Bound::Resource {
+                index,
+                writable: true,
+            } = *bound
+                && !self
+                    .written
+                    .contains(&(launch, index, machine.storage[index]))
             {
                 self.written.push((launch, index, machine.storage[index]));
             }
@@ -138,9 +168,17 @@ impl Observer for Watch {
 const LAUNCHES_PER_WAIT: usize = 1 << 15;
 
 impl Machine<'_> {
-    fn lookup(&self, ops: &[Op], at: Ref<'_>, fault: &Cell<Option<Error>>) -> Result<Value, String> {
-        if let Some(open) =
-            self.cursor.loops.iter().find(|open| index_name(ops, open.begin).is_some_and(|name| name == at.name))
+    fn lookup(
+        &self,
+        ops: &[Op],
+        at: Ref<'_>,
+        fault: &Cell<Option<Error>>,
+    ) -> Result<Value, String> {
+        if let Some(open) = self
+            .cursor
+            .loops
+            .iter()
+            .find(|open| index_name(ops, open.begin).is_some_and(|name| name == at.name))
         {
             return Ok(Value::Int(open.round as i64));
         }
@@ -157,10 +195,12 @@ impl Machine<'_> {
         property(memory.layout(), at).unwrap_or_else(|| {
             let (index, column) = element_column(memory.layout(), at)?;
             let mut bytes = vec![0; memory.layout().elem.size()];
-            memory.read_region(&self.queue, Region::run(index, 1), &mut bytes).map_err(|error| {
-                fault.set(Some(error));
-                String::new()
-            })?;
+            memory
+                .read_region(&self.queue, Region::run(index, 1), &mut bytes)
+                .map_err(|error| {
+                    fault.set(Some(error));
+                    String::new()
+                })?;
             Ok(match column.scalar.read(&bytes[column.offset..]) {
                 Number::Int(int) => Value::Int(int),
                 other => Value::Float(other.to_f64()),
@@ -169,9 +209,14 @@ impl Machine<'_> {
     }
 
     /// Runs `work` with the frame's names. A device that faults while an element is read is no mistake in the project.
-    fn with_env<T>(&self, ops: &[Op], work: impl FnOnce(crate::expr::Env<'_>) -> Result<T>) -> Result<T> {
+    fn with_env<T>(
+        &self,
+        ops: &[Op],
+        work: impl FnOnce(crate::expr::Env<'_>) -> Result<T>,
+    ) -> Result<T> {
         let fault = Cell::new(None);
-        work(&|at| self.lookup(ops, at, &fault).map(Some)).map_err(|error| fault.take().unwrap_or(error))
+        work(&|at| self.lookup(ops, at, &fault).map(Some))
+            .map_err(|error| fault.take().unwrap_or(error))
     }
 
     fn value(&self, ops: &[Op], term: &Term) -> Result<Value> {
@@ -179,7 +224,12 @@ impl Machine<'_> {
     }
 
     /// Runs `ops` from the cursor, and says whether they ended. After a mistake they start again from the top.
-    pub fn advance(&mut self, ops: &[Op], stride: Stride, observer: &mut dyn Observer) -> Result<bool> {
+    pub fn advance(
+        &mut self,
+        ops: &[Op],
+        stride: Stride,
+        observer: &mut dyn Observer,
+    ) -> Result<bool> {
         for memory in &mut self.memories {
             memory.dirty |= memory.allocation.changes;
         }
@@ -190,7 +240,12 @@ impl Machine<'_> {
         ended
     }
 
-    fn step_through(&mut self, ops: &[Op], stride: Stride, observer: &mut dyn Observer) -> Result<bool> {
+    fn step_through(
+        &mut self,
+        ops: &[Op],
+        stride: Stride,
+        observer: &mut dyn Observer,
+    ) -> Result<bool> {
         let (mut launches, mut may_pause) = (0usize, false);
         while let Some(op) = ops.get(self.cursor.next) {
             if may_pause && matches!(op, Op::Launch(_) | Op::Fill { .. }) {
@@ -199,18 +254,30 @@ impl Machine<'_> {
             let at = self.cursor.next;
             self.cursor.next += 1;
             match op {
-                Op::Skip { when, past } if !self.value(ops, when)?.is_true() => self.cursor.next = *past,
+                Op::Skip { when, past } if !self.value(ops, when)?.is_true() => {
+                    self.cursor.next = *past
+                }
                 Op::Skip { .. } => {}
                 Op::Begin { repeat, past, .. } => {
-                    match self.value(ops, repeat)?.to_count().map_err(|why| repeat.error(format!("repeat: {why}")))? {
+                    match self
+                        .value(ops, repeat)?
+                        .to_count()
+                        .map_err(|why| repeat.error(format!("repeat: {why}")))?
+                    {
                         0 => self.cursor.next = *past,
-                        rounds => self.cursor.loops.push(Loop { begin: at, round: 0, rounds }),
+                        rounds => self.cursor.loops.push(Loop {
+                            begin: at,
+                            round: 0,
+                            rounds,
+                        }),
                     }
                 }
                 Op::Fill { resource, value } => {
                     let memory = self.memory(*resource)?;
-                    memory
-                        .fill_with(&self.queue, &self.with_env(ops, |env| value.pack(env, Some(memory.layout())))?)?;
+                    memory.fill_with(
+                        &self.queue,
+                        &self.with_env(ops, |env| value.pack(env, Some(memory.layout())))?,
+                    )?;
                     may_pause = stride == Stride::Pass;
                 }
                 Op::Launch(index) => {
@@ -221,24 +288,37 @@ impl Machine<'_> {
                     }
                     if !matches!(stride, Stride::Frames(_)) {
                         self.cursor.last_launch = Some(*index);
-                        self.cursor.last_rounds =
-                            self.cursor.loops.iter().map(|open| (open.begin, open.round)).collect();
+                        self.cursor.last_rounds = self
+                            .cursor
+                            .loops
+                            .iter()
+                            .map(|open| (open.begin, open.round))
+                            .collect();
                         may_pause = stride == Stride::Pass;
                     }
                 }
-                Op::End { start, swaps, until } => {
+                Op::End {
+                    start,
+                    swaps,
+                    until,
+                } => {
                     for &[a, b] in swaps {
                         self.storage.swap(a, b);
                     }
-                    let is_met =
-                        until.as_ref().map(|until| self.value(ops, until)).transpose()?.is_some_and(Value::is_true);
+                    let is_met = until
+                        .as_ref()
+                        .map(|until| self.value(ops, until))
+                        .transpose()?
+                        .is_some_and(Value::is_true);
                     match self.cursor.loops.last_mut() {
                         Some(open) if !is_met && open.round + 1 < open.rounds => {
                             (open.round, self.cursor.next) = (open.round + 1, *start)
                         }
                         _ => {
                             self.cursor.loops.pop();
-                            let unmet = until.as_ref().filter(|until| !is_met && !self.unmet.contains(&until.place));
+                            let unmet = until
+                                .as_ref()
+                                .filter(|until| !is_met && !self.unmet.contains(&until.place));
                             self.unmet.extend(unmet.map(|until| until.place.clone()));
                         }
                     }
@@ -253,14 +333,24 @@ impl Machine<'_> {
         let plan = self.plan.clone();
         let launch = &plan.launches[index];
         if !self.passes[index].is_constant || self.passes[index].resolved.is_none() {
-            self.passes[index].resolved = Some(self.with_env(ops, |env| launch.resolve(env, &self.info))?);
+            self.passes[index].resolved =
+                Some(self.with_env(ops, |env| launch.resolve(env, &self.info))?);
         }
         let about = |error: Error| match error.kind.ends_worker() {
             true => error,
-            false => error.at(&launch.kernel.place).context(format_args!("pass \"{}\"", launch.name)),
+            false => error
+                .at(&launch.kernel.place)
+                .context(format_args!("pass \"{}\"", launch.name)),
         };
         self.set_args(index).map_err(about)?;
-        let Pass { kernel, resolved: Some(sizes), .. } = &self.passes[index] else { unreachable!("resolved above") };
+        let Pass {
+            kernel,
+            resolved: Some(sizes),
+            ..
+        } = &self.passes[index]
+        else {
+            unreachable!("resolved above")
+        };
         if sizes.is_empty() {
             return Ok(());
         }
@@ -268,7 +358,10 @@ impl Machine<'_> {
         let event = self.queue.launch(kernel, sizes, timed).map_err(about)?;
         observer.after(self, index, sizes, event)?;
         for (_, bound) in &launch.args {
-            if let Bound::Resource { index, writable: true } = *bound
+            if let Bound::Resource {
+                index,
+                writable: true,
+            } = *bound
                 && plan.resources[index].stand_in.is_some()
                 && is_read_anywhere(&plan, index)
             {
@@ -279,8 +372,18 @@ impl Machine<'_> {
     }
 
     fn set_args(&mut self, index: usize) -> Result<()> {
-        let Pass { kernel, resolved, set, .. } = &mut self.passes[index];
-        for (at, (arg, set)) in resolved.iter().flat_map(|resolved| &resolved.args).zip(set).enumerate() {
+        let Pass {
+            kernel,
+            resolved,
+            set,
+            ..
+        } = &mut self.passes[index];
+        for (at, (arg, set)) in resolved
+            .iter()
+            .flat_map(|resolved| &resolved.args)
+            .zip(set)
+            .enumerate()
+        {
             let swapped;
             let arg = match arg {
                 ResolvedArg::Resource(name) => {
@@ -293,13 +396,16 @@ impl Machine<'_> {
                 continue;
             }
             match arg {
-                ResolvedArg::Resource(storage) => kernel.set_handle(at, self.memories[*storage].mem.0),
+                ResolvedArg::Resource(storage) => {
+                    kernel.set_handle(at, self.memories[*storage].mem.0)
+                }
                 ResolvedArg::Null => kernel.set_handle(at, std::ptr::null_mut()),
                 ResolvedArg::Value(bytes) => kernel.set_bytes(at, bytes),
                 ResolvedArg::LocalBytes(bytes) => kernel.set_local(at, *bytes),
                 ResolvedArg::Sampler(sampler) => {
                     if !self.samplers.contains_key(sampler) {
-                        self.samplers.insert(*sampler, self.context.sampler(*sampler)?);
+                        self.samplers
+                            .insert(*sampler, self.context.sampler(*sampler)?);
                     }
                     kernel.set_handle(at, self.samplers[sampler].0)
                 }
@@ -314,10 +420,14 @@ impl Machine<'_> {
 fn is_read_anywhere(plan: &crate::plan::Plan, resource: usize) -> bool {
     let format = plan.resources[resource].layout.image;
     let reads = |bound: &Bound| match *bound {
-        Bound::Resource { index, writable: false } => {
-            plan.resources[index].changes && plan.resources[index].layout.image == format
-        }
+        Bound::Resource {
+            index,
+            writable: false,
+        } => plan.resources[index].changes && plan.resources[index].layout.image == format,
         _ => false,
     };
-    plan.launches.iter().flat_map(|launch| &launch.args).any(|(_, bound)| reads(bound))
+    plan.launches
+        .iter()
+        .flat_map(|launch| &launch.args)
+        .any(|(_, bound)| reads(bound))
 }
