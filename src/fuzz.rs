@@ -1,7 +1,7 @@
 //! Each parser as a function of any bytes, which panics where a promise is broken. `scripts/fuzz` searches for such
 //! bytes, and the tests replay `tests/fuzz/cases`.
 
-use crate::data::{self, Body, DataFile, ReadOptions, Want};
+use crate::data::{self, DataFile, FileBytes, ReadOptions, Want};
 use crate::model::{
     Arg, ArgKind, ChannelOrder, ChannelType, DeviceInfo, Elem, Error, Field, ImageFormat,
     KernelLimits, Key, Layout, Place, Result, Scalar, Signature, Space, Spanned, StructType,
@@ -145,7 +145,7 @@ fn data_file(name: &str, bytes: &[u8]) {
     const MOST_BYTES_TRIED: usize = 1 << 16;
     let Some(file) = accepted(data::load(
         Path::new(name),
-        Body::Memory(bytes.into()),
+        FileBytes::Memory(bytes.into()),
         &ReadOptions::default(),
     )) else {
         return;
@@ -276,12 +276,12 @@ fn log(bytes: &[u8]) {
 }
 
 fn open(path: &Path, options: &ReadOptions) -> Result<(Key, Arc<DataFile>)> {
-    let file = match data::Format::of(path) {
-        Some(data::Format::Npy) => DataFile::Array(
+    let file = match data::FileFormat::of(path) {
+        Some(data::FileFormat::Npy) => DataFile::Array(
             Layout::new(Scalar::F32.into(), vec![2, 2, 4], None).map_err(Error::input)?,
-            Body::Memory(vec![0; 64]),
+            FileBytes::Memory(vec![0; 64]),
         ),
-        _ => data::load(path, Body::Memory(b"1,2\n3,4\n".into()), options)?,
+        _ => data::load(path, FileBytes::Memory(b"1,2\n3,4\n".into()), options)?,
     };
     Ok((Key::of(&()), Arc::new(file)))
 }

@@ -3,7 +3,7 @@
 use super::args::Job;
 use super::output::diagnostic_json;
 use super::{Context, setup};
-use crate::engine::{Draft, Lasting, Prepared, Session, Setup, Watcher, identity};
+use crate::engine::{Draft, Prepared, RestartingSession, Session, Setup, Watcher, identity};
 use crate::model::{Diagnostic, Error, ErrorKind, Number, Result, Severity, units};
 use crate::ops::run::{RunOptions, RunReport};
 use crate::ops::{self, sanitize::Finding};
@@ -87,10 +87,10 @@ pub fn run(context: &mut Context, job: &Job, frames: u64, watch: bool, guards: b
         .iter()
         .map(|(_, path)| identity(path.as_ref()))
         .collect();
-    let mut lasting = Lasting::of(session);
+    let mut restarting = RestartingSession::of(session);
     loop {
         context.control.cancel_frames.clear();
-        let result = lasting.with(|session| {
+        let result = restarting.with(|session| {
             let (setup, mut draft, began) = (setup.pinned(), Draft::default(), SystemTime::now());
             let prepared = context.prepare(session, &setup, &mut draft);
             // A file that this run writes must not start the next.

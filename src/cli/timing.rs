@@ -6,12 +6,12 @@ use super::{Context, run, setup};
 use crate::data::write_bytes;
 use crate::engine::{self, DeviceRef, Draft, Session};
 use crate::model::{DeviceKind, Error, ErrorKind, Result, units};
-use crate::ops::baseline::{self, Against};
+use crate::ops::baseline::{self, BaselineComparison};
 use crate::ops::bench::BenchOptions;
 use crate::ops::compare::{CompareOptions, Row};
 use crate::ops::export::{self, Table};
 use crate::ops::peak::Peak;
-use crate::ops::tune::{Status, TuneOptions};
+use crate::ops::tune::{TrialStatus, TuneOptions};
 use crate::ops::{self, html};
 use serde_json::json;
 use std::path::Path;
@@ -50,7 +50,7 @@ pub fn bench(
     let prepared = context.prepare(&mut session, &setup, &mut Draft::default())?;
     ops::run::resolve_saves(&prepared, &job.save)?;
     let timing = ops::bench::bench(&mut session, &prepared, &sampling.options())?;
-    let against = baseline.map(|baseline| Against::new(&baseline, &timing));
+    let against = baseline.map(|baseline| BaselineComparison::new(&baseline, &timing));
     if sampling.format == Format::Csv {
         context
             .out
@@ -250,7 +250,7 @@ pub fn tune(
         tuned
             .trials
             .iter()
-            .filter(|trial| trial.status == Status::Ok)
+            .filter(|trial| trial.status == TrialStatus::Ok)
             .count(),
     );
     table.rows.truncate(passed + SHOWN);

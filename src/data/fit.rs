@@ -1,8 +1,8 @@
 //! Fitting a file to the resource that it fills. Nothing is converted unless the project asks.
 
 use super::mapping::{Mapping, Pixel};
-use super::table::Table;
-use super::{Array, Body, DataFile, chunks, write_sample};
+use super::table::CsvTable;
+use super::{Array, DataFile, FileBytes, chunks, write_sample};
 use crate::model::{
     ChannelOrder, ChannelType, Column, Elem, Error, ImageFormat, Layout, Result, Scalar, units,
 };
@@ -331,7 +331,7 @@ fn fit_picture(
     Ok((elem, shape.to_vec(), Conversion::Bytes(mapping)))
 }
 
-fn fit_table(table: &Table, elem: Elem) -> Fit {
+fn fit_table(table: &CsvTable, elem: Elem) -> Fit {
     let in_order = Conversion::Cells((0..elem.scalars()).collect());
     let rows = vec![table.cells.len() / table.columns];
     match elem {
@@ -351,7 +351,7 @@ fn fit_table(table: &Table, elem: Elem) -> Fit {
     }
 }
 
-fn fit_raw(body: &Body, elem: Elem, shape: Option<&[usize]>) -> Fit {
+fn fit_raw(body: &FileBytes, elem: Elem, shape: Option<&[usize]>) -> Fit {
     let mut mapping = match elem.vector() {
         Some((scalar, lanes)) => Mapping::group(scalar, scalar, lanes),
         None => Mapping::columns(&[], elem.size(), &[], elem.size()),
@@ -425,7 +425,7 @@ impl Fitted {
 
     fn stream_cells(
         &self,
-        table: &Table,
+        table: &CsvTable,
         order: &[usize],
         sink: &mut dyn FnMut(&[u8]) -> Result<()>,
     ) -> Result<()> {

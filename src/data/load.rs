@@ -1,6 +1,6 @@
 //! Opening a data file, before anything is known of the resource that it will fill.
 
-use super::table::{DecimalMark, Table};
+use super::table::{CsvTable, DecimalMark};
 use super::{Array, io_error, npy, picture};
 use crate::model::{Error, Layout, Result, limits, units};
 use image::ImageFormat as Codec;
@@ -9,7 +9,7 @@ use std::io::{BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Format {
+pub enum FileFormat {
     Npy,
     Npz,
     /// Text, with the separator that it is saved with.
@@ -18,7 +18,7 @@ pub enum Format {
     Raw,
 }
 
-impl Format {
+impl FileFormat {
     pub const EXTENSIONS: [&str; 21] = [
         "npy", "npz", "csv", "tsv", "txt", "png", "jpg", "jpeg", "bmp", "pbm", "pgm", "ppm", "pnm",
         "pam", "tif", "tiff", "exr", "hdr", "raw", "bin", "dat",
@@ -56,7 +56,7 @@ pub struct ReadOptions {
 
 /// Bytes that are in memory, or are left on disk until they are sent.
 #[derive(Debug)]
-pub enum Body {
+pub enum FileBytes {
     Memory(Vec<u8>),
     Disk {
         path: PathBuf,
@@ -65,7 +65,7 @@ pub enum Body {
     },
 }
 
-impl Body {
+impl FileBytes {
     pub fn file(path: &Path) -> Result<Self> {
         let meta = std::fs::metadata(path).map_err(|error| io_error("read", path, &error))?;
         if !meta.is_file() {
@@ -142,44 +142,45 @@ impl<T: BufRead + Seek> Source for T {}
 #[derive(Debug)]
 pub enum DataFile {
     /// Little-endian and in C order.
-    Array(Layout, Body),
+    Array(Layout, FileBytes),
     /// Scalars of shape `[height, width, channels]`, or `[pages, height, width, channels]`, with 1, 2 or 4 channels.
     /// The text says what of the file was left out.
     Picture(Array, Option<String>),
-    Table(Table),
-    Raw(Body),
+    Table(CsvTable),
+    Raw(FileBytes),
 }
 
 /// Reads `body` in the format that `path` names.
-pub fn load(path: &Path, body: Body, options: &ReadOptions) -> Result<DataFile> {
+pub fn load(path: &Path, body: FileBytes, options: &ReadOptions) -> Result<DataFile> {
     let format = match options.raw {
-        Some(true) => Some(Format::Raw),
-        Some(false) => Some(Format::Text(b',')),
-        None => Format::of(path),
+        Some(true) => Some(FileFormat::Raw),
+        Some(false) => Some(FileFormat::Text(b',')),
+        None => FileFormat::of(path),
     };
     let loaded = match format {
         _ if body.len() == 0 => {
             Err(Error::input("the file is empty").help("write the data to it first"))
         }
-        Some(Format::Npy) => npy::read(body),
-        Some(Format::Npz) => npy::read_archive(&body, options),
-        Some(Format::Picture(codec)) => picture::read(&body, codec)
+        Some(FileFormat::Npy) => npy::read(body),
+        Some(FileFormat::Npz) => npy::read_archive(&body, options),
+        Some(FileFormat::Picture(codec)) => picture::read(&body, codec)
             .map(|(picture, left_out)| DataFile::Picture(picture, left_out)),
-        Some(Format::Text(_)) if body.len() > limits::TEXT_DATA_BYTES as u64 => {
+        Some(FileFormat::Text(_)) if body.len() > limits::TEXT_DATA_BYTES as u64 => {
             let limit = units::bytes(limits::TEXT_DATA_BYTES as u64);
             Err(
                 Error::input(format!("the text is larger than the limit of {limit}"))
                     .help("save it as .npy"),
             )
         }
-        Some(Format::Text(_)) => body.into_bytes().and_then(|bytes| {
-            Table::parse(&encoding_rs::UTF_8.decode(&bytes).0, options.decimal).map(DataFile::Table)
+        Some(FileFormat::Text(_)) => body.into_bytes().and_then(|bytes| {
+            CsvTable::parse(&encoding_rs::UTF_8.decode(&bytes).0, options.decimal)
+                .map(DataFile::Table)
         }),
-        Some(Format::Raw) => Ok(DataFile::Raw(body)),
+        Some(FileFormat::Raw) => Ok(DataFile::Raw(body)),
         None => Err(
             Error::input("its extension names no format that clpad knows").help(format!(
                 "use one of {}, or say format = \"raw\" or format = \"text\"",
-                Format::EXTENSIONS.join(", ")
+                FileFormat::EXTENSIONS.join(", ")
             )),
         ),
     };

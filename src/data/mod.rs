@@ -19,11 +19,11 @@ pub use atomic::{io_error, write_atomic, write_bytes};
 pub use difference::{difference, difference_layout};
 pub use fit::{Fitted, Want, fit, regroup};
 pub use generate::{Random, default_seed, generate, write_sample};
-pub use load::{Body, DataFile, Format, ReadOptions, load};
+pub use load::{DataFile, FileBytes, FileFormat, ReadOptions, load};
 pub use mapping::Mapping;
 pub use picture::to_rgba8;
 pub use prune::{prune, prune_paths};
-pub use save::{Old, check_savable, save};
+pub use save::{ExistingArrays, check_savable, save};
 pub use summary::{Bucket, Summary, buckets, histogram, summarise};
 pub use table::DecimalMark;
 

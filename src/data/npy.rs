@@ -1,6 +1,6 @@
 //! NumPy's `.npy` and `.npz`.
 
-use super::{Body, DataFile, ReadOptions, reserve};
+use super::{DataFile, FileBytes, ReadOptions, reserve};
 use crate::model::{
     Elem, Error, Field, Layout, Result, Scalar, StructType, limits, suggest, units,
 };
@@ -204,7 +204,7 @@ impl Head {
     }
 
     /// Makes the elements little-endian and in C order.
-    fn into_file(self, elements: Body) -> Result<DataFile> {
+    fn into_file(self, elements: FileBytes) -> Result<DataFile> {
         let Self {
             layout,
             swaps,
@@ -223,11 +223,11 @@ impl Head {
         if is_transposed {
             bytes = to_c_order(&bytes, &layout)?;
         }
-        Ok(DataFile::Array(layout, Body::Memory(bytes)))
+        Ok(DataFile::Array(layout, FileBytes::Memory(bytes)))
     }
 }
 
-pub fn read(body: Body) -> Result<DataFile> {
+pub fn read(body: FileBytes) -> Result<DataFile> {
     let head = Head::read(&mut body.reader()?, body.len())?;
     let elements = body.slice(head.start, head.layout.size_bytes() as u64);
     head.into_file(elements)
@@ -246,7 +246,7 @@ fn to_c_order(fortran: &[u8], layout: &Layout) -> Result<Vec<u8>> {
     Ok(out)
 }
 
-pub fn read_archive(body: &Body, options: &ReadOptions) -> Result<DataFile> {
+pub fn read_archive(body: &FileBytes, options: &ReadOptions) -> Result<DataFile> {
     let mut archive = zip::ZipArchive::new(body.reader()?).map_err(damaged)?;
     let entries = archive
         .file_names()
@@ -295,7 +295,7 @@ pub fn read_archive(body: &Body, options: &ReadOptions) -> Result<DataFile> {
         return Err(damaged(format_args!("`{name}` ends early")));
     }
     bytes.truncate(needed);
-    head.into_file(Body::Memory(bytes))
+    head.into_file(FileBytes::Memory(bytes))
 }
 
 fn type_code(scalar: Scalar) -> String {

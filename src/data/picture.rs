@@ -1,7 +1,7 @@
 //! Image files.
 
 use super::mapping::{Mapping, Pixel};
-use super::{Array, Body};
+use super::{Array, FileBytes};
 use crate::model::{Error, Layout, Result, Scalar, limits, units};
 use bytemuck::{cast_slice, pod_collect_to_vec};
 use image::codecs::pnm::{PnmEncoder, PnmSubtype, SampleEncoding};
@@ -31,7 +31,7 @@ fn check_size(
     width: u32,
     height: u32,
     decoded_bytes: u64,
-    body: &Body,
+    body: &FileBytes,
     codec: Option<Codec>,
 ) -> Result<()> {
     if decoded_bytes > limits::DECODED_BYTES {
@@ -68,7 +68,7 @@ fn lacks_end(mut jpeg: &[u8]) -> bool {
 }
 
 /// Gives the picture, and what of the file was left out.
-pub fn read(body: &Body, codec: Codec) -> Result<(Array, Option<String>)> {
+pub fn read(body: &FileBytes, codec: Codec) -> Result<(Array, Option<String>)> {
     let mut reader = ImageReader::with_format(body.reader()?, codec)
         .with_guessed_format()
         .map_err(damaged)?;
@@ -127,7 +127,7 @@ pub fn read(body: &Body, codec: Codec) -> Result<(Array, Option<String>)> {
 /// One-channel TIFFs hold measurements: any scalar type, and a stack of equal pages is a volume.
 fn read_grey_tiff(
     decoder: tiff::decoder::Decoder<impl Read + Seek>,
-    body: &Body,
+    body: &FileBytes,
 ) -> Result<Option<(Array, Option<String>)>> {
     let mut allowed = tiff::decoder::Limits::default();
     allowed.decoding_buffer_size = limits::DECODED_BYTES as usize;

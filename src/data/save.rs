@@ -1,6 +1,6 @@
 //! Writing a resource to a file, in the format that its extension names.
 
-use super::{Array, Format, Mapping, chunks, npy, picture, write_atomic, write_bytes};
+use super::{Array, FileFormat, Mapping, chunks, npy, picture, write_atomic, write_bytes};
 use crate::model::{Error, Layout, Region, Result};
 use std::io::{self, Write};
 use std::path::Path;
@@ -10,19 +10,19 @@ pub type Reader<'a> = &'a mut dyn FnMut(Region) -> Result<Vec<u8>>;
 
 /// What becomes of the other arrays of an archive.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Old {
+pub enum ExistingArrays {
     Keep,
     /// The result takes the place of an only array, so that the next run starts from it.
     ReplaceIfSole,
 }
 
 /// Says early whether saving could work, so that a long run does not end in a refusal.
-pub fn check_savable(path: &Path, layout: &Layout) -> Result<Format> {
-    match Format::of(path) {
-        Some(Format::Picture(codec)) => {
-            picture::as_picture(layout, codec).map(|_| Format::Picture(codec))
+pub fn check_savable(path: &Path, layout: &Layout) -> Result<FileFormat> {
+    match FileFormat::of(path) {
+        Some(FileFormat::Picture(codec)) => {
+            picture::as_picture(layout, codec).map(|_| FileFormat::Picture(codec))
         }
-        Some(Format::Npz) => old_archive(path).map(|_| Format::Npz).map_err(|why| {
+        Some(FileFormat::Npz) => old_archive(path).map(|_| FileFormat::Npz).map_err(|why| {
             Error::input(format!(
                 "it may hold other arrays, and cannot be read: {why}"
             ))
@@ -31,19 +31,25 @@ pub fn check_savable(path: &Path, layout: &Layout) -> Result<Format> {
         Some(format) => Ok(format),
         None => Err(
             Error::input("its extension names no format that clpad knows")
-                .help(format!("use one of {}", Format::EXTENSIONS.join(", "))),
+                .help(format!("use one of {}", FileFormat::EXTENSIONS.join(", "))),
         ),
     }
     .map_err(|error| error.context(format_args!("cannot save {}", path.display())))
 }
 
-pub fn save(path: &Path, name: &str, old: Old, layout: &Layout, read: Reader<'_>) -> Result<()> {
+pub fn save(
+    path: &Path,
+    name: &str,
+    old: ExistingArrays,
+    layout: &Layout,
+    read: Reader<'_>,
+) -> Result<()> {
     match check_savable(path, layout)? {
-        Format::Raw => write_atomic(path, |out| write_packed(out, &[], layout, read)),
-        Format::Npy => write_atomic(path, |out| {
+        FileFormat::Raw => write_atomic(path, |out| write_packed(out, &[], layout, read)),
+        FileFormat::Npy => write_atomic(path, |out| {
             write_packed(out, &npy::header(layout), layout, read)
         }),
-        Format::Npz => write_atomic(path, |out| {
+        FileFormat::Npz => write_atomic(path, |out| {
             let mut archive = zip::ZipWriter::new_stream(out);
             let options = zip::write::SimpleFileOptions::default().large_file(true);
             let entry = format!("{name}.npy");
@@ -55,10 +61,10 @@ pub fn save(path: &Path, name: &str, old: Old, layout: &Layout, read: Reader<'_>
             let written = write_packed(&mut archive, &npy::header(layout), layout, read)?;
             Ok(written.and_then(|()| archive.finish().map(drop).map_err(Into::into)))
         }),
-        Format::Text(separator) => {
+        FileFormat::Text(separator) => {
             write_atomic(path, |out| write_text(out, separator, layout, read))
         }
-        Format::Picture(codec) => {
+        FileFormat::Picture(codec) => {
             let mut bytes = super::reserve(layout.size_bytes())?;
             for run in chunks(layout.len(), layout.elem.size()) {
                 bytes.extend(read(run)?);
@@ -94,10 +100,11 @@ fn old_archive(path: &Path) -> zip::result::ZipResult<Option<zip::ZipArchive<std
 fn keep_others(
     path: &Path,
     own: &str,
-    old: Old,
+    old: ExistingArrays,
     into: &mut zip::ZipWriter<impl Write + io::Seek>,
 ) -> zip::result::ZipResult<()> {
-    let kept = old_archive(path)?.filter(|archive| old == Old::Keep || archive.len() > 1);
+    let kept =
+        old_archive(path)?.filter(|archive| old == ExistingArrays::Keep || archive.len() > 1);
     let Some(mut archive) = kept else {
         return Ok(());
     };

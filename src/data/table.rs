@@ -16,7 +16,7 @@ pub enum DecimalMark {
 }
 
 #[derive(Debug, PartialEq)]
-pub struct Table {
+pub struct CsvTable {
     /// The header's names; empty without a header.
     pub names: Vec<String>,
     pub columns: usize,
@@ -310,7 +310,7 @@ fn bad_cell(line: usize, column: usize, cell: &str) -> Error {
         .help("each cell must be a number or nan: delete a column of words, or start a row with # to leave it out")
 }
 
-impl Table {
+impl CsvTable {
     pub fn parse(text: &str, decimal: Option<DecimalMark>) -> Result<Self> {
         let text = if text.contains('\r') {
             Cow::Owned(text.replace("\r\n", "\n").replace('\r', "\n"))

@@ -1,4 +1,4 @@
-use super::table::Table;
+use super::table::CsvTable;
 use super::*;
 use crate::model::{Elem, Number, Result, Scalar};
 use crate::testing::{any_elem, seeded};
@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 fn read(path: &Path, layout: &Layout) -> Result<Array> {
-    let file = Arc::new(load(path, Body::file(path)?, &ReadOptions::default())?);
+    let file = Arc::new(load(path, FileBytes::file(path)?, &ReadOptions::default())?);
     let want = Want::Buffer {
         elem: Some(layout.elem.clone()),
         convert: false,
@@ -49,9 +49,13 @@ fn noise(elem: Elem, shape: Vec<usize>, seed: u64) -> Array {
 fn round_trip(array: &Array, extension: &str) -> Array {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join(format!("data.{extension}"));
-    save(&path, "data", Old::Keep, &array.layout, &mut |region| {
-        Ok(array.pick(region))
-    })
+    save(
+        &path,
+        "data",
+        ExistingArrays::Keep,
+        &array.layout,
+        &mut |region| Ok(array.pick(region)),
+    )
     .unwrap();
     read(&path, &array.layout)
         .unwrap_or_else(|error| panic!("{} as {extension}: {error}", array.layout))
@@ -91,7 +95,7 @@ proptest! {
 
     #[test]
     fn a_table_is_whole_or_refused(text in "([0-9]{1,4}|[-,;.\t \n\r\"#]|x|\n){0,40}") {
-        if let Ok(table) = Table::parse(&text, None) {
+        if let Ok(table) = CsvTable::parse(&text, None) {
             prop_assert_eq!(table.shape().iter().product::<usize>(), table.cells.len());
             prop_assert!(!table.cells.is_empty());
         }
@@ -115,7 +119,7 @@ fn tables_read_the_same_however_they_were_saved() {
         "x\ty\r1.5\t-2\r1234.25\t4\r",
         "Title,,\n,x,y\n,1.5,-2\n,1234.25,4\n",
     ] {
-        let table = Table::parse(text, None).unwrap_or_else(|error| panic!("{text:?}: {error}"));
+        let table = CsvTable::parse(text, None).unwrap_or_else(|error| panic!("{text:?}: {error}"));
         let cells: Vec<f64> = table.cells.iter().map(|cell| cell.to_f64()).collect();
         assert_eq!(
             (table.shape(), cells),
@@ -164,7 +168,7 @@ fn holes_and_doubts_in_tables_are_named() {
         ),
         ("1.5;2,5\n", "has a decimal point, but"),
     ] {
-        let message = Table::parse(text, None).unwrap_err().to_string();
+        let message = CsvTable::parse(text, None).unwrap_err().to_string();
         assert!(message.contains(want), "{text:?}: {message}");
     }
     for clear in [
@@ -175,13 +179,13 @@ fn holes_and_doubts_in_tables_are_named() {
         "Mask\n 12  255\n255  128\n",
     ] {
         assert_eq!(
-            Table::parse(clear, None).unwrap().shape(),
+            CsvTable::parse(clear, None).unwrap().shape(),
             [2, 2],
             "{clear:?}"
         );
     }
     assert_eq!(
-        Table::parse("Measurements\nSensor 1\n1.5\n2\n", None)
+        CsvTable::parse("Measurements\nSensor 1\n1.5\n2\n", None)
             .unwrap()
             .shape(),
         [2]
@@ -191,7 +195,7 @@ fn holes_and_doubts_in_tables_are_named() {
         (",v\n1,1.5\n2,2\n", false),
         (",v\n400,1.5\n410,2\n", true),
     ] {
-        let file = Arc::new(DataFile::Table(Table::parse(text, None).unwrap()));
+        let file = Arc::new(DataFile::Table(CsvTable::parse(text, None).unwrap()));
         let fitted = fit(
             &file,
             &Want::Buffer {
@@ -207,7 +211,7 @@ fn holes_and_doubts_in_tables_are_named() {
             "{text:?}"
         );
     }
-    let told = Table::parse("value\n1,5\n2,25\n", Some(DecimalMark::Comma)).unwrap();
+    let told = CsvTable::parse("value\n1,5\n2,25\n", Some(DecimalMark::Comma)).unwrap();
     assert_eq!(told.cells, [Number::Float(1.5), Number::Float(2.25)]);
 }
 
@@ -221,7 +225,7 @@ fn npy(header: &str, data: &[u8]) -> Result<Arc<DataFile>> {
     .concat();
     load(
         Path::new("a.npy"),
-        Body::Memory(bytes),
+        FileBytes::Memory(bytes),
         &ReadOptions::default(),
     )
     .map(Arc::new)
@@ -287,7 +291,7 @@ fn headers_that_lie_are_refused() {
     }
     let huge = load(
         Path::new("a.pgm"),
-        Body::Memory(b"P5 60000 60000 255 x".to_vec()),
+        FileBytes::Memory(b"P5 60000 60000 255 x".to_vec()),
         &ReadOptions::default(),
     );
     assert!(

@@ -1,6 +1,6 @@
 //! From a bundle of sources to a built program and its kernels' signatures.
 
-use super::{Session, cache, confused};
+use super::{Session, cache, garbled_reply};
 use crate::model::{Diagnostic, Error, ErrorKind, Key, Program, Result, Severity, Signature};
 use crate::protocol::{Reply, Request, Sources};
 use crate::source::{self, Bundle, Outline, Probe, Types};
@@ -54,7 +54,7 @@ impl Session {
         (self.control.progress)("Building", 0.0);
         let request = Request::Build(self.offer(bundle.program.clone()));
         let Reply::Built(built) = self.ask(request)? else {
-            return Err(confused());
+            return Err(garbled_reply());
         };
         let (messages, log) = (
             source::diagnostics(&built.log, &bundle),
@@ -176,7 +176,7 @@ impl Session {
             Ok(Reply::Values(answers)) if answers.len() == probe.count => {
                 Ok(Some(probe.read(&answers)))
             }
-            Ok(_) => Err(confused()),
+            Ok(_) => Err(garbled_reply()),
             Err(error) if error.kind == ErrorKind::Build => Ok(None),
             Err(error) => Err(error),
         }

@@ -1,6 +1,6 @@
 //! Reading files, whether on disk, built in, or unsaved in the editor.
 
-use crate::data::{self, Body, DataFile, ReadOptions, io_error};
+use crate::data::{self, DataFile, FileBytes, ReadOptions, io_error};
 use crate::model::{Error, Key, Result, units};
 use rust_embed::Embed;
 use std::collections::HashMap;
@@ -116,10 +116,13 @@ impl DataCache {
         }
         // Files that no plan holds any more are let go.
         files.retain(|_, (_, file)| {
-            Arc::strong_count(file) > 1 || matches!(**file, DataFile::Array(_, Body::Disk { .. }))
+            Arc::strong_count(file) > 1
+                || matches!(**file, DataFile::Array(_, FileBytes::Disk { .. }))
         });
-        let body =
-            builtin(path).map_or_else(|| Body::file(path), |bytes| Ok(Body::Memory(bytes)))?;
+        let body = builtin(path).map_or_else(
+            || FileBytes::file(path),
+            |bytes| Ok(FileBytes::Memory(bytes)),
+        )?;
         let opened = (key, Arc::new(data::load(path, body, options)?));
         files.insert(name, opened.clone());
         Ok(opened)

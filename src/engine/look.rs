@@ -1,7 +1,7 @@
 //! What a view asks to see, and answering it from the device or from values on the host.
 
 use super::preview::{Pixels, Preview};
-use super::{Session, confused};
+use super::{Session, garbled_reply};
 use crate::data::{self, Array, Bucket, Summary};
 use crate::model::{Error, Layout, Region, Result};
 use crate::plan::Expected;
@@ -158,7 +158,7 @@ impl Looker {
                     width,
                 })? {
                     Reply::Buckets(buckets) => Ok(buckets),
-                    _ => Err(confused()),
+                    _ => Err(garbled_reply()),
                 };
                 Data::Buckets(columns.iter().map(line).collect::<Result<_>>()?)
             }

@@ -34,7 +34,7 @@ pub use host::Host;
 pub use look::{Answer, Ask, Data, Query, Source};
 pub use prepare::{Draft, Prepared};
 pub use select::{default_device, select};
-pub use session::{Lasting, Session, confused};
+pub use session::{RestartingSession, Session, garbled_reply};
 pub use setup::{Setup, Start, Target};
 pub use survey::{DeviceRef, Platform, Survey, SurveyOptions, connect};
 pub use watch::Watcher;

@@ -51,12 +51,12 @@ pub struct Worker {
 }
 
 /// The limits on one wait.
-pub struct Patience<'a> {
+pub struct WaitLimits<'a> {
     pub timeout: Duration,
     pub cancels: &'a [&'a Cancel],
 }
 
-impl Patience<'_> {
+impl WaitLimits<'_> {
     pub fn check_cancels(&self) -> Result<()> {
         self.cancels.iter().try_for_each(|cancel| cancel.check())
     }
@@ -169,7 +169,7 @@ impl Worker {
         self.is_silent() || !matches!(self.child.try_wait(), Ok(None))
     }
 
-    fn check(&self, patience: &Patience<'_>) -> Result<()> {
+    fn check(&self, patience: &WaitLimits<'_>) -> Result<()> {
         patience.check_cancels()?;
         // The worker says that it is alive only every so often.
         let is_late = self.progress.elapsed() > patience.timeout.saturating_add(3 * POLL);
@@ -202,17 +202,17 @@ impl Worker {
     }
 
     /// Sends part of the request in progress, and starts its time limit again.
-    pub fn send(&mut self, request: Request, patience: &Patience<'_>) -> Result<()> {
+    pub fn send(&mut self, request: Request, patience: &WaitLimits<'_>) -> Result<()> {
         let mut message = (self.generation, request);
         self.progress.touch();
         loop {
             let Some(requests) = &self.requests else {
-                return Err(self.obituary());
+                return Err(self.exit_error());
             };
             match requests.try_send(message) {
                 Ok(()) => return Ok(()),
                 Err(TrySendError::Full(back)) => message = back,
-                Err(TrySendError::Disconnected(_)) => return Err(self.obituary()),
+                Err(TrySendError::Disconnected(_)) => return Err(self.exit_error()),
             }
             self.check(patience)?;
             thread::sleep(Duration::from_micros(200));
@@ -222,7 +222,7 @@ impl Worker {
     pub fn ask(
         &mut self,
         request: Request,
-        patience: &Patience<'_>,
+        patience: &WaitLimits<'_>,
         on_note: &mut dyn FnMut(&mut Self, Note) -> Result<()>,
     ) -> Result<Reply> {
         // The log is of one request, but for a run, whose log includes that of its load.
@@ -241,7 +241,7 @@ impl Worker {
 
     fn wait(
         &mut self,
-        patience: &Patience<'_>,
+        patience: &WaitLimits<'_>,
         on_note: &mut dyn FnMut(&mut Self, Note) -> Result<()>,
     ) -> Result<Reply> {
         let mut checked = Instant::now();
@@ -270,7 +270,7 @@ impl Worker {
                     on_note(self, note)?;
                 }
                 Ok(Heard::Message(..)) | Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => return Err(self.obituary()),
+                Err(RecvTimeoutError::Disconnected) => return Err(self.exit_error()),
             }
             // While clpad was suspended or its output was blocked, the worker could not go on either.
             self.progress.excuse(
@@ -303,7 +303,7 @@ impl Worker {
         )
     }
 
-    fn obituary(&mut self) -> Error {
+    fn exit_error(&mut self) -> Error {
         let (status, log) = self.finish();
         let last_words = log
             .lines()

@@ -76,9 +76,9 @@ impl Orphan {
 type Update = (Option<Unsaved>, Option<Orphan>);
 
 /// Writes on a thread of its own, since a safe write waits for the disk.
-pub struct Keeper(Option<(Sender<Update>, JoinHandle<()>)>);
+pub struct BackupWriter(Option<(Sender<Update>, JoinHandle<()>)>);
 
-impl Keeper {
+impl BackupWriter {
     pub fn new(folder: PathBuf, failed: impl Fn(crate::model::Error) + Send + 'static) -> Self {
         let (send, updates) = channel::<Update>();
         let thread = std::thread::spawn(move || {
@@ -123,7 +123,7 @@ impl Keeper {
     }
 }
 
-impl Drop for Keeper {
+impl Drop for BackupWriter {
     fn drop(&mut self) {
         if let Some((send, thread)) = self.0.take() {
             drop(send);

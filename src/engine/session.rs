@@ -1,7 +1,7 @@
 //! One device in one worker: loading, running and reading, with an explanation when the worker dies.
 
 use super::compile::Builds;
-use super::process::{Patience, Worker};
+use super::process::{WaitLimits, Worker};
 use super::supply::Supply;
 use super::{Control, DeviceRef, Draft, Prepared, Setup, survey};
 use crate::data::{self, Array, Summary};
@@ -26,7 +26,7 @@ pub struct Session {
 
 pub const SANITIZE: &str = "Sanitize (`clpad sanitize`) finds the line";
 
-pub fn confused() -> Error {
+pub fn garbled_reply() -> Error {
     Error::new(
         ErrorKind::Crash,
         "the worker's answer makes no sense, so a kernel may have overwritten its memory",
@@ -80,7 +80,7 @@ impl Session {
             with_gl,
         })?
         else {
-            return Err(confused());
+            return Err(garbled_reply());
         };
         session.device.info = *info;
         Ok(session)
@@ -118,7 +118,7 @@ impl Session {
 
     fn ask_progress(&mut self, request: Request) -> Result<()> {
         let Reply::Progress(progress) = self.ask(request)? else {
-            return Err(confused());
+            return Err(garbled_reply());
         };
         self.progress = progress;
         Ok(())
@@ -143,7 +143,7 @@ impl Session {
             {
                 Ok(bytes)
             }
-            _ => Err(confused()),
+            _ => Err(garbled_reply()),
         }
     }
 
@@ -168,12 +168,12 @@ impl Session {
             bins,
         })?
         else {
-            return Err(confused());
+            return Err(garbled_reply());
         };
         Ok((summary, counts))
     }
 
-    pub fn save(&mut self, resource: usize, path: &Path, old: data::Old) -> Result<()> {
+    pub fn save(&mut self, resource: usize, path: &Path, old: data::ExistingArrays) -> Result<()> {
         let (layout, name) = (
             self.layout(resource)?,
             self.loaded
@@ -203,15 +203,15 @@ impl Session {
         let control = &self.control;
         let cancels = [&control.cancel, &control.cancel_frames];
         let patience = match (is_build, runs_kernels) {
-            (true, _) => Patience {
+            (true, _) => WaitLimits {
                 timeout: control.build_timeout,
                 cancels: &cancels[..1],
             },
-            (_, true) => Patience {
+            (_, true) => WaitLimits {
                 timeout: control.frame_timeout,
                 cancels: &cancels,
             },
-            _ => Patience {
+            _ => WaitLimits {
                 timeout: control.build_timeout.max(Duration::from_secs(30)),
                 cancels: &cancels[..1],
             },
@@ -320,13 +320,13 @@ fn blame_pass(error: Error, loaded: &Prepared, running: &[usize], device: Device
 }
 
 /// A device for work that may kill its worker: each use gets the last session if it is still good, or a new one.
-pub struct Lasting {
+pub struct RestartingSession {
     device: DeviceRef,
     control: Control,
     session: Option<Session>,
 }
 
-impl Lasting {
+impl RestartingSession {
     pub fn new(device: &DeviceRef, control: &Control) -> Self {
         Self {
             device: device.clone(),

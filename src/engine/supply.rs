@@ -1,7 +1,7 @@
 //! Giving a worker the sources and data that it asks for. It asks by hash, and only for what it does not have.
 
-use super::process::{Patience, Worker};
-use super::{Prepared, confused};
+use super::process::{WaitLimits, Worker};
+use super::{Prepared, garbled_reply};
 use crate::data::Fitted;
 use crate::model::{Error, Key, KeyMaker, Result};
 use crate::protocol::{Need, Request};
@@ -27,7 +27,7 @@ impl Supply {
         need: Need,
         loaded: Option<&Prepared>,
         worker: &mut Worker,
-        patience: &Patience<'_>,
+        patience: &WaitLimits<'_>,
     ) -> Result<()> {
         let key = match need {
             Need::Sources(ref wanted) => {
@@ -35,13 +35,13 @@ impl Supply {
                     .iter()
                     .map(|&at| self.sources.get(at).cloned())
                     .collect::<Option<_>>();
-                return worker.send(Request::Sources(texts.ok_or_else(confused)?), patience);
+                return worker.send(Request::Sources(texts.ok_or_else(garbled_reply)?), patience);
             }
             Need::Hash(key) | Need::Data(key) => key,
         };
         let (place, fitted) = loaded
             .and_then(|loaded| loaded.planned.uploads.get(&key))
-            .ok_or_else(confused)?;
+            .ok_or_else(garbled_reply)?;
         let sent = match need {
             Need::Hash(_) => self
                 .hash(key, fitted, patience)
@@ -58,7 +58,7 @@ impl Supply {
         }
     }
 
-    fn hash(&mut self, key: Key, fitted: &Fitted, patience: &Patience<'_>) -> Result<Key> {
+    fn hash(&mut self, key: Key, fitted: &Fitted, patience: &WaitLimits<'_>) -> Result<Key> {
         if let Some(hash) = self.hashes.get(&key) {
             return Ok(*hash);
         }
@@ -71,7 +71,7 @@ impl Supply {
     }
 }
 
-fn upload(fitted: &Fitted, worker: &mut Worker, patience: &Patience<'_>) -> Result<()> {
+fn upload(fitted: &Fitted, worker: &mut Worker, patience: &WaitLimits<'_>) -> Result<()> {
     let piece_bytes = match worker.is_remote() {
         true => REMOTE_PIECE_BYTES.next_multiple_of(fitted.layout.elem.size()),
         false => usize::MAX,

@@ -1,6 +1,6 @@
 //! Listing every driver, each in a process of its own: drivers hide each other, crash and hang.
 
-use super::process::{Patience, Worker};
+use super::process::{WaitLimits, Worker};
 use super::{Control, Host, Session, cache, default_device, select};
 use crate::model::{DeviceInfo, Error, ErrorKind, Key, PlatformInfo, Result};
 use crate::protocol::{Driver, Reply, Request};
@@ -109,8 +109,8 @@ fn patience<'a>(
     host: Option<&Host>,
     control: &Control,
     cancels: &'a [&'a super::Cancel],
-) -> Patience<'a> {
-    Patience {
+) -> WaitLimits<'a> {
+    WaitLimits {
         timeout: if host.is_some() {
             LOGIN_TIMEOUT
         } else {
@@ -138,7 +138,7 @@ pub(super) fn list(
         &mut |_, _| Ok(()),
     )? {
         Reply::Platforms(platforms) => Ok(Listed { worker, platforms }),
-        _ => Err(super::confused()),
+        _ => Err(super::garbled_reply()),
     }
 }
 
@@ -149,7 +149,7 @@ fn drivers(host: Option<&Host>, with_simulator: bool, control: &Control) -> Resu
         &mut |_, _| Ok(()),
     )? {
         Reply::Drivers(drivers) => Ok(drivers),
-        _ => Err(super::confused()),
+        _ => Err(super::garbled_reply()),
     }
 }
 

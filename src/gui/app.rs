@@ -16,7 +16,7 @@ use super::workspace::Workspace;
 use super::{Start, editor, pacing, start, toolbar, widgets};
 use crate::engine::Host;
 use crate::engine::live::{self, Live};
-use crate::engine::recovery::{Keeper, Orphan};
+use crate::engine::recovery::{BackupWriter, Orphan};
 use crate::model::{Diagnostic, Error, Severity};
 use crate::ops::job::Job;
 use eframe::egui::{self, Panel, Ui};
@@ -41,7 +41,7 @@ pub struct App {
     pub(super) dialog: Option<Dialog>,
     /// The last thing that went well or badly outside the project itself.
     pub(super) notice: Option<Result<String, Error>>,
-    pub(super) keeper: Keeper,
+    pub(super) keeper: BackupWriter,
     pub(super) timeout: Option<Duration>,
     pub(super) busy: Option<(&'static str, Instant)>,
     pub(super) may_close: bool,
@@ -93,7 +93,7 @@ impl App {
             task: None,
             dialog: Orphan::find(&backups).map(Dialog::Recover),
             notice: None,
-            keeper: Keeper::new(backups, tell),
+            keeper: BackupWriter::new(backups, tell),
             timeout: start.timeout,
             busy: None,
             may_close: false,

@@ -3,14 +3,14 @@
 use super::panels::Pane;
 use crate::engine::Setup;
 use crate::model::{Error, TestResult};
-use crate::ops::baseline::Against;
+use crate::ops::baseline::BaselineComparison;
 use crate::ops::bench::Timing;
 use crate::ops::compare::Comparison;
 use crate::ops::history::{History, Version};
 use crate::ops::job::Job;
 use crate::ops::peak::Peak;
-use crate::ops::sanitize::Sanitized;
-use crate::ops::tune::{Space, Tuned};
+use crate::ops::sanitize::SanitizeReport;
+use crate::ops::tune::{SearchSpace, TuneReport};
 use eframe::egui;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
@@ -25,8 +25,8 @@ pub enum Outcome {
     /// Each setup is the pinned one that was measured.
     Timed(Box<Timing>, Setup),
     Compared(Comparison, Setup),
-    Tuned(Tuned, Space),
-    Sanitized(Sanitized, Setup),
+    Tuned(TuneReport, SearchSpace),
+    Sanitized(SanitizeReport, Setup),
     Peak(Peak),
     Tested(Vec<TestResult>),
     Saved(PathBuf),
@@ -44,12 +44,12 @@ struct Basis {
 pub struct Results {
     pub timing: Option<Timing>,
     /// The latest timing against the one before.
-    pub against: Option<Against>,
+    pub against: Option<BaselineComparison>,
     pub comparison: Option<Comparison>,
     /// This fills while a search runs.
-    pub tuned: Arc<Mutex<Tuned>>,
-    pub space: Option<Space>,
-    pub sanitized: Option<Sanitized>,
+    pub tuned: Arc<Mutex<TuneReport>>,
+    pub space: Option<SearchSpace>,
+    pub sanitized: Option<SanitizeReport>,
     bases: Vec<Basis>,
     pub history: History,
     /// The verdict on the present text: when to start on it, the work, and whether the history's last is it.

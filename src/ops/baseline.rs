@@ -10,7 +10,7 @@ use std::io::Read;
 use std::path::Path;
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Against {
+pub struct BaselineComparison {
     #[serde(flatten)]
     pub frame: Change,
     pub passes: Vec<PassChange>,
@@ -64,7 +64,7 @@ pub fn load(path: &Path) -> Result<Timing> {
     }
 }
 
-impl Against {
+impl BaselineComparison {
     pub fn new(old: &Timing, new: &Timing) -> Self {
         let floor = old.noise_floor.max(new.noise_floor);
         let twin = |pass: &super::bench::PassTiming| {

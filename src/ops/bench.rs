@@ -2,7 +2,7 @@
 
 use crate::analysis::{Stats, Stop, StoppingRule};
 use crate::data::chunks;
-use crate::engine::{Prepared, Session, cache, confused};
+use crate::engine::{Prepared, Session, cache, garbled_reply};
 use crate::model::{DeviceKind, Error, Result, units};
 use crate::plan::Plan;
 use crate::protocol::{LoadOptions, Reply, Request, Samples, Timer, TimerCheck};
@@ -133,7 +133,7 @@ pub fn timer_check(session: &mut Session) -> Result<TimerCheck> {
     // A busy machine can make an honest timer look short, so it has three tries, and only trust is remembered.
     for _ in 0..3 {
         let Reply::Timer(check) = session.ask(Request::CheckTimer)? else {
-            return Err(confused());
+            return Err(garbled_reply());
         };
         session.timer_check = Some(check);
         if timer_for(&check) == Timer::Event {
@@ -160,7 +160,7 @@ pub fn sample(session: &mut Session, budget: Duration, cold: bool) -> Result<Sam
         timer,
     })?
     else {
-        return Err(confused());
+        return Err(garbled_reply());
     };
     Ok(samples)
 }

@@ -1,6 +1,6 @@
 //! Trying a device.
 
-use crate::engine::{Control, DeviceRef, Lasting};
+use crate::engine::{Control, DeviceRef, RestartingSession};
 use crate::model::{ErrorKind, Result, TestOutcome, TestResult};
 use crate::protocol::{DeviceTest, Reply, Request};
 
@@ -13,16 +13,16 @@ const TESTS: [(&str, DeviceTest); 4] = [
 
 /// A test that takes the worker down fails, and the next gets a new one.
 pub fn test_device(device: &DeviceRef, control: &Control) -> Result<Vec<TestResult>> {
-    let mut lasting = Lasting::new(device, control);
+    let mut restarting = RestartingSession::new(device, control);
     let run = |(at, (name, test)): (usize, (&'static str, DeviceTest))| {
         (control.progress)(
             &format!("Trying a {name} on {}", device.name()),
             at as f32 / TESTS.len() as f32,
         );
-        let tried = lasting.with(|session| session.ask(Request::Test(test)));
+        let tried = restarting.with(|session| session.ask(Request::Test(test)));
         let outcome = match tried {
             Ok(Reply::Tested(outcome)) => outcome,
-            Ok(_) => TestOutcome::Failed(crate::engine::confused().to_string()),
+            Ok(_) => TestOutcome::Failed(crate::engine::garbled_reply().to_string()),
             Err(error) if error.kind == ErrorKind::Cancelled => return Err(error),
             Err(error) => TestOutcome::Failed(error.to_string()),
         };

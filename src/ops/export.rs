@@ -1,6 +1,6 @@
 //! Results as tables, for the terminal, the window and files. Users' text stays text in each form.
 
-use super::baseline::Against;
+use super::baseline::BaselineComparison;
 use super::bench::{PassTiming, Timing};
 use super::peak::Peak;
 use crate::analysis::Stats;
@@ -112,7 +112,11 @@ fn timing_rows(timing: &Timing) -> impl Iterator<Item = (&str, Stats, Option<&Pa
         .chain([("frame", timing.frame, None)])
 }
 
-pub fn timing_table(timing: &Timing, peak: Option<&Peak>, against: Option<&Against>) -> Table {
+pub fn timing_table(
+    timing: &Timing,
+    peak: Option<&Peak>,
+    against: Option<&BaselineComparison>,
+) -> Table {
     let mut table = Table::new([
         "Pass",
         "Median",

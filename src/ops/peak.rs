@@ -2,7 +2,7 @@
 
 use super::bench::{self, PassTiming, Timing};
 use super::export::Table;
-use crate::engine::{DeviceRef, Session, Setup, Target, cache, confused, presets};
+use crate::engine::{DeviceRef, Session, Setup, Target, cache, garbled_reply, presets};
 use crate::model::{DeviceKind, Result, units};
 use crate::protocol::{LoadOptions, Reply, Request};
 use serde::{Deserialize, Serialize};
@@ -99,7 +99,7 @@ impl Peak {
         progress("Measuring transfers", 2.0 / 3.0);
         let bytes = (mib.min(64) << 20) as usize;
         let Reply::Transfer(up_ns, down_ns) = session.ask(Request::Transfer { bytes })? else {
-            return Err(confused());
+            return Err(garbled_reply());
         };
         let peak = Self {
             device: session.device.name(),

@@ -1,7 +1,7 @@
 //! Running frames, then checking, saving and summing up.
 
 use super::check::{self, CheckResult, References};
-use crate::data::{self, Format, Old, Summary};
+use crate::data::{self, ExistingArrays, FileFormat, Summary};
 use crate::engine::{Prepared, Session, Setup, identity};
 use crate::model::{Diagnostic, Error, Layout, Result, suggest};
 use crate::project::{Init, Resource};
@@ -82,7 +82,7 @@ pub fn resolve_saves<'a>(
     let mut taken = HashMap::new();
     for (name, path) in saves
         .iter()
-        .filter(|(_, path)| Format::of(path.as_ref()) != Some(Format::Npz))
+        .filter(|(_, path)| FileFormat::of(path.as_ref()) != Some(FileFormat::Npz))
     {
         if let Some(other) = taken
             .insert(identity(path.as_ref()), name)
@@ -160,7 +160,7 @@ pub fn run(
             .iter()
             .filter_map(|(resource, path)| Some((*resource, numbered(path, frame)?)))
         {
-            session.save(resource, &path, Old::Keep)?;
+            session.save(resource, &path, ExistingArrays::Keep)?;
             report.saved.push(path);
         }
     }
@@ -173,9 +173,9 @@ pub fn run(
     let mut taken_whole = files_taken_whole(prepared);
     for (resource, path) in stills {
         let old = if taken_whole.remove(&identity(path.as_ref())) {
-            Old::ReplaceIfSole
+            ExistingArrays::ReplaceIfSole
         } else {
-            Old::Keep
+            ExistingArrays::Keep
         };
         session.save(resource, path.as_ref(), old)?;
         report.saved.push(path.into());

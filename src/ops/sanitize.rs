@@ -48,13 +48,13 @@ impl Finding {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Sanitized {
+pub struct SanitizeReport {
     pub findings: Vec<Finding>,
     pub checked: Vec<String>,
     pub not_checked: Vec<String>,
 }
 
-impl Sanitized {
+impl SanitizeReport {
     fn found(&mut self, kind: FindingKind, diagnostic: Diagnostic) {
         self.findings.push(Finding {
             kind,
@@ -70,11 +70,11 @@ const GUARDED: LoadOptions = LoadOptions {
     resets_often: true,
 };
 
-pub fn sanitize(mut session: Session, setup: &Setup, frames: u64) -> Result<Sanitized> {
+pub fn sanitize(mut session: Session, setup: &Setup, frames: u64) -> Result<SanitizeReport> {
     let (device, control, mut report) = (
         session.device.clone(),
         &session.control.silent(),
-        Sanitized::default(),
+        SanitizeReport::default(),
     );
     session.control = control.clone();
     let setup = &setup.pinned();
@@ -155,7 +155,7 @@ fn on_device(
     session: &mut Session,
     prepared: &Arc<Prepared>,
     frames: u64,
-    report: &mut Sanitized,
+    report: &mut SanitizeReport,
 ) -> Result<Vec<Array>> {
     const RUNS: usize = 4;
     let (plan, progress) = (prepared.plan(), session.control.progress.clone());
@@ -243,7 +243,7 @@ fn unwritten(
     prepared: &Arc<Prepared>,
     frames: u64,
     plain: &[Array],
-    report: &mut Sanitized,
+    report: &mut SanitizeReport,
 ) -> Result<()> {
     let plan = prepared.plan();
     let is_swapped = |name: &str| {

@@ -1,7 +1,7 @@
 //! Long operations on PoCL, while the user goes on editing.
 
 use super::compare::{CompareOptions, compare};
-use super::tune::{Space, Status, TuneOptions, Tuned, tune};
+use super::tune::{SearchSpace, TrialStatus, TuneOptions, TuneReport, tune};
 use crate::engine::{Control, Session, Setup, Target};
 use crate::model::Result;
 use crate::testing::pocl;
@@ -26,7 +26,7 @@ fn project(folder: &Path) -> Setup {
     Setup::new(Target::find(folder).unwrap())
 }
 
-fn search(setup: &Setup, meanwhile: impl Fn() + Sync) -> Result<(Tuned, Space)> {
+fn search(setup: &Setup, meanwhile: impl Fn() + Sync) -> Result<(TuneReport, SearchSpace)> {
     tune(
         Session::open(&pocl(), &Control::default())?,
         &[],
@@ -51,7 +51,7 @@ fn a_search_keeps_to_the_text_that_it_began_with_and_finds_its_pass_again() {
             .iter()
             .map(|trial| trial.status)
             .collect::<Vec<_>>(),
-        [Status::Ok; 2]
+        [TrialStatus::Ok; 2]
     );
 
     let params = &tuned.trials[0].params;

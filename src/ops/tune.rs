@@ -5,12 +5,12 @@ mod space;
 mod store;
 mod trial;
 
-pub use record::{Status, Trial, Tuned};
-pub use space::Space;
+pub use record::{Trial, TrialStatus, TuneReport};
+pub use space::SearchSpace;
 
 use super::bench::{self, BenchOptions};
 use crate::analysis::Search;
-use crate::engine::{Control, DeviceRef, Draft, Lasting, Prepared, Session, Setup};
+use crate::engine::{Control, DeviceRef, Draft, Prepared, RestartingSession, Session, Setup};
 use crate::model::{DeviceKind, Error, ErrorKind, Result};
 use crate::protocol::LoadOptions;
 use std::sync::{Mutex, MutexGuard, RwLock};
@@ -44,8 +44,8 @@ struct Tuner<'a> {
     setup: &'a Setup,
     options: &'a TuneOptions,
     control: &'a Control,
-    on_trial: &'a (dyn Fn(&Tuned) + Sync),
-    space: &'a Space,
+    on_trial: &'a (dyn Fn(&TuneReport) + Sync),
+    space: &'a SearchSpace,
     began: Instant,
     /// How many candidates this run may start.
     to_try: usize,
@@ -58,8 +58,8 @@ pub fn tune(
     others: &[DeviceRef],
     setup: &Setup,
     options: &TuneOptions,
-    on_trial: &(dyn Fn(&Tuned) + Sync),
-) -> Result<(Tuned, Space)> {
+    on_trial: &(dyn Fn(&TuneReport) + Sync),
+) -> Result<(TuneReport, SearchSpace)> {
     let (devices, control) = (
         &[std::slice::from_ref(&session.device), others].concat(),
         &session.control.clone(),
@@ -88,7 +88,7 @@ pub fn tune(
         Terms::of(&prepared, control)?,
         options.fresh,
     );
-    let space = Space::of(&mut session, setup, &prepared, store.tuned.pass.as_deref())?;
+    let space = SearchSpace::of(&mut session, setup, &prepared, store.tuned.pass.as_deref())?;
     let judge = Judge::new(&mut session, setup, &prepared)?;
 
     let board = Board::resume(store, &space);
@@ -121,7 +121,7 @@ pub fn tune(
         };
         &locks[devices.iter().position(shares).expect("it is one of them")]
     };
-    let mut first = Lasting::of(session);
+    let mut first = RestartingSession::of(session);
     // Each device is dealt its first candidate now, so that one that is slow to connect still takes part.
     let mut dealt: Vec<_> = devices.iter().map(|_| tuner.pick()).collect();
     dealt.resize(jobs, None);
@@ -145,8 +145,8 @@ pub fn tune(
                 });
         let (own, own_dealt) = shares.next().expect("there is a device");
         for (runner, dealt) in shares {
-            let (tuner, mut lasting) = (&tuner, Lasting::new(runner.device, &quiet));
-            scope.spawn(move || tuner.work(&runner, &mut lasting, dealt));
+            let (tuner, mut restarting) = (&tuner, RestartingSession::new(runner.device, &quiet));
+            scope.spawn(move || tuner.work(&runner, &mut restarting, dealt));
         }
         tuner.work(&own, &mut first, own_dealt);
     });
@@ -181,7 +181,7 @@ fn usual_jobs(device: &DeviceRef, prepared: &Prepared, to_try: usize) -> usize {
 }
 
 impl Board {
-    fn resume(mut store: Store, space: &Space) -> Self {
+    fn resume(mut store: Store, space: &SearchSpace) -> Self {
         (store.tuned.candidates, store.tuned.pass) =
             (space.candidates.len(), space.pass().map(Into::into));
         let mut search = Search::new(space.candidates.clone());
@@ -219,9 +219,14 @@ impl Tuner<'_> {
         Some(candidate)
     }
 
-    fn work(&self, runner: &Runner<'_>, lasting: &mut Lasting, mut dealt: Option<Vec<usize>>) {
+    fn work(
+        &self,
+        runner: &Runner<'_>,
+        restarting: &mut RestartingSession,
+        mut dealt: Option<Vec<usize>>,
+    ) {
         while dealt.is_some() || !self.is_over(&self.board()) {
-            match runner.open(lasting) {
+            match runner.open(restarting) {
                 Err(_) if runner.is_spare => return,
                 Err(error) => return self.board().failure = Some(error),
                 Ok(()) => {}
@@ -239,7 +244,7 @@ impl Tuner<'_> {
             let tried = self
                 .space
                 .setup(self.setup, &params)
-                .and_then(|setup| runner.run(lasting, &setup, params, best_ns));
+                .and_then(|setup| runner.run(restarting, &setup, params, best_ns));
             let mut board = self.board();
             match self.setup.check_data().and(tried) {
                 Ok(trial) => {
@@ -267,7 +272,12 @@ impl Tuner<'_> {
 }
 
 /// The fastest of many noisy times is partly luck, so the leaders are timed properly, until the best is one of them.
-fn finals(store: &mut Store, lasting: &mut Lasting, setup: &Setup, space: &Space) -> Result<()> {
+fn finals(
+    store: &mut Store,
+    restarting: &mut RestartingSession,
+    setup: &Setup,
+    space: &SearchSpace,
+) -> Result<()> {
     let options = BenchOptions {
         warmup: Duration::from_millis(20),
         budget: Duration::from_millis(200),
@@ -289,7 +299,7 @@ fn finals(store: &mut Store, lasting: &mut Lasting, setup: &Setup, space: &Space
         let Some(at) = close.map(|(at, _)| *at).find(|&at| !trials[at].finalist) else {
             break;
         };
-        let timed = lasting.with(|session| {
+        let timed = restarting.with(|session| {
             let prepared = session.start(
                 &space.setup(setup, &trials[at].params)?,
                 LoadOptions::default(),

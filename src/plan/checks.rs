@@ -5,7 +5,7 @@ use super::scope::Scope;
 use super::{OpenData, Params, Plan};
 use crate::data::{self, Array, Fitted, ReadOptions, Want};
 use crate::model::{Error, Layout, Region, Result};
-use crate::project::{Against, Check, Project};
+use crate::project::{Check, CheckAgainst, Project};
 
 #[derive(Debug)]
 pub struct PlannedCheck {
@@ -60,8 +60,8 @@ fn expected(
     open: OpenData<'_>,
 ) -> Result<Expected> {
     Ok(match &*check.against {
-        Against::Reference(set) => Expected::Reference(set.clone()),
-        Against::SameAs(name) => {
+        CheckAgainst::Reference(set) => Expected::Reference(set.clone()),
+        CheckAgainst::SameAs(name) => {
             let index = plan
                 .resource(name)
                 .expect("the project's names are checked");
@@ -77,7 +77,7 @@ fn expected(
                 }
             }
         }
-        Against::File(path) => {
+        CheckAgainst::File(path) => {
             let shape = Some(layout.shape.clone());
             let want = match layout.image {
                 Some(format) => Want::Image {
@@ -100,7 +100,7 @@ fn expected(
             )?;
             Expected::File(data::fit(&file, &want).map_err(|error| error.context(path.display()))?)
         }
-        Against::Values(values) => {
+        CheckAgainst::Values(values) => {
             let (values, lanes) = (numbers(values, scope)?, layout.elem.scalars());
             let len = values.len().div_ceil(lanes);
             if len > layout.len() {

@@ -1,7 +1,7 @@
 //! Writing `--kernel`, `--global`, `--local` and `--arg` into a project's text, so that all else knows only projects.
 
 use super::{OpenData, guess};
-use crate::data::{DataFile, DecimalMark, Format, ReadOptions};
+use crate::data::{DataFile, DecimalMark, FileFormat, ReadOptions};
 use crate::model::{ChannelOrder, ChannelType, Elem, Error, Result, Signature, suggest};
 use crate::project::edit::{Address, Edit, Editor, Value, typed, typed_list};
 use crate::project::{Call, Project, ResourceKind, relative_to};
@@ -96,12 +96,13 @@ pub(super) fn argument(text: &str) -> Value {
 }
 
 /// Splits `photo.png:FLOAT` into the file and what is said of it.
-fn split_file(value: &str) -> Option<(PathBuf, Format, Vec<&str>)> {
+fn split_file(value: &str) -> Option<(PathBuf, FileFormat, Vec<&str>)> {
     let mut ends = value
         .match_indices(':')
         .map(|(at, _)| at)
         .chain([value.len()]);
-    let (end, format) = ends.find_map(|end| Some((end, Format::of(Path::new(&value[..end]))?)))?;
+    let (end, format) =
+        ends.find_map(|end| Some((end, FileFormat::of(Path::new(&value[..end]))?)))?;
     Some((
         value[..end].into(),
         format,
@@ -143,7 +144,7 @@ impl Writer<'_> {
         let (path, format, extras) = split_file(value).ok_or_else(|| {
             Error::input(format!("`{value}` names no data that clpad knows")).help(format!(
                 "give zeros:SHAPE, random:SHAPE, range:SHAPE, or a file that ends in {}",
-                Format::EXTENSIONS.join(", ")
+                FileFormat::EXTENSIONS.join(", ")
             ))
         })?;
         self.set(&table, "file", relative_to(&path, self.folder))?;
@@ -170,7 +171,7 @@ impl Writer<'_> {
                     });
                     self.set(&table, "decimal", extra)
                 }
-                _ if format == Format::Npz && Elem::parse(extra).is_none() => {
+                _ if format == FileFormat::Npz && Elem::parse(extra).is_none() => {
                     options.array = Some(extra.into());
                     self.set(&table, "array", extra)
                 }

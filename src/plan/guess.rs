@@ -3,7 +3,7 @@
 use super::bind;
 use super::flags::{LaunchFlags, Writer, argument, sizes};
 use super::scope::FRAME_NAMES;
-use crate::data::{Format, ReadOptions};
+use crate::data::{FileFormat, ReadOptions};
 use crate::model::{Arg, ArgKind, Elem, Error, Result, Signature, Space, suggest, units};
 use crate::project::edit::{Address, Edit, Editor, Value, typed, typed_list};
 use crate::project::{Init, Name, Project, Resource, ResourceKind, flag_place};
@@ -307,7 +307,10 @@ impl<'a> Guesser<'a, '_> {
             .writer
             .editor
             .shown(&Address::of(&["buffers", name, "file"]), false);
-        matches!(Format::of(Path::new(&file)), Some(Format::Picture(_)))
+        matches!(
+            FileFormat::of(Path::new(&file)),
+            Some(FileFormat::Picture(_))
+        )
     }
 
     fn other_arguments(&mut self, global: &Value, shape: &Value) -> Result<()> {

@@ -9,7 +9,7 @@ use crate::model::{
     ChannelOrder, ChannelType, DeviceInfo, Diagnostic, Elem, Error, ImageFormat, Key, Layout,
     Number, Region, Result, Scalar, Severity, limits, suggest, units,
 };
-use crate::project::{Body, Init, Literal, Name, Project, Resource, ResourceKind, Term};
+use crate::project::{Init, Literal, Name, PassBody, Project, Resource, ResourceKind, Term};
 use std::collections::{HashMap, HashSet};
 
 /// The names that an `init` expression may use: the element's index, its position, and the lane within it.
@@ -142,7 +142,7 @@ fn written<'a>(
         );
     }
     let filled = passes.iter().flat_map(|pass| {
-        if let Body::Fill(fills) = &*pass.body {
+        if let PassBody::Fill(fills) = &*pass.body {
             &fills[..]
         } else {
             &[]

@@ -6,7 +6,7 @@ use super::scope::{Known, Scope};
 use super::{Allocation, Launch, Op, Params, Planned};
 use crate::expr::{Expr, Value};
 use crate::model::{DeviceInfo, Diagnostic, Result, Signature, suggest};
-use crate::project::{Body, Call, Name, Pass, Project};
+use crate::project::{Call, Name, Pass, PassBody, Project};
 use std::collections::{HashMap, HashSet};
 
 struct Compiler<'a> {
@@ -194,9 +194,9 @@ impl<'a> Compiler<'a> {
         }
         let start = ops.len();
         match &*pass.body {
-            Body::Loop(passes) => passes.iter().try_for_each(|inner| self.pass(inner, ops))?,
-            Body::Call(call) => ops.push(Op::Launch(self.launch(pass, call)?)),
-            Body::Fill(fills) => {
+            PassBody::Loop(passes) => passes.iter().try_for_each(|inner| self.pass(inner, ops))?,
+            PassBody::Call(call) => ops.push(Op::Launch(self.launch(pass, call)?)),
+            PassBody::Fill(fills) => {
                 for (name, value) in fills {
                     let resource = self.resource(name)?;
                     let value =

@@ -1,6 +1,6 @@
 //! Changing a project's text while keeping its comments and order.
 
-use super::{Body, Pass, Project};
+use super::{Pass, PassBody, Project};
 use crate::model::{Error, Result};
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table};
 
@@ -117,11 +117,13 @@ impl Editor {
 
     fn has_passes(&self, list: &Address, passes: &[Pass]) -> bool {
         let is_there = |(at, pass): (usize, &Pass)| match &*pass.body {
-            Body::Call(call) => self.shown(&list.index(at).key("kernel"), false) == *call.kernel,
-            Body::Fill(_) => {
+            PassBody::Call(call) => {
+                self.shown(&list.index(at).key("kernel"), false) == *call.kernel
+            }
+            PassBody::Fill(_) => {
                 self.is_table(&list.index(at)) && self.find(&list.index(at).key("kernel")).is_none()
             }
-            Body::Loop(inner) => {
+            PassBody::Loop(inner) => {
                 self.is_table(&list.index(at))
                     && self.has_passes(&list.index(at).key("passes"), inner)
             }

@@ -9,8 +9,8 @@ mod resources;
 #[cfg(test)]
 mod tests;
 
-pub use params::{Control, Drag, Param, ParamValue};
-pub use passes::{ArgValue, Body, Call, Pass};
+pub use params::{Drag, Param, ParamControl, ParamValue};
+pub use passes::{ArgValue, Call, Pass, PassBody};
 pub use read::parse;
 pub use resources::{Init, Resource, ResourceKind};
 
@@ -43,14 +43,14 @@ pub struct Project {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Check {
     pub output: Name,
-    pub against: Spanned<Against>,
+    pub against: Spanned<CheckAgainst>,
     pub rtol: f64,
     pub atol: f64,
     pub equal_nan: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Against {
+pub enum CheckAgainst {
     File(PathBuf),
     Values(Vec<Literal>),
     SameAs(String),
@@ -117,7 +117,7 @@ impl Project {
         fn walk(passes: &[Pass], list: &edit::Address, out: &mut Vec<edit::Address>) {
             for (at, pass) in passes.iter().enumerate() {
                 out.push(list.index(at));
-                if let Body::Loop(inner) = &*pass.body {
+                if let PassBody::Loop(inner) = &*pass.body {
                     walk(inner, &list.index(at).key("passes"), out);
                 }
             }

@@ -27,7 +27,7 @@ pub enum Drag {
 
 /// A parameter that the user sets.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Control {
+pub struct ParamControl {
     pub value: ParamValue,
     pub min: Option<f64>,
     pub max: Option<f64>,
@@ -43,7 +43,7 @@ pub struct Control {
 pub struct Param {
     pub name: Name,
     /// A control, or the expression that derives it.
-    pub source: Result<Control, Term>,
+    pub source: Result<ParamControl, Term>,
     pub define: bool,
     pub resets: bool,
     pub help: Option<String>,
@@ -67,7 +67,7 @@ fn same_type(like: Value, value: Value) -> Result<Value, String> {
     }
 }
 
-impl Control {
+impl ParamControl {
     /// Reads typed text as a value of this parameter's type. The range and choices only shape the control.
     pub fn parse(&self, text: &str) -> Result<ParamValue> {
         let number = |like: Value, text: &str| {
@@ -131,7 +131,7 @@ fn value(node: &Node<'_>) -> Result<ParamValue> {
 }
 
 pub(super) fn read(name: Name, node: &Node<'_>) -> Result<Param> {
-    let plain = |value| Control {
+    let plain = |value| ParamControl {
         value,
         min: None,
         max: None,
@@ -205,7 +205,7 @@ pub(super) fn read(name: Name, node: &Node<'_>) -> Result<Param> {
                 table.or_default("log", Node::flag)?,
                 table.or_default("color", Node::flag)?,
             );
-            Ok(Control {
+            Ok(ParamControl {
                 value,
                 min,
                 max,

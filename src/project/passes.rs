@@ -11,7 +11,7 @@ pub(super) const KEYS: &[&str] = &[
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pass {
-    pub body: Spanned<Body>,
+    pub body: Spanned<PassBody>,
     pub name: Option<Name>,
     pub when: Option<Term>,
     pub once: bool,
@@ -22,7 +22,7 @@ pub struct Pass {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Body {
+pub enum PassBody {
     Call(Box<Call>),
     Fill(Vec<(Name, ArgValue)>),
     Loop(Vec<Pass>),
@@ -59,7 +59,7 @@ impl ArgValue {
 
 impl Pass {
     pub fn flatten(&self) -> Vec<&Self> {
-        let inner = if let Body::Loop(passes) = &*self.body {
+        let inner = if let PassBody::Loop(passes) = &*self.body {
             &passes[..]
         } else {
             &[]
@@ -71,7 +71,7 @@ impl Pass {
     }
 
     pub fn call(&self) -> Option<&Call> {
-        if let Body::Call(call) = &*self.body {
+        if let PassBody::Call(call) = &*self.body {
             Some(call)
         } else {
             None
@@ -128,7 +128,7 @@ pub(super) fn read(node: &Node<'_>, depth: usize) -> Result<Pass> {
         table.refuse(&["once"], "inside a loop")?;
     }
     let body = match key {
-        "kernel" => Body::Call(Box::new(Call {
+        "kernel" => PassBody::Call(Box::new(Call {
             kernel: given.string()?,
             global: table
                 .required("global", "global = [1024], the number of work-items")?
@@ -139,8 +139,8 @@ pub(super) fn read(node: &Node<'_>, depth: usize) -> Result<Pass> {
             bytes: table.optional("bytes", Node::term)?,
             flops: table.optional("flops", Node::term)?,
         })),
-        "fill" => Body::Fill(fields(&given)?),
-        _ => Body::Loop(given.list(|inner| read(inner, depth + 1))?),
+        "fill" => PassBody::Fill(fields(&given)?),
+        _ => PassBody::Loop(given.list(|inner| read(inner, depth + 1))?),
     };
     if table.get("until").is_some() {
         table.required(

@@ -2,7 +2,7 @@
 
 use super::node::Node;
 use super::{
-    Against, Check, FORMAT, Name, Project, Tune, View, ViewMode, params, passes, resources,
+    Check, CheckAgainst, FORMAT, Name, Project, Tune, View, ViewMode, params, passes, resources,
 };
 use crate::expr::{Value, is_name};
 use crate::model::{Error, Lines, Result, suggest};
@@ -125,15 +125,15 @@ fn read_check(node: &Node<'_>, folder: &Path) -> Result<Check> {
     let table = node.table(CHECK_KEYS)?;
     let (key, given) = table.one_of(&["expected", "same_as", "reference"])?;
     let against = match key {
-        "expected" if given.as_str().is_some() => Against::File(given.path(folder)?.value),
+        "expected" if given.as_str().is_some() => CheckAgainst::File(given.path(folder)?.value),
         "expected" => match given.literals()? {
             values if values.is_empty() => {
                 return Err(given.expected("at least one value", "[1, 2]"));
             }
-            values => Against::Values(values),
+            values => CheckAgainst::Values(values),
         },
-        "same_as" => Against::SameAs(given.string()?.value),
-        _ => Against::Reference(
+        "same_as" => CheckAgainst::SameAs(given.string()?.value),
+        _ => CheckAgainst::Reference(
             given
                 .named()?
                 .into_iter()
@@ -229,8 +229,8 @@ fn check_names(project: &Project) -> Result<()> {
     for check in &project.checks {
         used.push(check.output.clone());
         match &*check.against {
-            Against::SameAs(other) => used.push(check.against.with(other.clone())),
-            Against::Reference(values) => set.extend(
+            CheckAgainst::SameAs(other) => used.push(check.against.with(other.clone())),
+            CheckAgainst::Reference(values) => set.extend(
                 values
                     .iter()
                     .map(|(name, _)| check.against.with(name.clone())),

@@ -2,17 +2,25 @@
 
 #![cfg(target_os = "linux")]
 
+mod checks;
 mod devices;
 mod faults;
+mod files;
 mod flags;
 mod kernels;
 mod layers;
 mod limits;
+mod manual;
+mod messages;
+mod outputs;
 mod references;
 mod remote;
 mod sanitize;
 mod sshd;
 mod support;
+mod syntax;
+mod terminal;
 mod timing;
+mod types;
 #[cfg(feature = "gui")]
 mod window;

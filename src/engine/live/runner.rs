@@ -317,9 +317,9 @@ impl Runner {
                 .plan()
                 .resource(&name)
                 .ok_or_else(|| Error::input(format!("there is no `{name}` to save")));
-            match resource
-                .and_then(|resource| session.save(resource, &path, crate::data::Old::Keep))
-            {
+            match resource.and_then(|resource| {
+                session.save(resource, &path, crate::data::ExistingArrays::Keep)
+            }) {
                 Ok(()) => self.outbox.event(Event::Saved(path)),
                 Err(error) if error.kind.ends_worker() => {
                     return Err(error.context(format_args!("cannot save `{name}`")));

@@ -1,7 +1,7 @@
 //! Opening, saving, and what prompts are answered with.
 
 use super::Action;
-use crate::data::{Format, write_bytes};
+use crate::data::{FileFormat, write_bytes};
 use crate::engine::recovery::Orphan;
 use crate::engine::{self, Host, Setup, Target, live, presets};
 use crate::gui::app::App;
@@ -139,7 +139,7 @@ impl App {
     }
 
     pub(super) fn dropped(&mut self, path: PathBuf) {
-        match (Format::of(&path), &self.workspace) {
+        match (FileFormat::of(&path), &self.workspace) {
             (None, _) => self.perform(Action::Open(path)),
             (Some(_), None) => {
                 self.notice = Some(Err(Error::input("data needs a project to go into")
@@ -307,12 +307,12 @@ fn data_edits(
     path: &Path,
     data_use: &DataUse,
 ) -> Result<(String, Vec<Edit>)> {
-    crate::data::Body::file(path)?;
+    crate::data::FileBytes::file(path)?;
     let project =
         workspace.draft.project.as_ref().ok_or_else(|| {
             Error::input("the project has not loaded").help("mend its errors first")
         })?;
-    let format = Format::of(path);
+    let format = FileFormat::of(path);
     let (name, is_image) = match data_use {
         DataUse::Replace(name) => (
             name.clone(),
@@ -336,7 +336,7 @@ fn data_edits(
             (
                 crate::gui::panels::free_name(project, &stem),
                 *new == DataUse::Image
-                    || *new == DataUse::ByFormat && matches!(format, Some(Format::Picture(_))),
+                    || *new == DataUse::ByFormat && matches!(format, Some(FileFormat::Picture(_))),
             )
         }
     };
@@ -345,7 +345,7 @@ fn data_edits(
         table.key("file"),
         crate::project::relative_to(path, workspace.setup.target.folder()).into(),
     )];
-    let keeps_size = format == Some(Format::Raw);
+    let keeps_size = format == Some(FileFormat::Raw);
     edits.extend(
         ["init", "seed", "array", "format", "decimal"]
             .into_iter()
@@ -354,7 +354,7 @@ fn data_edits(
     );
     if !is_image
         && project.resource(&name).is_none()
-        && matches!(format, Some(Format::Text(_) | Format::Raw))
+        && matches!(format, Some(FileFormat::Text(_) | FileFormat::Raw))
     {
         edits.push(Edit::Set(table.key("type"), "float".into()));
     }

@@ -7,7 +7,7 @@ use crate::gui::panels::Pane;
 use crate::gui::tasks::{Outcome, waker};
 use crate::gui::workspace::Workspace;
 use crate::model::{Error, ErrorKind, Result, units};
-use crate::ops::baseline::Against;
+use crate::ops::baseline::BaselineComparison;
 use crate::ops::bench::{self, BenchOptions};
 use crate::ops::compare::{self, CompareOptions};
 use crate::ops::job::Job;
@@ -128,7 +128,7 @@ impl App {
                     ..TuneOptions::default()
                 };
                 self.spawn(move |device, control| {
-                    let on_trial = |tuned: &tune::Tuned| {
+                    let on_trial = |tuned: &tune::TuneReport| {
                         shown.lock().expect("no holder panics").clone_from(tuned)
                     };
                     tune::tune(
@@ -194,7 +194,7 @@ impl App {
                 results.against = results
                     .timing
                     .as_ref()
-                    .map(|before| Against::new(before, &timing));
+                    .map(|before| BaselineComparison::new(before, &timing));
                 results.timing = Some(*timing);
             }
             (Ok(Outcome::Compared(comparison, setup)), Some(results)) => {

@@ -231,7 +231,7 @@ impl Prompt {
                     .add_filter("Projects and kernels", &["toml", "cl"])
                     .pick_file(),
                 Purpose::AddData => dialog
-                    .add_filter("Data", &crate::data::Format::EXTENSIONS)
+                    .add_filter("Data", &crate::data::FileFormat::EXTENSIONS)
                     .pick_file(),
                 Purpose::New | Purpose::SaveAs => dialog.pick_folder(),
                 _ => dialog

@@ -5,7 +5,7 @@ use crate::gui::actions::Action;
 use crate::gui::widgets::{combo, empty, heading, icon_button, named};
 use crate::plan::Params;
 use crate::project::edit::{Edit, typed};
-use crate::project::{Control, Param, ParamValue, Project};
+use crate::project::{Param, ParamControl, ParamValue, Project};
 use eframe::egui::{self, Ui};
 
 pub fn show(
@@ -103,7 +103,12 @@ fn usual_range(value: f64) -> (f64, f64) {
     (if value < 0.0 { -reach } else { 0.0 }, reach)
 }
 
-fn widget(ui: &mut Ui, name: &str, control: &Control, mut value: ParamValue) -> Option<ParamValue> {
+fn widget(
+    ui: &mut Ui,
+    name: &str,
+    control: &ParamControl,
+    mut value: ParamValue,
+) -> Option<ParamValue> {
     let before = value.clone();
     match (&mut value, &control.value) {
         (ParamValue::Bool(flag), _) => _ = named(ui.checkbox(flag, ""), name),

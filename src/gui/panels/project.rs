@@ -7,7 +7,7 @@ use crate::gui::workspace::Workspace;
 use crate::model::{Arg, ArgKind, ChannelOrder, ChannelType, Signature, units};
 use crate::plan::{Bound, Launch, Resolved, ResolvedArg, Sampler};
 use crate::project::edit::{Address, Edit, Editor, typed, typed_list};
-use crate::project::{Body, Pass, Project, Resource, ResourceKind};
+use crate::project::{Pass, PassBody, Project, Resource, ResourceKind};
 use eframe::egui::collapsing_header::CollapsingState;
 use eframe::egui::{self, Ui};
 
@@ -300,9 +300,9 @@ impl<'a> Form<'a> {
                 .as_deref()
                 .map(String::as_str)
                 .unwrap_or(match &*pass.body {
-                    Body::Call(call) => &call.kernel,
-                    Body::Fill(_) => "fill",
-                    Body::Loop(_) => "loop",
+                    PassBody::Call(call) => &call.kernel,
+                    PassBody::Fill(_) => "fill",
+                    PassBody::Loop(_) => "loop",
                 });
             let mut state = CollapsingState::load_with_default_open(
                 ui.ctx(),
@@ -333,8 +333,8 @@ impl<'a> Form<'a> {
 
     fn pass(&mut self, ui: &mut Ui, pass: &Pass, table: &Address) {
         match &*pass.body {
-            Body::Fill(_) => self.field(ui, table, "fill", Entry::Value, "{ name = 0 }"),
-            Body::Loop(inner) => {
+            PassBody::Fill(_) => self.field(ui, table, "fill", Entry::Value, "{ name = 0 }"),
+            PassBody::Loop(inner) => {
                 _ = ui.indent("loop", |ui| {
                     let (list, len) = (table.key("passes"), inner.len());
                     self.passes(ui, inner, &list);
@@ -355,7 +355,7 @@ impl<'a> Form<'a> {
                     });
                 })
             }
-            Body::Call(call) => {
+            PassBody::Call(call) => {
                 let signature = self
                     .kernels()
                     .iter()

@@ -8,7 +8,7 @@ use crate::gui::tasks::Results;
 use crate::gui::theme::palette;
 use crate::gui::widgets::{empty, named, plot_line};
 use crate::model::units;
-use crate::ops::tune::{Status, Trial};
+use crate::ops::tune::{Trial, TrialStatus};
 use eframe::egui::{self, Ui};
 use egui_plot::{Plot, Points};
 
@@ -136,7 +136,7 @@ pub fn show(
                     for (_, value) in Trial::assignments(&trial.params) {
                         ui.label(value);
                     }
-                    if trial.status != Status::Ok {
+                    if trial.status != TrialStatus::Ok {
                         ui.colored_label(colours.error, trial.status.name());
                         ui.weak(format!(
                             "{:.110}",

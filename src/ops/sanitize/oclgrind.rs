@@ -1,6 +1,6 @@
 //! Running a project in Oclgrind, whose calls all succeed: what went wrong is only in its log.
 
-use super::{Finding, FindingKind, Sanitized, log};
+use super::{Finding, FindingKind, SanitizeReport, log};
 use crate::data::Array;
 use crate::engine::{Control, DeviceRef, Draft, Prepared, Session, Setup};
 use crate::expr::{Binary, Expr, Function};
@@ -163,7 +163,7 @@ impl Simulation<'_> {
             .sum()
     }
 
-    pub fn check(&self, report: &mut Sanitized) -> Result<()> {
+    pub fn check(&self, report: &mut SanitizeReport) -> Result<()> {
         let mut memory = Check::BoundsAndRaces;
         if self.bytes() > MOST_BYTES_FOR_RACES {
             memory = Check::Bounds;
@@ -286,7 +286,7 @@ impl Simulation<'_> {
         &self,
         check: Check,
         found: &mut Vec<Finding>,
-        report: &mut Sanitized,
+        report: &mut SanitizeReport,
     ) -> Result<()> {
         let plan = self.prepared.plan();
         let is_sampled = is_large(plan, self.real) || cap_loops(&mut plan.clone());
@@ -323,7 +323,7 @@ impl Simulation<'_> {
         Ok(())
     }
 
-    fn run(&self, check: Check, report: &mut Sanitized) -> Result<()> {
+    fn run(&self, check: Check, report: &mut SanitizeReport) -> Result<()> {
         let (what, is_second) = (check.text(self.has_images()), check == Check::Uninitialised);
         (self.control.progress)(
             &format!("Oclgrind: {what}"),

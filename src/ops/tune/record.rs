@@ -10,7 +10,7 @@ pub type Values = Map<String, Value>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Status {
+pub enum TrialStatus {
     Ok,
     Wrong,
     Build,
@@ -19,7 +19,7 @@ pub enum Status {
     Timeout,
 }
 
-impl Status {
+impl TrialStatus {
     pub fn name(self) -> &'static str {
         ["ok", "wrong", "build", "limit", "crash", "timeout"][self as usize]
     }
@@ -29,7 +29,7 @@ impl Status {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Trial {
     pub params: Values,
-    pub status: Status,
+    pub status: TrialStatus,
     pub median_ns: Option<f64>,
     pub samples: usize,
     /// Whether it was measured again at the end.
@@ -45,7 +45,7 @@ impl Trial {
         let (median_ns, samples) = (Some(stats.median_ns), stats.samples);
         Self {
             params,
-            status: Status::Ok,
+            status: TrialStatus::Ok,
             median_ns,
             samples,
             finalist: false,
@@ -56,11 +56,11 @@ impl Trial {
 
     pub fn failed(params: Values, error: &Error) -> Self {
         let status = match error.kind {
-            ErrorKind::Check => Status::Wrong,
-            ErrorKind::Build => Status::Build,
-            ErrorKind::Input | ErrorKind::Limit => Status::Limit,
-            ErrorKind::Timeout => Status::Timeout,
-            ErrorKind::Crash | ErrorKind::Device | ErrorKind::Cancelled => Status::Crash,
+            ErrorKind::Check => TrialStatus::Wrong,
+            ErrorKind::Build => TrialStatus::Build,
+            ErrorKind::Input | ErrorKind::Limit => TrialStatus::Limit,
+            ErrorKind::Timeout => TrialStatus::Timeout,
+            ErrorKind::Crash | ErrorKind::Device | ErrorKind::Cancelled => TrialStatus::Crash,
         };
         Self {
             params,
@@ -97,7 +97,7 @@ impl Trial {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Tuned {
+pub struct TuneReport {
     pub device: String,
     pub driver: String,
     /// The pass whose local size is searched, where there is no `[tune]` table.
@@ -108,7 +108,7 @@ pub struct Tuned {
     pub trials: Vec<Trial>,
 }
 
-impl Tuned {
+impl TuneReport {
     pub fn progress_text(&self) -> String {
         let what = if self.pass.is_some() {
             "local size"
@@ -131,7 +131,7 @@ impl Tuned {
         self.ranked()
             .into_iter()
             .next()
-            .filter(|trial| trial.status == Status::Ok)
+            .filter(|trial| trial.status == TrialStatus::Ok)
     }
 
     /// The fastest first, and failures last.
@@ -201,7 +201,7 @@ impl Tuned {
                 "configuration": trial.params,
                 "times": { "runtimes": ms.as_slice() },
                 "invalidity": invalidity[trial.status as usize],
-                "correctness": u8::from(trial.status == Status::Ok),
+                "correctness": u8::from(trial.status == TrialStatus::Ok),
                 "objectives": ["time"],
                 "measurements": ms.map(|ms| json!({ "name": "time", "value": ms, "unit": "ms" })).as_slice(),
             })

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 #[derive(Debug)]
-pub struct Space {
+pub struct SearchSpace {
     axes: Vec<(String, Vec<serde_json::Value>)>,
     pub candidates: Vec<Vec<usize>>,
     local: Option<Box<LocalSize>>,
@@ -98,7 +98,7 @@ impl LocalSize {
     }
 }
 
-impl Space {
+impl SearchSpace {
     /// A search that resumes keeps to its `pass`, since either of two like passes may be the slower today.
     pub fn of(
         session: &mut Session,

@@ -1,6 +1,6 @@
 //! Keeping a search's results between runs, so that it resumes.
 
-use super::record::{Status, Trial, Tuned};
+use super::record::{Trial, TrialStatus, TuneReport};
 use crate::data::{prune, write_bytes};
 use crate::engine::{Control, DeviceRef, Prepared, Setup};
 use crate::model::{Key, KeyMaker, Result, folders, limits};
@@ -35,7 +35,7 @@ impl Terms {
 
     fn upholds(&self, trial: &Trial, then: &Self) -> bool {
         self.expected == then.expected
-            && (trial.status != Status::Timeout || self.timeout_s <= then.timeout_s)
+            && (trial.status != TrialStatus::Timeout || self.timeout_s <= then.timeout_s)
     }
 }
 
@@ -46,17 +46,17 @@ struct Stored {
     #[serde(default)]
     terms: Option<Terms>,
     #[serde(flatten)]
-    tuned: Tuned,
+    tuned: TuneReport,
 }
 
 pub struct Store {
     path: PathBuf,
     terms: Terms,
-    pub tuned: Tuned,
+    pub tuned: TuneReport,
 }
 
 /// The trials that still hold under `terms`.
-fn read(text: &[u8], terms: &Terms) -> Option<Tuned> {
+fn read(text: &[u8], terms: &Terms) -> Option<TuneReport> {
     let mut stored = serde_json::from_slice::<Stored>(text)
         .ok()
         .filter(|stored| stored.format == 1)?;
@@ -90,10 +90,10 @@ impl Store {
                 .map(|resource| &resource.fill.value)
                 .collect::<Vec<_>>(),
         ));
-        let empty = Tuned {
+        let empty = TuneReport {
             device: device.name(),
             driver: device.info.driver_version.clone(),
-            ..Tuned::default()
+            ..TuneReport::default()
         };
         let folder = folders::state().join("tuning");
         prune(&folder, 5 * limits::CACHED_BUILDS, limits::CACHE_BYTES);

@@ -3,7 +3,7 @@
 use super::record::{Trial, Values};
 use crate::analysis::Stats;
 use crate::data::Array;
-use crate::engine::{DeviceRef, Draft, Lasting, Prepared, Session, Setup};
+use crate::engine::{DeviceRef, Draft, Prepared, RestartingSession, Session, Setup};
 use crate::model::{DeviceKind, Error, ErrorKind, Result};
 use crate::ops::bench;
 use crate::ops::check::{self, References};
@@ -106,9 +106,9 @@ pub struct Runner<'a> {
 }
 
 impl Runner<'_> {
-    pub fn open(&self, lasting: &mut Lasting) -> Result<()> {
+    pub fn open(&self, restarting: &mut RestartingSession) -> Result<()> {
         let _busy = self.share_a_cpu();
-        let timeout = &mut lasting.open()?.control.frame_timeout;
+        let timeout = &mut restarting.open()?.control.frame_timeout;
         *timeout = self.judge.patience.min(*timeout);
         Ok(())
     }
@@ -116,12 +116,12 @@ impl Runner<'_> {
     /// An error ends the whole search, and is not held against the candidate: it was stopped, or the device is gone.
     pub fn run(
         &self,
-        lasting: &mut Lasting,
+        restarting: &mut RestartingSession,
         setup: &Setup,
         params: Values,
         best_ns: Option<f64>,
     ) -> Result<Trial> {
-        let trial = match lasting.with(|session| self.measure(session, setup, best_ns)) {
+        let trial = match restarting.with(|session| self.measure(session, setup, best_ns)) {
             Ok(stats) => Trial::passed(params, &stats),
             Err(error) if matches!(error.kind, ErrorKind::Cancelled | ErrorKind::Device) => {
                 return Err(error);

@@ -1,0 +1,1 @@
+//! The numbers of a file arrive as they are, or the message names the cause.

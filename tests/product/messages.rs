@@ -1,0 +1,1 @@
+//! Each message names the real cause.

@@ -1,0 +1,1 @@
+//! Every argument type has its meaning.
