@@ -11,6 +11,27 @@ pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+/// How a program ended, and what it wrote.
+#[derive(Debug)]
+pub struct Printed {
+    /// `None` if a signal ended it.
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Printed {
+    /// Runs the command to its end.
+    pub fn by(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        Self {
+            code: output.status.code(),
+            stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
+            stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
+        }
+    }
+}
+
 /// A folder to work in, with its own settings and its own list of drivers, which starts with PoCL.
 pub struct Sandbox {
     folder: tempfile::TempDir,
@@ -133,36 +154,35 @@ impl Sandbox {
         (clpad, errors)
     }
 
+    /// Runs a Python snippet in the folder, and gives what it printed. This Python has NumPy, SciPy and Pillow.
+    #[track_caller]
+    pub fn python(&self, snippet: &str) -> String {
+        let printed = Printed::by(self.program("/usr/bin/python3").args(["-c", snippet]));
+        assert_eq!(printed.code, Some(0), "{snippet}\n{}", printed.stderr);
+        printed.stdout
+    }
+
+    /// Runs clpad as a person does, without `--json`. The line is split as a shell would split it.
+    pub fn terminal(&self, line: &str) -> Printed {
+        let first = self.shell.as_deref().unwrap_or(":");
+        let mut command = self.program("sh");
+        command.args(["-c", &format!("{first} && exec \"$@\""), "sh", CLPAD]);
+        Printed::by(command.args(shlex::split(line).unwrap()))
+    }
+
     /// Runs clpad with `--json`, checks its exit code, and gives its object.
     #[track_caller]
     pub fn clpad(&self, code: i32, line: &str) -> Value {
-        let mut command = self.program("sh");
-        command.args([
-            "-c",
-            &format!("{} && exec \"$@\"", self.shell.as_deref().unwrap_or(":")),
-            "sh",
-            CLPAD,
-        ]);
-        let output = command
-            .args(shlex::split(line).unwrap())
-            .arg("--json")
-            .output()
-            .unwrap();
-        let (out, err) = (
-            String::from_utf8_lossy(&output.stdout),
-            String::from_utf8_lossy(&output.stderr),
-        );
-        assert_eq!(
-            output.status.code(),
-            Some(code),
-            "clpad {line}\n{out:.3000}\n{err}"
-        );
-        let object: Value =
-            serde_json::from_str(&out).unwrap_or_else(|why| panic!("clpad {line}: {why}\n{out}"));
-        assert_eq!(
-            (&object["format"], object.get("error").is_some()),
-            (&1.into(), code != 0)
-        );
+        let Printed {
+            code: actual,
+            stdout,
+            stderr,
+        } = self.terminal(&format!("{line} --json"));
+        assert_eq!(actual, Some(code), "clpad {line}\n{stdout:.3000}\n{stderr}");
+        let object: Value = serde_json::from_str(&stdout)
+            .unwrap_or_else(|why| panic!("clpad {line}: {why}\n{stdout}"));
+        assert_eq!(object["format"], 1);
+        assert_eq!(object.get("error").is_some(), code != 0, "{object}");
         object
     }
 
