@@ -95,6 +95,11 @@ impl Sandbox {
         self
     }
 
+    /// Sets a variable for every program that the sandbox starts.
+    pub fn set_env(&mut self, name: &str, value: &str) {
+        self.env.push((name.into(), value.into()));
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
