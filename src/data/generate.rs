@@ -19,6 +19,13 @@ pub struct Random {
 }
 
 impl Random {
+    /// Draws from `low` up to, but not including, `high`. `None` if that range is empty or endless.
+    pub fn within(seed: u64, low: Number, high: Number) -> Option<Self> {
+        let (low, high) = (low.to_f64(), high.to_f64());
+        let range = Some((low, high));
+        ((high - low).is_finite() && low < high).then_some(Self { seed, range })
+    }
+
     #[inline]
     pub fn bits(&self, index: usize) -> u64 {
         let z = self.seed.wrapping_add(

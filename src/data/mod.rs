@@ -1,6 +1,7 @@
 //! Arrays, images and their files.
 
 mod atomic;
+mod contents;
 mod difference;
 mod fit;
 mod generate;
@@ -10,12 +11,14 @@ mod npy;
 mod picture;
 mod prune;
 mod save;
+mod save_path;
 mod summary;
 mod table;
 #[cfg(test)]
 mod tests;
 
 pub use atomic::{io_error, write_atomic, write_bytes};
+pub use contents::describe_contents;
 pub use difference::{difference, difference_layout};
 pub use fit::{Fitted, Want, fit, regroup};
 pub use generate::{Random, default_seed, generate, write_sample};
@@ -24,6 +27,7 @@ pub use mapping::Mapping;
 pub use picture::to_rgba8;
 pub use prune::{prune, prune_paths};
 pub use save::{ExistingArrays, check_savable, save};
+pub use save_path::saved_file;
 pub use summary::{Bucket, Summary, buckets, histogram, summarise};
 pub use table::DecimalMark;
 
