@@ -78,7 +78,7 @@ fn kernels() -> [Signature; 2] {
                 axes: 2,
                 readable: true,
                 writable: false,
-                accessors: vec!["f".into()],
+                accessors: vec![crate::model::Accessor::Float],
             },
         ),
         ("tile", pointer(Space::Local, Scalar::I32.into(), false)),
@@ -286,7 +286,7 @@ fn open(path: &Path, options: &ReadOptions) -> Result<(Key, Arc<DataFile>)> {
     Ok((Key::of(&()), Arc::new(file)))
 }
 
-fn plan_project(text: &str, set: &[(String, String)]) -> Result<()> {
+fn plan_project(text: &str, set: &[crate::model::Override]) -> Result<()> {
     let (project, device) = (project::parse(text, Path::new("p.toml"))?, device());
     let params = Params::resolve(&project, set, &device)?;
     let mut read = |path: &Path| Ok(Some((path.into(), "".into())));
@@ -338,9 +338,9 @@ fn flags(bytes: &[u8]) {
             "kernel" => flags.kernel = Some(value.into()),
             "global" => flags.global = Some(value.into()),
             "local" => flags.local = Some(value.into()),
-            "set" => set.push(("n".into(), value.into())),
+            "set" => set.push(crate::model::Override::new("n", value)),
             "save" => drop(crate::ops::run::numbered(value, 7)),
-            _ => flags.args.push((name.into(), value.into())),
+            _ => flags.args.push(crate::model::Override::new(name, value)),
         }
     }
     let mut text = project::bare_stub(Path::new("a.cl"));
@@ -388,7 +388,7 @@ fn simulation(bytes: &[u8]) {
 /// What a login script prints, and then a worker whose memory a kernel has overwritten.
 fn protocol(mut bytes: &[u8]) {
     if protocol::read_greeting(&mut bytes).is_ok() {
-        while protocol::receive::<protocol::Message>(&mut bytes).is_ok() {}
+        while protocol::receive::<protocol::FromWorker>(&mut bytes).is_ok() {}
     }
 }
 

@@ -1,5 +1,6 @@
 //! The commands and their flags.
 
+use crate::model::Override;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -66,11 +67,11 @@ pub struct Common {
 #[command(next_help_heading = "Changing the target")]
 pub struct Overrides {
     /// Sets a parameter
-    #[arg(long, value_name = "PARAM=VALUE", value_parser = pair)]
-    pub set: Vec<(String, String)>,
+    #[arg(long, value_name = "PARAM=VALUE", value_parser = assignment)]
+    pub set: Vec<Override>,
     /// Binds an argument: a file, zeros:SHAPE, random:SHAPE, range:SHAPE, or a value. FILE:float converts
-    #[arg(long, value_name = "NAME=VALUE", value_parser = pair)]
-    pub arg: Vec<(String, String)>,
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    pub arg: Vec<Override>,
     /// The kernel to run, of a .cl file with several
     #[arg(long, value_name = "NAME")]
     pub kernel: Option<String>,
@@ -254,6 +255,10 @@ fn pair(text: &str) -> Result<(String, String), String> {
         }
         _ => Err("write a name, `=` and a value".into()),
     }
+}
+
+fn assignment(text: &str) -> Result<Override, String> {
+    pair(text).map(|(name, value)| Override { name, value })
 }
 
 fn tolerance(text: &str) -> Result<f64, String> {

@@ -2,7 +2,8 @@
 
 use super::{Session, cache, garbled_reply};
 use crate::model::{Diagnostic, Error, ErrorKind, Key, Program, Result, Severity, Signature};
-use crate::protocol::{Reply, Request, Sources};
+use crate::protocol::Sources;
+use crate::protocol::calls::{BuildProgram, Evaluate};
 use crate::source::{self, Bundle, Outline, Probe, Types};
 use std::sync::Arc;
 
@@ -52,10 +53,8 @@ impl Session {
             _ => {}
         }
         (self.control.progress)("Building", 0.0);
-        let request = Request::Build(self.offer(bundle.program.clone()));
-        let Reply::Built(built) = self.ask(request)? else {
-            return Err(garbled_reply());
-        };
+        let sources = self.offer(bundle.program.clone());
+        let built = self.ask(BuildProgram { sources })?;
         let (messages, log) = (
             source::diagnostics(&built.log, &bundle),
             source::readable_log(&built.log, &built.folder, &bundle),
@@ -167,15 +166,13 @@ impl Session {
         with_records: bool,
     ) -> Result<Option<Types>> {
         let probe = Probe::new(program, outline, names, with_records);
-        let request = Request::Evaluate {
+        let request = Evaluate {
             sources: self.offer(probe.program.clone()),
             kernel: Probe::KERNEL.into(),
             count: probe.count,
         };
         match self.ask(request) {
-            Ok(Reply::Values(answers)) if answers.len() == probe.count => {
-                Ok(Some(probe.read(&answers)))
-            }
+            Ok(answers) if answers.len() == probe.count => Ok(Some(probe.read(&answers))),
             Ok(_) => Err(garbled_reply()),
             Err(error) if error.kind == ErrorKind::Build => Ok(None),
             Err(error) => Err(error),

@@ -1,11 +1,11 @@
 //! What a view asks to see, and answering it from the device or from values on the host.
 
+use super::Session;
 use super::preview::{Pixels, Preview};
-use super::{Session, garbled_reply};
 use crate::data::{self, Array, Bucket, Summary};
 use crate::model::{Error, Layout, Region, Result};
 use crate::plan::Expected;
-use crate::protocol::{Reply, Request};
+use crate::protocol::calls::ThinColumn;
 use std::sync::Arc;
 
 #[derive(Clone, Debug)]
@@ -72,7 +72,7 @@ const BINS: usize = 96;
 #[derive(Default)]
 pub struct Looker(Vec<(Source, Arc<Array>)>);
 
-fn find(session: &Session, name: &str) -> Result<usize> {
+fn find(session: &Session, name: &str) -> Result<crate::model::ResourceId> {
     session
         .loaded
         .as_ref()
@@ -151,14 +151,13 @@ impl Looker {
                 run,
                 width,
             } => {
-                let line = |&column: &usize| match session.ask(Request::Buckets {
-                    resource,
-                    column,
-                    run,
-                    width,
-                })? {
-                    Reply::Buckets(buckets) => Ok(buckets),
-                    _ => Err(garbled_reply()),
+                let line = |&column: &usize| {
+                    session.ask(ThinColumn {
+                        resource,
+                        column,
+                        run,
+                        width,
+                    })
                 };
                 Data::Buckets(columns.iter().map(line).collect::<Result<_>>()?)
             }

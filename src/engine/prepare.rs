@@ -5,7 +5,7 @@ use super::{Compiled, Session, Setup};
 use crate::data::ReadOptions;
 use crate::model::{Diagnostic, Key, Result, Severity, limits, units};
 use crate::plan::{self, Params, Plan, Planned};
-use crate::project::{self, Project};
+use crate::project::Project;
 use crate::protocol::Overrun;
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
@@ -53,7 +53,7 @@ impl Prepared {
     }
 
     /// `pass "a"`, or `pass "a" or "b"`.
-    pub fn blame(&self, launches: &[usize]) -> String {
+    pub fn blame(&self, launches: &[crate::model::LaunchId]) -> String {
         let names = launches
             .iter()
             .filter_map(|&at| self.plan().launches.get(at))
@@ -90,7 +90,7 @@ impl Draft {
         let text = self.text.insert(text);
         Ok(self
             .project
-            .insert(Arc::new(project::parse(text, &setup.target.project)?))
+            .insert(Arc::new(setup.target.parse(text)?))
             .clone())
     }
 }
@@ -136,7 +136,7 @@ impl Session {
         if setup.has_flags_to_apply() {
             // A bare source's parameters do not exist until its kernel is known, and `--arg` may set a define.
             set.extend(setup.launch.args.iter().cloned());
-            set.retain(|(name, _)| project.param(name).is_some());
+            set.retain(|given| project.param(&given.name).is_some());
         }
         let params = draft
             .params
@@ -162,10 +162,9 @@ impl Session {
         let bundle = bundle.map_err(|mut error| {
             // The user never wrote a bare source's project, so a place in it explains nothing.
             let is_made_up = setup.has_flags_to_apply() && setup.target.bare_source.is_some();
-            error
-                .main
-                .place
-                .take_if(|place| is_made_up && Path::new(&place.file) == setup.target.project);
+            error.main.place.take_if(|place| {
+                is_made_up && place.origin == crate::model::Origin::GeneratedProject
+            });
             error
         })?;
         Ok(draft.compiled.insert(self.compile(bundle)?).clone())
@@ -199,7 +198,7 @@ impl Session {
             .args
             .iter()
             .chain(&setup.set)
-            .map(|(name, _)| name)
+            .map(|given| &given.name)
             .chain(&setup.launch.kernel);
         let texts: Vec<&str> = flags.map(String::as_str).chain([&*text]).collect();
         let (kernels, mut guesses) = (

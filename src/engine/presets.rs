@@ -61,7 +61,10 @@ pub fn export(setup: &Setup, text: &str, folder: &Path) -> Result<Vec<PathBuf>> 
     let (mut editor, mut copies) = (Editor::new(text)?, Vec::new());
     let mut copy = |from: &Path| {
         let name = from.file_name().unwrap_or_default();
-        let unsaved = setup.unsaved.get(from).map(|text| text.as_bytes().to_vec());
+        let unsaved = setup
+            .unsaved
+            .get(&crate::model::TextId::File(from.into()))
+            .map(|text| text.as_bytes().to_vec());
         copies.extend(
             unsaved
                 .or_else(|| files::builtin(from))
@@ -79,7 +82,8 @@ pub fn export(setup: &Setup, text: &str, folder: &Path) -> Result<Vec<PathBuf>> 
     for (from, text) in setup
         .unsaved
         .iter()
-        .filter(|(from, _)| files::is_builtin(from) && **from != setup.target.project)
+        .filter_map(|(id, text)| Some((id.path()?, text)))
+        .filter(|(from, _)| files::is_builtin(from) && *from != setup.target.project)
     {
         let to = folder.join(from.file_name().unwrap_or_default());
         if !copies.iter().any(|(path, _)| *path == to) {

@@ -2,7 +2,8 @@
 
 use super::{Control, DeviceRef, Session};
 use crate::model::{Error, ErrorKind, Region, Result};
-use crate::protocol::{Request, Route, socket, test_pattern};
+use crate::protocol::calls::{AttachSlot, Present, WriteTestPattern};
+use crate::protocol::{Route, socket, test_pattern};
 use memmap2::Mmap;
 use std::any::Any;
 use std::fs::File;
@@ -138,7 +139,7 @@ impl Preview {
             .slot(session, route, PROOF_BYTES)?
             .expect("a new pool has room");
         for seed in [0x5a, 0xc3] {
-            session.ask(Request::Prove {
+            session.ask(WriteTestPattern {
                 slot,
                 seed,
                 bytes: PROOF_BYTES,
@@ -183,7 +184,7 @@ impl Preview {
                 .map_err(|why| Error::limit(format!("cannot share memory: {why}")))?,
         };
         session.worker.send_file(&file)?;
-        session.ask(Request::Attach {
+        session.ask(AttachSlot {
             slot: at,
             route,
             bytes: size,
@@ -201,7 +202,7 @@ impl Preview {
     pub fn present(
         &mut self,
         session: &mut Session,
-        resource: usize,
+        resource: crate::model::ResourceId,
         region: Region,
     ) -> Result<Arc<Pixels>> {
         if let Some(route) = self.status.route {
@@ -210,7 +211,7 @@ impl Preview {
                 found
                     .map(|(slot, pixels)| {
                         session
-                            .ask(Request::Present {
+                            .ask(Present {
                                 resource,
                                 region,
                                 slot,
@@ -321,13 +322,13 @@ mod tests {
                 LoadOptions::default(),
             )
             .unwrap();
-        let whole = Region::run(0, session.layout(0).unwrap().len());
+        let whole = Region::run(0, session.layout(0.into()).unwrap().len());
         let mut held = Vec::new();
         for _ in 0..MOST_SLOTS + 2 {
             session.run(Stride::Frames(1), Mouse::default()).unwrap();
             held.push((
-                preview.present(&mut session, 0, whole).unwrap(),
-                session.read(0, whole).unwrap(),
+                preview.present(&mut session, 0.into(), whole).unwrap(),
+                session.read(0.into(), whole).unwrap(),
             ));
         }
         assert!(

@@ -2,7 +2,9 @@
 
 use super::{Cancel, Host};
 use crate::model::{Error, ErrorKind, Result};
-use crate::protocol::{self, Ending, Message, Note, Pulse, Reply, Request, socket};
+use crate::protocol::{
+    self, Ending, FromWorker, Note, Pulse, RemoteCall, Reply, Request, ToWorker, socket,
+};
 use std::fs::File;
 use std::io::{self, BufReader, Read, Write};
 use std::path::PathBuf;
@@ -31,14 +33,14 @@ fn local_command() -> io::Result<Command> {
 
 enum Heard {
     Version(String),
-    Message(u64, Message),
+    Message(u64, FromWorker),
 }
 
 pub struct Worker {
     child: Child,
     host: Option<Host>,
     /// Written by a thread of its own, so that a dead link cannot block a caller. `None` closes the worker's input.
-    requests: Option<SyncSender<(u64, Request)>>,
+    requests: Option<SyncSender<(u64, ToWorker)>>,
     heard: Receiver<Heard>,
     /// The last byte from the worker, and the last sign that its work goes on.
     link: Pulse,
@@ -63,7 +65,7 @@ impl WaitLimits<'_> {
 }
 
 fn write_requests(
-    requests: &Receiver<(u64, Request)>,
+    requests: &Receiver<(u64, ToWorker)>,
     mut to: impl Write,
     is_remote: bool,
 ) -> io::Result<()> {
@@ -74,7 +76,7 @@ fn write_requests(
             Duration::MAX
         }) {
             Ok((generation, request)) => protocol::send(&mut to, generation, &request)?,
-            Err(RecvTimeoutError::Timeout) => protocol::send(&mut to, 0, &Request::Beat)?,
+            Err(RecvTimeoutError::Timeout) => protocol::send(&mut to, 0, &ToWorker::Beat)?,
             Err(RecvTimeoutError::Disconnected) => return Ok(()),
         }
     }
@@ -87,8 +89,8 @@ fn read_messages(from: impl Read, heard: &SyncSender<Heard>, progress: &Pulse) -
     progress.touch();
     while next.is_none_or(|message| heard.send(message).is_ok()) {
         next = match protocol::receive(&mut from)? {
-            (_, Message::Beat) => None,
-            (_, Message::Alive) => {
+            (_, FromWorker::Beat) => None,
+            (_, FromWorker::Alive) => {
                 progress.touch();
                 None
             }
@@ -202,7 +204,7 @@ impl Worker {
     }
 
     /// Sends part of the request in progress, and starts its time limit again.
-    pub fn send(&mut self, request: Request, patience: &WaitLimits<'_>) -> Result<()> {
+    pub fn send(&mut self, request: ToWorker, patience: &WaitLimits<'_>) -> Result<()> {
         let mut message = (self.generation, request);
         self.progress.touch();
         loop {
@@ -226,12 +228,12 @@ impl Worker {
         on_note: &mut dyn FnMut(&mut Self, Note) -> Result<()>,
     ) -> Result<Reply> {
         // The log is of one request, but for a run, whose log includes that of its load.
-        if self.has_greeted && !matches!(request, Request::Run { .. }) {
+        if self.has_greeted && !matches!(request, Request::Advance(_)) {
             self.log.lock().expect("no holder panics").clear();
         }
         self.generation += 1;
         let reply = self
-            .send(request, patience)
+            .send(ToWorker::Request(request), patience)
             .and_then(|()| self.wait(patience, on_note));
         if reply.as_ref().is_err_and(|error| error.kind.ends_worker()) {
             let _ = self.child.kill();
@@ -259,12 +261,12 @@ impl Worker {
                     return Err(Error::new(ErrorKind::Device, message)
                         .help("install the same version on both machines, or restart clpad after an upgrade"));
                 }
-                Ok(Heard::Message(generation, Message::Reply(reply)))
+                Ok(Heard::Message(generation, FromWorker::Reply(reply)))
                     if generation == self.generation =>
                 {
                     return reply;
                 }
-                Ok(Heard::Message(generation, Message::Note(note)))
+                Ok(Heard::Message(generation, FromWorker::Note(note)))
                     if generation == self.generation =>
                 {
                     on_note(self, note)?;
@@ -323,6 +325,11 @@ impl Worker {
                 Error::new(ErrorKind::Crash, format!("the worker {cause}{last_words}"))
             }
         };
+        let ending = match self.host {
+            Some(_) => code.and_then(Ending::of_exit_code),
+            None => status.and_then(Ending::of),
+        };
+        error = error.caused_by(ending.and_then(Ending::likely_cause));
         error.log = log;
         error
     }
@@ -333,4 +340,8 @@ impl Drop for Worker {
         let _ = self.child.kill();
         let _ = self.child.wait();
     }
+}
+
+pub fn output_of<C: RemoteCall>(reply: Reply) -> Result<C::Output> {
+    C::output_of(reply).ok_or_else(super::garbled_reply)
 }

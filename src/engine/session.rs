@@ -5,9 +5,14 @@ use super::process::{WaitLimits, Worker};
 use super::supply::Supply;
 use super::{Control, DeviceRef, Draft, Prepared, Setup, survey};
 use crate::data::{self, Array, Summary};
-use crate::model::{DeviceKind, Error, ErrorKind, Layout, Region, Result, units};
+use crate::model::{
+    Cause, DeviceKind, Error, ErrorKind, LaunchId, Layout, Region, ResourceId, Result, units,
+};
 use crate::plan::Plan;
-use crate::protocol::{LoadOptions, Mouse, Note, Progress, Reply, Request, Stride, TimerCheck};
+use crate::protocol::calls::{Advance, LoadPlan, OpenDevice, ReadRegion, Summarise};
+use crate::protocol::{
+    LoadOptions, Mouse, Note, Progress, RemoteCall, Reply, Request, Stride, TimerCheck,
+};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -74,14 +79,11 @@ impl Session {
             builds: Builds::default(),
             supply: Supply::default(),
         };
-        let Reply::Device(info) = session.ask(Request::Open {
+        let info = session.ask(OpenDevice {
             platform: device.platform_index,
             device: device.index,
             with_gl,
-        })?
-        else {
-            return Err(garbled_reply());
-        };
+        })?;
         session.device.info = *info;
         Ok(session)
     }
@@ -108,24 +110,24 @@ impl Session {
         // An edit made during the build is no reason to think that this code is stuck.
         self.control.cancel_frames.postpone(Duration::from_secs(2));
         self.loaded = Some(prepared.clone());
-        let loaded = self.ask_progress(Request::Load(plan.into(), options));
+        let loaded = self.ask_progress(LoadPlan {
+            plan: plan.into(),
+            options,
+        });
         loaded.inspect_err(|_| self.loaded = None)
     }
 
     pub fn run(&mut self, stride: Stride, mouse: Mouse) -> Result<()> {
-        self.ask_progress(Request::Run { stride, mouse })
+        self.ask_progress(Advance { stride, mouse })
     }
 
-    fn ask_progress(&mut self, request: Request) -> Result<()> {
-        let Reply::Progress(progress) = self.ask(request)? else {
-            return Err(garbled_reply());
-        };
-        self.progress = progress;
+    fn ask_progress(&mut self, call: impl RemoteCall<Output = Progress>) -> Result<()> {
+        self.progress = self.ask(call)?;
         Ok(())
     }
 
     /// A resource's layout now, which a swap may have changed.
-    pub fn layout(&self, resource: usize) -> Result<Layout> {
+    pub fn layout(&self, resource: ResourceId) -> Result<Layout> {
         let allocation = self
             .progress
             .storage
@@ -136,18 +138,15 @@ impl Session {
             .ok_or_else(|| Error::input("nothing is loaded"))
     }
 
-    pub fn read(&mut self, resource: usize, region: Region) -> Result<Vec<u8>> {
-        match self.ask(Request::Read { resource, region })? {
-            Reply::Bytes(bytes)
-                if bytes.len() == region.len() * self.layout(resource)?.elem.size() =>
-            {
-                Ok(bytes)
-            }
-            _ => Err(garbled_reply()),
+    pub fn read(&mut self, resource: ResourceId, region: Region) -> Result<Vec<u8>> {
+        let bytes = self.ask(ReadRegion { resource, region })?;
+        if bytes.len() != region.len() * self.layout(resource)?.elem.size() {
+            return Err(garbled_reply());
         }
+        Ok(bytes.into_vec())
     }
 
-    pub fn read_all(&mut self, resource: usize) -> Result<Array> {
+    pub fn read_all(&mut self, resource: ResourceId) -> Result<Array> {
         let layout = self.layout(resource)?;
         let mut bytes = data::reserve(layout.size_bytes())?;
         for run in data::chunks(layout.len(), layout.elem.size()) {
@@ -158,22 +157,23 @@ impl Session {
 
     pub fn summarise(
         &mut self,
-        resource: usize,
+        resource: ResourceId,
         columns: Option<Vec<usize>>,
         bins: usize,
     ) -> Result<(Summary, Vec<u64>)> {
-        let Reply::Summary(summary, counts) = self.ask(Request::Summarise {
+        self.ask(Summarise {
             resource,
             columns,
             bins,
-        })?
-        else {
-            return Err(garbled_reply());
-        };
-        Ok((summary, counts))
+        })
     }
 
-    pub fn save(&mut self, resource: usize, path: &Path, old: data::ExistingArrays) -> Result<()> {
+    pub fn save(
+        &mut self,
+        resource: ResourceId,
+        path: &Path,
+        old: data::ExistingArrays,
+    ) -> Result<()> {
         let (layout, name) = (
             self.layout(resource)?,
             self.loaded
@@ -194,11 +194,16 @@ impl Session {
         self.worker.finish().1
     }
 
-    pub fn ask(&mut self, request: Request) -> Result<Reply> {
-        let is_build = matches!(request, Request::Build(_) | Request::Evaluate { .. });
+    pub fn ask<C: RemoteCall>(&mut self, call: C) -> Result<C::Output> {
+        self.request(call.into_request())
+            .and_then(super::process::output_of::<C>)
+    }
+
+    fn request(&mut self, request: Request) -> Result<Reply> {
+        let is_build = matches!(request, Request::BuildProgram(_) | Request::Evaluate(_));
         let runs_kernels = matches!(
             request,
-            Request::Run { .. } | Request::Sample { .. } | Request::Load(..)
+            Request::Advance(_) | Request::SampleFrames(_) | Request::LoadPlan(_)
         );
         let control = &self.control;
         let cancels = [&control.cancel, &control.cancel_frames];
@@ -216,7 +221,7 @@ impl Session {
                 cancels: &cancels[..1],
             },
         };
-        let (is_load, mut running) = (matches!(request, Request::Load(..)), Vec::new());
+        let (is_load, mut running) = (matches!(request, Request::LoadPlan(_)), Vec::new());
         let reply = self.worker.ask(request, &patience, &mut |worker, note| {
             match note {
                 Note::Running(launches) => running = launches,
@@ -269,9 +274,9 @@ fn blame_data(error: Error, loaded: &Prepared) -> Error {
     );
     let passes = match plan.launches.len() {
         0 => String::new(),
-        count => format!(
+        _ => format!(
             " for {}",
-            loaded.blame(&(0..count.min(8)).collect::<Vec<_>>())
+            loaded.blame(&plan.launches.keys().take(8).collect::<Vec<_>>())
         ),
     };
     let error = error.at(&largest.name.place).context(format_args!(
@@ -284,8 +289,8 @@ fn blame_data(error: Error, loaded: &Prepared) -> Error {
 }
 
 /// Adds the pass, the parameters and the likely cause. Without `running`, any pass may be to blame.
-fn blame_pass(error: Error, loaded: &Prepared, running: &[usize], device: DeviceKind) -> Error {
-    let all: Vec<usize> = (0..loaded.plan().launches.len()).collect();
+fn blame_pass(error: Error, loaded: &Prepared, running: &[LaunchId], device: DeviceKind) -> Error {
+    let all: Vec<LaunchId> = loaded.plan().launches.keys().collect();
     let suspects = if running.is_empty() { &all } else { running };
     let Some(first) = suspects
         .first()
@@ -298,7 +303,7 @@ fn blame_pass(error: Error, loaded: &Prepared, running: &[usize], device: Device
             "a loop may never end, or a barrier may not be reached by every work-item; if it is only slow, raise the \
              time limit (--timeout)"
         }
-        _ if error.main.message.contains("memory ran out") => {
+        _ if error.cause == Some(Cause::OutOfMemory) => {
             "use smaller data, or smaller private arrays"
         }
         _ if device == DeviceKind::Cpu => &format!(

@@ -4,7 +4,7 @@ use super::files::{self, DataCache};
 use super::pins::Pins;
 use super::presets;
 use crate::data::{DataFile, ReadOptions};
-use crate::model::{Error, Key, Result, limits, suggest};
+use crate::model::{Error, Key, Override, Result, TextId, limits, suggest};
 use crate::plan::{BuildFlags, LaunchFlags};
 use crate::project::{Project, bare_stub};
 use crate::source;
@@ -80,6 +80,18 @@ impl Target {
         }
     }
 
+    pub fn project_id(&self) -> TextId {
+        TextId::File(self.project.clone())
+    }
+
+    /// Reads the project's text, whether it is a file's or was generated.
+    pub fn parse(&self, text: &str) -> Result<Project> {
+        match self.bare_source {
+            Some(_) => crate::project::parse_generated(text, self.folder()),
+            None => crate::project::parse(text, &self.project),
+        }
+    }
+
     pub fn folder(&self) -> &Path {
         self.project.parent().unwrap_or(Path::new(""))
     }
@@ -94,8 +106,8 @@ impl Target {
 pub struct Setup {
     pub target: Target,
     /// Text that stands in for files, by their identity.
-    pub unsaved: HashMap<PathBuf, Arc<str>>,
-    pub set: Vec<(String, String)>,
+    pub unsaved: HashMap<TextId, Arc<str>>,
+    pub set: Vec<Override>,
     pub build: BuildFlags,
     pub launch: LaunchFlags,
     data: Arc<DataCache>,
@@ -116,7 +128,7 @@ impl Setup {
     }
 
     /// The same with these parameters set too.
-    pub fn with(&self, set: &[(String, String)]) -> Self {
+    pub fn with(&self, set: &[Override]) -> Self {
         Self {
             set: [&self.set, set].concat(),
             ..self.clone()
@@ -124,9 +136,9 @@ impl Setup {
     }
 
     /// As `with`, for a reference or a candidate, which `-D` must not turn into something else.
-    pub fn varied(&self, set: &[(String, String)], project: &Project) -> Self {
+    pub fn varied(&self, set: &[Override], project: &Project) -> Self {
         let defines = |name: &str| {
-            set.iter().any(|(set, _)| set == name)
+            set.iter().any(|given| given.name == name)
                 && project.param(name).is_some_and(|param| param.define)
         };
         let mut setup = self.with(set);
@@ -166,6 +178,14 @@ impl Setup {
         }
     }
 
+    /// The texts that this pinned setup has read or looked for so far, by their identity.
+    pub fn texts_read(&self) -> Vec<PathBuf> {
+        self.pins
+            .as_deref()
+            .map(Pins::text_paths)
+            .unwrap_or_default()
+    }
+
     /// Stands for the data files that a pinned setup has used, as they were then.
     pub fn data_key(&self) -> Option<Key> {
         self.pins.as_deref().map(Pins::data_key)
@@ -173,13 +193,23 @@ impl Setup {
 
     /// Whether all that this pinned setup has read is the same in `now`.
     pub fn still_holds(&self, now: &Self) -> bool {
-        let read = self.pins.iter().flat_map(|pins| pins.text_paths());
+        let read = self.texts_read().into_iter();
         let text = |setup: &Self, path: &Path| setup.read_text(path, limits::SOURCE_BYTES).ok();
-        let set = |setup: &Self| setup.set.iter().cloned().collect::<HashMap<_, _>>();
+        let set = |setup: &Self| {
+            setup
+                .set
+                .iter()
+                .map(|given| (given.name.clone(), given.value.clone()))
+                .collect::<HashMap<_, _>>()
+        };
         (set(self), &self.launch) == (set(now), &now.launch)
             && self.project_text().ok() == now.project_text().ok()
             && read
-                .chain(self.unsaved.keys().cloned())
+                .chain(
+                    self.unsaved
+                        .keys()
+                        .filter_map(|id| id.path().map(Path::to_owned)),
+                )
                 .all(|path| text(self, &path) == text(now, &path))
             && self.check_data().is_ok()
     }
@@ -201,7 +231,7 @@ impl Setup {
         let path = files::identity(path);
         let read =
             || Ok(files::read_bytes(&path, most)?.map(|bytes| source::decode(&bytes).into()));
-        let text = match (self.unsaved.get(&path), &self.pins) {
+        let text = match (self.unsaved.get(&TextId::File(path.clone())), &self.pins) {
             (Some(text), _) => Some(text.clone()),
             (None, Some(pins)) => pins.text(&path, read)?,
             (None, None) => read()?,
@@ -222,7 +252,7 @@ impl Setup {
         if let Some(source) = &self.target.bare_source {
             return Ok(self
                 .unsaved
-                .get(project)
+                .get(&self.target.project_id())
                 .cloned()
                 .unwrap_or_else(|| bare_stub(source).into()));
         }
@@ -238,7 +268,7 @@ impl Setup {
     /// A bare source's project follows the flags and the kernel until the user edits it.
     pub(super) fn has_flags_to_apply(&self) -> bool {
         match self.target.bare_source {
-            Some(_) => !self.unsaved.contains_key(&self.target.project),
+            Some(_) => !self.unsaved.contains_key(&self.target.project_id()),
             None => !self.launch.is_empty(),
         }
     }

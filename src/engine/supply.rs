@@ -4,7 +4,7 @@ use super::process::{WaitLimits, Worker};
 use super::{Prepared, garbled_reply};
 use crate::data::Fitted;
 use crate::model::{Error, Key, KeyMaker, Result};
-use crate::protocol::{Need, Request};
+use crate::protocol::{Need, ToWorker};
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -35,7 +35,10 @@ impl Supply {
                     .iter()
                     .map(|&at| self.sources.get(at).cloned())
                     .collect::<Option<_>>();
-                return worker.send(Request::Sources(texts.ok_or_else(garbled_reply)?), patience);
+                return worker.send(
+                    ToWorker::Sources(texts.ok_or_else(garbled_reply)?),
+                    patience,
+                );
             }
             Need::Hash(key) | Need::Data(key) => key,
         };
@@ -45,14 +48,14 @@ impl Supply {
         let sent = match need {
             Need::Hash(_) => self
                 .hash(key, fitted, patience)
-                .and_then(|hash| worker.send(Request::Hash(hash), patience)),
+                .and_then(|hash| worker.send(ToWorker::Hash(hash), patience)),
             _ => upload(fitted, worker, patience),
         };
         match sent {
             Err(error) if !error.kind.ends_worker() => {
                 let file = place.excerpt.get(place.marked.clone()).unwrap_or_default();
                 self.failure = Some(error.at(place).context(format_args!("cannot load {file}")));
-                worker.send(Request::Abandon, patience)
+                worker.send(ToWorker::Abandon, patience)
             }
             sent => sent,
         }
@@ -79,6 +82,6 @@ fn upload(fitted: &Fitted, worker: &mut Worker, patience: &WaitLimits<'_>) -> Re
     fitted.stream(&mut |bytes| {
         bytes
             .chunks(piece_bytes)
-            .try_for_each(|piece| worker.send(Request::Chunk(piece.into()), patience))
+            .try_for_each(|piece| worker.send(ToWorker::Chunk(piece.into()), patience))
     })
 }

@@ -3,7 +3,8 @@
 use super::process::{WaitLimits, Worker};
 use super::{Control, Host, Session, cache, default_device, select};
 use crate::model::{DeviceInfo, Error, ErrorKind, Key, PlatformInfo, Result};
-use crate::protocol::{Driver, Reply, Request};
+use crate::protocol::calls::{ListDrivers, ListPlatforms};
+use crate::protocol::{Driver, RemoteCall};
 use serde::{Deserialize, Serialize};
 use std::time::{Duration, SystemTime};
 
@@ -128,29 +129,30 @@ pub(super) fn list(
     control: &Control,
 ) -> Result<Listed> {
     let mut worker = Worker::spawn(host)?;
-    match worker.ask(
-        Request::List {
-            driver,
-            formats,
-            env,
-        },
-        &patience(host, control, &[&control.cancel]),
-        &mut |_, _| Ok(()),
-    )? {
-        Reply::Platforms(platforms) => Ok(Listed { worker, platforms }),
-        _ => Err(super::garbled_reply()),
-    }
+    let call = ListPlatforms {
+        driver,
+        formats,
+        env,
+    };
+    let platforms = worker
+        .ask(
+            call.into_request(),
+            &patience(host, control, &[&control.cancel]),
+            &mut |_, _| Ok(()),
+        )
+        .and_then(super::process::output_of::<ListPlatforms>)?;
+    Ok(Listed { worker, platforms })
 }
 
 fn drivers(host: Option<&Host>, with_simulator: bool, control: &Control) -> Result<Vec<Driver>> {
-    match Worker::spawn(host)?.ask(
-        Request::Drivers { with_simulator },
-        &patience(host, control, &[&control.cancel]),
-        &mut |_, _| Ok(()),
-    )? {
-        Reply::Drivers(drivers) => Ok(drivers),
-        _ => Err(super::garbled_reply()),
-    }
+    let call = ListDrivers { with_simulator };
+    Worker::spawn(host)?
+        .ask(
+            call.into_request(),
+            &patience(host, control, &[&control.cancel]),
+            &mut |_, _| Ok(()),
+        )
+        .and_then(super::process::output_of::<ListDrivers>)
 }
 
 fn side_by_side<I: Sync, T: Send>(items: &[I], work: impl Fn(&I) -> T + Sync) -> Vec<T> {

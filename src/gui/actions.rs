@@ -185,8 +185,11 @@ impl App {
         };
         match action {
             Action::Set(name, value) => {
-                workspace.setup.set.retain(|(other, _)| *other != name);
-                workspace.setup.set.extend(value.map(|value| (name, value)));
+                workspace.setup.set.retain(|other| other.name != name);
+                workspace
+                    .setup
+                    .set
+                    .extend(value.map(|value| crate::model::Override { name, value }));
                 workspace.reload_at = Some(Instant::now());
             }
             Action::KeepValues => {
@@ -194,7 +197,7 @@ impl App {
                 workspace.rewrite(|text| {
                     edited(text, &mut |editor| {
                         set.iter()
-                            .try_for_each(|(name, value)| editor.set_param(name, value))
+                            .try_for_each(|given| editor.set_param(&given.name, &given.value))
                     })
                 })?;
                 workspace.setup.set.clear();
@@ -258,7 +261,7 @@ impl App {
                     workspace
                         .setup
                         .set
-                        .retain(|(name, _)| !params.contains_key(name));
+                        .retain(|given| !params.contains_key(&given.name));
                     workspace.results.follow_trial(&workspace.setup, text);
                 }
             }
@@ -277,6 +280,7 @@ impl App {
                     .map(|version| version.texts.clone())
                     .unwrap_or_default()
                 {
+                    let path = path.path().unwrap_or(std::path::Path::new("")).to_owned();
                     let document = workspace.document(&path)?;
                     if document.text() != &*text {
                         document.set_text(&text);

@@ -113,7 +113,7 @@ impl Results {
             (setup.set, setup.launch) = (now.set.clone(), now.launch.clone());
             setup
                 .unsaved
-                .insert(now.target.project.clone(), text.as_str().into());
+                .insert(now.target.project_id(), text.as_str().into());
         }
     }
 

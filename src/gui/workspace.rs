@@ -125,7 +125,12 @@ impl Workspace {
         let mut setup = self.setup.clone();
         setup.unsaved = self
             .edited()
-            .map(|document| (document.path.clone(), document.text().into()))
+            .map(|document| {
+                (
+                    crate::model::TextId::File(document.path.clone()),
+                    document.text().into(),
+                )
+            })
             .collect();
         setup
     }
@@ -266,10 +271,12 @@ impl Workspace {
                     .param(name)
                     .and_then(|param| Some(param.source.as_ref().ok()?.value.clone()))
             };
-            self.setup.set.retain(|(name, _)| {
-                new.passes.is_empty()
-                    || value(old, name) == value(new, name) && value(new, name).is_some()
-            });
+            self.setup
+                .set
+                .retain(|crate::model::Override { name, .. }| {
+                    new.passes.is_empty()
+                        || value(old, name) == value(new, name) && value(new, name).is_some()
+                });
             if self.setup.set.len() < before {
                 self.reload_at = Some(Instant::now());
             }
@@ -307,8 +314,11 @@ impl Workspace {
         let plan = prepared.plan();
         // News may be of the plan before this one.
         let is_of_plan = |overrun: &&Overrun| {
-            overrun.resource < plan.resources.len()
-                && overrun.launches.iter().all(|&at| at < plan.launches.len())
+            usize::from(overrun.resource) < plan.resources.len()
+                && overrun
+                    .launches
+                    .iter()
+                    .all(|&at| usize::from(at) < plan.launches.len())
         };
         for found in progress
             .overruns

@@ -1,10 +1,53 @@
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::ops::{Deref, DerefMut, Range};
+use std::path::{Path, PathBuf};
+
+/// What kind of text a place is in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Origin {
+    #[default]
+    File,
+    /// The project that clpad writes for a source file that has none.
+    GeneratedProject,
+    CommandLine,
+}
+
+/// One of the texts that a user can edit.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum TextId {
+    File(PathBuf),
+    GeneratedProject,
+}
+
+impl TextId {
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::File(path) => Some(path),
+            Self::GeneratedProject => None,
+        }
+    }
+
+    /// What a tab or a message calls it.
+    pub fn short_name(&self) -> String {
+        match self {
+            Self::File(path) => path
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into(),
+            Self::GeneratedProject => GENERATED_PROJECT.into(),
+        }
+    }
+}
+
+const GENERATED_PROJECT: &str = "generated project";
 
 /// A stretch of one line of a file. It carries that line, so it can be shown without the file.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Place {
+    pub origin: Origin,
+    /// The file's path, or words for a text of another origin.
     pub file: String,
     /// From 1.
     pub line: usize,
@@ -16,6 +59,17 @@ pub struct Place {
     pub marked: Range<usize>,
 }
 
+impl Place {
+    /// The text to open, to see this place.
+    pub fn text(&self) -> Option<TextId> {
+        match self.origin {
+            Origin::File => Some(TextId::File(self.file.as_str().into())),
+            Origin::GeneratedProject => Some(TextId::GeneratedProject),
+            Origin::CommandLine => None,
+        }
+    }
+}
+
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}:{}", self.file, self.line, self.column)
@@ -24,6 +78,7 @@ impl fmt::Display for Place {
 
 /// Turns byte offsets in a text into places.
 pub struct Lines<'a> {
+    origin: Origin,
     file: &'a str,
     text: &'a str,
     starts: Vec<usize>,
@@ -34,7 +89,19 @@ impl<'a> Lines<'a> {
         let starts = std::iter::once(0)
             .chain(text.match_indices('\n').map(|(at, _)| at + 1))
             .collect();
-        Self { file, text, starts }
+        Self {
+            origin: Origin::File,
+            file,
+            text,
+            starts,
+        }
+    }
+
+    pub fn of_generated_project(text: &'a str) -> Self {
+        Self {
+            origin: Origin::GeneratedProject,
+            ..Self::new(GENERATED_PROJECT, text)
+        }
     }
 
     /// The bytes of a line, counted from 1, without its ending.
@@ -62,6 +129,7 @@ impl<'a> Lines<'a> {
             .floor_char_boundary((start + CONTEXT).min(whole.end));
         let end = self.text.floor_char_boundary(span.end.clamp(start, to));
         Place {
+            origin: self.origin,
             file: self.file.into(),
             line,
             column: from - whole.start + self.text[from..start].chars().count() + 1,
@@ -115,7 +183,11 @@ pub enum Severity {
 
 impl Severity {
     pub fn name(self) -> &'static str {
-        ["error", "warning", "note"][self as usize]
+        match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Note => "note",
+        }
     }
 }
 
@@ -171,16 +243,16 @@ pub enum ErrorKind {
 
 impl ErrorKind {
     pub fn name(self) -> &'static str {
-        [
-            "check",
-            "input",
-            "limit",
-            "build",
-            "device",
-            "crash",
-            "timeout",
-            "cancelled",
-        ][self as usize]
+        match self {
+            Self::Check => "check",
+            Self::Input => "input",
+            Self::Limit => "limit",
+            Self::Build => "build",
+            Self::Device => "device",
+            Self::Crash => "crash",
+            Self::Timeout => "timeout",
+            Self::Cancelled => "cancelled",
+        }
     }
 
     /// Whether the worker that met it is gone, or can no longer be trusted.
@@ -192,9 +264,16 @@ impl ErrorKind {
     }
 }
 
+/// What lies behind an error, where code has to act on that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Cause {
+    OutOfMemory,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Failure {
     pub kind: ErrorKind,
+    pub cause: Option<Cause>,
     pub main: Diagnostic,
     /// The compiler's messages, for a build that failed.
     pub related: Vec<Diagnostic>,
@@ -212,6 +291,7 @@ impl Error {
         let main = Diagnostic::new(Severity::Error, message);
         Self(Box::new(Failure {
             kind,
+            cause: None,
             main,
             related: Vec::new(),
             log: String::new(),
@@ -234,6 +314,11 @@ impl Error {
 
     pub fn help(mut self, help: impl Into<String>) -> Self {
         self.main.help = Some(help.into());
+        self
+    }
+
+    pub fn caused_by(mut self, cause: Option<Cause>) -> Self {
+        self.cause = cause;
         self
     }
 

@@ -71,6 +71,42 @@ impl ChannelOrder {
     }
 }
 
+/// A family of `read_image` and `write_image` functions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Accessor {
+    Float,
+    Signed,
+    Unsigned,
+}
+
+impl Accessor {
+    pub const ALL: [Self; 3] = [Self::Float, Self::Signed, Self::Unsigned];
+
+    /// The end of the functions' names.
+    pub fn suffix(self) -> &'static str {
+        match self {
+            Self::Float => "f",
+            Self::Signed => "i",
+            Self::Unsigned => "ui",
+        }
+    }
+
+    pub fn of_suffix(suffix: &str) -> Option<Self> {
+        Self::ALL
+            .into_iter()
+            .find(|accessor| accessor.suffix() == suffix)
+    }
+
+    /// The channel type that holds every value that these functions can pass.
+    pub fn widest_channel(self) -> ChannelType {
+        match self {
+            Self::Float => ChannelType::Float,
+            Self::Signed => ChannelType::SignedInt32,
+            Self::Unsigned => ChannelType::UnsignedInt32,
+        }
+    }
+}
+
 impl ChannelType {
     pub fn scalar(self) -> Scalar {
         match self {
@@ -93,12 +129,12 @@ impl ChannelType {
         )
     }
 
-    /// The end of the name of the `read_image` and `write_image` functions that suit it.
-    pub fn accessor(self) -> &'static str {
+    /// The `read_image` and `write_image` functions that suit it.
+    pub fn accessor(self) -> Accessor {
         match self.scalar() {
-            scalar if self.is_normalized() || scalar.is_float() => "f",
-            scalar if scalar.is_signed() => "i",
-            _ => "ui",
+            scalar if self.is_normalized() || scalar.is_float() => Accessor::Float,
+            scalar if scalar.is_signed() => Accessor::Signed,
+            _ => Accessor::Unsigned,
         }
     }
 }

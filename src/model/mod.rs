@@ -4,21 +4,26 @@ mod device;
 mod diagnostic;
 mod elem;
 pub mod folders;
+mod ids;
 mod key;
 mod layout;
 pub mod limits;
 mod number;
+mod overrides;
 mod signature;
 pub mod units;
 
 pub use device::{DeviceInfo, DeviceKind, PlatformInfo, TestOutcome, TestResult};
 pub use diagnostic::{
-    Diagnostic, Error, ErrorKind, Lines, Place, Result, Severity, Spanned, suggest,
+    Cause, Diagnostic, Error, ErrorKind, Lines, Origin, Place, Result, Severity, Spanned, TextId,
+    suggest,
 };
 pub use elem::{Column, Elem, Field, StructType};
+pub use ids::{LaunchId, PassId, PerLaunch, PerResource, ResourceId};
 pub use key::{Key, KeyMaker};
-pub use layout::{ChannelOrder, ChannelType, ImageFormat, Layout, Region};
+pub use layout::{Accessor, ChannelOrder, ChannelType, ImageFormat, Layout, Region};
 pub use number::{Number, Scalar};
+pub use overrides::Override;
 pub use signature::{
     Arg, ArgKind, KernelLimits, POCL_PREFIX, Program, RawArg, RawKernel, Signature, Space,
 };

@@ -1,4 +1,4 @@
-use super::{Elem, units};
+use super::{Accessor, Elem, units};
 use serde::{Deserialize, Serialize};
 
 /// What PoCL puts before a name that is also a built-in's.
@@ -75,12 +75,12 @@ pub enum ArgKind {
         elem: Option<Elem>,
         writable: bool,
     },
-    /// `accessors` holds the endings (`f`, `i`, `ui`) of the image functions that the kernel calls on it.
+    /// `accessors` holds the kinds of image functions that the kernel calls on it.
     Image {
         axes: usize,
         readable: bool,
         writable: bool,
-        accessors: Vec<String>,
+        accessors: Vec<Accessor>,
     },
     Sampler,
     /// A type that no project can bind, such as a pipe or an image array.

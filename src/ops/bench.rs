@@ -2,10 +2,11 @@
 
 use crate::analysis::{Stats, Stop, StoppingRule};
 use crate::data::chunks;
-use crate::engine::{Prepared, Session, cache, garbled_reply};
+use crate::engine::{Prepared, Session, cache};
 use crate::model::{DeviceKind, Error, Result, units};
 use crate::plan::Plan;
-use crate::protocol::{LoadOptions, Reply, Request, Samples, Timer, TimerCheck};
+use crate::protocol::calls::{CheckTimer, SampleFrames};
+use crate::protocol::{LoadOptions, Samples, Timer, TimerCheck};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -132,9 +133,7 @@ pub fn timer_check(session: &mut Session) -> Result<TimerCheck> {
     }
     // A busy machine can make an honest timer look short, so it has three tries, and only trust is remembered.
     for _ in 0..3 {
-        let Reply::Timer(check) = session.ask(Request::CheckTimer)? else {
-            return Err(garbled_reply());
-        };
+        let check = session.ask(CheckTimer {})?;
         session.timer_check = Some(check);
         if timer_for(&check) == Timer::Event {
             cache::put("timers", session.device.key(), &check);
@@ -154,15 +153,11 @@ fn timer_for(check: &TimerCheck) -> Timer {
 
 pub fn sample(session: &mut Session, budget: Duration, cold: bool) -> Result<Samples> {
     let timer = timer_for(&timer_check(session)?);
-    let Reply::Samples(samples) = session.ask(Request::Sample {
+    session.ask(SampleFrames {
         budget_ns: budget.as_nanos() as u64,
         cold,
         timer,
-    })?
-    else {
-        return Err(garbled_reply());
-    };
-    Ok(samples)
+    })
 }
 
 /// Loads without guard bands, and times.

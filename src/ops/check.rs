@@ -91,7 +91,7 @@ impl References {
 /// Compares a resource with values on the host, a piece at a time.
 pub fn diff_with(
     session: &mut Session,
-    resource: usize,
+    resource: crate::model::ResourceId,
     want: &Array,
     tolerance: Tolerance,
 ) -> Result<Diff> {

@@ -2,7 +2,8 @@
 
 use crate::engine::{Control, DeviceRef, RestartingSession};
 use crate::model::{ErrorKind, Result, TestOutcome, TestResult};
-use crate::protocol::{DeviceTest, Reply, Request};
+use crate::protocol::DeviceTest;
+use crate::protocol::calls::RunDeviceTest;
 
 const TESTS: [(&str, DeviceTest); 4] = [
     ("kernel", DeviceTest::Kernel),
@@ -19,10 +20,9 @@ pub fn test_device(device: &DeviceRef, control: &Control) -> Result<Vec<TestResu
             &format!("Trying a {name} on {}", device.name()),
             at as f32 / TESTS.len() as f32,
         );
-        let tried = restarting.with(|session| session.ask(Request::Test(test)));
+        let tried = restarting.with(|session| session.ask(RunDeviceTest { test }));
         let outcome = match tried {
-            Ok(Reply::Tested(outcome)) => outcome,
-            Ok(_) => TestOutcome::Failed(crate::engine::garbled_reply().to_string()),
+            Ok(outcome) => outcome,
             Err(error) if error.kind == ErrorKind::Cancelled => return Err(error),
             Err(error) => TestOutcome::Failed(error.to_string()),
         };

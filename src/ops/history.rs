@@ -5,9 +5,9 @@ use super::check::{self, References};
 use crate::analysis::{Change, Diff, Tolerance};
 use crate::data::Array;
 use crate::engine::{Control, DeviceRef, Draft, Session, Setup};
-use crate::model::{Diagnostic, Key, Result, units};
+use crate::model::{Diagnostic, Key, Result, TextId, units};
 use crate::protocol::{LoadOptions, Mouse, Stride};
-use std::path::PathBuf;
+
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -21,7 +21,7 @@ type Outputs = Arc<Vec<(String, Array)>>;
 pub struct Version {
     pub number: usize,
     /// The project and its sources.
-    pub texts: Vec<(PathBuf, Arc<str>)>,
+    pub texts: Vec<(TextId, Arc<str>)>,
     pub timing: Timing,
     pub verdict: String,
     pub failed_checks: Vec<Diagnostic>,
@@ -102,9 +102,9 @@ pub fn judge(
         .bundle
         .files
         .iter()
-        .map(|file| (file.path.clone(), file.text.clone()));
+        .map(|file| (TextId::File(file.path.clone()), file.text.clone()));
     let texts: Vec<_> = sources
-        .chain([(setup.target.project.clone(), prepared.text.clone())])
+        .chain([(setup.target.project_id(), prepared.text.clone())])
         .collect();
     let has_time = !plan.frame.is_empty();
     let mut verdict = vec![if has_time {

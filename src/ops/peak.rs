@@ -2,9 +2,9 @@
 
 use super::bench::{self, PassTiming, Timing};
 use super::export::Table;
-use crate::engine::{DeviceRef, Session, Setup, Target, cache, garbled_reply, presets};
+use crate::engine::{DeviceRef, Session, Setup, Target, cache, presets};
 use crate::model::{DeviceKind, Result, units};
-use crate::protocol::{LoadOptions, Reply, Request};
+use crate::protocol::LoadOptions;
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
@@ -48,17 +48,14 @@ impl Peak {
             ("FP16", info.has("cl_khr_fp16").into()),
             ("mib", mib),
         ];
-        let setup = Setup::new(Target {
-            project: presets::path("tools/peak.toml"),
-            bare_source: None,
-        });
-        let setup = setup.with(&base.map(|(name, value)| (name.into(), value.to_string())));
+        let setup = Setup::new(Target::of_file(&presets::path("tools/peak.toml")));
+        let setup = setup.with(&base.map(|(name, value)| crate::model::Override::new(name, value)));
         // The rounds of arithmetic are raised until launching is a negligible part.
         let (mut rounds, mut best) = (4u64, Vec::<(String, f64)>::new());
         for step in 0..2 {
             progress("Measuring the ceilings", step as f32 / 3.0);
             let prepared = session.start(
-                &setup.with(&[("rounds".into(), rounds.to_string())]),
+                &setup.with(&[crate::model::Override::new("rounds", rounds)]),
                 LoadOptions::default(),
             )?;
             bench::sample(session, Duration::ZERO, false)?;
@@ -67,7 +64,7 @@ impl Peak {
                 Duration::from_millis(if step == 0 { 30 } else { 350 }),
                 false,
             )?;
-            let least = |at: usize| {
+            let least = |at: crate::model::LaunchId| {
                 samples.pass_ns[at]
                     .iter()
                     .copied()
@@ -75,7 +72,7 @@ impl Peak {
                     .unwrap_or(0)
                     .max(1) as f64
             };
-            let launches = prepared.plan().launches.iter().enumerate();
+            let launches = prepared.plan().launches.iter_enumerated();
             best = launches
                 .map(|(at, launch)| {
                     (
@@ -88,7 +85,7 @@ impl Peak {
                 .iter()
                 .position(|(name, _)| name == "single")
                 .unwrap_or(0);
-            rounds = ((rounds as f64 * 12e6 / least(single)) as u64).clamp(1, 4096);
+            rounds = ((rounds as f64 * 12e6 / least(single.into())) as u64).clamp(1, 4096);
         }
         let rate = |kind: &str| {
             best.iter()
@@ -98,9 +95,10 @@ impl Peak {
         };
         progress("Measuring transfers", 2.0 / 3.0);
         let bytes = (mib.min(64) << 20) as usize;
-        let Reply::Transfer(up_ns, down_ns) = session.ask(Request::Transfer { bytes })? else {
-            return Err(garbled_reply());
-        };
+        let crate::protocol::TransferTimes {
+            upload_ns: up_ns,
+            readback_ns: down_ns,
+        } = session.ask(crate::protocol::calls::TimeTransfer { bytes })?;
         let peak = Self {
             device: session.device.name(),
             driver: info.driver_version,

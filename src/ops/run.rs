@@ -64,7 +64,7 @@ pub fn numbered(path: &str, frame: u64) -> Option<PathBuf> {
 pub fn resolve_saves<'a>(
     prepared: &Prepared,
     saves: &'a [(String, String)],
-) -> Result<Vec<(usize, &'a str)>> {
+) -> Result<Vec<(crate::model::ResourceId, &'a str)>> {
     let plan = prepared.plan();
     let resolve = |(name, path): &'a (String, String)| {
         let help = || {

@@ -4,8 +4,8 @@ use super::scope::Scope;
 use super::{Allocation, Bound, Packing, Params, Sampler};
 use crate::expr::Expr;
 use crate::model::{
-    Arg, ArgKind, DeviceInfo, Diagnostic, Elem, Error, Layout, Result, Scalar, Severity, Signature,
-    Space, suggest, units,
+    Arg, ArgKind, DeviceInfo, Diagnostic, Elem, Error, Layout, PerResource, Result, Scalar,
+    Severity, Signature, Space, suggest, units,
 };
 use crate::project::{ArgValue, Call, Name, ParamValue, Pass, Project, ResourceKind, Term};
 use std::collections::HashMap;
@@ -254,7 +254,7 @@ fn holds(layout: &Layout, wanted: &Elem) -> bool {
 
 pub struct Binder<'a> {
     pub project: &'a Project,
-    pub resources: &'a [Allocation],
+    pub resources: &'a PerResource<Allocation>,
     pub device: &'a DeviceInfo,
     pub scope: &'a Scope<'a>,
     pub notes: &'a mut Vec<Diagnostic>,
@@ -325,11 +325,7 @@ impl Binder<'_> {
 
     fn resource(&mut self, term: &Term, arg: &Arg) -> Result<Bound> {
         let name = term.bare_name().unwrap_or_default();
-        let Some(index) = self
-            .resources
-            .iter()
-            .position(|resource| *resource.name == name)
-        else {
+        let Some(index) = self.resources.position(|resource| *resource.name == name) else {
             if name == "NULL" && matches!(arg.kind, ArgKind::Pointer { .. }) {
                 return Ok(Bound::Null);
             }
@@ -356,17 +352,16 @@ impl Binder<'_> {
             }
             (ArgKind::Image { accessors, .. }, Some(format)) => {
                 let right = format.channel.accessor();
-                for used in accessors.iter().filter(|used| *used != right) {
+                for used in accessors.iter().filter(|used| **used != right) {
                     let verb = if arg.is_writable() { "write" } else { "read" };
                     let kind = if format.channel.is_normalized() {
                         "normalized "
                     } else {
                         ""
                     };
-                    let channel = [("ui", "UNSIGNED_INT8"), ("i", "SIGNED_INT32")]
-                        .iter()
-                        .find(|(end, _)| end == used)
-                        .map_or("FLOAT", |pair| pair.1);
+                    let channel = used.widest_channel().name();
+                    let used = used.suffix();
+                    let right = right.suffix();
                     let message = format!(
                         "{verb}_image{used} meets the {kind}{format} image `{name}`, which gives undefined values"
                     );

@@ -4,13 +4,13 @@ use super::resources::numbers;
 use super::scope::Scope;
 use super::{OpenData, Params, Plan};
 use crate::data::{self, Array, Fitted, ReadOptions, Want};
-use crate::model::{Error, Layout, Region, Result};
+use crate::model::{Error, Layout, Override, Region, ResourceId, Result};
 use crate::project::{Check, CheckAgainst, Project};
 
 #[derive(Debug)]
 pub struct PlannedCheck {
     pub check: Check,
-    pub output: usize,
+    pub output: ResourceId,
     pub expected: Expected,
 }
 
@@ -22,8 +22,8 @@ pub enum Expected {
         values: Array,
         scalars: usize,
     },
-    Resource(usize),
-    Reference(Vec<(String, String)>),
+    Resource(ResourceId),
+    Reference(Vec<Override>),
 }
 
 pub fn prepare(

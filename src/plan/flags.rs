@@ -2,7 +2,7 @@
 
 use super::{OpenData, guess};
 use crate::data::{DataFile, DecimalMark, FileFormat, ReadOptions};
-use crate::model::{ChannelOrder, ChannelType, Elem, Error, Result, Signature, suggest};
+use crate::model::{ChannelOrder, ChannelType, Elem, Error, Override, Result, Signature, suggest};
 use crate::project::edit::{Address, Edit, Editor, Value, typed, typed_list};
 use crate::project::{Call, Project, ResourceKind, relative_to};
 use std::path::{Path, PathBuf};
@@ -12,7 +12,7 @@ pub struct LaunchFlags {
     pub kernel: Option<String>,
     pub global: Option<String>,
     pub local: Option<String>,
-    pub args: Vec<(String, String)>,
+    pub args: Vec<Override>,
     /// Makes up what is missing, for the window, where each guess gets a control.
     pub invent: bool,
 }
@@ -27,11 +27,7 @@ impl LaunchFlags {
 
     /// The last `--arg` of this name.
     pub(super) fn arg(&self, name: &str) -> Option<&str> {
-        self.args
-            .iter()
-            .rev()
-            .find(|(given, _)| given == name)
-            .map(|(_, value)| value.as_str())
+        Override::find(&self.args, name)
     }
 }
 
@@ -220,7 +216,7 @@ impl Writer<'_> {
         if flags.kernel.is_some() {
             pass()?;
         }
-        for (name, value) in &flags.args {
+        for Override { name, value } in &flags.args {
             match project.resource(name).map(|resource| &resource.kind) {
                 Some(ResourceKind::Image { .. }) => _ = self.resource(name, value, Some(2))?,
                 Some(_) => _ = self.resource(name, value, None)?,

@@ -4,7 +4,9 @@ use super::bind;
 use super::flags::{LaunchFlags, Writer, argument, sizes};
 use super::scope::FRAME_NAMES;
 use crate::data::{FileFormat, ReadOptions};
-use crate::model::{Arg, ArgKind, Elem, Error, Result, Signature, Space, suggest, units};
+use crate::model::{
+    Accessor, Arg, ArgKind, Elem, Error, Override, Result, Signature, Space, suggest, units,
+};
 use crate::project::edit::{Address, Edit, Editor, Value, typed, typed_list};
 use crate::project::{Init, Name, Project, Resource, ResourceKind, flag_place};
 use std::path::Path;
@@ -49,7 +51,7 @@ fn choose_kernel<'a>(kernels: &'a [Signature], flags: &LaunchFlags) -> Result<&'
         flags
             .args
             .iter()
-            .all(|(name, _)| kernel.args.iter().any(|arg| arg.name == *name))
+            .all(|Override { name, .. }| kernel.args.iter().any(|arg| arg.name == *name))
     };
     match (
         kernels,
@@ -78,10 +80,10 @@ pub(super) fn write_pass(
     flags: &LaunchFlags,
 ) -> Result<Vec<String>> {
     let kernel = choose_kernel(kernels, flags)?;
-    if let Some((name, _)) = flags
+    if let Some(Override { name, .. }) = flags
         .args
         .iter()
-        .find(|(name, _)| !kernel.args.iter().any(|arg| arg.name == *name))
+        .find(|Override { name, .. }| !kernel.args.iter().any(|arg| arg.name == *name))
     {
         let help = suggest(name, kernel.args.iter().map(|arg| &arg.name));
         return Err(
@@ -393,16 +395,9 @@ impl<'a> Guesser<'a, '_> {
         ]);
         if let ArgKind::Image { accessors, .. } = &arg.kind {
             self.writer.set(&table, "size", reversed(shape))?;
-            if let Some(ending) = accessors.first().filter(|ending| *ending != "f") {
-                self.writer.set(
-                    &table,
-                    "channel",
-                    if ending == "i" {
-                        "SIGNED_INT32"
-                    } else {
-                        "UNSIGNED_INT32"
-                    },
-                )?;
+            if let Some(accessor) = accessors.first().filter(|used| **used != Accessor::Float) {
+                self.writer
+                    .set(&table, "channel", accessor.widest_channel().name())?;
             }
         } else {
             self.writer.set(&table, "shape", shape.clone())?;

@@ -4,8 +4,8 @@ use super::to_number;
 use crate::data::write_sample;
 use crate::expr::{Env, Expr, Value};
 use crate::model::{
-    Column, DeviceInfo, DeviceKind, Elem, Error, KernelLimits, Layout, Number, Result, Spanned,
-    units,
+    Column, DeviceInfo, DeviceKind, Elem, Error, KernelLimits, Layout, Number, PassId, ResourceId,
+    Result, Spanned, units,
 };
 use crate::project::Term;
 use serde::{Deserialize, Serialize};
@@ -23,13 +23,12 @@ pub struct Launch {
     pub args: Vec<(String, Bound)>,
     pub bytes: Option<Term>,
     pub flops: Option<Term>,
-    /// The pass's position in [`crate::project::Project::all_passes`].
-    pub pass: usize,
+    pub pass: PassId,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Bound {
-    Resource { index: usize, writable: bool },
+    Resource { index: ResourceId, writable: bool },
     Null,
     Value(Packing),
     Local { elem_size: usize, count: Term },
@@ -101,7 +100,7 @@ impl Packing {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ResolvedArg {
-    Resource(usize),
+    Resource(ResourceId),
     Null,
     Value(Vec<u8>),
     LocalBytes(usize),

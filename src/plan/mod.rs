@@ -25,7 +25,8 @@ pub use scope::{element_column, property, to_number};
 
 use crate::data::{DataFile, Fitted, Random, ReadOptions};
 use crate::model::{
-    DeviceInfo, Diagnostic, ImageFormat, Key, Layout, Place, Result, Signature, Spanned,
+    DeviceInfo, Diagnostic, ImageFormat, Key, LaunchId, Layout, PerLaunch, PerResource, Place,
+    ResourceId, Result, Signature, Spanned,
 };
 use crate::project::Project;
 use serde::{Deserialize, Serialize};
@@ -39,8 +40,8 @@ pub type OpenData<'a> = &'a dyn Fn(&Path, &ReadOptions) -> Result<(Key, Arc<Data
 /// All that a worker needs to run frames.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
-    pub resources: Vec<Allocation>,
-    pub launches: Vec<Launch>,
+    pub resources: PerResource<Allocation>,
+    pub launches: PerLaunch<Launch>,
     /// What a reset runs.
     pub once: Vec<Op>,
     pub frame: Vec<Op>,
@@ -85,15 +86,15 @@ pub enum Op {
         index: Option<String>,
         past: usize,
     },
-    Launch(usize),
+    Launch(LaunchId),
     Fill {
-        resource: usize,
+        resource: ResourceId,
         value: Packing,
     },
     /// Ends a round: swaps, then goes back to `start` unless the loop is done.
     End {
         start: usize,
-        swaps: Vec<[usize; 2]>,
+        swaps: Vec<[ResourceId; 2]>,
         until: Option<Term>,
     },
 }
@@ -123,18 +124,18 @@ pub fn plan(
 }
 
 impl Plan {
-    pub fn resource(&self, name: &str) -> Option<usize> {
-        self.resources
-            .iter()
-            .position(|resource| *resource.name == name)
+    pub fn resource(&self, name: &str) -> Option<ResourceId> {
+        self.resources.position(|resource| *resource.name == name)
     }
 
-    pub fn outputs(&self) -> impl Iterator<Item = usize> {
-        (0..self.resources.len()).filter(|&index| self.resources[index].is_output)
+    pub fn outputs(&self) -> impl Iterator<Item = ResourceId> {
+        self.resources
+            .keys()
+            .filter(|&index| self.resources[index].is_output)
     }
 
     /// For each launch that binds a resource, whether it can write it.
-    pub fn uses_of(&self, resource: usize) -> impl Iterator<Item = bool> {
+    pub fn uses_of(&self, resource: ResourceId) -> impl Iterator<Item = bool> {
         let writes = move |(_, bound): &(String, Bound)| match *bound {
             Bound::Resource { index, writable } if index == resource => Some(writable),
             _ => None,

@@ -1,7 +1,7 @@
 //! Parameters' values: the file's, the user's overrides, and those derived from them.
 
 use crate::expr::{Ref, Value};
-use crate::model::{DeviceInfo, Error, Result, limits, suggest, units};
+use crate::model::{DeviceInfo, Error, Override, Result, limits, suggest, units};
 use crate::project::{Param, ParamValue, Project};
 use std::collections::{BTreeSet, HashMap};
 
@@ -16,11 +16,7 @@ pub struct Params {
 const DEVICE_FIELDS: [&str; 3] = ["max_work_group_size", "compute_units", "local_mem_size"];
 
 impl Params {
-    pub fn resolve(
-        project: &Project,
-        set: &[(String, String)],
-        device: &DeviceInfo,
-    ) -> Result<Self> {
+    pub fn resolve(project: &Project, set: &[Override], device: &DeviceInfo) -> Result<Self> {
         let device = [
             device.max_work_group_size as u64,
             device.compute_units,
@@ -38,7 +34,7 @@ impl Params {
                 params.controls.push(param.name.value.clone());
             }
         }
-        for (name, text) in set {
+        for Override { name, value: text } in set {
             let value = match project.param(name).map(|param| &param.source) {
                 Some(Ok(control)) => control.parse(text),
                 Some(Err(term)) => Err(term

@@ -7,7 +7,7 @@ use super::{Allocation, Fill, OpenData, Params, Planned, to_number};
 use crate::data::{self, DecimalMark, Random, ReadOptions, Want};
 use crate::model::{
     ChannelOrder, ChannelType, DeviceInfo, Diagnostic, Elem, Error, ImageFormat, Key, Layout,
-    Number, Region, Result, Scalar, Severity, limits, suggest, units,
+    Number, PerResource, Region, ResourceId, Result, Scalar, Severity, limits, suggest, units,
 };
 use crate::project::{Init, Literal, Name, PassBody, Project, Resource, ResourceKind, Term};
 use std::collections::{HashMap, HashSet};
@@ -22,7 +22,7 @@ struct Allocator<'a> {
     partners: Partners<'a>,
     open: OpenData<'a>,
     planned: &'a mut Planned,
-    done: Vec<Option<(Layout, Option<Fill>)>>,
+    done: PerResource<Option<(Layout, Option<Fill>)>>,
 }
 
 pub fn allocate(
@@ -40,12 +40,15 @@ pub fn allocate(
         partners: partners(project),
         open,
         planned,
-        done: vec![None; project.resources.len()],
+        done: vec![None; project.resources.len()].into(),
     };
-    (0..project.resources.len()).try_for_each(|index| allocator.lay_out(index, &mut Vec::new()))?;
+    project
+        .resources
+        .keys()
+        .try_for_each(|index| allocator.lay_out(index, &mut Vec::new()))?;
     let (outputs, changing) = written(project, uses, &allocator.partners);
     let mut total = 0;
-    for (index, resource) in project.resources.iter().enumerate() {
+    for (index, resource) in project.resources.iter_enumerated() {
         let (layout, upload) = allocator.done[index].clone().expect("laid out above");
         let name = &resource.name;
         let about = |error: Error| {
@@ -256,7 +259,7 @@ impl<'a> Allocator<'a> {
         }
     }
 
-    fn lay_out(&mut self, index: usize, waiting: &mut Vec<&'a str>) -> Result<()> {
+    fn lay_out(&mut self, index: ResourceId, waiting: &mut Vec<&'a str>) -> Result<()> {
         let resource = &self.project.resources[index];
         if self.done[index].is_some() {
             return Ok(());
@@ -272,12 +275,7 @@ impl<'a> Allocator<'a> {
             .flat_map(|shape| shape.iter())
             .flat_map(|term| term.names())
         {
-            if let Some(other) = self
-                .project
-                .resources
-                .iter()
-                .position(|other| *other.name == name)
-            {
+            if let Some(other) = self.project.resources.position(|other| *other.name == name) {
                 self.lay_out(other, waiting)?;
             }
         }

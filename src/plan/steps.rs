@@ -5,21 +5,23 @@ use super::launch::Sizes;
 use super::scope::{Known, Scope};
 use super::{Allocation, Launch, Op, Params, Planned};
 use crate::expr::{Expr, Value};
-use crate::model::{DeviceInfo, Diagnostic, Result, Signature, suggest};
+use crate::model::{
+    DeviceInfo, Diagnostic, LaunchId, PassId, PerLaunch, PerResource, ResourceId, Result,
+    Signature, suggest,
+};
 use crate::project::{Call, Name, Pass, PassBody, Project};
 use std::collections::{HashMap, HashSet};
+use typed_index_collections::TiVec;
 
 struct Compiler<'a> {
     project: &'a Project,
-    /// Each pass's position among all, by its address, and the names in that order.
-    positions: HashMap<*const Pass, usize>,
-    names: Vec<String>,
+    names: TiVec<PassId, String>,
     kernels: &'a [Signature],
     device: &'a DeviceInfo,
-    resources: &'a [Allocation],
-    indices: HashMap<&'a str, usize>,
+    resources: &'a PerResource<Allocation>,
+    indices: HashMap<&'a str, ResourceId>,
     scope: Scope<'a>,
-    launches: Vec<Launch>,
+    launches: PerLaunch<Launch>,
     notes: &'a mut Vec<Diagnostic>,
 }
 
@@ -56,10 +58,9 @@ pub fn compile(
     planned: &mut Planned,
 ) -> Result<()> {
     let (resources, passes) = (&planned.plan.resources, project.all_passes());
-    let indices: HashMap<&str, usize> = resources
-        .iter()
-        .map(|resource| resource.name.as_str())
-        .zip(0..)
+    let indices: HashMap<&str, ResourceId> = resources
+        .iter_enumerated()
+        .map(|(id, resource)| (resource.name.as_str(), id))
         .collect();
     let shape = |name: &Name| {
         indices
@@ -84,18 +85,13 @@ pub fn compile(
     };
     let mut compiler = Compiler {
         project,
-        positions: passes
-            .iter()
-            .zip(0..)
-            .map(|(pass, at)| (std::ptr::from_ref(*pass), at))
-            .collect(),
-        names: pass_names(&passes),
+        names: pass_names(passes.as_ref()).into(),
         kernels,
         device,
         resources,
         indices,
         scope,
-        launches: Vec::new(),
+        launches: PerLaunch::new(),
         notes: &mut planned.notes,
     };
     let (mut once, mut frame) = (Vec::new(), Vec::new());
@@ -109,7 +105,7 @@ pub fn compile(
 }
 
 impl<'a> Compiler<'a> {
-    fn resource(&self, name: &Name) -> Result<usize> {
+    fn resource(&self, name: &Name) -> Result<ResourceId> {
         self.indices.get(name.as_str()).copied().ok_or_else(|| {
             let help = suggest(
                 name,
@@ -120,7 +116,7 @@ impl<'a> Compiler<'a> {
         })
     }
 
-    fn swap(&self, [a, b]: &[Name; 2]) -> Result<[usize; 2]> {
+    fn swap(&self, [a, b]: &[Name; 2]) -> Result<[ResourceId; 2]> {
         let pair = [self.resource(a)?, self.resource(b)?];
         match pair.map(|index| &self.resources[index].layout) {
             [x, y]
@@ -238,10 +234,9 @@ impl<'a> Compiler<'a> {
         Ok(())
     }
 
-    fn launch(&mut self, pass: &Pass, call: &Call) -> Result<usize> {
-        let position = self.positions[&std::ptr::from_ref(pass)];
+    fn launch(&mut self, pass: &Pass, call: &Call) -> Result<LaunchId> {
         let (name, signature) = (
-            self.names[position].clone(),
+            self.names[pass.id].clone(),
             bind::signature(&call.kernel, self.kernels)?,
         );
         let mut binder = Binder {
@@ -297,13 +292,12 @@ impl<'a> Compiler<'a> {
                 .as_ref()
                 .map(|term| self.scope.fold(term))
                 .transpose()?,
-            pass: position,
+            pass: pass.id,
             name,
         };
         if launch.is_constant() {
             launch.resolve(&|_| Ok(None), self.device)?;
         }
-        self.launches.push(launch);
-        Ok(self.launches.len() - 1)
+        Ok(self.launches.push_and_get_key(launch))
     }
 }

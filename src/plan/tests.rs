@@ -73,7 +73,7 @@ fn image(accessor: &str) -> ArgKind {
         axes: 2,
         readable: true,
         writable: false,
-        accessors: vec![accessor.into()],
+        accessors: vec![crate::model::Accessor::of_suffix(accessor).unwrap()],
     }
 }
 
@@ -218,7 +218,7 @@ fn a_missing_format_has_a_stand_in_and_a_wrong_accessor_warns() {
         "[images.extra]\nsize = [8, 8]\norder = \"LUMINANCE\"",
     )
     .unwrap();
-    assert_eq!(planned.plan.resources[1].layout.size_bytes(), 8 * 8 * 4);
+    assert_eq!(planned.plan.resources.raw[1].layout.size_bytes(), 8 * 8 * 4);
     assert!(
         planned.notes[0]
             .message
@@ -235,7 +235,7 @@ fn a_pass_that_is_off_need_not_make_sense() {
         "[params]\ns = 0",
     )
     .unwrap();
-    assert!(planned.plan.frame.is_empty() && planned.plan.resources[0].is_output);
+    assert!(planned.plan.frame.is_empty() && planned.plan.resources.raw[0].is_output);
 }
 
 #[test]

@@ -11,7 +11,7 @@ mod tests;
 
 pub use params::{Drag, Param, ParamControl, ParamValue};
 pub use passes::{ArgValue, Call, Pass, PassBody};
-pub use read::parse;
+pub use read::{parse, parse_generated};
 pub use resources::{Init, Resource, ResourceKind};
 
 use crate::expr::Expr;
@@ -33,7 +33,7 @@ pub struct Project {
     pub options: Option<Name>,
     pub defines: Vec<(String, Name)>,
     pub params: Vec<Param>,
-    pub resources: Vec<Resource>,
+    pub resources: crate::model::PerResource<Resource>,
     pub passes: Vec<Pass>,
     pub checks: Vec<Check>,
     pub tune: Option<Tune>,
@@ -55,7 +55,7 @@ pub enum CheckAgainst {
     Values(Vec<Literal>),
     SameAs(String),
     /// This project with these parameters.
-    Reference(Vec<(String, String)>),
+    Reference(Vec<crate::model::Override>),
 }
 
 /// An entry of a list of values.
@@ -108,7 +108,7 @@ impl Project {
     }
 
     /// Every pass, each loop before the passes in it.
-    pub fn all_passes(&self) -> Vec<&Pass> {
+    pub fn all_passes(&self) -> typed_index_collections::TiVec<crate::model::PassId, &Pass> {
         self.passes.iter().flat_map(Pass::flatten).collect()
     }
 
@@ -131,6 +131,7 @@ impl Project {
 /// The place of something that no file holds, such as a flag.
 pub fn flag_place(flag: &str) -> Place {
     Place {
+        origin: crate::model::Origin::CommandLine,
         file: "command line".into(),
         line: 1,
         column: 1,

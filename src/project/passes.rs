@@ -11,6 +11,7 @@ pub(super) const KEYS: &[&str] = &[
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pass {
+    pub id: crate::model::PassId,
     pub body: Spanned<PassBody>,
     pub name: Option<Name>,
     pub when: Option<Term>,
@@ -149,6 +150,8 @@ pub(super) fn read(node: &Node<'_>, depth: usize) -> Result<Pass> {
         )?;
     }
     Ok(Pass {
+        // `number` sets it, once all passes are read.
+        id: 0.into(),
         body: given.spanned(body),
         name: table.optional("name", Node::string)?,
         when: table.optional("when", Node::term)?,
@@ -158,4 +161,15 @@ pub(super) fn read(node: &Node<'_>, depth: usize) -> Result<Pass> {
         until: table.optional("until", Node::term)?,
         swap: table.or_default("swap", swaps)?,
     })
+}
+
+/// Gives each pass its id, counting on from `next`.
+pub(super) fn number(passes: &mut [Pass], next: &mut usize) {
+    for pass in passes {
+        pass.id = (*next).into();
+        *next += 1;
+        if let PassBody::Loop(inner) = &mut pass.body.value {
+            number(inner, next);
+        }
+    }
 }

@@ -38,7 +38,16 @@ pub(super) const VIEW_KEYS: &[&str] = &["show", "mode", "play", "range"];
 /// Reads the project whose file is at `path`.
 pub fn parse(text: &str, path: &Path) -> Result<Project> {
     let name = path.to_string_lossy();
-    let lines = Lines::new(&name, text);
+    let folder = path.parent().unwrap_or(Path::new(""));
+    read_project(text, Lines::new(&name, text), folder)
+}
+
+/// Reads the project that clpad wrote for a source file in `folder`.
+pub fn parse_generated(text: &str, folder: &Path) -> Result<Project> {
+    read_project(text, Lines::of_generated_project(text), folder)
+}
+
+fn read_project(text: &str, lines: Lines<'_>, folder: &Path) -> Result<Project> {
     let document = toml_edit::Document::parse(text).map_err(|error| {
         let help = "text and expressions go in double quotes, and a Windows path in single quotes";
         Error::input(error.message().trim().replace('\n', "; "))
@@ -60,7 +69,6 @@ pub fn parse(text: &str, path: &Path) -> Result<Project> {
         )));
     }
     let root = Node::root(document.as_table(), &lines).table(KEYS)?;
-    let folder = path.parent().unwrap_or(Path::new(""));
     let program = root
         .required("program", "[program] with sources = [\"kernel.cl\"]")?
         .table(PROGRAM_KEYS)?;
@@ -72,7 +80,7 @@ pub fn parse(text: &str, path: &Path) -> Result<Project> {
         }
     }
     resources.sort_by_key(|resource| resource.name.place.line);
-    let project = Project {
+    let mut project = Project {
         title: root
             .optional("title", Node::string)?
             .map(|title| title.value),
@@ -96,7 +104,7 @@ pub fn parse(text: &str, path: &Path) -> Result<Project> {
             .into_iter()
             .map(|(name, node)| params::read(name, &node))
             .collect::<Result<_>>()?,
-        resources,
+        resources: resources.into(),
         passes: root.or_default("passes", |list| list.list(|pass| passes::read(pass, 0)))?,
         checks: root.or_default("checks", |list| {
             list.list(|check| read_check(check, folder))
@@ -107,6 +115,7 @@ pub fn parse(text: &str, path: &Path) -> Result<Project> {
     if project.sources.is_empty() {
         return Err(sources.expected("at least one file", "[\"kernel.cl\"]"));
     }
+    passes::number(&mut project.passes, &mut 0);
     check_names(&project)?;
     Ok(project)
 }
@@ -137,7 +146,12 @@ fn read_check(node: &Node<'_>, folder: &Path) -> Result<Check> {
             given
                 .named()?
                 .into_iter()
-                .map(|(name, node)| Ok((name.value, literal_text(&node)?)))
+                .map(|(name, node)| {
+                    Ok(crate::model::Override::new(
+                        name.value,
+                        literal_text(&node)?,
+                    ))
+                })
                 .collect::<Result<_>>()?,
         ),
     };
@@ -233,7 +247,7 @@ fn check_names(project: &Project) -> Result<()> {
             CheckAgainst::Reference(values) => set.extend(
                 values
                     .iter()
-                    .map(|(name, _)| check.against.with(name.clone())),
+                    .map(|given| check.against.with(given.name.clone())),
             ),
             _ => {}
         }

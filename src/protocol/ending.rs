@@ -1,5 +1,6 @@
 //! How a worker died. SSH reports a signal and a dropped link alike, so a remote worker's parent says it by exit code.
 
+use crate::model::Cause;
 use std::process::ExitStatus;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,6 +56,11 @@ impl Ending {
             0xC000_001D | 0x8000_0003 => Self::Unreachable,
             _ => return None,
         })
+    }
+
+    /// The system kills a process that takes too much memory.
+    pub fn likely_cause(self) -> Option<Cause> {
+        (self == Self::Killed).then_some(Cause::OutOfMemory)
     }
 
     /// What follows "the worker".

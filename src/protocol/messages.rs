@@ -1,99 +1,11 @@
-use crate::data::{Bucket, Summary};
-use crate::model::{
-    DeviceInfo, Diagnostic, Error, Key, Place, PlatformInfo, Program, RawKernel, Region, Severity,
-    TestOutcome,
-};
-use crate::plan::{Plan, Resolved};
-use serde::{Deserialize, Serialize};
-use std::sync::Arc;
+//! The values that requests and replies carry.
 
-/// Resources are named by their index in the plan, and follow swaps.
-#[derive(Debug, Serialize, Deserialize)]
-pub enum Request {
-    /// Names the drivers installed on the worker's machine, with Oclgrind even where the environment leaves it out.
-    Drivers {
-        with_simulator: bool,
-    },
-    /// Loads a driver and lists its platforms. A worker loads one driver in its life. Image formats need a context,
-    /// which is slow to make, so they come only with `formats`.
-    List {
-        driver: Option<String>,
-        formats: bool,
-        env: Vec<(String, String)>,
-    },
-    Open {
-        platform: usize,
-        device: usize,
-        with_gl: bool,
-    },
-    /// Builds the program that plans run.
-    Build(Sources),
-    /// Builds another program, and runs one work-item of `kernel` on a buffer of `count` `uint`s.
-    Evaluate {
-        sources: Sources,
-        kernel: String,
-        count: usize,
-    },
-    Load(Box<Plan>, LoadOptions),
-    /// The answers to each kind of [`Need`]. Data comes in chunks of whole elements.
-    Sources(Vec<Arc<str>>),
-    Hash(Key),
-    Chunk(#[serde(with = "serde_bytes")] Vec<u8>),
-    /// The data that was asked for cannot be had.
-    Abandon,
-    /// The link is up. It has no reply.
-    Beat,
-    Run {
-        stride: Stride,
-        mouse: Mouse,
-    },
-    Read {
-        resource: usize,
-        region: Region,
-    },
-    /// `columns` picks from the element's; `bins` is 0 for no histogram.
-    Summarise {
-        resource: usize,
-        columns: Option<Vec<usize>>,
-        bins: usize,
-    },
-    Buckets {
-        resource: usize,
-        column: usize,
-        run: Region,
-        width: usize,
-    },
-    /// Times frames from the same state for about `budget_ns`, and at least one.
-    Sample {
-        budget_ns: u64,
-        cold: bool,
-        timer: Timer,
-    },
-    CheckTimer,
-    /// Times moving `bytes` to the device and back.
-    Transfer {
-        bytes: usize,
-    },
-    Test(DeviceTest),
-    /// Takes memory for pictures, whose descriptor was sent just before, in place of what `slot` had.
-    Attach {
-        slot: usize,
-        route: Route,
-        bytes: usize,
-    },
-    /// Copies a region into a slot.
-    Present {
-        resource: usize,
-        region: Region,
-        slot: usize,
-    },
-    /// Writes [`test_pattern`] into a slot by way of the device.
-    Prove {
-        slot: usize,
-        seed: u8,
-        bytes: usize,
-    },
-}
+use crate::model::{
+    Diagnostic, Key, LaunchId, PerLaunch, PerResource, Place, Program, RawKernel, ResourceId,
+    Severity,
+};
+use crate::plan::Resolved;
+use serde::{Deserialize, Serialize};
 
 /// A program with the hash of each file in place of the files, so that text travels once.
 #[derive(Debug, Serialize, Deserialize)]
@@ -160,53 +72,6 @@ pub fn test_pattern(seed: u8, bytes: usize) -> Vec<u8> {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub enum Message {
-    /// The link is up.
-    Beat,
-    /// Work is going on: the time limit starts again.
-    Alive,
-    Note(Note),
-    Reply(Result<Reply, Error>),
-}
-
-/// What a worker says while it works.
-#[derive(Debug, Serialize, Deserialize)]
-pub enum Note {
-    /// The launches now in the queue, to blame if nothing more is heard.
-    Running(Vec<usize>),
-    Need(Need),
-    Printed(String),
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub enum Need {
-    /// These files of the program, by position.
-    Sources(Vec<usize>),
-    /// The hash of an upload's contents, and the contents.
-    Hash(Key),
-    Data(Key),
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub enum Reply {
-    Done,
-    Drivers(Vec<Driver>),
-    Platforms(Vec<PlatformInfo>),
-    Device(Box<DeviceInfo>),
-    Built(Built),
-    Values(Vec<u32>),
-    Progress(Progress),
-    Bytes(#[serde(with = "serde_bytes")] Vec<u8>),
-    Summary(Summary, Vec<u64>),
-    Buckets(Vec<Bucket>),
-    Samples(Samples),
-    Timer(TimerCheck),
-    /// Nanoseconds to the device and from it.
-    Transfer(u64, u64),
-    Tested(TestOutcome),
-}
-
-#[derive(Debug, Serialize, Deserialize)]
 pub struct Built {
     /// `None` where the build failed.
     pub kernels: Option<Vec<RawKernel>>,
@@ -222,14 +87,14 @@ pub struct Progress {
     pub frame: u64,
     pub paused: Option<Paused>,
     /// For each name, the allocation whose memory it has now.
-    pub storage: Vec<usize>,
+    pub storage: PerResource<ResourceId>,
     /// Each launch as it last ran.
-    pub launched: Vec<Option<Resolved>>,
+    pub launched: PerLaunch<Option<Resolved>>,
     pub overruns: Vec<Overrun>,
     /// Each `until` that was still false when its loop ran out of rounds, since the last reset.
     pub unmet: Vec<Place>,
     /// The buffers that have no guard bands.
-    pub unguarded: Vec<usize>,
+    pub unguarded: Vec<ResourceId>,
     pub upload_ns: u64,
     pub upload_bytes: u64,
     pub run_ns: u64,
@@ -254,7 +119,7 @@ impl Progress {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Paused {
     /// The last launch.
-    pub after: Option<usize>,
+    pub after: Option<LaunchId>,
     /// The index and round of each loop around it, outermost first.
     pub rounds: Vec<(Option<String>, usize)>,
 }
@@ -262,8 +127,8 @@ pub struct Paused {
 /// A write that landed in a guard band.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Overrun {
-    pub launches: Vec<usize>,
-    pub resource: usize,
+    pub launches: Vec<LaunchId>,
+    pub resource: ResourceId,
     /// The first and last element written, negative before the start, and the buffer's length.
     pub elements: (i64, i64),
     pub len: usize,
@@ -273,8 +138,8 @@ pub struct Overrun {
 pub struct Samples {
     pub frame_ns: Vec<u64>,
     /// For each launch of the plan, its sum over each frame.
-    pub pass_ns: Vec<Vec<u64>>,
-    pub work: Vec<Work>,
+    pub pass_ns: PerLaunch<Vec<u64>>,
+    pub work: PerLaunch<Work>,
 }
 
 /// What one pass did in one frame.
@@ -300,4 +165,10 @@ pub struct Driver {
     pub library: Option<String>,
     /// Whether it is only a guess, whose absence is no problem.
     pub is_guess: bool,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct TransferTimes {
+    pub upload_ns: u64,
+    pub readback_ns: u64,
 }

@@ -1,11 +1,15 @@
 //! What the engine and a worker say to each other, over any byte stream.
 
+pub mod calls;
 mod ending;
+mod envelope;
 mod messages;
 mod pulse;
 pub mod socket;
 
+pub use calls::{RemoteCall, Reply, Request};
 pub use ending::Ending;
+pub use envelope::{FromWorker, Need, Note, ToWorker};
 pub use messages::*;
 pub use pulse::{BEAT, Pulse, SILENCE};
 
@@ -15,7 +19,7 @@ use std::io::{self, BufRead, Read, Write};
 
 const GREETING: &str = "clpad worker ";
 /// Both ends must match exactly. The number after the `+` rises whenever a message changes.
-pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+3");
+pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+4");
 const MOST_BYTES_BEFORE_GREETING: u64 = 1 << 20;
 
 pub fn greet(out: &mut impl Write) -> io::Result<()> {
@@ -61,12 +65,12 @@ mod tests {
     fn messages_follow_any_banner_and_a_cut_one_is_an_error() {
         let mut stream = b"Welcome \xff".to_vec();
         greet(&mut stream).unwrap();
-        send(&mut stream, 7, &Request::Chunk(vec![1, 2, 3])).unwrap();
+        send(&mut stream, 7, &ToWorker::Chunk(vec![1, 2, 3])).unwrap();
         let mut whole = &stream[..];
         assert_eq!(read_greeting(&mut whole).unwrap(), VERSION);
-        assert!(receive::<Request>(&mut &whole[..whole.len() - 1]).is_err());
+        assert!(receive::<ToWorker>(&mut &whole[..whole.len() - 1]).is_err());
         assert!(
-            matches!(receive(&mut whole).unwrap(), (7, Request::Chunk(bytes)) if bytes == [1, 2, 3])
+            matches!(receive(&mut whole).unwrap(), (7, ToWorker::Chunk(bytes)) if bytes == [1, 2, 3])
         );
     }
 }

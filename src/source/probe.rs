@@ -336,7 +336,7 @@ pub fn signature(kernel: &RawKernel, outline: &Outline, types: &Types, log: &str
                 .filter(|(image, _)| *image == raw.name);
             accessors.extend(
                 calls
-                    .map(|(_, ending)| ending.clone())
+                    .filter_map(|(_, ending)| crate::model::Accessor::of_suffix(ending))
                     .collect::<BTreeSet<_>>(),
             );
         }

@@ -60,6 +60,14 @@ pub fn check(what: &str, status: Option<i32>) -> Result<()> {
 }
 
 pub fn explain(what: &str, code: i32) -> Error {
+    let is_out_of_memory = matches!(
+        code,
+        CL_MEM_OBJECT_ALLOCATION_FAILURE | CL_OUT_OF_HOST_MEMORY
+    );
+    in_words(what, code).caused_by(is_out_of_memory.then_some(crate::model::Cause::OutOfMemory))
+}
+
+fn in_words(what: &str, code: i32) -> Error {
     use ErrorKind::{Crash, Device, Input, Limit};
     let (kind, cause) = match code {
         CL_MEM_OBJECT_ALLOCATION_FAILURE | CL_OUT_OF_HOST_MEMORY => (Crash, "memory ran out"),

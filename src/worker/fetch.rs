@@ -4,7 +4,7 @@ use super::caches::{self, Receipt};
 use super::link::Link;
 use crate::data::chunks;
 use crate::model::{Error, Key, Layout, Result};
-use crate::protocol::{Need, Note, Request};
+use crate::protocol::{Need, Note, ToWorker};
 use std::collections::HashMap;
 use std::io::{self, Read};
 use std::sync::Arc;
@@ -29,7 +29,7 @@ pub fn sources(link: &Link, keys: &[Key], known: &HashMap<Key, Arc<str>>) -> Res
     let missing: Vec<usize> = (0..keys.len()).filter(|&at| texts[at].is_none()).collect();
     if !missing.is_empty() {
         link.note(Note::Need(Need::Sources(missing.clone())));
-        let Request::Sources(sent) = link.next() else {
+        let ToWorker::Sources(sent) = link.next() else {
             return Err(abandoned());
         };
         for (at, text) in missing.into_iter().zip(sent) {
@@ -57,7 +57,7 @@ pub fn data(
     let mut receipt = None;
     if link.is_remote {
         link.note(Note::Need(Need::Hash(key)));
-        let Request::Hash(hash) = link.next() else {
+        let ToWorker::Hash(hash) = link.next() else {
             return Err(abandoned());
         };
         if let Some(mut file) = link.while_alive(|| caches::received(hash)) {
@@ -75,7 +75,7 @@ pub fn data(
     link.note(Note::Need(Need::Data(key)));
     let mut done = 0;
     while done < layout.len() {
-        let Request::Chunk(bytes) = link.next() else {
+        let ToWorker::Chunk(bytes) = link.next() else {
             return Err(abandoned());
         };
         link.alive();

@@ -2,7 +2,7 @@
 
 use super::system;
 use crate::model::{Result, limits, units};
-use crate::protocol::{self, Message, Note, Pulse, Reply, Request};
+use crate::protocol::{self, FromWorker, Note, Pulse, Reply, Request, ToWorker};
 use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, Read};
@@ -22,7 +22,7 @@ struct Out {
 }
 
 impl Out {
-    fn send(&mut self, message: &Message) {
+    fn send(&mut self, message: &FromWorker) {
         if protocol::send(&mut self.stream, self.generation, message).is_err() {
             system::exit_now();
         }
@@ -45,14 +45,14 @@ impl Out {
                 units::bytes(limits::PRINTED_BYTES as u64)
             );
         }
-        self.send(&Message::Note(Note::Printed(text)));
+        self.send(&FromWorker::Note(Note::Printed(text)));
     }
 }
 
 pub struct Link {
     pub is_remote: bool,
     out: Arc<Mutex<Out>>,
-    requests: Receiver<(u64, Request)>,
+    requests: Receiver<(u64, ToWorker)>,
     marks: Receiver<()>,
     last_alive: Cell<Instant>,
 }
@@ -66,7 +66,7 @@ fn keep_pulse(heard: Pulse, out: Arc<Mutex<Out>>) {
     thread::spawn(move || {
         loop {
             thread::sleep(protocol::BEAT);
-            lock(&out).send(&Message::Beat);
+            lock(&out).send(&FromWorker::Beat);
         }
     });
     thread::spawn(move || {
@@ -93,9 +93,9 @@ impl Link {
         // This thread sees the parent go, however it went, even while a kernel spins.
         thread::spawn(move || {
             while let Ok((generation, request)) = protocol::receive(&mut input)
-                && (matches!(request, Request::Beat) || to_main.send((generation, request)).is_ok())
-            {
-            }
+                && (matches!(request, ToWorker::Beat)
+                    || to_main.send((generation, request)).is_ok())
+            {}
             system::exit_now()
         });
         if is_remote {
@@ -131,11 +131,14 @@ impl Link {
         })
     }
 
-    pub fn next(&self) -> Request {
+    pub fn next(&self) -> ToWorker {
         let (generation, request) = self.requests.recv().unwrap_or_else(|_| system::exit_now());
         let mut out = lock(&self.out);
         if generation != out.generation {
-            let prints = matches!(request, Request::Run { .. } | Request::Load(..));
+            let prints = matches!(
+                request,
+                ToWorker::Request(Request::Advance(_) | Request::LoadPlan(_))
+            );
             (out.generation, out.allowance) =
                 (generation, if prints { limits::PRINTED_BYTES } else { 0 });
             self.last_alive.set(Instant::now());
@@ -144,14 +147,14 @@ impl Link {
     }
 
     pub fn note(&self, note: Note) {
-        lock(&self.out).send(&Message::Note(note));
+        lock(&self.out).send(&FromWorker::Note(note));
     }
 
     /// Restarts the engine's time limit, cheaply enough to call for every frame.
     pub fn alive(&self) {
         if self.last_alive.get().elapsed() > Duration::from_millis(20) {
             self.last_alive.set(Instant::now());
-            lock(&self.out).send(&Message::Alive);
+            lock(&self.out).send(&FromWorker::Alive);
         }
     }
 
@@ -178,10 +181,13 @@ impl Link {
     }
 
     pub fn reply(&self, reply: Result<Reply>) {
-        if matches!(reply, Ok(Reply::Progress(_) | Reply::Samples(_)) | Err(_)) {
+        if matches!(
+            reply,
+            Ok(Reply::LoadPlan(_) | Reply::Advance(_) | Reply::SampleFrames(_)) | Err(_)
+        ) {
             self.flush_printed();
         }
-        lock(&self.out).send(&Message::Reply(reply));
+        lock(&self.out).send(&FromWorker::Reply(reply));
     }
 
     pub fn receive_file(&self) -> io::Result<File> {

@@ -9,7 +9,9 @@ use super::cl::{self, Context, Device, Kernel, Queue, SamplerObject};
 use super::link::Link;
 use super::memory::Memory;
 use super::{devices, gl, preview};
-use crate::model::{DeviceInfo, Error, ErrorKind, POCL_PREFIX, Place, Result};
+use crate::model::{
+    DeviceInfo, Error, ErrorKind, POCL_PREFIX, PerLaunch, PerResource, Place, ResourceId, Result,
+};
 use crate::plan::{Fill, Plan, Sampler};
 use crate::protocol::{Built, LoadOptions, Mouse, Progress, Sources, Stride};
 use frame::{Cursor, Pass, Watch};
@@ -38,13 +40,13 @@ pub struct Machine<'a> {
     is_program_new: bool,
     pub plan: Rc<Plan>,
     options: LoadOptions,
-    passes: Vec<Pass>,
+    passes: PerLaunch<Pass>,
     samplers: HashMap<Sampler, SamplerObject>,
-    memories: Vec<Memory>,
+    memories: PerResource<Memory>,
     /// For each name, its index in `memories`.
-    storage: Vec<usize>,
+    storage: PerResource<ResourceId>,
     /// `storage` when the snapshots were taken.
-    snapshot_storage: Option<Vec<usize>>,
+    snapshot_storage: Option<PerResource<ResourceId>>,
     frame: u64,
     mouse: Mouse,
     cursor: Cursor,
@@ -85,10 +87,10 @@ impl<'a> Machine<'a> {
             is_program_new: false,
             plan: Rc::default(),
             options: LoadOptions::default(),
-            passes: Vec::new(),
+            passes: PerLaunch::new(),
             samplers: HashMap::new(),
-            memories: Vec::new(),
-            storage: Vec::new(),
+            memories: PerResource::new(),
+            storage: PerResource::new(),
             snapshot_storage: None,
             frame: 0,
             mouse: Mouse::default(),
@@ -141,7 +143,7 @@ impl<'a> Machine<'a> {
             .map(|()| values)
     }
 
-    pub fn memory(&self, resource: usize) -> Result<&Memory> {
+    pub fn memory(&self, resource: ResourceId) -> Result<&Memory> {
         self.storage
             .get(resource)
             .map(|&at| &self.memories[at])
@@ -161,10 +163,10 @@ impl<'a> Machine<'a> {
             .program
             .as_ref()
             .ok_or_else(|| Error::input("no program is built"))?;
-        let mut old = if std::mem::take(&mut self.is_program_new) {
+        let mut old: Vec<Pass> = if std::mem::take(&mut self.is_program_new) {
             Vec::new()
         } else {
-            std::mem::take(&mut self.passes)
+            std::mem::take(&mut self.passes).into()
         };
         let pass = |launch: &crate::plan::Launch| match old
             .iter()
@@ -217,7 +219,7 @@ impl<'a> Machine<'a> {
     fn reset(&mut self) -> Result<Progress> {
         let (plan, started) = (self.plan.clone(), Instant::now());
         // What is not needed is freed before anything new is made.
-        let mut old = std::mem::take(&mut self.memories);
+        let mut old = Vec::from(std::mem::take(&mut self.memories));
         old.retain(|memory| {
             plan.resources.iter().any(|new| {
                 new.name == memory.allocation.name && new.layout == memory.allocation.layout
@@ -267,8 +269,7 @@ impl<'a> Machine<'a> {
         }
         self.queue.finish()?;
         let upload_ns = started.elapsed().as_nanos() as u64;
-        (self.storage, self.frame, self.unmet) =
-            ((0..plan.resources.len()).collect(), 0, Vec::new());
+        (self.storage, self.frame, self.unmet) = (plan.resources.keys().collect(), 0, Vec::new());
         let mut watch = Watch::default();
         if !plan.once.is_empty() {
             self.advance(&plan.once, Stride::Frames(1), &mut watch)?;
@@ -314,7 +315,9 @@ impl<'a> Machine<'a> {
             storage: self.storage.clone(),
             launched,
             unmet: self.unmet.clone(),
-            unguarded: (0..self.memories.len())
+            unguarded: self
+                .memories
+                .keys()
                 .filter(|&at| self.memories[at].is_unguarded())
                 .collect(),
             ..rest

@@ -20,9 +20,11 @@ mod timing;
 
 use crate::data;
 use crate::model::{Error, ErrorKind, Result};
-use crate::protocol::{Ending, Reply, Request};
+use crate::protocol::calls::{ReadRegion, Summarise, ThinColumn};
+use crate::protocol::{Ending, RemoteCall, Reply, Request, ToWorker};
 use link::Link;
 use machine::Machine;
+use serde_bytes::ByteBuf;
 use std::io;
 
 /// What ssh starts: it runs a remote worker on its own streams, and gives an exit code that says how that ended.
@@ -37,137 +39,119 @@ pub fn supervise() -> io::Result<u8> {
 pub fn serve(is_remote: bool) -> io::Result<u8> {
     caches::adopt_pocl_cache();
     let link = Link::open(is_remote)?;
-    let (mut platforms, mut machine) = (Vec::new(), None);
+    let mut server = Server {
+        link: &link,
+        platforms: Vec::new(),
+        machine: None,
+    };
     loop {
-        let reply = match (link.next(), &mut machine) {
-            // What is left of an upload that failed.
-            (
-                Request::Sources(_)
-                | Request::Hash(_)
-                | Request::Chunk(_)
-                | Request::Abandon
-                | Request::Beat,
-                _,
-            ) => {
-                continue;
-            }
-            (Request::Drivers { with_simulator }, _) => {
-                Ok(Reply::Drivers(drivers::installed(with_simulator)))
-            }
-            (
-                Request::List {
-                    driver,
-                    formats,
-                    env,
-                },
-                _,
-            ) => devices::list(driver, formats, &env).map(|(found, infos)| {
-                platforms = found;
-                Reply::Platforms(infos)
-            }),
-            (
-                Request::Open {
-                    platform,
-                    device,
-                    with_gl,
-                },
-                slot,
-            ) => {
-                let found = platforms
-                    .get(platform)
-                    .and_then(|devices: &Vec<cl::Device>| devices.get(device));
-                found
-                    .ok_or_else(|| Error::new(ErrorKind::Device, "the device is gone"))
-                    .and_then(|device| {
-                        Ok(Reply::Device(
-                            slot.insert(Machine::open(*device, with_gl, &link)?)
-                                .info
-                                .clone()
-                                .into(),
-                        ))
-                    })
-            }
-            (request, Some(machine)) => answer(request, machine),
-            (_, None) => Err(Error::new(ErrorKind::Device, "no device is open")),
-        };
-        link.reply(reply);
+        // Anything else is what is left of an upload that failed.
+        if let ToWorker::Request(request) = link.next() {
+            link.reply(server.answer(request));
+        }
     }
 }
 
-fn answer(request: Request, machine: &mut Machine<'_>) -> Result<Reply> {
-    Ok(match request {
-        Request::Build(sources) => Reply::Built(machine.build(sources)?),
-        Request::Evaluate {
-            sources,
-            kernel,
-            count,
-        } => Reply::Values(machine.evaluate(sources, &kernel, count)?),
-        Request::Load(plan, options) => Reply::Progress(machine.load(*plan, options)?),
-        Request::Run { stride, mouse } => Reply::Progress(machine.run(stride, mouse)?),
-        Request::Read { resource, region } => {
-            let memory = machine.memory(resource)?;
-            let mut bytes = vec![0; region.len() * memory.layout().elem.size()];
-            memory.read_region(&machine.queue, region, &mut bytes)?;
-            Reply::Bytes(bytes)
-        }
-        Request::Summarise {
-            resource,
-            columns,
-            bins,
-        } => summarise(machine, resource, columns, bins)?,
-        Request::Buckets {
-            resource,
-            column,
-            run,
-            width,
-        } => {
-            let (memory, mut found) = (machine.memory(resource)?, Vec::new());
-            let elem = &memory.layout().elem;
-            if let Some(column) = elem.columns().get(column) {
-                memory.scan(&machine.queue, run, width, |first, bytes| {
-                    found.extend(data::buckets(first, bytes, elem, column, width));
-                })?;
-            }
-            Reply::Buckets(found)
-        }
-        Request::Sample {
-            budget_ns,
-            cold,
-            timer,
-        } => Reply::Samples(timing::sample(machine, budget_ns, cold, timer)?),
-        Request::CheckTimer => Reply::Timer(timing::check_timer(machine)?),
-        Request::Transfer { bytes } => {
-            timing::transfer(machine, bytes).map(|(up, down)| Reply::Transfer(up, down))?
-        }
-        Request::Test(test) => Reply::Tested(selftest::run(machine, test)),
-        Request::Attach { slot, route, bytes } => {
-            preview::attach(machine, slot, route, bytes).map(|()| Reply::Done)?
-        }
-        Request::Present {
-            resource,
-            region,
-            slot,
-        } => preview::present(machine, resource, region, slot).map(|()| Reply::Done)?,
-        Request::Prove { slot, seed, bytes } => {
-            preview::prove(machine, slot, seed, bytes).map(|()| Reply::Done)?
-        }
-        Request::Drivers { .. }
-        | Request::List { .. }
-        | Request::Open { .. }
-        | Request::Sources(_)
-        | Request::Hash(_)
-        | Request::Chunk(_)
-        | Request::Abandon
-        | Request::Beat => unreachable!("`serve` answers these"),
-    })
+struct Server<'a> {
+    link: &'a Link,
+    /// The devices of each platform of the driver.
+    platforms: Vec<Vec<cl::Device>>,
+    machine: Option<Machine<'a>>,
 }
 
-fn summarise(
-    machine: &Machine<'_>,
-    resource: usize,
-    picked: Option<Vec<usize>>,
-    bins: usize,
-) -> Result<Reply> {
+impl<'a> Server<'a> {
+    fn answer(&mut self, request: Request) -> Result<Reply> {
+        match request {
+            Request::ListDrivers(call) => {
+                call.answer(|call| Ok(drivers::installed(call.with_simulator)))
+            }
+            Request::ListPlatforms(call) => call.answer(|call| {
+                let (platforms, infos) = devices::list(call.driver, call.formats, &call.env)?;
+                self.platforms = platforms;
+                Ok(infos)
+            }),
+            Request::OpenDevice(call) => call.answer(|call| {
+                let device = self
+                    .platforms
+                    .get(call.platform)
+                    .and_then(|devices| devices.get(call.device));
+                let device =
+                    device.ok_or_else(|| Error::new(ErrorKind::Device, "the device is gone"))?;
+                let machine = self
+                    .machine
+                    .insert(Machine::open(*device, call.with_gl, self.link)?);
+                Ok(machine.info.clone().into())
+            }),
+            Request::BuildProgram(call) => call.answer(|call| self.machine()?.build(call.sources)),
+            Request::Evaluate(call) => call.answer(|call| {
+                self.machine()?
+                    .evaluate(call.sources, &call.kernel, call.count)
+            }),
+            Request::LoadPlan(call) => {
+                call.answer(|call| self.machine()?.load(*call.plan, call.options))
+            }
+            Request::Advance(call) => {
+                call.answer(|call| self.machine()?.run(call.stride, call.mouse))
+            }
+            Request::ReadRegion(call) => call.answer(|call| read_region(self.machine()?, call)),
+            Request::Summarise(call) => call.answer(|call| summarise(self.machine()?, call)),
+            Request::ThinColumn(call) => call.answer(|call| thin_column(self.machine()?, call)),
+            Request::SampleFrames(call) => call.answer(|call| {
+                timing::sample(self.machine()?, call.budget_ns, call.cold, call.timer)
+            }),
+            Request::CheckTimer(call) => call.answer(|_| timing::check_timer(self.machine()?)),
+            Request::TimeTransfer(call) => call.answer(|call| {
+                let (upload_ns, readback_ns) = timing::transfer(self.machine()?, call.bytes)?;
+                Ok(crate::protocol::TransferTimes {
+                    upload_ns,
+                    readback_ns,
+                })
+            }),
+            Request::RunDeviceTest(call) => {
+                call.answer(|call| Ok(selftest::run(self.machine()?, call.test)))
+            }
+            Request::AttachSlot(call) => call
+                .answer(|call| preview::attach(self.machine()?, call.slot, call.route, call.bytes)),
+            Request::Present(call) => call.answer(|call| {
+                preview::present(self.machine()?, call.resource, call.region, call.slot)
+            }),
+            Request::WriteTestPattern(call) => call
+                .answer(|call| preview::prove(self.machine()?, call.slot, call.seed, call.bytes)),
+        }
+    }
+
+    fn machine(&mut self) -> Result<&mut Machine<'a>> {
+        self.machine
+            .as_mut()
+            .ok_or_else(|| Error::new(ErrorKind::Device, "no device is open"))
+    }
+}
+
+fn read_region(machine: &Machine<'_>, call: ReadRegion) -> Result<ByteBuf> {
+    let memory = machine.memory(call.resource)?;
+    let mut bytes = vec![0; call.region.len() * memory.layout().elem.size()];
+    memory.read_region(&machine.queue, call.region, &mut bytes)?;
+    Ok(bytes.into())
+}
+
+fn thin_column(machine: &Machine<'_>, call: ThinColumn) -> Result<Vec<data::Bucket>> {
+    let memory = machine.memory(call.resource)?;
+    let elem = &memory.layout().elem;
+    let mut buckets = Vec::new();
+    if let Some(column) = elem.columns().get(call.column) {
+        memory.scan(&machine.queue, call.run, call.width, |first, bytes| {
+            buckets.extend(data::buckets(first, bytes, elem, column, call.width));
+        })?;
+    }
+    Ok(buckets)
+}
+
+fn summarise(machine: &Machine<'_>, call: Summarise) -> Result<(data::Summary, Vec<u64>)> {
+    let Summarise {
+        resource,
+        columns: picked,
+        bins,
+    } = call;
     let memory = machine.memory(resource)?;
     let (elem, whole) = (
         &memory.layout().elem,
@@ -191,5 +175,5 @@ fn summarise(
             data::histogram(&mut counts, bytes, elem, &columns, range)
         })?;
     }
-    Ok(Reply::Summary(summary, counts))
+    Ok((summary, counts))
 }

@@ -171,7 +171,7 @@ fn with_slot(
 
 pub fn present(
     machine: &mut Machine<'_>,
-    resource: usize,
+    resource: crate::model::ResourceId,
     region: Region,
     slot: usize,
 ) -> Result<()> {

@@ -3,6 +3,7 @@
 use super::cl::{Event, Kernel, Mem};
 use super::machine::{Machine, Observer};
 use crate::model::Result;
+use crate::model::{LaunchId, PerLaunch};
 use crate::plan::{Op, Resolved};
 use crate::protocol::{Samples, Stride, Timer, TimerCheck, Work};
 use std::time::Instant;
@@ -19,7 +20,7 @@ fn since(start: Instant) -> u64 {
 struct Unobserved;
 
 impl Observer for Unobserved {
-    fn before(&mut self, _: &Machine<'_>, _: usize) -> Result<bool> {
+    fn before(&mut self, _: &Machine<'_>, _: LaunchId) -> Result<bool> {
         Ok(false)
     }
 }
@@ -27,9 +28,9 @@ impl Observer for Unobserved {
 struct Stopwatch {
     timer: Timer,
     started: Instant,
-    events: Vec<(usize, Event)>,
-    pass_ns: Vec<u64>,
-    work: Vec<Work>,
+    events: Vec<(LaunchId, Event)>,
+    pass_ns: PerLaunch<u64>,
+    work: PerLaunch<Work>,
     /// From the first launch's start to the last one's end.
     span: Option<(u64, u64)>,
 }
@@ -47,7 +48,7 @@ impl Stopwatch {
 }
 
 impl Observer for Stopwatch {
-    fn before(&mut self, machine: &Machine<'_>, _: usize) -> Result<bool> {
+    fn before(&mut self, machine: &Machine<'_>, _: LaunchId) -> Result<bool> {
         if self.timer == Timer::Wall {
             machine.queue.finish()?;
             self.started = Instant::now();
@@ -58,7 +59,7 @@ impl Observer for Stopwatch {
     fn after(
         &mut self,
         machine: &Machine<'_>,
-        launch: usize,
+        launch: LaunchId,
         sizes: &Resolved,
         event: Option<Event>,
     ) -> Result<()> {
@@ -154,7 +155,7 @@ pub fn sample(
         .iter()
         .any(|op| matches!(op, Op::Fill { .. }));
     let mut samples = Samples {
-        pass_ns: vec![Vec::new(); count],
+        pass_ns: vec![Vec::new(); count].into(),
         ..Samples::default()
     };
     while samples.frame_ns.is_empty()
@@ -164,8 +165,8 @@ pub fn sample(
             timer,
             started,
             events: Vec::new(),
-            pass_ns: vec![0; count],
-            work: vec![Work::default(); count],
+            pass_ns: vec![0; count].into(),
+            work: vec![Work::default(); count].into(),
             span: None,
         };
         let wall_ns = profiled(machine, |machine| {

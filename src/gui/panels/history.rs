@@ -74,11 +74,11 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, actions: &mut Vec<Action>) {
 }
 
 fn diff(version: &Version, workspace: &Workspace) -> String {
-    let of_file = |(path, old): &(std::path::PathBuf, std::sync::Arc<str>)| {
+    let of_file = |(path, old): &(crate::model::TextId, std::sync::Arc<str>)| {
         let now = &workspace
             .tabs
             .iter()
-            .find(|tab| tab.document.path == *path)?
+            .find(|tab| Some(&*tab.document.path) == path.path())?
             .document;
         Some(
             similar::TextDiff::from_lines(&**old, now.text())

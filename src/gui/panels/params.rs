@@ -12,7 +12,7 @@ pub fn show(
     ui: &mut Ui,
     project: &Project,
     params: Option<&Params>,
-    set: &[(String, String)],
+    set: &[crate::model::Override],
     actions: &mut Vec<Action>,
 ) {
     heading(ui, "Parameters", |ui| {
@@ -34,11 +34,7 @@ pub fn show(
     }
     for param in &project.params {
         let name = param.name.as_str();
-        let given = set
-            .iter()
-            .rev()
-            .find(|(other, _)| other == name)
-            .map(|(_, text)| text);
+        let given = crate::model::Override::find(set, name);
         ui.push_id(name, |ui| {
             ui.horizontal(|ui| {
                 label(ui, param, given.is_some(), actions);

@@ -422,16 +422,11 @@ impl<'a> Form<'a> {
             .prepared
             .as_ref()
             .filter(|prepared| std::ptr::eq(&*prepared.project, self.project))?;
-        let position = self
-            .project
-            .all_passes()
-            .iter()
-            .position(|other| std::ptr::eq(*other, pass))?;
+        let position = pass.id;
         let (at, launch) = prepared
             .plan()
             .launches
-            .iter()
-            .enumerate()
+            .iter_enumerated()
             .find(|(_, launch)| launch.pass == position)?;
         Some((
             launch,

@@ -133,7 +133,7 @@ pub fn show(
                 }
                 for (index, trial) in order.into_iter().take(MOST_ROWS) {
                     ui.end_row();
-                    for (_, value) in Trial::assignments(&trial.params) {
+                    for crate::model::Override { value, .. } in Trial::assignments(&trial.params) {
                         ui.label(value);
                     }
                     if trial.status != TrialStatus::Ok {

@@ -68,10 +68,10 @@ impl Pane {
                 if index == 0 {
                     result()
                 } else {
-                    (0..plan.resources.len()).find(|&at| Some(at) != result())
+                    plan.resources.keys().find(|&at| Some(at) != result())
                 }
             })
-            .unwrap_or(0);
+            .unwrap_or(0.into());
         let name = plan.resources.get(at)?.name.value.clone();
         let held = progress
             .and_then(|progress| plan.resources.get(*progress.storage.get(at)?))

@@ -55,7 +55,7 @@ fn cap_loops(plan: &mut Plan) -> bool {
 }
 
 /// Whether a buffer starts blank, for one pass to fill and another to use.
-fn is_handed_on(plan: &Plan, index: usize) -> bool {
+fn is_handed_on(plan: &Plan, index: crate::model::ResourceId) -> bool {
     let (resource, uses) = (
         &plan.resources[index],
         plan.uses_of(index).collect::<Vec<_>>(),

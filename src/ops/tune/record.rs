@@ -74,12 +74,12 @@ impl Trial {
     }
 
     /// Each value as `--set` takes it.
-    pub fn assignments(params: &Values) -> Vec<(String, String)> {
+    pub fn assignments(params: &Values) -> Vec<crate::model::Override> {
         params
             .iter()
             .map(|(name, value)| {
-                (
-                    name.clone(),
+                crate::model::Override::new(
+                    name,
                     value.as_str().map_or_else(|| value.to_string(), Into::into),
                 )
             })
@@ -90,7 +90,7 @@ impl Trial {
         units::join(
             Self::assignments(&self.params)
                 .iter()
-                .map(|(name, value)| format!("{name} = {value}")),
+                .map(|given| format!("{} = {}", given.name, given.value)),
             ", ",
         )
     }
@@ -175,7 +175,7 @@ impl TuneReport {
             ];
             Trial::assignments(&trial.params)
                 .into_iter()
-                .map(|(_, value)| value)
+                .map(|given| given.value)
                 .chain(rest.map(Option::unwrap_or_default))
                 .collect()
         };

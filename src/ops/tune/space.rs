@@ -24,7 +24,7 @@ pub struct SearchSpace {
 #[derive(Debug)]
 struct LocalSize {
     pass: String,
-    position: usize,
+    position: crate::model::PassId,
     call: Call,
     project_text: Arc<str>,
 }
@@ -84,7 +84,7 @@ impl LocalSize {
             .enumerate();
         let found = alike
             .filter(|(_, (pass, _))| pass.call().is_some_and(is_it))
-            .min_by_key(|(at, _)| at.abs_diff(self.position));
+            .min_by_key(|(at, _)| at.abs_diff(self.position.into()));
         let gone = || {
             Error::input(format!(
                 "pass \"{}\" has changed or gone since the search",
@@ -154,7 +154,7 @@ impl SearchSpace {
         session: &Session,
     ) -> Result<Self> {
         // A parameter that is set for this run stays as it is set.
-        let axis = |name: &Name| match setup.set.iter().any(|(set, _)| *set == **name) {
+        let axis = |name: &Name| match setup.set.iter().any(|given| given.name == **name) {
             true => Ok((
                 name.value.clone(),
                 prepared
@@ -293,7 +293,7 @@ impl SearchSpace {
             ))?,
             None => Trial::assignments(params)
                 .iter()
-                .try_for_each(|(name, value)| editor.set_param(name, value))?,
+                .try_for_each(|given| editor.set_param(&given.name, &given.value))?,
         }
         Ok(editor.text())
     }
@@ -306,7 +306,7 @@ impl SearchSpace {
         let mut setup = base.clone();
         setup.launch = crate::plan::LaunchFlags::default();
         setup.unsaved.insert(
-            base.target.project.clone(),
+            base.target.project_id(),
             self.apply(&local.project_text, params)?.into(),
         );
         Ok(setup)

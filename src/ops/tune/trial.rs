@@ -20,7 +20,7 @@ const OPTIONS: LoadOptions = LoadOptions {
 /// What a candidate's output must be: what the checks say, or else what the default parameters give.
 pub struct Judge {
     references: References,
-    defaults: Vec<(usize, Array)>,
+    defaults: Vec<(crate::model::ResourceId, Array)>,
     /// A frame this long counts as a hang, unless the user gave a shorter limit.
     patience: Duration,
 }

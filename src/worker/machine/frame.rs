@@ -2,7 +2,7 @@
 
 use super::Machine;
 use crate::expr::{Ref, Value};
-use crate::model::{Error, Number, Region, Result};
+use crate::model::{Error, LaunchId, Number, Region, ResourceId, Result};
 use crate::plan::{Bound, Launch, Op, Resolved, ResolvedArg, Term, element_column, property};
 
 use crate::protocol::{Note, Overrun, Stride};
@@ -40,7 +40,7 @@ struct Loop {
 pub struct Cursor {
     next: usize,
     loops: Vec<Loop>,
-    last_launch: Option<usize>,
+    last_launch: Option<LaunchId>,
     /// The rounds of the loops around the last launch.
     last_rounds: Vec<(usize, usize)>,
 }
@@ -69,12 +69,12 @@ impl Cursor {
 /// Sees each launch go by.
 pub trait Observer {
     /// Says whether the launch needs an event.
-    fn before(&mut self, machine: &Machine<'_>, launch: usize) -> Result<bool>;
+    fn before(&mut self, machine: &Machine<'_>, launch: LaunchId) -> Result<bool>;
 
     fn after(
         &mut self,
         _machine: &Machine<'_>,
-        _launch: usize,
+        _launch: LaunchId,
         _sizes: &Resolved,
         _event: Option<Event>,
     ) -> Result<()> {
@@ -85,9 +85,9 @@ pub trait Observer {
 /// Waits whenever the pass changes, so that a crash or an overrun can be laid at one pass's door.
 #[derive(Default)]
 pub struct Watch {
-    queued: Vec<usize>,
+    queued: Vec<LaunchId>,
     /// Each resource that a queued launch can write, with the memory that it had then.
-    written: Vec<(usize, usize, usize)>,
+    written: Vec<(LaunchId, ResourceId, ResourceId)>,
     waits: usize,
     pub overruns: Vec<Overrun>,
 }
@@ -101,7 +101,7 @@ impl Watch {
         for &(_, resource, storage) in &self.written {
             let memory = &machine.memories[storage];
             for elements in memory.check_guards(&machine.queue)? {
-                let mut launches: Vec<usize> = self
+                let mut launches: Vec<LaunchId> = self
                     .written
                     .iter()
                     .filter(|other| other.2 == storage)
@@ -135,7 +135,7 @@ impl Watch {
 }
 
 impl Observer for Watch {
-    fn before(&mut self, machine: &Machine<'_>, launch: usize) -> Result<bool> {
+    fn before(&mut self, machine: &Machine<'_>, launch: LaunchId) -> Result<bool> {
         if !self.queued.contains(&launch) {
             if !self.queued.is_empty() && self.waits < Self::MOST_WAITS {
                 self.waits += 1;
@@ -329,7 +329,7 @@ impl Machine<'_> {
         Ok(true)
     }
 
-    fn launch(&mut self, ops: &[Op], index: usize, observer: &mut dyn Observer) -> Result<()> {
+    fn launch(&mut self, ops: &[Op], index: LaunchId, observer: &mut dyn Observer) -> Result<()> {
         let plan = self.plan.clone();
         let launch = &plan.launches[index];
         if !self.passes[index].is_constant || self.passes[index].resolved.is_none() {
@@ -371,7 +371,7 @@ impl Machine<'_> {
         Ok(())
     }
 
-    fn set_args(&mut self, index: usize) -> Result<()> {
+    fn set_args(&mut self, index: LaunchId) -> Result<()> {
         let Pass {
             kernel,
             resolved,
@@ -417,7 +417,7 @@ impl Machine<'_> {
 }
 
 /// Whether a kernel may read what is written to an image, under this name or after a swap.
-fn is_read_anywhere(plan: &crate::plan::Plan, resource: usize) -> bool {
+fn is_read_anywhere(plan: &crate::plan::Plan, resource: ResourceId) -> bool {
     let format = plan.resources[resource].layout.image;
     let reads = |bound: &Bound| match *bound {
         Bound::Resource {
