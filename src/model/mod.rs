@@ -8,6 +8,7 @@ mod ids;
 mod key;
 mod layout;
 pub mod limits;
+pub mod log;
 mod number;
 mod overrides;
 mod signature;
