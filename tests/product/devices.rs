@@ -1,144 +1,132 @@
+//! Finding drivers, and explaining those that are broken or missing.
+
 use crate::support::*;
 
 #[test]
 fn two_vendors_are_both_listed_and_pass_their_tests() {
     let listed = Sandbox::new().with_intel().clpad(0, "devices --test");
-    for (at, name) in ["Portable", "Intel"].into_iter().enumerate() {
-        let platform = &listed["platforms"][at];
-        assert!(
-            platform["name"].as_str().unwrap().contains(name)
-                && platform["devices"][0]["type"] == "cpu",
-            "{platform}"
-        );
-        let tests = platform["devices"][0]["tests"].as_array().unwrap();
-        assert_eq!(
-            tests
-                .iter()
-                .filter(|test| test["result"] == "passed")
-                .count(),
-            4,
-            "{tests:?}"
-        );
+    for (index, name) in ["Portable", "Intel"].into_iter().enumerate() {
+        let platform = &listed["platforms"][index];
+        assert_mentions(platform["name"].as_str().unwrap(), &[name]);
+        let device = &platform["devices"][0];
+        assert_eq!(device["type"], "cpu");
+        let tests = elements(&device["tests"]);
+        let passed = tests.iter().filter(|test| test["result"] == "passed");
+        assert_eq!(passed.count(), 4, "{tests:?}");
     }
 }
 
-#[test]
-fn broken_drivers_each_have_a_reason_and_the_rest_work() {
+/// Registers drivers before PoCL, in this order: one that aborts, one that crashes,
+/// one that is missing, and one that has no device.
+fn broken_drivers() -> Sandbox {
     let sandbox = Sandbox::new();
-    for (name, fault) in [
-        ("abort", "abort()"),
-        ("crash", "*(volatile int*)8 = 1"),
-        ("hang", "pause()"),
-    ] {
-        let library = sandbox.path(&format!("lib{name}.so"));
-        let mut compile = sandbox.program("cc");
-        assert!(
-            compile
-                .args(["-shared", "-fPIC", &format!("-DFAULT={fault}"), "-o"])
-                .arg(&library)
-                .arg(repository("tests/product/fixtures/broken_driver.c"))
-                .status()
-                .unwrap()
-                .success()
-        );
-        sandbox.write(&format!("vendors/0-{name}.icd"), library.to_str().unwrap());
-    }
+    add_faulty_driver(&sandbox, "abort", "abort()");
+    add_faulty_driver(&sandbox, "crash", "*(volatile int*)8 = 1");
     sandbox.write("vendors/0-missing.icd", "libnothing.so");
     sandbox.write("vendors/0-rusticl.icd", "libRusticlOpenCL.so.1");
+    sandbox
+}
+
+/// `fault` is a statement of C. Drivers are listed in the order of their names.
+fn add_faulty_driver(sandbox: &Sandbox, name: &str, fault: &str) {
+    let source = repository("tests/product/fixtures/broken_driver.c");
+    let source = source.to_str().unwrap();
+    let library = sandbox.path(&format!("lib{name}.so"));
+    let library = library.to_str().unwrap();
+    let define = format!("-DFAULT={fault}");
+    sandbox.run("cc", &["-shared", "-fPIC", &define, "-o", library, source]);
+    sandbox.write(&format!("vendors/0-{name}.icd"), library);
+}
+
+#[test]
+fn each_broken_driver_has_its_reason() {
+    let sandbox = broken_drivers();
+    add_faulty_driver(&sandbox, "hang", "pause()");
     let listed = sandbox.clpad(0, "devices");
-    for (at, words) in [
+    let reasons = [
         "aborted",
         "segmentation fault",
         "hangs",
         "does not load",
         "RUSTICL_ENABLE",
-    ]
-    .into_iter()
-    .enumerate()
-    {
-        assert!(
-            listed["platforms"][at]["problem"]
-                .as_str()
-                .unwrap()
-                .contains(words),
-            "{}",
-            listed["platforms"][at]
-        );
+    ];
+    for (index, reason) in reasons.into_iter().enumerate() {
+        let problem = &listed["platforms"][index]["problem"];
+        assert_mentions(&problem.to_string(), &[reason]);
     }
-    std::fs::remove_file(sandbox.path("vendors/0-hang.icd")).unwrap();
-    sandbox.clpad(0, "run vector-add");
-    sandbox.fails(4, "run vector-add --device 0:0", &["aborted"]);
 }
 
 #[test]
-fn without_a_driver_it_says_what_to_install_and_finds_one_that_is_not_registered() {
-    let mut sandbox = Sandbox::new();
-    let pocl = sandbox.read("vendors/1.icd");
+fn broken_drivers_do_not_stop_the_rest() {
+    broken_drivers().clpad(0, "run vector-add");
+}
+
+#[test]
+fn choosing_a_broken_driver_gives_its_reason() {
+    broken_drivers().fails(4, "run vector-add --device 0:0", &["aborted"]);
+}
+
+/// Gives the name of PoCL's library.
+fn unregister_pocl(sandbox: &Sandbox) -> String {
+    let library = sandbox.read("vendors/1.icd");
     std::fs::remove_file(sandbox.path("vendors/1.icd")).unwrap();
+    library.trim().to_owned()
+}
+
+#[test]
+fn without_a_driver_it_says_what_to_install() {
+    let sandbox = Sandbox::new();
+    unregister_pocl(&sandbox);
     sandbox.fails(4, "run vector-add", &["pocl-opencl-icd"]);
-    // PoCL stands in for NVIDIA's library, under that one's name.
-    let library = std::fs::read_dir("/usr/lib")
+}
+
+#[test]
+fn nvidias_driver_is_found_without_being_registered() {
+    const NVIDIA: &str = "libnvidia-opencl.so.1";
+    let mut sandbox = Sandbox::new();
+    let name = unregister_pocl(&sandbox);
+    let pocl = std::fs::read_dir("/usr/lib")
         .unwrap()
-        .map(|folder| folder.unwrap().path().join(pocl.trim()))
+        .map(|folder| folder.unwrap().path().join(&name))
         .find(|path| path.exists())
         .unwrap();
-    sandbox.write("nvidia.c", "");
-    let mut link = sandbox.program("cc");
-    assert!(
-        link.args([
+    // An empty library that links to PoCL stands in for NVIDIA's.
+    sandbox.write("empty.c", "");
+    let pocl = pocl.to_str().unwrap();
+    sandbox.run(
+        "cc",
+        &[
             "-shared",
-            "nvidia.c",
+            "empty.c",
             "-Wl,--no-as-needed",
             "-o",
-            "libnvidia-opencl.so.1"
-        ])
-        .arg(library)
-        .status()
-        .unwrap()
-        .success()
+            NVIDIA,
+            pocl,
+        ],
     );
-    sandbox.env.push((
-        "LD_LIBRARY_PATH".into(),
-        sandbox.path("").to_str().unwrap().into(),
-    ));
-    assert_eq!(
-        sandbox.clpad(0, "devices")["platforms"][0]["driver"],
-        "libnvidia-opencl.so.1"
-    );
+    sandbox.set_env_to_path("LD_LIBRARY_PATH", "");
+    let listed = sandbox.clpad(0, "devices");
+    assert_eq!(listed["platforms"][0]["driver"], NVIDIA);
 }
 
 #[test]
 fn the_binary_does_not_link_to_opencl() {
-    let linked = std::process::Command::new("ldd")
-        .arg(CLPAD)
-        .output()
-        .unwrap()
-        .stdout;
-    let linked = String::from_utf8_lossy(&linked);
-    assert!(
-        linked.contains("libc.so") && !linked.contains("OpenCL"),
-        "{linked}"
-    );
+    let linked = Printed::by(std::process::Command::new("ldd").arg(CLPAD)).stdout;
+    assert_mentions(&linked, &["libc.so"]);
+    assert!(!linked.contains("OpenCL"), "{linked}");
 }
 
 #[test]
 fn without_the_loader_it_says_what_to_install() {
-    let sandbox = Sandbox::new();
-    let hide = r#"mount --bind /dev/null "$(readlink -f /usr/lib/*/libOpenCL.so.1)" && exec "$0" run vector-add"#;
-    let output = sandbox
-        .program("unshare")
-        .args(["--map-root-user", "--mount", "sh", "-c", hide, CLPAD])
-        .output()
-        .unwrap();
-    let errors = String::from_utf8_lossy(&output.stderr);
-    assert_eq!(output.status.code(), Some(4), "{errors}");
-    assert!(
-        errors.contains("the OpenCL loader is not installed")
-            && errors.contains("ocl-icd-libopencl1"),
-        "{errors}"
-    );
-    assert!(
-        errors.contains("libOpenCL.so.1: "),
-        "the system's reason is given: {errors}"
-    );
+    let script = r#"mount --bind /dev/null "$(readlink -f /usr/lib/*/libOpenCL.so.1)" &&
+        exec "$0" run vector-add"#;
+    let printed = Sandbox::new().with_own_mounts(script);
+    assert_eq!(printed.code, Some(4), "{}", printed.stderr);
+    let systems_reason = "libOpenCL.so.1: ";
+    let words = [
+        "the OpenCL loader is not installed",
+        "ocl-icd-libopencl1",
+        systems_reason,
+    ];
+    assert_mentions(&printed.stderr, &words);
 }

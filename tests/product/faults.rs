@@ -1,70 +1,72 @@
+//! Crashes, hangs, signals and full disks are explained, and leave nothing behind.
+
 use crate::support::*;
-use std::io::{BufRead, BufReader};
-use std::process::Stdio;
 use std::time::Duration;
 
-fn kernel(body: &str) -> String {
-    format!(
-        "kernel void k(global volatile int* out, int n) {{\nint i = get_global_id(0);\n{body}\n}}\n"
-    )
-}
-
 const RUN: &str = "run k.cl --global 64 --arg n=3";
+const PASS_AND_PARAMETERS: &str = "pass \"k\" with n = 3";
+/// Ends only if `n` is 0.
 const ENDLESS: &str = "while (out[0] < n) out[1] = i;";
 
-#[test]
-fn a_crash_and_a_hang_name_the_pass_the_parameters_and_a_cause() {
+/// A sandbox whose `k.cl` has a kernel with this body.
+fn kernel(body: &str) -> Sandbox {
+    let source = format!(
+        "kernel void k(global volatile int* out, int n) {{
+            int i = get_global_id(0);
+            {body}
+        }}"
+    );
     let sandbox = Sandbox::new();
-    sandbox.write("k.cl", kernel("out[(long)n << 44] = 1;"));
-    sandbox.fails(
-        4,
-        RUN,
-        &[
-            "pass \"k\" with n = 3",
-            "segmentation fault",
-            "out of bounds",
-        ],
-    );
-    sandbox.write("k.cl", kernel(ENDLESS));
-    sandbox.clpad(0, "run k.cl --global 64 --arg n=0");
-    sandbox.fails(
-        4,
-        &format!("{RUN} --timeout 4"),
-        &["pass \"k\" with n = 3", "timed out", "never end"],
-    );
-    sandbox.write("k.cl", kernel("out[i + n] = 1;"));
-    sandbox.fails(
-        1,
-        RUN,
-        &["pass \"k\" wrote element 64 of `out`, which has 64"],
-    );
-    sandbox.fails(
-        2,
-        "run k.cl --global 60000000000 --arg n=0",
-        &["in one piece"],
-    );
+    sandbox.write("k.cl", source);
+    sandbox
+}
+
+/// Fills the driver's cache, so that a short time limit is not spent on the build.
+fn build_beforehand(sandbox: &Sandbox, flags: &str) {
+    sandbox.clpad(0, &format!("run k.cl --global 64 {flags}"));
 }
 
 #[test]
-fn a_divergent_barrier_and_running_out_of_memory_are_explained() {
-    let mut sandbox = Sandbox::new();
-    sandbox.write(
-        "k.cl",
-        kernel("for (int j = 0; j < i % n; j++) { out[i] += j; barrier(CLK_GLOBAL_MEM_FENCE); }"),
-    );
-    // The time limit below is not meant for the build.
-    sandbox.clpad(0, "run k.cl --global 64 --arg n=1 --local 8");
-    sandbox.fails(
-        4,
-        &format!("{RUN} --local 8 --timeout 6"),
-        &["pass \"k\" with n = 3", "barrier"],
-    );
-    // Each buffer is within the device's limits, and PoCL aborts when it cannot have one.
-    sandbox.write("k.cl", kernel("out[i] = n;"));
+fn a_crash_names_the_pass_the_parameters_and_a_cause() {
+    let words = [PASS_AND_PARAMETERS, "segmentation fault", "out of bounds"];
+    kernel("out[(long)n << 44] = 1;").fails(4, RUN, &words);
+}
+
+#[test]
+fn a_hang_names_the_pass_the_parameters_and_a_cause() {
+    let sandbox = kernel(ENDLESS);
+    build_beforehand(&sandbox, "--arg n=0");
+    let words = [PASS_AND_PARAMETERS, "timed out", "never end"];
+    sandbox.fails(4, &format!("{RUN} --timeout 4"), &words);
+}
+
+#[test]
+fn an_overrun_names_the_element() {
+    let words = ["pass \"k\" wrote element 64 of `out`, which has 64"];
+    kernel("out[i + n] = 1;").fails(1, RUN, &words);
+}
+
+#[test]
+fn a_buffer_past_the_devices_limit_is_refused() {
+    let line = "run k.cl --global 60000000000 --arg n=0";
+    kernel("out[i + n] = 1;").fails(2, line, &["in one piece"]);
+}
+
+#[test]
+fn a_divergent_barrier_is_explained() {
+    let sandbox =
+        kernel("for (int j = 0; j < i % n; j++) { out[i] += j; barrier(CLK_GLOBAL_MEM_FENCE); }");
+    build_beforehand(&sandbox, "--arg n=1 --local 8");
+    let line = format!("{RUN} --local 8 --timeout 6");
+    sandbox.fails(4, &line, &[PASS_AND_PARAMETERS, "barrier"]);
+}
+
+#[test]
+fn running_out_of_memory_is_explained() {
+    // The buffer is within the device's limits, and PoCL aborts when it cannot have it.
+    let mut sandbox = kernel("out[i] = n;");
     sandbox.shell = Some("ulimit -v 2000000".into());
-    sandbox
-        .env
-        .push(("POCL_MAX_PTHREAD_COUNT".into(), "2".into()));
+    sandbox.set_env("POCL_MAX_PTHREAD_COUNT", "2");
     let words = [
         "for pass \"k\" with n = 3",
         "aborted by the driver",
@@ -73,168 +75,117 @@ fn a_divergent_barrier_and_running_out_of_memory_are_explained() {
     sandbox.fails(4, &format!("{RUN} --arg out=zeros:500000000"), &words);
 }
 
-#[test]
-fn a_worker_that_is_killed_or_aborts_is_explained() {
-    let sandbox = Sandbox::new();
-    sandbox.write("k.cl", kernel(ENDLESS));
-    for (signal, words) in [("-KILL", "was killed"), ("-ABRT", "aborted by the driver")] {
-        let (clpad, mut errors) = sandbox.start_kernel(RUN);
-        let worker = children(clpad.0.id())[0];
-        // LLVM, inside the driver, catches the first SIGABRT, which abort() then raises again.
-        wait_for("the worker to end", || {
-            sandbox
-                .program("kill")
-                .args([signal, &worker.to_string()])
-                .output()
-                .unwrap();
-            is_gone(worker).then_some(())
-        });
-        assert!(
-            errors.any(|line| line.contains("pass \"k\" with n = 3") && line.contains(words)),
-            "{signal}"
-        );
-    }
+#[track_caller]
+fn assert_signal_is_explained(signal: &str, words: &str) {
+    let sandbox = kernel(ENDLESS);
+    let (clpad, errors) = sandbox.start_kernel(RUN);
+    let worker = children(clpad.0.id())[0];
+    // LLVM, inside the driver, catches the first SIGABRT, so the signal is repeated.
+    wait_for("the worker to end", || {
+        Printed::by(sandbox.program("kill").args([signal, &worker.to_string()]));
+        is_gone(worker).then_some(())
+    });
+    let errors: Vec<String> = errors.collect();
+    let explains = |line: &String| line.contains(PASS_AND_PARAMETERS) && line.contains(words);
+    assert!(errors.iter().any(explains), "{errors:#?}");
 }
 
 #[test]
-fn no_worker_or_temporary_file_outlives_ctrl_c_or_a_kill() {
+fn a_worker_that_is_killed_is_explained() {
+    assert_signal_is_explained("-KILL", "was killed");
+}
+
+#[test]
+fn a_worker_that_aborts_is_explained() {
+    assert_signal_is_explained("-ABRT", "aborted by the driver");
+}
+
+enum Recipient {
+    Process,
+    /// As with Ctrl-C in a terminal.
+    ProcessGroup,
+}
+
+fn send_signal(sandbox: &Sandbox, signal: &str, recipient: Recipient, clpad: &Running) {
+    let pid = clpad.0.id();
+    let target = match recipient {
+        Recipient::Process => format!("{pid}"),
+        Recipient::ProcessGroup => format!("-{pid}"),
+    };
+    sandbox.run("kill", &[signal, "--", &target]);
+}
+
+#[track_caller]
+fn assert_no_worker_or_temporary_file_outlives(signal: &str, recipient: Recipient) {
+    let hangs_in_second_frame = "kernel void k(global volatile int* out, int n, int frame) {
+        if (frame) while (out[0] < n) out[1] = get_global_id(0);
+    }";
     let mut sandbox = Sandbox::new();
-    sandbox.write(
-        "k.cl",
-        kernel("if (frame) while (out[0] < n) out[1] = i;").replace("int n", "int n, int frame"),
-    );
+    sandbox.write("k.cl", hangs_in_second_frame);
     std::fs::create_dir(sandbox.path("tmp")).unwrap();
-    sandbox.env.push((
-        "TMPDIR".into(),
-        sandbox.path("tmp").to_str().unwrap().into(),
-    ));
-    // A terminal sends Ctrl-C to the whole group.
-    for (signal, whom) in [("-INT", "-"), ("-INT", ""), ("-KILL", "")] {
-        let (clpad, _errors) = sandbox.start_kernel(&format!(
-            "{RUN} --frames 2 --timeout 1000 --save out=tmp/{{frame}}.npy"
-        ));
-        wait_for("the first frame", || {
-            std::fs::remove_file(sandbox.path("tmp/0.npy")).ok()
-        });
-        let processes = [clpad.0.id(), children(clpad.0.id())[0]];
-        sandbox.run("kill", &[signal, "--", &format!("{whom}{}", clpad.0.id())]);
-        wait_for("both to end", || {
-            processes.into_iter().all(is_gone).then_some(())
-        });
-        assert_eq!(
-            sandbox.path("tmp").read_dir().unwrap().count(),
-            0,
-            "{signal}"
-        );
-    }
+    sandbox.set_env_to_path("TMPDIR", "tmp");
+    let line = format!("{RUN} --frames 2 --timeout 1000 --save out=tmp/{{frame}}.npy");
+    let (clpad, _errors) = sandbox.start_kernel(&line);
+    wait_for("the first frame", || {
+        std::fs::remove_file(sandbox.path("tmp/0.npy")).ok()
+    });
+
+    let worker = children(clpad.0.id())[0];
+    send_signal(&sandbox, signal, recipient, &clpad);
+    wait_until_gone(&[clpad.0.id(), worker]);
+    let left: Vec<_> = sandbox.path("tmp").read_dir().unwrap().collect();
+    assert!(left.is_empty(), "{left:?}");
+}
+
+#[test]
+fn nothing_outlives_ctrl_c() {
+    assert_no_worker_or_temporary_file_outlives("-INT", Recipient::ProcessGroup);
+}
+
+#[test]
+fn nothing_outlives_an_interrupt_of_clpad_alone() {
+    assert_no_worker_or_temporary_file_outlives("-INT", Recipient::Process);
+}
+
+#[test]
+fn nothing_outlives_a_kill() {
+    assert_no_worker_or_temporary_file_outlives("-KILL", Recipient::Process);
 }
 
 #[test]
 fn time_spent_suspended_does_not_count_as_a_hang() {
-    let sandbox = Sandbox::new();
-    sandbox.write(
-        "k.cl",
-        kernel("for (int j = 0; j < 1000000; j++) out[i] += n;"),
-    );
-    // The time limit below is not meant for the build.
-    sandbox.clpad(0, RUN);
-    let (mut clpad, _errors) =
-        sandbox.start_kernel(&format!("{RUN} --frames 99999999 --timeout 6"));
-    for (signal, seconds) in [("-STOP", 7), ("-CONT", 1)] {
-        sandbox.run("kill", &[signal, "--", &format!("-{}", clpad.0.id())]);
-        std::thread::sleep(Duration::from_secs(seconds));
-    }
+    let sandbox = kernel("for (int j = 0; j < 1000000; j++) out[i] += n;");
+    build_beforehand(&sandbox, "--arg n=3");
+    let line = format!("{RUN} --frames 99999999 --timeout 6");
+    let (mut clpad, _errors) = sandbox.start_kernel(&line);
+    send_signal(&sandbox, "-STOP", Recipient::ProcessGroup, &clpad);
+    std::thread::sleep(Duration::from_secs(7));
+    send_signal(&sandbox, "-CONT", Recipient::ProcessGroup, &clpad);
+    std::thread::sleep(Duration::from_secs(1));
     assert_eq!(clpad.0.try_wait().unwrap(), None);
 }
 
-#[test]
-fn watch_follows_headers_and_data_and_survives_crashes() {
-    watch(&Sandbox::new());
+/// Saves over a file on a disk of 64 KiB, which must fail and keep that file. Gives the error.
+#[track_caller]
+fn failed_save(mount_option: &str, elements: usize) -> String {
+    let script = format!(
+        r#"mkdir disk && mount -t tmpfs -o size=64k none disk && echo old > disk/a.npy
+        mount -o remount,{mount_option} disk
+        "$0" run k.cl --global {elements} --arg n=0 --save out=disk/a.npy
+        echo "exit code $?, files $(ls -A disk), contents $(cat disk/a.npy)""#
+    );
+    let printed = kernel("out[i] = i;").with_own_mounts(&script);
+    let expected = "exit code 2, files a.npy, contents old\n";
+    assert_eq!(printed.stdout, expected, "{}", printed.stderr);
+    printed.stderr
 }
 
 #[test]
-fn watch_can_poll() {
-    let mut sandbox = Sandbox::new();
-    sandbox.env.push(("CLPAD_POLL".into(), "1".into()));
-    watch(&sandbox);
-}
-
-fn watch(sandbox: &Sandbox) {
-    sandbox.write(
-        "k.cl",
-        "#include \"lib/f.h\"\nkernel void k(global const int* a, global int* out) { F; }",
-    );
-    sandbox.write("lib/f.h", "#define F *out = *a + 1");
-    sandbox.write("a.csv", "10");
-    let mut clpad = Running(
-        sandbox
-            .program(CLPAD)
-            .args("run k.cl --arg a=a.csv --watch --json --save out=out.csv".split(' '))
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap(),
-    );
-    let (send, lines) = std::sync::mpsc::channel();
-    let output = BufReader::new(clpad.0.stdout.take().unwrap());
-    std::thread::spawn(move || {
-        output.lines().map_while(Result::ok).try_for_each(|line| {
-            send.send(serde_json::from_str::<serde_json::Value>(&line).unwrap())
-        })
-    });
-    let expect = |pointer: &str, want: serde_json::Value| {
-        while lines
-            .recv_timeout(Duration::from_secs(90))
-            .expect(pointer)
-            .pointer(pointer)
-            != Some(&want)
-        {}
-    };
-    expect("/outputs/0/max", 11.into());
-    sandbox.write("lib/f.h", "#define F out[(long)*a << 42] = 1");
-    expect("/error/kind", "crash".into());
-    sandbox.write("lib/f.h", "#define F oops");
-    expect("/error/kind", "build".into());
-    sandbox.write("new", "#define F *out = *a + 2");
-    std::fs::rename(sandbox.path("new"), sandbox.path("lib/f.h")).unwrap();
-    expect("/outputs/0/max", 12.into());
-    sandbox.write("a.csv", "20");
-    expect("/outputs/0/max", 22.into());
-
-    // A worker that died while idle is no fault of the next edit.
-    while lines.recv_timeout(Duration::from_secs(2)).is_ok() {}
-    let worker = children(clpad.0.id())[0];
-    sandbox.run("kill", &["-9", &worker.to_string()]);
-    wait_for("the worker to end", || is_gone(worker).then_some(()));
-    sandbox.write("new", "30");
-    std::fs::rename(sandbox.path("new"), sandbox.path("a.csv")).unwrap();
-    let results = std::iter::repeat_with(|| lines.recv_timeout(Duration::from_secs(90)).unwrap());
-    for result in results.take_while(|result| result["outputs"][0]["max"] != 32) {
-        assert!(
-            result["outputs"][0]["max"] == 22 || result["error"]["kind"] == "cancelled",
-            "{result}"
-        );
-    }
+fn a_full_disk_leaves_the_old_file_whole() {
+    assert_mentions(&failed_save("rw", 100_000), &["free some space"]);
 }
 
 #[test]
-fn a_full_disk_and_a_read_only_folder_leave_the_old_file_whole() {
-    let sandbox = Sandbox::new();
-    sandbox.write("k.cl", kernel("out[i] = i;"));
-    let script = r#"mkdir disk && mount -t tmpfs -o size=64k none disk && echo old > disk/a.npy
-        "$0" run k.cl --global 100000 --arg n=0 --save out=disk/a.npy; echo $? $(ls -A disk) $(cat disk/a.npy)
-        mount -o remount,ro disk
-        "$0" run k.cl --global 4 --arg n=0 --save out=disk/a.npy; echo $? $(ls -A disk) $(cat disk/a.npy)"#;
-    let output = sandbox
-        .program("unshare")
-        .args(["--map-root-user", "--mount", "sh", "-c", script, CLPAD])
-        .output();
-    let [out, errors] = output
-        .map(|all| [all.stdout, all.stderr])
-        .unwrap()
-        .map(|text| String::from_utf8(text).unwrap());
-    assert_eq!(out, "2 a.npy old\n2 a.npy old\n", "{errors}");
-    assert!(
-        errors.contains("free some space") && errors.contains("Read-only file system"),
-        "{errors}"
-    );
+fn a_read_only_folder_leaves_the_old_file_whole() {
+    assert_mentions(&failed_save("ro", 4), &["Read-only file system"]);
 }

@@ -3,19 +3,14 @@
 use crate::support::*;
 
 fn check(sandbox: &Sandbox, device: &str) {
-    let output = sandbox
-        .program("/usr/bin/python3")
-        .arg(repository("tests/product/cases/references.py"))
-        .args([CLPAD, device])
-        .output()
-        .unwrap();
-    let (out, err) = (
-        String::from_utf8_lossy(&output.stdout),
-        String::from_utf8_lossy(&output.stderr),
-    );
+    let script = repository("tests/product/cases/references.py");
+    let mut python = sandbox.program("/usr/bin/python3");
+    let printed = Printed::by(python.arg(script).args([CLPAD, device]));
     assert!(
-        output.status.success() && out.ends_with("all match\n"),
-        "{out}{err}"
+        printed.code == Some(0) && printed.stdout.ends_with("all match\n"),
+        "{}{}",
+        printed.stdout,
+        printed.stderr
     );
 }
 

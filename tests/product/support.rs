@@ -42,23 +42,16 @@ pub struct Sandbox {
 
 impl Sandbox {
     pub fn new() -> Self {
+        // Every test then works in a path with a space and a letter beyond ASCII.
+        let folder = tempfile::Builder::new().prefix("clpad é ").tempdir();
         let mut sandbox = Self {
-            folder: tempfile::Builder::new()
-                .prefix("clpad é ")
-                .tempdir()
-                .unwrap(),
+            folder: folder.unwrap(),
             env: Vec::new(),
             shell: None,
         };
-        for (name, folder) in [
-            ("OCL_ICD_VENDORS", "vendors"),
-            ("XDG_CONFIG_HOME", "config"),
-            ("XDG_DATA_HOME", "state"),
-        ] {
-            sandbox
-                .env
-                .push((name.into(), sandbox.path(folder).to_str().unwrap().into()));
-        }
+        sandbox.set_env_to_path("OCL_ICD_VENDORS", "vendors");
+        sandbox.set_env_to_path("XDG_CONFIG_HOME", "config");
+        sandbox.set_env_to_path("XDG_DATA_HOME", "state");
         sandbox.write(
             "vendors/1.icd",
             std::fs::read("/etc/OpenCL/vendors/pocl.icd").expect("the tests need PoCL"),
@@ -88,16 +81,20 @@ impl Sandbox {
     pub fn with_mesa(mut self) -> Self {
         self.write("vendors/3.icd", "libRusticlOpenCL.so.1");
         self.write("vendors/4.icd", "libMesaOpenCL.so.1");
-        self.env.extend([
-            ("RUSTICL_ENABLE".into(), "llvmpipe".into()),
-            ("LP_CL".into(), "1".into()),
-        ]);
+        self.set_env("RUSTICL_ENABLE", "llvmpipe");
+        self.set_env("LP_CL", "1");
         self
     }
 
     /// Sets a variable for every program that the sandbox starts.
     pub fn set_env(&mut self, name: &str, value: &str) {
         self.env.push((name.into(), value.into()));
+    }
+
+    /// Sets a variable to the full path of a file or folder in the sandbox.
+    pub fn set_env_to_path(&mut self, name: &str, file: &str) {
+        let path = self.path(file);
+        self.set_env(name, path.to_str().unwrap());
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -118,6 +115,7 @@ impl Sandbox {
         command
             .current_dir(self.folder.path())
             .env_remove("CLPAD_DEVICE")
+            .env_remove("CLPAD_LOG")
             .env_remove("OCL_ICD_FILENAMES")
             .envs(self.env.clone());
         command
@@ -131,6 +129,13 @@ impl Sandbox {
         );
     }
 
+    /// Runs a shell script that may mount, in a namespace of its own. Its `$0` is clpad.
+    pub fn with_own_mounts(&self, script: &str) -> Printed {
+        let args = ["--map-root-user", "--mount", "sh", "-c", script, CLPAD];
+        Printed::by(self.program("unshare").args(args))
+    }
+
+    /// Writes an executable shell script.
     pub fn script(&self, name: &str, text: &str) {
         self.write(name, format!("#!/bin/sh\n{text}\n"));
         self.run("chmod", &["+x", name]);
@@ -196,12 +201,31 @@ impl Sandbox {
     pub fn fails(&self, code: i32, line: &str, words: &[&str]) -> Value {
         let object = self.clpad(code, line);
         let message = object["error"]["message"].as_str().unwrap();
-        assert!(
-            words.iter().all(|word| message.contains(word)),
-            "clpad {line}: {message}"
-        );
+        assert_mentions(message, words);
         object
     }
+}
+
+#[track_caller]
+pub fn assert_mentions(text: &str, words: &[&str]) {
+    for word in words {
+        assert!(text.contains(word), "`{word}` is missing from: {text}");
+    }
+}
+
+/// The elements of a JSON array.
+#[track_caller]
+pub fn elements(array: &Value) -> &[Value] {
+    array
+        .as_array()
+        .unwrap_or_else(|| panic!("{array} is not an array"))
+}
+
+#[track_caller]
+pub fn wait_until_gone(pids: &[u32]) {
+    wait_for(&format!("processes {pids:?} to end"), || {
+        pids.iter().all(|&pid| is_gone(pid)).then_some(())
+    });
 }
 
 #[track_caller]

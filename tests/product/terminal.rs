@@ -91,8 +91,7 @@ fn project_with_edit(file: &str, old: &str, new: &str) -> Sandbox {
 /// `bench` and `peak` print more once any test has measured the device's ceilings.
 fn project_with_empty_cache() -> Sandbox {
     let mut sandbox = project();
-    let cache = sandbox.path("cache");
-    sandbox.set_env("XDG_CACHE_HOME", cache.to_str().unwrap());
+    sandbox.set_env_to_path("XDG_CACHE_HOME", "cache");
     sandbox
 }
 
