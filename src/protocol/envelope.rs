@@ -16,6 +16,8 @@ pub enum ToWorker {
     Abandon,
     /// The link is up.
     Beat,
+    /// Starts the worker's log, with this filter. It has no reply.
+    StartLog(String),
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -1,7 +1,7 @@
 //! The worker's end of the stream, with kernels' printed text woven in.
 
 use super::system;
-use crate::model::{Result, limits, units};
+use crate::model::{Result, limits, log, units};
 use crate::protocol::{self, FromWorker, Note, Pulse, Reply, Request, ToWorker};
 use std::cell::Cell;
 use std::fs::File;
@@ -144,6 +144,14 @@ impl Link {
             self.last_alive.set(Instant::now());
         }
         request
+    }
+
+    /// Sends this process's log to the engine from now on. Nothing may log while it holds `out`.
+    pub fn start_log(&self, filter: &str) {
+        let out = self.out.clone();
+        log::init_with(filter, move |line| {
+            lock(&out).send(&FromWorker::Log(line.into()));
+        });
     }
 
     pub fn note(&self, note: Note) {

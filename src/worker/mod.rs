@@ -45,9 +45,11 @@ pub fn serve(is_remote: bool) -> io::Result<u8> {
         machine: None,
     };
     loop {
-        // Anything else is what is left of an upload that failed.
-        if let ToWorker::Request(request) = link.next() {
-            link.reply(server.answer(request));
+        match link.next() {
+            ToWorker::Request(request) => link.reply(server.answer(request)),
+            ToWorker::StartLog(filter) => link.start_log(&filter),
+            // What is left of an upload that failed.
+            _ => {}
         }
     }
 }
