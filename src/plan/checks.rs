@@ -12,6 +12,8 @@ pub struct PlannedCheck {
     pub check: Check,
     pub output: ResourceId,
     pub expected: Expected,
+    /// Why passing it says nothing about the kernels, where that is so. The plan's notes then hold a warning.
+    pub cannot_fail: Option<String>,
 }
 
 #[derive(Debug)]
@@ -47,6 +49,7 @@ pub fn prepare(
             check: check.clone(),
             output,
             expected: expected.map_err(about)?,
+            cannot_fail: None,
         })
     };
     project.checks.iter().map(prepare).collect()

@@ -60,6 +60,17 @@ impl Sampler {
     };
 }
 
+impl std::fmt::Display for Sampler {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(
+            f,
+            "{}, {}",
+            Self::ADDRESSES[self.address],
+            Self::FILTERS[self.filter]
+        )
+    }
+}
+
 /// How to make one element from expressions. What no part covers is zero.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Packing {

@@ -3,6 +3,7 @@
 
 mod bind;
 mod build;
+mod cannot_fail;
 mod checks;
 mod flags;
 mod guess;
@@ -25,8 +26,8 @@ pub use scope::{element_column, property, to_number};
 
 use crate::data::{DataFile, Fitted, Random, ReadOptions};
 use crate::model::{
-    DeviceInfo, Diagnostic, ImageFormat, Key, LaunchId, Layout, PerLaunch, PerResource, Place,
-    ResourceId, Result, Signature, Spanned,
+    DeviceInfo, Diagnostic, ImageFormat, Key, LaunchId, Layout, Override, PerLaunch, PerResource,
+    Place, ResourceId, Result, Signature, Spanned,
 };
 use crate::project::Project;
 use serde::{Deserialize, Serialize};
@@ -115,11 +116,40 @@ pub fn plan(
     device: &DeviceInfo,
     open: OpenData<'_>,
 ) -> Result<Planned> {
+    let mut planned = plan_passes(project, params, kernels, device, open)?;
+    planned.checks = checks::prepare(project, params, &planned.plan, open)?;
+    let replan = |set: &[Override]| {
+        let params = params.with(project, set).ok()?;
+        let other = plan_passes(project, &params, kernels, device, open).ok()?;
+        Some((params, other.plan))
+    };
+    let review = cannot_fail::CheckReview {
+        project,
+        params,
+        plan: &planned.plan,
+        replan: &replan,
+    };
+    for check in &mut planned.checks {
+        if let Some(flaw) = review.flaw(check) {
+            planned.notes.push(flaw.warning(check));
+            check.cannot_fail = Some(flaw.reason);
+        }
+    }
+    Ok(planned)
+}
+
+/// Plans all but the checks.
+fn plan_passes(
+    project: &Project,
+    params: &Params,
+    kernels: &[Signature],
+    device: &DeviceInfo,
+    open: OpenData<'_>,
+) -> Result<Planned> {
     let mut planned = Planned::default();
     let uses = bind::uses(project, params, kernels)?;
     resources::allocate(project, params, &uses, device, open, &mut planned)?;
     steps::compile(project, params, kernels, device, &mut planned)?;
-    planned.checks = checks::prepare(project, params, &planned.plan, open)?;
     Ok(planned)
 }
 

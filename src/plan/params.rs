@@ -27,31 +27,50 @@ impl Params {
             ..Self::default()
         };
         for param in &project.params {
-            if let Ok(control) = &param.source {
-                params
-                    .values
-                    .insert(param.name.value.clone(), control.value.clone());
-                params.controls.push(param.name.value.clone());
+            if let Some(control) = param.control() {
+                let name = param.name.value.clone();
+                params.values.insert(name.clone(), control.value.clone());
+                params.controls.push(name);
             }
         }
+        params.with(project, set)
+    }
+
+    /// The same with these set too, and the derived parameters worked out again.
+    pub(super) fn with(&self, project: &Project, set: &[Override]) -> Result<Self> {
+        let mut params = self.clone();
         for Override { name, value: text } in set {
-            let value = match project.param(name).map(|param| &param.source) {
-                Some(Ok(control)) => control.parse(text),
-                Some(Err(term)) => Err(term
-                    .error("it is derived from other parameters")
-                    .help("set those")),
-                None => Err(Error::input("the project has no such parameter").help(
-                    suggest(name, &params.controls).unwrap_or("add it under [params]".into()),
-                )),
-            };
-            let value = value
+            let value = self
+                .parse(project, name, text)
                 .map_err(|error| error.context(format_args!("cannot set `{name}` to `{text}`")))?;
             params.values.insert(name.clone(), value);
         }
-        for param in &project.params {
+        let derived = || {
+            project
+                .params
+                .iter()
+                .filter(|param| param.derivation().is_some())
+        };
+        for param in derived() {
+            params.values.remove(param.name.as_str());
+        }
+        for param in derived() {
             params.derive(project, param, &mut Vec::new())?;
         }
         Ok(params)
+    }
+
+    fn parse(&self, project: &Project, name: &str, text: &str) -> Result<ParamValue> {
+        let Some(param) = project.param(name) else {
+            let help = suggest(name, &self.controls).unwrap_or("add it under [params]".into());
+            return Err(Error::input("the project has no such parameter").help(help));
+        };
+        match &param.source {
+            Ok(control) => control.parse(text),
+            Err(term) => Err(term
+                .error("it is derived from other parameters")
+                .help("set those")),
+        }
     }
 
     fn derive<'a>(

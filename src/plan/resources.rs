@@ -451,19 +451,15 @@ impl<'a> Allocator<'a> {
             }
             Init::Range => Fill::Range,
             Init::Random { seed, range } => {
-                let end = |term| scope.value(term).map(|value| value.to_f64());
-                let range = range
-                    .as_ref()
-                    .map(|[low, high]| Ok::<_, Error>((end(low)?, end(high)?)))
-                    .transpose()?;
-                if range.is_some_and(|(low, high)| !(high - low).is_finite() || high <= low) {
-                    return Err(Error::input("the random range is empty")
-                        .help("write the low end first; the high end is left out"));
-                }
-                Fill::Random(Random {
-                    seed: seed.unwrap_or_else(|| data::default_seed(&resource.name)),
-                    range,
-                })
+                let seed = seed.unwrap_or_else(|| data::default_seed(&resource.name));
+                let Some([low, high]) = range else {
+                    return Ok(Fill::Random(Random { seed, range: None }));
+                };
+                let end = |term| scope.value(term).map(to_number);
+                Fill::Random(Random::within(seed, end(low)?, end(high)?).ok_or_else(|| {
+                    Error::input("the random range is empty")
+                        .help("write the low end first; the high end is left out")
+                })?)
             }
             Init::Expr(term) => {
                 scope.locals = INIT_NAMES.to_vec();

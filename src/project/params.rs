@@ -49,6 +49,18 @@ pub struct Param {
     pub help: Option<String>,
 }
 
+impl Param {
+    /// Its control, unless it is derived.
+    pub fn control(&self) -> Option<&ParamControl> {
+        self.source.as_ref().ok()
+    }
+
+    /// The expression that gives its value, if it is derived.
+    pub fn derivation(&self) -> Option<&Term> {
+        self.source.as_ref().err()
+    }
+}
+
 impl fmt::Display for ParamValue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
