@@ -2,10 +2,11 @@
 
 use crate::support::*;
 
-fn check(sandbox: &Sandbox, device: &str) {
+#[track_caller]
+fn check(sandbox: Sandbox, args: &[&str]) {
     let script = repository("tests/product/cases/references.py");
     let mut python = sandbox.program("/usr/bin/python3");
-    let printed = Printed::by(python.arg(script).args([CLPAD, device]));
+    let printed = Printed::by(python.arg(script).arg(CLPAD).args(args));
     assert!(
         printed.code == Some(0) && printed.stdout.ends_with("all match\n"),
         "{}{}",
@@ -14,18 +15,48 @@ fn check(sandbox: &Sandbox, device: &str) {
     );
 }
 
-#[test]
-fn on_pocl() {
-    check(&Sandbox::new(), "pocl");
+/// Makes a test of each of the script's cases on each device, such as `fluid::on_pocl`.
+macro_rules! cases {
+    ($($case:ident),* $(,)?) => {
+        $(mod $case {
+            use super::*;
+
+            #[test]
+            fn on_pocl() {
+                check(Sandbox::new(), &["pocl", stringify!($case)]);
+            }
+
+            #[test]
+            fn on_intel() {
+                check(Sandbox::new().with_intel(), &["intel", stringify!($case)]);
+            }
+
+            #[test]
+            #[ignore = "needs an NVIDIA GPU"]
+            fn on_nvidia() {
+                check(Sandbox::new(), &["nvidia", stringify!($case)]);
+            }
+        })*
+
+        #[test]
+        fn every_preset_has_a_reference() {
+            check(Sandbox::new(), &["--covered", $(stringify!($case)),*]);
+        }
+    };
 }
 
-#[test]
-fn on_intel() {
-    check(&Sandbox::new().with_intel(), "intel");
-}
-
-#[test]
-#[ignore = "needs an NVIDIA GPU"]
-fn on_nvidia() {
-    check(&Sandbox::new(), "nvidia");
-}
+cases![
+    elementwise,
+    sums_and_sorting,
+    matrices,
+    planted_bugs,
+    photo_filters,
+    mandelbrot,
+    life,
+    reaction_diffusion,
+    fluid,
+    nbody,
+    volume,
+    path_tracer,
+    jobs,
+];
