@@ -3,9 +3,17 @@ use std::io::{BufRead, BufReader};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 pub const CLPAD: &str = env!("CARGO_BIN_EXE_clpad");
+
+/// What PoCL calls this machine's processor.
+pub static DEVICE_NAME: LazyLock<String> = LazyLock::new(|| {
+    let listed = Sandbox::new().clpad(0, "devices");
+    let name = &listed["platforms"][0]["devices"][0]["name"];
+    name.as_str().unwrap().to_owned()
+});
 
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)

@@ -2,7 +2,6 @@
 //! After a deliberate change, `INSTA_UPDATE=always scripts/test terminal::` rewrites them.
 
 use crate::support::*;
-use std::sync::LazyLock;
 
 const KERNEL: &str = "\
 kernel void scale(global const float* src, global float* dst, float gain) {
@@ -66,12 +65,6 @@ const TIMING_RECORD: &[Mask] = &[
     TIMER_NOTE,
     SHORT_PASS_NOTE,
 ];
-
-static DEVICE_NAME: LazyLock<String> = LazyLock::new(|| {
-    let listed = Sandbox::new().clpad(0, "devices");
-    let name = &listed["platforms"][0]["devices"][0]["name"];
-    name.as_str().unwrap().to_owned()
-});
 
 fn project() -> Sandbox {
     let sandbox = Sandbox::new();
