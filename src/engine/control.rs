@@ -10,10 +10,8 @@ pub struct Cancel(Arc<Mutex<Option<Instant>>>);
 
 impl Cancel {
     pub fn after(&self, grace: Duration) {
-        let (mut due, at) = (
-            self.0.lock().expect("no holder panics"),
-            Instant::now() + grace,
-        );
+        let at = Instant::now() + grace;
+let mut due = self.0.lock().expect("no holder panics");
         *due = Some(due.map_or(at, |due| due.min(at)));
     }
 
@@ -39,7 +37,7 @@ impl Cancel {
     }
 }
 
-type Progress = Arc<dyn Fn(&str, f32) + Send + Sync>;
+type ProgressHandler = Arc<dyn Fn(&str, f32) + Send + Sync>;
 
 #[derive(Clone)]
 pub struct Control {
@@ -51,7 +49,7 @@ pub struct Control {
     /// Takes what kernels print.
     pub printed: Arc<dyn Fn(&str) + Send + Sync>,
     /// Takes what is being done, and how far along it is from 0 to 1.
-    pub progress: Progress,
+    pub progress: ProgressHandler,
 }
 
 impl Default for Control {

@@ -1,320 +1,336 @@
-//! An open text file: its edits, their undo, and its relation to what is on disk.
+//! An open text, and its relation to what is on disk.
+//!
+//! A [`Document`] never touches the disk. [`FileContents::read`] and [`SaveRequest::write`] do, on
+//! another thread, and the document takes in their results in the order in which they ran.
 
 use super::files;
+use super::text_buffer::TextBuffer;
 use crate::data::write_bytes;
-use crate::model::{Error, Key, Result, limits};
+use crate::model::{Error, Key, Result, TextId, limits};
 use crate::source;
-use std::ops::Range;
-use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::collections::VecDeque;
+use std::ops::{Deref, DerefMut};
+use std::path::{Path, PathBuf};
 
-#[derive(Clone, Debug)]
-struct Change {
-    at: usize,
-    old: String,
-    new: String,
-    /// Whether it is undone together with the change before it.
-    continues: bool,
+/// A file as it was when it was read.
+#[derive(Debug)]
+pub struct FileContents {
+    pub path: PathBuf,
+    /// `None` where there is no such file.
+    bytes: Option<Vec<u8>>,
+}
+
+impl FileContents {
+    pub fn read(path: &Path) -> Result<Self> {
+        Ok(Self { path: path.into(), bytes: files::read_bytes(path, limits::SOURCE_BYTES)? })
+    }
+}
+
+/// What the edits started from: the bytes that were last read or saved, and their text.
+#[derive(Debug, Default)]
+struct SavedText {
+    bytes: Vec<u8>,
+    text: String,
+}
+
+impl SavedText {
+    fn decode(bytes: Vec<u8>) -> Self {
+        Self { text: source::decode(&bytes), bytes }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum FileState {
+    NeverExisted,
+    Present,
+    Deleted,
+}
+
+/// Which text wins, where a file changed under unsaved edits.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Resolution {
+    KeepEdits,
+    TakeFile,
 }
 
 #[derive(Debug)]
 pub struct Document {
-    pub path: PathBuf,
-    text: String,
-    /// The bytes that the text was read from or last saved as, and their text.
-    disk: (Vec<u8>, String),
-    /// What is on disk now, where it changed under unsaved edits. Only the user may settle that.
+    pub id: TextId,
+    buffer: TextBuffer,
+    saved: SavedText,
+    file: FileState,
+    /// What is on disk now, where it changed under unsaved edits. Only the user may resolve that.
     conflict: Option<Vec<u8>>,
-    had_file: bool,
-    is_gone: bool,
-    undo: Vec<Change>,
-    redo: Vec<Change>,
-    last_edit: Option<Instant>,
-    line_starts: Vec<usize>,
-    /// Each change since they were last taken: where, and how many bytes went and came.
-    moves: Vec<(usize, usize, usize)>,
-    pub revision: u64,
+    /// The texts of the saves that have not reported back yet, oldest first.
+    being_saved: VecDeque<String>,
+}
+
+impl Deref for Document {
+    type Target = TextBuffer;
+
+    fn deref(&self) -> &TextBuffer {
+        &self.buffer
+    }
+}
+
+impl DerefMut for Document {
+    fn deref_mut(&mut self) -> &mut TextBuffer {
+        &mut self.buffer
+    }
 }
 
 impl Document {
-    pub fn new(path: PathBuf, bytes: Vec<u8>) -> Self {
-        let text = source::decode(&bytes);
-        let mut document = Self {
-            path,
-            disk: (bytes, text.clone()),
-            text: String::new(),
-            conflict: None,
-            had_file: false,
-            is_gone: false,
-            undo: Vec::new(),
-            redo: Vec::new(),
-            last_edit: None,
-            line_starts: vec![0],
-            moves: Vec::new(),
-            revision: 0,
-        };
-        document.splice(0, 0, &text);
-        document.moves.clear();
+    fn new(id: TextId, bytes: Vec<u8>, file: FileState) -> Self {
+        let saved = SavedText::decode(bytes);
         Self {
-            revision: 0,
-            ..document
+            id,
+            buffer: TextBuffer::new(saved.text.clone()),
+            saved,
+            file,
+            conflict: None,
+            being_saved: VecDeque::new(),
         }
     }
 
-    pub fn open(path: PathBuf) -> Result<Self> {
-        let bytes = files::read_bytes(&path, limits::SOURCE_BYTES)?;
-        Ok(Self {
-            had_file: bytes.is_some(),
-            ..Self::new(path, bytes.unwrap_or_default())
-        })
+    pub fn of_file(contents: FileContents) -> Self {
+        let id = TextId::File(contents.path);
+        match contents.bytes {
+            Some(bytes) => Self::new(id, bytes, FileState::Present),
+            None => Self::new(id, Vec::new(), FileState::NeverExisted),
+        }
     }
 
-    pub fn text(&self) -> &str {
-        &self.text
+    pub fn generated_project(text: &str) -> Self {
+        Self::new(TextId::GeneratedProject, text.into(), FileState::NeverExisted)
     }
 
     pub fn name(&self) -> String {
-        self.path
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into()
+        self.id.short_name()
     }
 
+    /// The text of a file that has been deleted counts as edited, since this is its only copy.
     pub fn is_edited(&self) -> bool {
-        self.is_gone || self.text != self.disk.1
+        self.file == FileState::Deleted || self.text() != self.saved.text
     }
 
     pub fn has_conflict(&self) -> bool {
         self.conflict.is_some()
     }
 
-    pub fn line_count(&self) -> usize {
-        self.line_starts.len()
-    }
-
-    /// The bytes of a line, counted from 0, without its break.
-    pub fn line(&self, line: usize) -> Range<usize> {
-        let line = line.min(self.line_count() - 1);
-        self.line_starts[line]
-            ..self
-                .line_starts
-                .get(line + 1)
-                .map_or(self.text.len(), |next| next - 1)
-    }
-
-    pub fn line_at(&self, at: usize) -> usize {
-        self.line_starts.partition_point(|&start| start <= at) - 1
-    }
-
-    pub fn take_moves(&mut self) -> Vec<(usize, usize, usize)> {
-        std::mem::take(&mut self.moves)
-    }
-
-    fn splice(&mut self, at: usize, len: usize, new: &str) {
-        let (first, last) = (self.line_at(at) + 1, self.line_at(at + len) + 1);
-        for start in &mut self.line_starts[last..] {
-            *start = *start + new.len() - len;
-        }
-        self.line_starts.splice(
-            first..last,
-            new.match_indices('\n').map(|(offset, _)| at + offset + 1),
-        );
-        self.text.replace_range(at..at + len, new);
-        self.moves.push((at, len, new.len()));
-        self.revision += 1;
-    }
-
-    /// Typing that runs on without a pause or a new line is one step of undo.
-    pub fn replace(&mut self, range: Range<usize>, new: &str) {
-        if self.text[range.clone()] == *new {
-            return;
-        }
-        let is_recent = self
-            .last_edit
-            .replace(Instant::now())
-            .is_some_and(|last| last.elapsed() < Duration::from_millis(700));
-        let is_keystroke =
-            new.chars().count() + self.text[range.clone()].chars().count() == 1 && new != "\n";
-        let follows = self
-            .undo
-            .last()
-            .is_some_and(|last| last.at + last.new.len() == range.end);
-        self.undo.push(Change {
-            at: range.start,
-            old: self.text[range.clone()].into(),
-            new: new.into(),
-            continues: is_recent && is_keystroke && follows,
-        });
-        self.redo.clear();
-        self.splice(range.start, range.len(), new);
-    }
-
-    /// Replaces only what differs, so that cursors elsewhere stay where they are.
-    pub fn set_text(&mut self, new: &str) {
-        let same = |pairs: &mut dyn Iterator<Item = (char, char)>| {
-            pairs
-                .take_while(|(a, b)| a == b)
-                .map(|(c, _)| c.len_utf8())
-                .sum::<usize>()
-        };
-        let start = same(&mut self.text.chars().zip(new.chars()));
-        let end = same(
-            &mut self.text[start..]
-                .chars()
-                .rev()
-                .zip(new[start..].chars().rev()),
-        );
-        self.last_edit = None;
-        self.replace(start..self.text.len() - end, &new[start..new.len() - end]);
-        self.last_edit = None;
-    }
-
-    /// Gives where the cursor belongs afterwards.
-    pub fn undo(&mut self) -> Option<usize> {
-        loop {
-            let change = self.undo.pop()?;
-            self.splice(change.at, change.new.len(), &change.old);
-            self.redo.push(change.clone());
-            if !change.continues {
-                return Some(change.at + change.old.len());
-            }
-        }
-    }
-
-    pub fn redo(&mut self) -> Option<usize> {
-        loop {
-            let change = self.redo.pop()?;
-            self.splice(change.at, change.old.len(), &change.new);
-            self.undo.push(change.clone());
-            if !self.redo.last().is_some_and(|next| next.continues) {
-                return Some(change.at + change.new.len());
-            }
-        }
+    /// The file to save it to. A preset's files and a generated project have none.
+    pub fn own_file(&self) -> Option<&Path> {
+        self.id.path().filter(|path| !files::is_builtin(path))
     }
 
     /// Takes in what another program wrote, unless that would cost unsaved edits.
-    /// The text of a file that is gone counts as unsaved.
-    pub fn refresh(&mut self) {
-        let Ok(read) = files::read_bytes(&self.path, limits::SOURCE_BYTES) else {
+    pub fn take_contents(&mut self, contents: FileContents) {
+        let Some(bytes) = contents.bytes else {
+            if self.file == FileState::Present {
+                self.file = FileState::Deleted;
+            }
             return;
         };
-        self.is_gone = read.is_none() && self.had_file;
-        let Some(bytes) = read else { return };
-        let is_harmless = self.text == self.disk.1 || source::decode(&bytes) == self.text;
-        self.conflict = (bytes != self.disk.0).then_some(bytes);
-        if is_harmless {
-            self.settle(true);
+        self.file = FileState::Present;
+        let loses_nothing = self.text() == self.saved.text || source::decode(&bytes) == self.text();
+        self.conflict = (bytes != self.saved.bytes).then_some(bytes);
+        if loses_nothing {
+            self.resolve_conflict(Resolution::TakeFile);
+        }
+    }
+
+    /// Taking the file's text can be undone.
+    pub fn resolve_conflict(&mut self, resolution: Resolution) {
+        let Some(bytes) = self.conflict.take() else {
+            return;
+        };
+        self.saved = SavedText::decode(bytes);
+        if resolution == Resolution::TakeFile {
+            self.buffer.set_text(&self.saved.text);
         }
     }
 
     /// A hash of the text that the edits started from.
     pub fn base(&self) -> String {
-        Key::of(&self.disk.1).to_string()
+        Key::of(&self.saved.text).to_string()
     }
 
     /// Takes back edits from a backup. They conflict with a file that is no longer their `base`.
     pub fn restore(&mut self, text: &str, base: Option<&str>) {
         self.set_text(text);
-        if self.had_file && self.is_edited() && base.is_some_and(|base| base != self.base()) {
-            self.conflict = Some(std::mem::take(&mut self.disk).0);
+        let has_moved_on = base.is_some_and(|base| base != self.base());
+        if self.file == FileState::Present && self.is_edited() && has_moved_on {
+            self.conflict = Some(std::mem::take(&mut self.saved).bytes);
         }
     }
 
-    /// Ends a conflict with the disk's text or with the editor's. Taking the disk's can be undone.
-    pub fn settle(&mut self, take_disk: bool) {
-        let Some(bytes) = self.conflict.take() else {
-            return;
-        };
-        self.disk = (bytes.clone(), source::decode(&bytes));
-        if take_disk {
-            self.set_text(&self.disk.1.clone());
-        }
+    /// `None` where it has no file of its own. Each request's result must go to `finish_save`.
+    pub fn begin_save(&mut self) -> Option<SaveRequest> {
+        let path = self.own_file()?.into();
+        self.being_saved.push_back(self.text().into());
+        Some(SaveRequest {
+            path,
+            expected_bytes: self.saved.bytes.clone(),
+            own_texts: self.being_saved.clone().into(),
+            text: self.text().into(),
+        })
     }
 
-    pub fn save(&mut self) -> Result<()> {
-        self.refresh();
-        if self.has_conflict() {
-            return Err(Error::input(format!(
-                "{} changed on disk, so it was not saved",
-                self.name()
-            ))
-            .help("choose which text to keep, above the editor"));
+    pub fn finish_save(&mut self, result: Result<SaveOutcome>) -> Result<()> {
+        self.being_saved.pop_front();
+        match result? {
+            SaveOutcome::Written(saved) => {
+                self.saved = saved.0;
+                self.file = FileState::Present;
+                self.conflict = None;
+                Ok(())
+            }
+            SaveOutcome::ChangedOnDisk(bytes) => {
+                self.conflict = Some(bytes);
+                Err(Error::input(format!("{} changed on disk, so it was not saved", self.name()))
+                    .help("choose which text to keep, above the editor"))
+            }
         }
-        let bytes = source::encode_like(&self.disk.0, &self.text);
+    }
+}
+
+#[derive(Debug)]
+pub struct SaveRequest {
+    pub path: PathBuf,
+    /// The file may be replaced if it still holds these bytes, or one of these texts.
+    expected_bytes: Vec<u8>,
+    own_texts: Vec<String>,
+    text: String,
+}
+
+#[derive(Debug)]
+pub struct WrittenText(SavedText);
+
+#[derive(Debug)]
+pub enum SaveOutcome {
+    Written(WrittenText),
+    ChangedOnDisk(Vec<u8>),
+}
+
+impl SaveRequest {
+    /// Keeps the file's encoding and line endings.
+    pub fn write(self) -> Result<SaveOutcome> {
+        let on_disk = FileContents::read(&self.path).ok().and_then(|contents| contents.bytes);
+        let old = on_disk.unwrap_or_else(|| self.expected_bytes.clone());
+        if old != self.expected_bytes && !self.own_texts.contains(&source::decode(&old)) {
+            return Ok(SaveOutcome::ChangedOnDisk(old));
+        }
+        let bytes = source::encode_like(&old, &self.text);
         write_bytes(&self.path, &bytes)?;
-        (self.disk, self.had_file, self.is_gone) = ((bytes, self.text.clone()), true, false);
-        Ok(())
+        Ok(SaveOutcome::Written(WrittenText(SavedText { bytes, text: self.text })))
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use proptest::prelude::*;
+
+    struct OpenFile {
+        document: Document,
+        path: PathBuf,
+        _folder: tempfile::TempDir,
+    }
+
+    impl OpenFile {
+        fn holding(text: &str) -> Self {
+            let folder = tempfile::tempdir().unwrap();
+            let path = folder.path().join("a.cl");
+            std::fs::write(&path, text).unwrap();
+            let document = Document::of_file(FileContents::read(&path).unwrap());
+            Self { document, path, _folder: folder }
+        }
+
+        fn reread(&mut self) {
+            self.document.take_contents(FileContents::read(&self.path).unwrap());
+        }
+
+        fn save(&mut self) -> Result<()> {
+            let request = self.document.begin_save().unwrap();
+            self.document.finish_save(request.write())
+        }
+
+        fn on_disk(&self) -> String {
+            std::fs::read_to_string(&self.path).unwrap()
+        }
+    }
+
+    #[test]
+    fn an_unedited_document_follows_its_file() {
+        let mut file = OpenFile::holding("one\r\n");
+        std::fs::write(&file.path, "two\r\n").unwrap();
+        file.reread();
+        assert_eq!(file.document.text(), "two\n");
+        assert!(!file.document.is_edited());
+    }
 
     #[test]
     fn a_change_on_disk_never_costs_unsaved_edits() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("a.cl");
-        std::fs::write(&path, "one\r\n").unwrap();
-        let mut document = Document::open(path.clone()).unwrap();
-        std::fs::write(&path, "two\r\n").unwrap();
-        document.refresh();
-        assert_eq!((document.text(), document.is_edited()), ("two\n", false));
-        document.replace(0..0, "my ");
-        std::fs::write(&path, "three\r\n").unwrap();
-        assert!(document.save().is_err() && document.has_conflict());
-        assert_eq!(std::fs::read(&path).unwrap(), b"three\r\n");
-        document.settle(true);
-        document.undo();
-        document.save().unwrap();
-        assert_eq!(std::fs::read(&path).unwrap(), b"my two\r\n");
-        std::fs::remove_file(&path).unwrap();
-        document.refresh();
-        assert!(
-            document.is_edited(),
-            "the only copy of a deleted file is unsaved"
-        );
+        let mut file = OpenFile::holding("two\r\n");
+        file.document.replace(0..0, "my ");
+        std::fs::write(&file.path, "three\r\n").unwrap();
+        assert!(file.save().is_err());
+        assert!(file.document.has_conflict());
+        assert_eq!(file.on_disk(), "three\r\n");
+
+        file.document.resolve_conflict(Resolution::TakeFile);
+        file.document.undo();
+        file.save().unwrap();
+        assert_eq!(file.on_disk(), "my two\r\n");
+    }
+
+    #[test]
+    fn the_only_copy_of_a_deleted_file_is_unsaved() {
+        let mut file = OpenFile::holding("one");
+        std::fs::remove_file(&file.path).unwrap();
+        file.reread();
+        assert!(file.document.is_edited());
+    }
+
+    #[test]
+    fn a_second_save_does_not_conflict_with_one_that_is_under_way() {
+        let mut file = OpenFile::holding("");
+        let requests = ["one", "two"].map(|text| {
+            file.document.set_text(text);
+            file.document.begin_save().unwrap()
+        });
+        file.document.set_text("three");
+        for result in requests.map(SaveRequest::write) {
+            file.document.finish_save(result).unwrap();
+        }
+        assert_eq!(file.on_disk(), "two");
+        assert_eq!(file.document.text(), "three");
+        assert!(file.document.is_edited());
+    }
+
+    fn restored(on_disk: &str, base: Option<&str>) -> OpenFile {
+        let mut file = OpenFile::holding(on_disk);
+        file.document.restore("mine", base);
+        file
+    }
+
+    #[test]
+    fn restored_edits_replace_the_file_that_they_started_from() {
+        let base = restored("old", None).document.base();
+        let mut file = restored("old", Some(&base));
+        file.save().unwrap();
+        assert_eq!(file.on_disk(), "mine");
     }
 
     #[test]
     fn restored_edits_do_not_replace_a_file_that_has_changed_since() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("a.cl");
-        let restored = |on_disk: &str, base: Option<&str>| {
-            std::fs::write(&path, on_disk).unwrap();
-            let mut document = Document::open(path.clone()).unwrap();
-            document.restore("mine", base);
-            document
-        };
-        let base = restored("old", None).base();
-        restored("old", Some(&base)).save().unwrap();
-        let mut document = restored("theirs", Some(&base));
-        assert!(document.save().is_err() && document.text() == "mine");
-        assert!(
-            restored("theirs", Some(&document.base())).has_conflict(),
-            "after a second kill too"
-        );
-        document.settle(true);
-        assert_eq!((document.text(), document.is_edited()), ("theirs", false));
-    }
+        let base = restored("old", None).document.base();
+        let mut file = restored("theirs", Some(&base));
+        assert!(file.save().is_err());
+        assert_eq!(file.document.text(), "mine");
+        let again = restored("theirs", Some(&file.document.base()));
+        assert!(again.document.has_conflict(), "after a second kill too");
 
-    proptest! {
-        #![proptest_config(crate::testing::seeded(256))]
-
-        #[test]
-        fn lines_and_undo_follow_any_edits(texts in prop::collection::vec("[aé\n]{0,6}", 2..6)) {
-            let mut document = Document::new(PathBuf::new(), texts[0].clone().into());
-            for text in &texts {
-                document.set_text(text);
-                let lines: Vec<&str> = (0..document.line_count()).map(|line| &document.text()[document.line(line)]).collect();
-                prop_assert_eq!(lines, text.split('\n').collect::<Vec<_>>());
-            }
-            while document.undo().is_some() {}
-            prop_assert_eq!(document.text(), &texts[0]);
-            while document.redo().is_some() {}
-            prop_assert_eq!(document.text(), texts.last().unwrap());
-        }
+        file.document.resolve_conflict(Resolution::TakeFile);
+        assert_eq!(file.document.text(), "theirs");
+        assert!(!file.document.is_edited());
     }
 }

@@ -64,18 +64,18 @@ impl Host {
         .help("check the network and the host; the next run connects again")
     }
 
-    /// Why ssh ended with `code`, before any worker answered. `last_words` is empty, or starts with a colon.
-    pub(super) fn unreached(&self, code: Option<i32>, last_words: &str) -> Error {
+    /// Why ssh ended with `code`, before any worker answered. `last_line` is empty, or starts with a colon.
+    pub(super) fn unreached(&self, code: Option<i32>, last_line: &str) -> Error {
         let Self { name, program } = self;
         match code {
             Some(126 | 127) => Error::new(
                 ErrorKind::Device,
-                format!("`{program}` cannot be run on {name}{last_words}"),
+                format!("`{program}` cannot be run on {name}{last_line}"),
             )
             .help("install clpad there, or name it with --remote-clpad PATH"),
             _ => Error::new(
                 ErrorKind::Device,
-                format!("no worker answered on {name}{last_words}"),
+                format!("no worker answered on {name}{last_line}"),
             )
             .help(format!(
                 "check that `{} {name} {program} --version` works",
@@ -85,17 +85,15 @@ impl Host {
     }
 
     /// Why ssh ended with `code`, after a worker answered. Its own failures are 255.
-    pub(super) fn ended(&self, code: Option<i32>, last_words: &str) -> Error {
-        let Some(code) =
-            code.filter(|code| (1..128).contains(code) || Ending::of_exit_code(*code).is_some())
-        else {
-            return self.lost(last_words);
-        };
-        let cause = Ending::of_exit_code(code).map_or("crashed", Ending::text);
-        Error::new(
-            ErrorKind::Crash,
-            format!("the worker on {} {cause}{last_words}", self.name),
-        )
+    pub(super) fn ended(&self, code: Option<i32>, last_line: &str) -> Error {
+        let ending = code.and_then(Ending::of_exit_code);
+        let is_workers_own = code.is_some_and(|code| (1..128).contains(&code));
+        if ending.is_none() && !is_workers_own {
+            return self.lost(last_line);
+        }
+        let how = ending.map_or("crashed", Ending::text);
+        Error::new(ErrorKind::Crash, format!("the worker on {} {how}{last_line}", self.name))
+            .caused_by(ending.and_then(Ending::likely_cause))
     }
 }
 

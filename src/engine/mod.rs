@@ -3,38 +3,53 @@
 //! A [`Session`] drives one worker and waits for each answer, so it belongs on a thread that may wait. The window
 //! reaches one only through `Live`, which never blocks its caller.
 
+mod blame;
 pub mod cache;
 mod compile;
+mod connect;
 mod control;
+mod device;
 mod document;
 mod files;
 mod host;
 pub mod live;
-mod look;
 mod pins;
+mod pipes;
 mod prepare;
 pub mod presets;
 pub mod preview;
 mod process;
 mod quarantine;
+mod query;
 pub mod recovery;
+mod restarting;
 mod select;
 mod session;
 mod setup;
+mod start;
 mod supply;
 mod survey;
 mod system;
+mod target;
+mod text_buffer;
 mod watch;
 
 pub use compile::Compiled;
+pub use connect::connect;
 pub use control::{Cancel, Control};
-pub use document::Document;
+pub use device::DeviceRef;
+pub use document::{Document, FileContents, Resolution, SaveOutcome, SaveRequest};
 pub use files::{identity, is_builtin, read_bytes};
 pub use host::Host;
-pub use look::{Answer, Ask, Data, Query, Source};
-pub use prepare::{Draft, Prepared};
+pub use prepare::{Draft, FlaggedText, Prepared};
+pub use query::{Answer, DataSource, Query, QueryData, QueryKind};
+pub use restarting::RestartingSession;
 pub use select::{default_device, select};
-pub use session::{RestartingSession, Session, garbled_reply};
-pub use setup::{Setup, Start, Target};
-pub use survey::{DeviceRef, Platform, Survey, SurveyOptions, connect};
+pub use session::Session;
+pub use setup::{Setup, override_survives};
+pub use start::Start;
+pub use survey::{Survey, SurveyOptions};
+pub use target::Target;
 pub use watch::Watcher;
+
+use process::garbled_reply;

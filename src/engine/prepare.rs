@@ -1,15 +1,18 @@
 //! From a setup to a project that is built and planned for a session's device.
 
-use super::session::SANITIZE;
-use super::{Compiled, Session, Setup};
+use super::compile::Compiled;
+use super::session::Session;
+use super::setup::Setup;
 use crate::data::ReadOptions;
-use crate::model::{Diagnostic, Key, Result, Severity, limits, units};
+use crate::model::{LaunchId, Origin, Diagnostic, Key, Result, Severity, limits, units};
 use crate::plan::{self, Params, Plan, Planned};
 use crate::project::Project;
 use crate::protocol::Overrun;
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+pub const SANITIZE_HINT: &str = "Sanitize (`clpad sanitize`) finds the line";
 
 /// A project that has been built and planned for one device.
 #[derive(Debug)]
@@ -27,14 +30,20 @@ pub struct Prepared {
 #[derive(Clone, Debug, Default)]
 pub struct Draft {
     pub text: Option<Arc<str>>,
-    /// The text before and after the launch flags were written into it.
-    pub flagged: Option<[Arc<str>; 2]>,
+    pub flagged: Option<FlaggedText>,
     pub project: Option<Arc<Project>>,
     pub params: Option<Params>,
     pub sources: Vec<PathBuf>,
     pub compiled: Option<Arc<Compiled>>,
     /// Every path that was read or looked for: a change to any calls for a reload.
     pub touched: Vec<PathBuf>,
+}
+
+/// The project's text before and after the launch flags and the guesses were written into it.
+#[derive(Clone, Debug)]
+pub struct FlaggedText {
+    pub before: Arc<str>,
+    pub after: Arc<str>,
 }
 
 impl Prepared {
@@ -53,45 +62,45 @@ impl Prepared {
     }
 
     /// `pass "a"`, or `pass "a" or "b"`.
-    pub fn blame(&self, launches: &[crate::model::LaunchId]) -> String {
-        let names = launches
-            .iter()
-            .filter_map(|&at| self.plan().launches.get(at))
-            .map(|launch| format!("\"{}\"", launch.name));
+    pub fn name_passes(&self, launches: &[LaunchId]) -> String {
+        let launches = launches.iter().filter_map(|&id| self.plan().launches.get(id));
+        let names = launches.map(|launch| format!("\"{}\"", launch.name));
         format!("pass {}", units::join(names, " or "))
     }
 
     pub fn describe_overrun(&self, overrun: &Overrun) -> Diagnostic {
-        let ((first, last), name) = (
-            overrun.elements,
-            &*self.plan().resources[overrun.resource].name,
-        );
-        let further = if first == last {
-            String::new()
-        } else {
-            format!(", and more up to element {last}")
-        };
-        let message = format!(
-            "{} wrote element {first} of `{name}`, which has {}{further}",
-            self.blame(&overrun.launches),
-            overrun.len
-        );
+        let (first, last) = overrun.elements;
+        let name = &*self.plan().resources[overrun.resource].name;
+        let passes = self.name_passes(&overrun.launches);
+        let mut message = format!("{passes} wrote element {first} of `{name}`, which has {}", overrun.len);
+        if first != last {
+            message += &format!(", and more up to element {last}");
+        }
         let place = &self.plan().launches[overrun.launches[0]].kernel.place;
         Diagnostic::new(Severity::Error, message)
             .at(place)
-            .help(format!(
-                "return early when the index is out of range; {SANITIZE}"
-            ))
+            .help(format!("return early when the index is out of range; {SANITIZE_HINT}"))
     }
 }
 
 impl Draft {
     fn parse(&mut self, text: Arc<str>, setup: &Setup) -> Result<Arc<Project>> {
         let text = self.text.insert(text);
-        Ok(self
-            .project
-            .insert(Arc::new(setup.target.parse(text)?))
-            .clone())
+        let project = Arc::new(setup.target.parse(text)?);
+        self.project = Some(project.clone());
+        Ok(project)
+    }
+
+    /// Reads a source or a header, and notes its path whether or not it is there.
+    fn read_source(&mut self, setup: &Setup, path: &Path) -> Result<Option<(PathBuf, Arc<str>)>> {
+        self.touched.push(path.into());
+        let found = setup.read_text(path, limits::SOURCE_BYTES)?;
+        if let Some((path, _)) = &found
+            && !self.sources.contains(path)
+        {
+            self.sources.push(path.clone());
+        }
+        Ok(found)
     }
 }
 
@@ -132,42 +141,26 @@ impl Session {
     pub fn build(&mut self, setup: &Setup, draft: &mut Draft) -> Result<Arc<Compiled>> {
         draft.touched.push(setup.target.file().into());
         let project = draft.parse(setup.project_text()?, setup)?;
-        let mut set = setup.set.clone();
+        let mut set = setup.overrides_for(&project);
         if setup.has_flags_to_apply() {
-            // A bare source's parameters do not exist until its kernel is known, and `--arg` may set a define.
+            // `--arg` may set a define. A generated project has no parameters until its kernel is known.
             set.extend(setup.launch.args.iter().cloned());
             set.retain(|given| project.param(&given.name).is_some());
         }
-        let params = draft
-            .params
-            .insert(Params::resolve(&project, &set, &self.device.info)?);
-        let mut read = |path: &Path| {
-            draft.touched.push(path.into());
-            let found = setup.read_text(path, limits::SOURCE_BYTES)?;
-            draft.sources.extend(
-                found
-                    .iter()
-                    .map(|(path, _)| path.clone())
-                    .find(|path| !draft.sources.contains(path)),
-            );
-            Ok(found)
-        };
-        let bundle = plan::bundle(
-            &project,
-            setup.target.folder(),
-            params,
-            &setup.build,
-            &mut read,
-        );
+        let params = Params::resolve(&project, &set, &self.device.info)?;
+        draft.params = Some(params.clone());
+        let mut read = |path: &Path| draft.read_source(setup, path);
+        let bundle = plan::bundle(&project, setup.target.folder(), &params, &setup.build, &mut read);
         let bundle = bundle.map_err(|mut error| {
-            // The user never wrote a bare source's project, so a place in it explains nothing.
-            let is_made_up = setup.has_flags_to_apply() && setup.target.bare_source.is_some();
-            error.main.place.take_if(|place| {
-                is_made_up && place.origin == crate::model::Origin::GeneratedProject
-            });
+            // The user has not seen this text, so a place in it explains nothing.
+            if setup.has_flags_to_apply() {
+                error.main.place.take_if(|place| place.origin == Origin::GeneratedProject);
+            }
             error
         })?;
-        Ok(draft.compiled.insert(self.compile(bundle)?).clone())
+        let compiled = self.compile(bundle)?;
+        draft.compiled = Some(compiled.clone());
+        Ok(compiled)
     }
 
     pub fn prepare(&mut self, setup: &Setup, draft: &mut Draft) -> Result<Arc<Prepared>> {
@@ -201,13 +194,11 @@ impl Session {
             .map(|given| &given.name)
             .chain(&setup.launch.kernel);
         let texts: Vec<&str> = flags.map(String::as_str).chain([&*text]).collect();
-        let (kernels, mut guesses) = (
-            crate::source::named_as_in(&texts, &compiled.kernels),
-            Vec::new(),
-        );
+        let kernels = crate::source::named_as_in(&texts, &compiled.kernels);
+let mut guesses = Vec::new();
         if setup.has_flags_to_apply() {
             let mut flags = setup.launch.clone();
-            if setup.target.bare_source.is_some() && !flags.invent {
+            if setup.target.is_bare_source() && !flags.invent {
                 flags.args.extend(setup.set.iter().cloned());
             }
             let guessed = plan::apply_flags(
@@ -218,13 +209,14 @@ impl Session {
                 &flags,
                 open,
             )?;
-            let given = std::mem::replace(&mut text, guessed.text.into());
-            (draft.flagged, guesses) = (Some([given, text.clone()]), guessed.guesses);
+            let before = std::mem::replace(&mut text, guessed.text.into());
+draft.flagged = Some(FlaggedText { before, after: text.clone() });
+guesses = guessed.guesses;
             project = draft.parse(text.clone(), setup)?;
         }
         let params = draft
             .params
-            .insert(Params::resolve(&project, &setup.set, &self.device.info)?)
+            .insert(Params::resolve(&project, &setup.overrides_for(&project), &self.device.info)?)
             .clone();
         let mut planned = plan::plan(&project, &params, &kernels, &self.device.info, open)?;
         planned

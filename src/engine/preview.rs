@@ -1,7 +1,9 @@
 //! Getting pictures out of a worker by the fastest route that proves itself.
 
-use super::{Control, DeviceRef, Session};
-use crate::model::{Error, ErrorKind, Region, Result};
+use super::control::Control;
+use super::device::DeviceRef;
+use super::session::Session;
+use crate::model::{Error, ErrorKind, Region, ResourceId, Result};
 use crate::protocol::calls::{AttachSlot, Present, WriteTestPattern};
 use crate::protocol::{Route, socket, test_pattern};
 use memmap2::Mmap;
@@ -49,18 +51,46 @@ impl Route {
     pub const ALL: [Self; 3] = [Self::Shared, Self::Gl, Self::Readback];
 
     pub fn name(self) -> &'static str {
-        ["shared memory", "GL sharing", "readback"][self as usize]
+        match self { Self::Shared => "shared memory", Self::Gl => "GL sharing", Self::Readback => "readback" }
+    }
+}
+
+impl RouteStatus {
+    pub fn name(&self) -> &'static str {
+        self.route.map_or("readback through the stream", Route::name)
+    }
+
+    fn is_refused(&self, route: Route) -> bool {
+        self.refused.iter().any(|(refused, _)| *refused == route)
+    }
+
+    fn refuse(&mut self, route: Route, why: impl ToString) {
+        let why = why.to_string();
+        tracing::info!("not using {}: {why}", route.name());
+        self.refused.push((route, why));
+    }
+}
+
+/// Memory that both the worker and the window can reach.
+struct PictureSlot {
+    pixels: Arc<Pixels>,
+    capacity_bytes: usize,
+}
+
+impl PictureSlot {
+    fn is_free(&self) -> bool {
+        Arc::strong_count(&self.pixels) == 1
     }
 }
 
 const MOST_SLOTS: usize = 8;
-const PROOF_BYTES: usize = 64 << 10;
+const TEST_PATTERN_BYTES: usize = 64 << 10;
 
 pub struct Preview {
     card: Option<Arc<dyn Card>>,
     forced: Option<Route>,
     pub status: RouteStatus,
-    slots: Vec<(Arc<Pixels>, usize)>,
+    slots: Vec<PictureSlot>,
 }
 
 impl Preview {
@@ -73,179 +103,173 @@ impl Preview {
         }
     }
 
-    fn obstacle(&self, route: Route, device: &DeviceRef) -> Option<String> {
-        Some(match &self.card {
-            _ if self.forced.is_some_and(|forced| forced != route) && route != Route::Readback => {
-                "--preview asks for another route".into()
-            }
-            _ if device.host.is_some() => "the device is on another machine".into(),
-            _ if !socket::CAN_SHARE => "it is not built for this system".into(),
-            _ if route == Route::Readback => return None,
-            None => "the window's graphics driver cannot export memory".into(),
-            Some(card) if !card.is(device.info.uuid, device.info.pci) => {
-                format!(
-                    "the window is drawn by {}, which is not this device; --gpu picks the card",
-                    card.name()
-                )
-            }
-            Some(_) => return None,
-        })
+    /// Gives every route another chance, for a new device.
+    pub fn forget_device(&mut self) {
+        self.status = RouteStatus::default();
+        self.slots.clear();
     }
 
-    /// Opens a worker on the first route that works. A route that failed on this device is not tried again.
+    /// Why a route is not worth trying.
+    fn obstacle(&self, route: Route, device: &DeviceRef) -> Option<String> {
+        if route != Route::Readback && self.forced.is_some_and(|forced| forced != route) {
+            return Some("--preview asks for another route".into());
+        }
+        if device.host.is_some() {
+            return Some("the device is on another machine".into());
+        }
+        if !socket::CAN_SHARE {
+            return Some("it is not built for this system".into());
+        }
+        match &self.card {
+            _ if route == Route::Readback => None,
+            None => Some("the window's graphics driver cannot export memory".into()),
+            Some(card) if card.is(device.info.uuid, device.info.pci) => None,
+            Some(card) => Some(format!(
+                "the window is drawn by {}, which is not this device; --gpu picks the card",
+                card.name()
+            )),
+        }
+    }
+
+    /// Opens a worker on the first route that works. One that failed on this device is left out.
     pub fn connect(&mut self, device: &DeviceRef, control: &Control) -> Result<Session> {
+        // A worker that survives a failed route serves the next. GL needs a worker of its own.
         let mut spare: Option<Session> = None;
         for route in Route::ALL {
-            if self
-                .status
-                .refused
-                .iter()
-                .any(|(refused, _)| *refused == route)
-            {
-                continue;
-            } else if let Some(why) = self.obstacle(route, device) {
-                self.status.refused.push((route, why));
+            if self.status.is_refused(route) {
                 continue;
             }
-            (self.status.route, self.slots) = (Some(route), Vec::new());
-            let opened = spare.take().filter(|_| route != Route::Gl).map_or_else(
-                || Session::open_with(device, control, Vec::new(), route == Route::Gl),
-                Ok,
-            );
+            if let Some(why) = self.obstacle(route, device) {
+                self.status.refuse(route, why);
+                continue;
+            }
+            self.use_route(Some(route));
+            let with_gl = route == Route::Gl;
+            let opened = match spare.take().filter(|_| !with_gl) {
+                Some(session) => Ok(session),
+                None => Session::open_with(device, control, Vec::new(), with_gl),
+            };
             let mut session = match opened {
-                Err(error) if route == Route::Gl && error.kind != ErrorKind::Cancelled => {
-                    self.status.refused.push((route, error.to_string()));
+                Err(error) if with_gl && error.kind != ErrorKind::Cancelled => {
+                    self.status.refuse(route, error);
                     continue;
                 }
-                other => other?,
+                opened => opened?,
             };
-            match self.prove(&mut session, route) {
+            match self.test_route(&mut session, route) {
                 Ok(()) => return Ok(session),
                 Err(error) if error.kind == ErrorKind::Cancelled => return Err(error),
                 Err(error) => {
-                    spare =
-                        Some(session).filter(|_| !error.kind.ends_worker() && route != Route::Gl);
-                    self.status.refused.push((route, error.to_string()));
+                    spare = (!error.kind.ends_worker() && !with_gl).then_some(session);
+                    self.status.refuse(route, error);
                 }
             }
         }
-        (self.status.route, self.slots) = (None, Vec::new());
+        self.use_route(None);
         spare.map_or_else(|| Session::open(device, control), Ok)
     }
 
+    fn use_route(&mut self, route: Option<Route>) {
+        self.status.route = route;
+        self.slots.clear();
+    }
+
     /// Two different patterns show that the memory is shared, and was not copied once.
-    fn prove(&mut self, session: &mut Session, route: Route) -> Result<()> {
-        let (slot, pixels) = self
-            .slot(session, route, PROOF_BYTES)?
-            .expect("a new pool has room");
+    fn test_route(&mut self, session: &mut Session, route: Route) -> Result<()> {
+        let slot = self.free_slot(session, route, TEST_PATTERN_BYTES)?.expect("a new pool has room");
+let pixels = self.slots[slot].pixels.clone();
         for seed in [0x5a, 0xc3] {
             session.ask(WriteTestPattern {
                 slot,
                 seed,
-                bytes: PROOF_BYTES,
+                bytes: TEST_PATTERN_BYTES,
             })?;
             let seen = match (&*pixels, &self.card) {
-                (Pixels::OnCard(buffer), Some(card)) => card.read(buffer, PROOF_BYTES)?,
-                _ => pixels.on_host().unwrap_or_default()[..PROOF_BYTES].into(),
+                (Pixels::OnCard(buffer), Some(card)) => card.read(buffer, TEST_PATTERN_BYTES)?,
+                _ => pixels.on_host().unwrap_or_default()[..TEST_PATTERN_BYTES].into(),
             };
-            if seen != test_pattern(seed, PROOF_BYTES) {
+            if seen != test_pattern(seed, TEST_PATTERN_BYTES) {
                 return Err(Error::limit("the test pattern did not arrive"));
             }
         }
         Ok(())
     }
 
-    /// A slot that nobody holds, of at least `bytes`.
-    #[allow(unsafe_code)]
-    fn slot(
-        &mut self,
-        session: &mut Session,
-        route: Route,
-        bytes: usize,
-    ) -> Result<Option<(usize, Arc<Pixels>)>> {
-        let free = || (0..self.slots.len()).filter(|&at| Arc::strong_count(&self.slots[at].0) == 1);
-        if let Some(at) = free().find(|&at| self.slots[at].1 >= bytes) {
-            return Ok(Some((at, self.slots[at].0.clone())));
+    /// A slot that nobody holds, of at least `bytes`. `None` where all are held.
+    fn free_slot(&mut self, session: &mut Session, route: Route, bytes: usize) -> Result<Option<usize>> {
+        let fits = |slot: &PictureSlot| slot.is_free() && slot.capacity_bytes >= bytes;
+        if let Some(at) = self.slots.iter().position(fits) {
+            return Ok(Some(at));
         }
-        let Some(at) = free()
-            .next()
-            .or(Some(self.slots.len()).filter(|&len| len < MOST_SLOTS))
-        else {
+        let too_small = self.slots.iter().position(PictureSlot::is_free);
+        if too_small.is_none() && self.slots.len() == MOST_SLOTS {
             return Ok(None);
-        };
-        let capacity = bytes.next_multiple_of(1 << 20);
-        let (pixels, file, size) = match self.card.as_ref().filter(|_| route != Route::Readback) {
-            Some(card) => card
-                .export(capacity)
-                .map(|(buffer, file, size)| (Pixels::OnCard(buffer), file, size))?,
-            None => socket::anonymous_file(capacity)
-                // SAFETY: only this worker has the memory too, and it writes only while nobody holds the slot.
-                .and_then(|file| Ok((Pixels::Mapped(unsafe { Mmap::map(&file) }?), file, capacity)))
-                .map_err(|why| Error::limit(format!("cannot share memory: {why}")))?,
-        };
-        session.worker.send_file(&file)?;
-        session.ask(AttachSlot {
-            slot: at,
-            route,
-            bytes: size,
-        })?;
-        let slot = (Arc::new(pixels), capacity);
-        if at < self.slots.len() {
-            self.slots[at] = slot
-        } else {
-            self.slots.push(slot)
         }
-        Ok(Some((at, self.slots[at].0.clone())))
+        let at = too_small.unwrap_or(self.slots.len());
+        let capacity_bytes = bytes.next_multiple_of(1 << 20);
+        let (pixels, file, size) = self.allocate(route, capacity_bytes)?;
+        session.worker.send_file(&file)?;
+        session.ask(AttachSlot { slot: at, route, bytes: size })?;
+        let slot = PictureSlot { pixels: Arc::new(pixels), capacity_bytes };
+        match too_small {
+            Some(at) => self.slots[at] = slot,
+            None => self.slots.push(slot),
+        }
+        Ok(Some(at))
+    }
+
+    /// Gives the memory, its descriptor for the worker, and its real size.
+    #[allow(unsafe_code)]
+    fn allocate(&self, route: Route, bytes: usize) -> Result<(Pixels, File, usize)> {
+        if let Some(card) = self.card.as_ref().filter(|_| route != Route::Readback) {
+            let (buffer, file, size) = card.export(bytes)?;
+            return Ok((Pixels::OnCard(buffer), file, size));
+        }
+        let failed = |why| Error::limit(format!("cannot share memory: {why}"));
+        let file = socket::anonymous_file(bytes).map_err(failed)?;
+        // SAFETY: only this worker has the memory too, and it writes only while nobody holds the slot.
+        let map = unsafe { Mmap::map(&file) }.map_err(failed)?;
+        Ok((Pixels::Mapped(map), file, bytes))
     }
 
     /// A route that fails here is given up: connect again for the next.
-    pub fn present(
-        &mut self,
-        session: &mut Session,
-        resource: crate::model::ResourceId,
-        region: Region,
-    ) -> Result<Arc<Pixels>> {
+    pub fn present(&mut self, session: &mut Session, resource: ResourceId, region: Region) -> Result<Arc<Pixels>> {
         if let Some(route) = self.status.route {
-            let bytes = region.len() * session.layout(resource)?.elem.size();
-            let shown = self.slot(session, route, bytes).and_then(|found| {
-                found
-                    .map(|(slot, pixels)| {
-                        session
-                            .ask(Present {
-                                resource,
-                                region,
-                                slot,
-                            })
-                            .map(|_| pixels)
-                    })
-                    .transpose()
-            });
-            match shown {
+            match self.present_in_slot(session, route, resource, region) {
                 Ok(Some(pixels)) => return Ok(pixels),
                 Ok(None) => {}
-                Err(error)
-                    if matches!(error.kind, ErrorKind::Cancelled | ErrorKind::Input)
-                        || route == Route::Readback && error.kind.ends_worker() =>
-                {
-                    return Err(error);
-                }
                 Err(error) => {
-                    self.status.refused.push((route, error.to_string()));
+                    if is_the_routes_fault(&error, route) {
+                        self.status.refuse(route, &error);
+                    }
                     return Err(error);
                 }
             }
         }
-        session
-            .read(resource, region)
-            .map(|bytes| Arc::new(Pixels::Sent(bytes)))
+        Ok(Arc::new(Pixels::Sent(session.read(resource, region)?)))
+    }
+
+    fn present_in_slot(&mut self, session: &mut Session, route: Route, resource: ResourceId, region: Region) -> Result<Option<Arc<Pixels>>> {
+        let bytes = region.len() * session.layout(resource)?.elem.size();
+        let Some(slot) = self.free_slot(session, route, bytes)? else {
+            return Ok(None);
+        };
+        session.ask(Present { resource, region, slot })?;
+        Ok(Some(self.slots[slot].pixels.clone()))
     }
 
     /// Whether the route in use has just been given up.
     pub fn has_failed(&self) -> bool {
-        self.status
-            .refused
-            .iter()
-            .any(|(refused, _)| Some(*refused) == self.status.route)
+        self.status.route.is_some_and(|route| self.status.is_refused(route))
+    }
+}
+
+
+/// Readback asks nothing unusual of a driver, so a worker that dies in it has another reason.
+fn is_the_routes_fault(error: &Error, route: Route) -> bool {
+    match error.kind {
+        ErrorKind::Cancelled | ErrorKind::Input => false,
+        kind => route != Route::Readback || !kind.ends_worker(),
     }
 }
 

@@ -1,12 +1,12 @@
 //! One worker process, here or over SSH. Dropping it kills it.
 
-use super::{Cancel, Host};
+use super::control::Cancel;
+use super::host::Host;
+use super::pipes::{self, Incoming, Numbered};
 use crate::model::{Error, ErrorKind, Result};
-use crate::protocol::{
-    self, Ending, FromWorker, Note, Pulse, RemoteCall, Reply, Request, ToWorker, socket,
-};
+use crate::protocol::{self, Ending, FromWorker, Note, Pulse, RemoteCall, Reply, Request, ToWorker, socket};
 use std::fs::File;
-use std::io::{self, BufReader, Read, Write};
+use std::io;
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, TrySendError, sync_channel};
@@ -15,7 +15,48 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 const POLL: Duration = Duration::from_millis(10);
-const MOST_LOG_BYTES: usize = 4 << 20;
+
+pub struct Worker {
+    child: Child,
+    host: Option<Host>,
+    /// `None` closes the worker's input.
+    outgoing: Option<SyncSender<Numbered<ToWorker>>>,
+    incoming: Receiver<Incoming>,
+    /// When the last byte came from the worker.
+    link: Pulse,
+    /// When it last showed that its work goes on.
+    progress: Pulse,
+    socket: File,
+    stderr: Arc<Mutex<Vec<u8>>>,
+    stderr_reader: JoinHandle<()>,
+    /// The number of the request in progress. A late reply to an earlier one is dropped.
+    generation: u64,
+    has_greeted: bool,
+}
+
+/// What ends a wait for the worker.
+pub struct WaitLimits<'a> {
+    pub timeout: Duration,
+    pub cancels: &'a [&'a Cancel],
+}
+
+impl WaitLimits<'_> {
+    pub fn check_cancels(&self) -> Result<()> {
+        self.cancels.iter().try_for_each(|cancel| cancel.check())
+    }
+}
+
+/// Takes what a worker says while it works, and may answer it.
+type NoteHandler<'a> = &'a mut dyn FnMut(&mut Worker, Note) -> Result<()>;
+
+pub fn garbled_reply() -> Error {
+    let message = "the worker's answer makes no sense, so a kernel may have overwritten its memory";
+    Error::new(ErrorKind::Crash, message)
+}
+
+pub fn output_of<C: RemoteCall>(reply: Reply) -> Result<C::Output> {
+    C::output_of(reply).ok_or_else(garbled_reply)
+}
 
 fn local_command() -> io::Result<Command> {
     let own = std::env::current_exe()?;
@@ -31,85 +72,6 @@ fn local_command() -> io::Result<Command> {
     Ok(command)
 }
 
-enum Heard {
-    Version(String),
-    Message(u64, FromWorker),
-}
-
-pub struct Worker {
-    child: Child,
-    host: Option<Host>,
-    /// Written by a thread of its own, so that a dead link cannot block a caller. `None` closes the worker's input.
-    requests: Option<SyncSender<(u64, ToWorker)>>,
-    heard: Receiver<Heard>,
-    /// The last byte from the worker, and the last sign that its work goes on.
-    link: Pulse,
-    progress: Pulse,
-    socket: File,
-    log: Arc<Mutex<Vec<u8>>>,
-    log_reader: JoinHandle<()>,
-    generation: u64,
-    has_greeted: bool,
-}
-
-/// The limits on one wait.
-pub struct WaitLimits<'a> {
-    pub timeout: Duration,
-    pub cancels: &'a [&'a Cancel],
-}
-
-impl WaitLimits<'_> {
-    pub fn check_cancels(&self) -> Result<()> {
-        self.cancels.iter().try_for_each(|cancel| cancel.check())
-    }
-}
-
-fn write_requests(
-    requests: &Receiver<(u64, ToWorker)>,
-    mut to: impl Write,
-    is_remote: bool,
-) -> io::Result<()> {
-    loop {
-        match requests.recv_timeout(if is_remote {
-            protocol::BEAT
-        } else {
-            Duration::MAX
-        }) {
-            Ok((generation, request)) => protocol::send(&mut to, generation, &request)?,
-            Err(RecvTimeoutError::Timeout) => protocol::send(&mut to, 0, &ToWorker::Beat)?,
-            Err(RecvTimeoutError::Disconnected) => return Ok(()),
-        }
-    }
-}
-
-/// Signs of life are not queued: they come while the caller is busy sending, too.
-fn read_messages(from: impl Read, heard: &SyncSender<Heard>, progress: &Pulse) -> io::Result<()> {
-    let mut from = BufReader::new(from);
-    let mut next = Some(Heard::Version(protocol::read_greeting(&mut from)?));
-    progress.touch();
-    while next.is_none_or(|message| heard.send(message).is_ok()) {
-        next = match protocol::receive(&mut from)? {
-            (_, FromWorker::Beat) => None,
-            (_, FromWorker::Alive) => {
-                progress.touch();
-                None
-            }
-            (generation, message) => Some(Heard::Message(generation, message)),
-        };
-    }
-    Ok(())
-}
-
-fn keep_log(mut from: impl Read, log: &Mutex<Vec<u8>>) {
-    let mut buffer = [0; 8192];
-    while let Ok(len @ 1..) = from.read(&mut buffer) {
-        let mut log = log.lock().expect("no holder panics");
-        if log.len() < MOST_LOG_BYTES {
-            log.extend(&buffer[..len]);
-        }
-    }
-}
-
 fn wait_until(limit: Duration, mut is_done: impl FnMut() -> bool) {
     let started = Instant::now();
     while !is_done() && started.elapsed() < limit {
@@ -119,40 +81,53 @@ fn wait_until(limit: Duration, mut is_done: impl FnMut() -> bool) {
 
 impl Worker {
     pub fn spawn(host: Option<&Host>) -> Result<Self> {
-        let failed = |why: io::Error| match host {
-            Some(_) => Error::new(ErrorKind::Device, format!("cannot start ssh: {why}"))
-                .help("install OpenSSH's client, or name another in CLPAD_SSH"),
-            None => Error::new(ErrorKind::Device, format!("cannot start a worker: {why}")),
+        match host {
+            Some(host) => Self::start(host.command()?, Some(host)).map_err(|why| {
+                Error::new(ErrorKind::Device, format!("cannot start ssh: {why}"))
+                    .help("install OpenSSH's client, or name another in CLPAD_SSH")
+            }),
+            None => local_command()
+                .and_then(|command| Self::start(command, None))
+                .map_err(|why| Error::new(ErrorKind::Device, format!("cannot start a worker: {why}"))),
+        }
+    }
+
+    fn start(mut command: Command, host: Option<&Host>) -> io::Result<Self> {
+        let (socket, output) = socket::pair()?;
+        let link = Pulse::new();
+        let messages = link.listen(socket.try_clone()?);
+        let mut child = command.stdin(Stdio::piped()).stdout(output).stderr(Stdio::piped()).spawn()?;
+        let name = match host {
+            Some(host) => format!("worker on {}", host.name),
+            None => format!("worker {}", child.id()),
         };
-        let mut command = host.map_or_else(|| local_command().map_err(failed), Host::command)?;
-        let (socket, output) = socket::pair().map_err(failed)?;
-        let (link, progress, log) = (Pulse::new(), Pulse::new(), Arc::<Mutex<Vec<u8>>>::default());
-        let messages = link.listen(socket.try_clone().map_err(failed)?);
-        let mut child = command
-            .stdin(Stdio::piped())
-            .stdout(output)
-            .stderr(Stdio::piped())
-            .spawn()
-            .map_err(failed)?;
-        let (input, errors) = child
-            .stdin
-            .take()
-            .zip(child.stderr.take())
-            .expect("both are piped");
-        let ((requests, to_write), (hear, heard)) = (sync_channel(1), sync_channel(16));
-        let (is_remote, progressed, kept) = (host.is_some(), progress.clone(), log.clone());
-        thread::spawn(move || write_requests(&to_write, input, is_remote));
-        thread::spawn(move || read_messages(messages, &hear, &progressed));
+        tracing::debug!("started {name}");
+
+        let input = child.stdin.take().expect("it is piped");
+        let is_remote = host.is_some();
+        let (outgoing, to_write) = sync_channel(1);
+        thread::spawn(move || pipes::write_messages(&to_write, input, is_remote));
+
+        let progress = Pulse::new();
+        let readers_progress = progress.clone();
+        let (pass_on, incoming) = sync_channel(16);
+        thread::spawn(move || pipes::read_messages(messages, &pass_on, &readers_progress, &name));
+
+        let errors = child.stderr.take().expect("it is piped");
+        let stderr = Arc::<Mutex<Vec<u8>>>::default();
+        let collected = stderr.clone();
+        let stderr_reader = thread::spawn(move || pipes::collect_stderr(errors, &collected));
+
         Ok(Self {
             child,
             host: host.cloned(),
-            requests: Some(requests),
-            heard,
+            outgoing: Some(outgoing),
+            incoming,
             link,
             progress,
             socket,
-            log,
-            log_reader: thread::spawn(move || keep_log(errors, &kept)),
+            stderr,
+            stderr_reader,
             generation: 0,
             has_greeted: false,
         })
@@ -162,40 +137,42 @@ impl Worker {
         self.host.is_some()
     }
 
-    fn is_silent(&self) -> bool {
+    fn is_link_silent(&self) -> bool {
         self.is_remote() && self.has_greeted && self.link.elapsed() > protocol::SILENCE
+    }
+
+    fn has_exited(&mut self) -> bool {
+        !matches!(self.child.try_wait(), Ok(None))
     }
 
     /// Whether it died, or its link did, since it was last asked anything.
     pub fn has_ended(&mut self) -> bool {
-        self.is_silent() || !matches!(self.child.try_wait(), Ok(None))
+        self.is_link_silent() || self.has_exited()
     }
 
-    fn check(&self, patience: &WaitLimits<'_>) -> Result<()> {
-        patience.check_cancels()?;
+    fn check_limits(&self, limits: &WaitLimits<'_>) -> Result<()> {
+        limits.check_cancels()?;
         // The worker says that it is alive only every so often.
-        let is_late = self.progress.elapsed() > patience.timeout.saturating_add(3 * POLL);
-        match &self.host {
-            Some(host) if self.is_silent() => Err(host.lost(&format!(
-                ": nothing came for {} s",
-                protocol::SILENCE.as_secs()
-            ))),
+        let is_late = self.progress.elapsed() > limits.timeout.saturating_add(3 * POLL);
+        if let Some(host) = &self.host {
+            if self.is_link_silent() {
+                let seconds = protocol::SILENCE.as_secs();
+                return Err(host.lost(&format!(": nothing came for {seconds} s")));
+            }
+            if !self.has_greeted && is_late {
+                return Err(host.unreached(None, &format!(" in {} s", limits.timeout.as_secs())));
+            }
             // Only a beat shows that it is the work that is stuck, and not the link.
-            Some(_)
-                if self.has_greeted
-                    && self.link.elapsed() > self.progress.elapsed().min(2 * protocol::BEAT) =>
-            {
-                Ok(())
+            let has_beat_lately = self.link.elapsed() <= self.progress.elapsed().min(2 * protocol::BEAT);
+            if !has_beat_lately {
+                return Ok(());
             }
-            Some(host) if is_late && !self.has_greeted => {
-                Err(host.unreached(None, &format!(" in {} s", patience.timeout.as_secs())))
-            }
-            _ if is_late => Err(Error::new(
-                ErrorKind::Timeout,
-                format!("timed out after {} s", patience.timeout.as_secs_f64()),
-            )),
-            _ => Ok(()),
         }
+        if is_late {
+            let seconds = limits.timeout.as_secs_f64();
+            return Err(Error::new(ErrorKind::Timeout, format!("timed out after {seconds} s")));
+        }
+        Ok(())
     }
 
     pub fn send_file(&self, file: &File) -> Result<()> {
@@ -204,135 +181,109 @@ impl Worker {
     }
 
     /// Sends part of the request in progress, and starts its time limit again.
-    pub fn send(&mut self, request: ToWorker, patience: &WaitLimits<'_>) -> Result<()> {
-        let mut message = (self.generation, request);
+    pub fn send(&mut self, message: ToWorker, limits: &WaitLimits<'_>) -> Result<()> {
+        let mut message = (self.generation, message);
         self.progress.touch();
         loop {
-            let Some(requests) = &self.requests else {
-                return Err(self.exit_error());
-            };
-            match requests.try_send(message) {
-                Ok(()) => return Ok(()),
-                Err(TrySendError::Full(back)) => message = back,
-                Err(TrySendError::Disconnected(_)) => return Err(self.exit_error()),
+            match self.outgoing.as_ref().map(|outgoing| outgoing.try_send(message)) {
+                Some(Ok(())) => return Ok(()),
+                Some(Err(TrySendError::Full(unsent))) => message = unsent,
+                Some(Err(TrySendError::Disconnected(_))) | None => return Err(self.exit_error()),
             }
-            self.check(patience)?;
+            self.check_limits(limits)?;
             thread::sleep(Duration::from_micros(200));
         }
     }
 
-    pub fn ask(
-        &mut self,
-        request: Request,
-        patience: &WaitLimits<'_>,
-        on_note: &mut dyn FnMut(&mut Self, Note) -> Result<()>,
-    ) -> Result<Reply> {
-        // The log is of one request, but for a run, whose log includes that of its load.
+    pub fn ask(&mut self, request: Request, limits: &WaitLimits<'_>, on_note: NoteHandler<'_>) -> Result<Reply> {
+        // What the driver writes belongs to one request, but a run's includes that of its load.
         if self.has_greeted && !matches!(request, Request::Advance(_)) {
-            self.log.lock().expect("no holder panics").clear();
+            self.stderr.lock().expect("no holder panics").clear();
         }
         self.generation += 1;
-        let reply = self
-            .send(ToWorker::Request(request), patience)
-            .and_then(|()| self.wait(patience, on_note));
-        if reply.as_ref().is_err_and(|error| error.kind.ends_worker()) {
+        let name = request.name();
+        let started = Instant::now();
+        let reply = self.send(ToWorker::Request(request), limits).and_then(|()| self.wait(limits, on_note));
+        tracing::debug!(request = name, took = ?started.elapsed(), failed = reply.is_err());
+        if let Err(error) = &reply
+            && error.kind.ends_worker()
+        {
+            tracing::info!(request = name, "ending the worker: {error}");
             let _ = self.child.kill();
         }
         reply
     }
 
-    fn wait(
-        &mut self,
-        patience: &WaitLimits<'_>,
-        on_note: &mut dyn FnMut(&mut Self, Note) -> Result<()>,
-    ) -> Result<Reply> {
-        let mut checked = Instant::now();
+    fn wait(&mut self, limits: &WaitLimits<'_>, on_note: NoteHandler<'_>) -> Result<Reply> {
+        let mut last_check = Instant::now();
         loop {
-            match self.heard.recv_timeout(POLL) {
-                Ok(Heard::Version(version)) if version == protocol::VERSION => {
-                    self.has_greeted = true
-                }
-                Ok(Heard::Version(version)) => {
-                    let whose = self.host.as_ref().map_or("the worker", |host| &host.name);
-                    let message = format!(
-                        "{whose} has clpad {version:.40}, and this is {}",
-                        protocol::VERSION
-                    );
-                    return Err(Error::new(ErrorKind::Device, message)
-                        .help("install the same version on both machines, or restart clpad after an upgrade"));
-                }
-                Ok(Heard::Message(generation, FromWorker::Reply(reply)))
-                    if generation == self.generation =>
-                {
-                    return reply;
-                }
-                Ok(Heard::Message(generation, FromWorker::Note(note)))
-                    if generation == self.generation =>
-                {
-                    on_note(self, note)?;
-                }
-                Ok(Heard::Message(..)) | Err(RecvTimeoutError::Timeout) => {}
+            match self.incoming.recv_timeout(POLL) {
+                Ok(Incoming::Greeting(version)) => self.check_version(&version)?,
+                Ok(Incoming::Message((generation, message))) if generation == self.generation => match message {
+                    FromWorker::Reply(reply) => return reply,
+                    FromWorker::Note(note) => on_note(self, note)?,
+                    FromWorker::Beat | FromWorker::Alive | FromWorker::Log(_) => {}
+                },
+                Ok(Incoming::Message(_)) | Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return Err(self.exit_error()),
             }
             // While clpad was suspended or its output was blocked, the worker could not go on either.
-            self.progress.excuse(
-                std::mem::replace(&mut checked, Instant::now())
-                    .elapsed()
-                    .saturating_sub(5 * POLL),
-            );
-            self.check(patience)?;
+            self.progress.excuse(last_check.elapsed().saturating_sub(5 * POLL));
+            last_check = Instant::now();
+            self.check_limits(limits)?;
         }
     }
 
-    /// Lets the worker end, so that all it wrote to standard error arrives, and gives that with how it ended.
+    fn check_version(&mut self, version: &str) -> Result<()> {
+        if version != protocol::VERSION {
+            let whose = self.host.as_ref().map_or("the worker", |host| &host.name);
+            let message = format!("{whose} has clpad {version:.40}, and this is {}", protocol::VERSION);
+            return Err(Error::new(ErrorKind::Device, message)
+                .help("install the same version on both machines, or restart clpad after an upgrade"));
+        }
+        self.has_greeted = true;
+        Ok(())
+    }
+
+    /// Lets the worker end, and gives how it ended with all that it wrote to standard error.
     pub fn finish(&mut self) -> (Option<ExitStatus>, String) {
-        self.requests = None;
-        let grace = if self.is_remote() {
-            protocol::SILENCE
-        } else {
-            Duration::from_secs(2)
-        };
-        wait_until(grace, || !matches!(self.child.try_wait(), Ok(None)));
+        self.outgoing = None;
+        let grace = if self.is_remote() { protocol::SILENCE } else { Duration::from_secs(2) };
+        wait_until(grace, || self.has_exited());
         let status = self.child.try_wait().ok().flatten();
         let _ = self.child.kill();
         // A process that the driver started may hold the pipe open.
-        wait_until(Duration::from_millis(300), || self.log_reader.is_finished());
-        (
-            status,
-            String::from_utf8_lossy(&self.log.lock().expect("no holder panics"))
-                .trim()
-                .into(),
-        )
+        wait_until(Duration::from_millis(300), || self.stderr_reader.is_finished());
+        let stderr = self.stderr.lock().expect("no holder panics");
+        (status, String::from_utf8_lossy(&stderr).trim().into())
     }
 
+    /// Why a worker that stopped answering has ended.
     fn exit_error(&mut self) -> Error {
-        let (status, log) = self.finish();
-        let last_words = log
-            .lines()
-            .next_back()
-            .map(|line| format!(": {:.300}", line.trim_end_matches(['.', '\r'])))
-            .unwrap_or_default();
+        let (status, stderr) = self.finish();
+        let last_line = match stderr.lines().next_back() {
+            Some(line) => format!(": {:.300}", line.trim_end_matches(['.', '\r'])),
+            None => String::new(),
+        };
         let code = status.and_then(|status| status.code());
         let mut error = match &self.host {
-            Some(host) if self.has_greeted => host.ended(code, &last_words),
-            Some(host) => host.unreached(code, &last_words),
-            None => {
-                let cause = match status.map(|status| (Ending::of(status), status)) {
-                    Some((Some(ending), _)) => ending.text().into(),
-                    Some((None, status)) if !status.success() => format!("crashed ({status})"),
-                    _ => "stopped answering".into(),
-                };
-                Error::new(ErrorKind::Crash, format!("the worker {cause}{last_words}"))
-            }
+            Some(host) if self.has_greeted => host.ended(code, &last_line),
+            Some(host) => host.unreached(code, &last_line),
+            None => local_exit_error(status, &last_line),
         };
-        let ending = match self.host {
-            Some(_) => code.and_then(Ending::of_exit_code),
-            None => status.and_then(Ending::of),
-        };
-        error = error.caused_by(ending.and_then(Ending::likely_cause));
-        error.log = log;
+        error.log = stderr;
         error
     }
+}
+
+fn local_exit_error(status: Option<ExitStatus>, last_line: &str) -> Error {
+    let ending = status.and_then(Ending::of);
+    let how = match (ending, status) {
+        (Some(ending), _) => ending.text().into(),
+        (None, Some(status)) if !status.success() => format!("crashed ({status})"),
+        (None, _) => "stopped answering".into(),
+    };
+    Error::new(ErrorKind::Crash, format!("the worker {how}{last_line}")).caused_by(ending.and_then(Ending::likely_cause))
 }
 
 impl Drop for Worker {
@@ -340,8 +291,4 @@ impl Drop for Worker {
         let _ = self.child.kill();
         let _ = self.child.wait();
     }
-}
-
-pub fn output_of<C: RemoteCall>(reply: Reply) -> Result<C::Output> {
-    C::output_of(reply).ok_or_else(super::garbled_reply)
 }

@@ -1,20 +1,64 @@
-//! Remembering code that crashed, so that it is not run again unasked. The mark is made before new code first runs
-//! and removed when it has, so it also stays when a kernel takes the whole machine down.
+//! Remembering code that crashed, so that it is not run again unasked.
+//!
+//! New code is on trial until its first frame has run. Its mark is made before that frame and
+//! removed after it, so the mark also stays when a kernel takes the whole machine down.
 
-use super::{DeviceRef, Prepared};
+use super::device::DeviceRef;
+use super::prepare::Prepared;
 use crate::data::prune;
-use crate::model::{Key, limits};
+use crate::model::{Error, Key, limits};
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-/// A file that holds why the code ended. It is empty during the first run, and locked while that goes on.
-pub struct Mark {
+pub struct Quarantine {
+    state_folder: PathBuf,
+    trial: Option<CrashMark>,
+}
+
+impl Quarantine {
+    pub fn new(state_folder: PathBuf) -> Self {
+        Self { state_folder, trial: None }
+    }
+
+    /// How this code ended last time, unless it went well.
+    pub fn last_failure(&self, prepared: &Prepared, device: &DeviceRef) -> Option<String> {
+        CrashMark::of(&self.state_folder, prepared, device).reason()
+    }
+
+    pub fn begin_trial(&mut self, prepared: &Prepared, device: &DeviceRef) {
+        self.trial = Some(CrashMark::of(&self.state_folder, prepared, device).begin_trial());
+    }
+
+    pub fn is_on_trial(&self) -> bool {
+        self.trial.is_some()
+    }
+
+    /// Ends a trial with nothing held against the code.
+    pub fn end_trial(&mut self) {
+        if let Some(mark) = self.trial.take() {
+            mark.clear();
+        }
+    }
+
+    /// After a failure, marks the code on trial or else the `running` code, or clears its mark.
+    pub fn record(&mut self, running: Option<(&Prepared, &DeviceRef)>, blame: Option<&Error>) {
+        let running = running.map(|(prepared, device)| CrashMark::of(&self.state_folder, prepared, device));
+        match (self.trial.take().or(running), blame) {
+            (Some(mark), Some(error)) => mark.set(&error.to_string()),
+            (Some(mark), None) => mark.clear(),
+            (None, _) => {}
+        }
+    }
+}
+
+/// A file that holds why the code ended. During a trial it is empty and locked.
+struct CrashMark {
     path: PathBuf,
     lock: Option<File>,
 }
 
-impl Mark {
+impl CrashMark {
     pub fn of(state_folder: &Path, prepared: &Prepared, device: &DeviceRef) -> Self {
         let key = Key::of(&(
             prepared.source_key(),
@@ -45,7 +89,7 @@ impl Mark {
 
     pub fn begin_trial(mut self) -> Self {
         // On a file system without locks, the mark alone must do.
-        self.lock = self.replace(|file| Ok(_ = file.try_lock())).ok();
+        self.lock = self.replace(|file| { let _ = file.try_lock(); Ok(()) }).ok();
         self
     }
 
@@ -57,7 +101,8 @@ impl Mark {
         let _ = fs::remove_file(&self.path);
     }
 
-    /// No reader sees the file before it is ready. It does not wait for the disk, since every edit comes this way.
+    /// No reader sees the file before it is ready. Every edit comes this way, so it does not wait
+    /// for the disk.
     fn replace(&self, prepare: impl FnOnce(&File) -> io::Result<()>) -> io::Result<File> {
         let folder = self.path.parent().expect("joined in `of`");
         fs::create_dir_all(folder)?;
@@ -75,7 +120,7 @@ mod tests {
     #[test]
     fn a_first_run_counts_against_code_only_once_its_window_is_gone() {
         let folder = tempfile::tempdir().unwrap();
-        let mark = || Mark {
+        let mark = || CrashMark {
             path: folder.path().join("crashed/key"),
             lock: None,
         };
@@ -84,7 +129,8 @@ mod tests {
         trial.lock.unwrap().unlock().unwrap();
         assert_eq!(mark().reason().unwrap(), "clpad ended while it ran");
 
-        let (one, other) = (mark().begin_trial(), mark().begin_trial());
+        let one = mark().begin_trial();
+let other = mark().begin_trial();
         one.set("it hung");
         assert_eq!(mark().reason().unwrap(), "it hung");
         other.clear();

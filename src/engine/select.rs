@@ -1,6 +1,7 @@
 //! Choosing a device from what a person typed.
 
-use super::{DeviceRef, Platform, Survey};
+use super::device::{DeviceRef, Platform};
+use super::survey::Survey;
 use crate::model::{DeviceKind, Error, ErrorKind, Result, units};
 
 /// The first GPU, else the first real device. A simulator is used only when it is named, and Mesa's software
@@ -9,9 +10,7 @@ pub fn default_device(survey: &Survey) -> Result<DeviceRef> {
     if let Some(lost) = survey
         .platforms
         .iter()
-        .find(|platform| is_lost_host(platform))
-    {
-        return Err(unreachable_host(lost));
+        .find(|platform| platform.is_unreachable_host()) { return Err(unreachable_host(lost));
     }
     best(
         survey
@@ -31,9 +30,6 @@ fn best(devices: impl Iterator<Item = DeviceRef>) -> Option<DeviceRef> {
     })
 }
 
-fn is_lost_host(platform: &Platform) -> bool {
-    platform.host.is_some() && platform.info.driver.is_none() && platform.info.version.is_empty()
-}
 
 fn unreachable_host(platform: &Platform) -> Error {
     Error::new(
@@ -42,122 +38,124 @@ fn unreachable_host(platform: &Platform) -> Error {
     )
 }
 
+/// Reads `P:D`, `gpu`, `cpu` or part of a name, with `HOST/` before it for a remote device.
 pub fn select(survey: &Survey, selector: &str) -> Result<DeviceRef> {
-    let on_host = |platform: &Platform| {
-        selector
-            .strip_prefix(&*platform.host.as_ref()?.name)?
-            .strip_prefix('/')
-    };
-    let remote = survey.platforms.iter().find_map(on_host);
-    let wanted = remote.unwrap_or(selector).trim().to_lowercase();
-    let platforms: Vec<&Platform> = survey
-        .platforms
-        .iter()
-        .filter(|platform| remote.is_none() || on_host(platform).is_some())
-        .collect();
-    let devices = || platforms.iter().flat_map(|platform| platform.devices());
-    let label = |device: &DeviceRef| {
-        let at = survey
-            .platforms
-            .iter()
-            .position(|platform| platform.devices().any(|other| other.is_same(device)));
-        format!(
-            "{}:{} {} ({})",
-            at.unwrap_or(0),
-            device.index,
-            device.name(),
-            device.platform
-        )
-    };
-    let names_platform = |platform: &&&Platform| {
-        let driver = platform
-            .info
-            .driver
-            .as_deref()
-            .and_then(|path| path.rsplit('/').next())
-            .unwrap_or_default();
-        [&platform.info.name, driver]
-            .iter()
-            .any(|name| name.to_lowercase().contains(&wanted))
-    };
-    let indices = wanted.split_once(':').and_then(|(platform, device)| {
-        platform
-            .parse::<usize>()
-            .ok()
-            .zip(device.parse::<usize>().ok())
-    });
-    let mut found: Vec<DeviceRef> = match (wanted.as_str(), indices) {
-        (_, Some((platform, device))) => platforms
-            .get(platform)
-            .and_then(|platform| platform.devices().nth(device))
-            .into_iter()
-            .collect(),
-        ("", _) => best(devices()).into_iter().collect(),
-        ("gpu" | "cpu", _) => best(devices().filter(|device| device.info.kind.name() == wanted))
-            .into_iter()
-            .collect(),
-        // A CPU's name holds its maker's, so `intel` means Intel's platform before it means PoCL on an Intel chip.
-        _ => [
-            devices()
-                .filter(|device| device.info.name.to_lowercase() == wanted)
-                .collect::<Vec<_>>(),
-            platforms
-                .iter()
-                .filter(names_platform)
-                .flat_map(|platform| platform.devices())
-                .collect(),
-            devices()
-                .filter(|device| device.info.name.to_lowercase().contains(&wanted))
-                .collect(),
-        ]
-        .into_iter()
-        .find(|found| !found.is_empty())
-        .unwrap_or_default(),
-    };
+    let search = DeviceSearch::new(survey, selector);
+    let mut found = search.matches();
     if found.iter().any(|device| device.host.is_none()) {
         found.retain(|device| device.host.is_none());
     }
-    match (
-        &found[..],
-        platforms.iter().find(|platform| is_lost_host(platform)),
-    ) {
-        ([only], _) => Ok(only.clone()),
-        ([], Some(lost)) => Err(unreachable_host(lost)),
-        ([], _) if survey.devices().next().is_none() => Err(survey.nothing_found()),
-        ([], _) => {
-            let named = indices.map_or_else(
-                || platforms.iter().find(names_platform),
-                |(platform, _)| platforms.get(platform),
-            );
-            let why = named
-                .and_then(|platform| {
-                    Some(format!(
-                        ": {}: {}",
-                        platform.name(),
-                        platform.info.problem.as_ref()?
-                    ))
-                })
-                .unwrap_or_default();
-            let lacks_host = selector.split_once('/').filter(|_| remote.is_none());
-            let or_host = lacks_host
-                .map(|(host, _)| format!("add --host {host}, or "))
-                .unwrap_or_default();
-            Err(Error::new(
-                ErrorKind::Device,
-                format!("no device matches `{selector}`{why}"),
-            )
-            .help(format!(
-                "{or_host}choose from {}",
-                units::join(survey.devices().map(|device| label(&device)), "; ")
-            )))
+    match &found[..] {
+        [only] => Ok(only.clone()),
+        [] => Err(search.no_match()),
+        several => {
+            let labels = labels(survey, several.iter().cloned());
+            Err(Error::input(format!("`{selector}` matches {} devices: {labels}", several.len()))
+                .help("pick one by its numbers, as in 0:0"))
         }
-        (several, _) => Err(Error::input(format!(
-            "`{selector}` matches {} devices: {}",
-            several.len(),
-            units::join(several.iter().map(label), "; ")
-        ))
-        .help("pick one by its numbers, as in 0:0")),
     }
+}
+
+struct DeviceSearch<'a> {
+    survey: &'a Survey,
+    selector: &'a str,
+    /// Whether the selector starts with a host of the survey.
+    names_host: bool,
+    /// That host's platforms, or else all.
+    platforms: Vec<&'a Platform>,
+    /// The rest of the selector, in lower case.
+    wanted: String,
+}
+
+impl<'a> DeviceSearch<'a> {
+    fn new(survey: &'a Survey, selector: &'a str) -> Self {
+        let after_host = |platform: &Platform| {
+            let host = platform.host.as_ref()?;
+            selector.strip_prefix(&*host.name)?.strip_prefix('/')
+        };
+        let rest = survey.platforms.iter().find_map(after_host);
+        let is_searched = |platform: &&Platform| rest.is_none() || after_host(platform).is_some();
+        Self {
+            survey,
+            selector,
+            names_host: rest.is_some(),
+            platforms: survey.platforms.iter().filter(is_searched).collect(),
+            wanted: rest.unwrap_or(selector).trim().to_lowercase(),
+        }
+    }
+
+    fn devices(&self) -> impl Iterator<Item = DeviceRef> {
+        self.platforms.iter().flat_map(|platform| platform.devices())
+    }
+
+    fn indices(&self) -> Option<(usize, usize)> {
+        let (platform, device) = self.wanted.split_once(':')?;
+        Some((platform.parse().ok()?, device.parse().ok()?))
+    }
+
+    /// The platforms whose own name or whose library's name holds what is wanted.
+    fn named_platforms(&self) -> impl Iterator<Item = &'a Platform> {
+        self.platforms.iter().copied().filter(|platform| {
+            let library = platform.info.driver.as_deref().and_then(|path| path.rsplit('/').next());
+            let names = [&platform.info.name, library.unwrap_or_default()];
+            names.iter().any(|name| name.to_lowercase().contains(&self.wanted))
+        })
+    }
+
+    fn matches(&self) -> Vec<DeviceRef> {
+        if let Some((platform, device)) = self.indices() {
+            let platform = self.platforms.get(platform);
+            return Vec::from_iter(platform.and_then(|platform| platform.devices().nth(device)));
+        }
+        match self.wanted.as_str() {
+            "" => Vec::from_iter(best(self.devices())),
+            kind @ ("gpu" | "cpu") => Vec::from_iter(best(self.devices().filter(|device| device.info.kind.name() == kind))),
+            _ => self.matches_by_name(),
+        }
+    }
+
+    /// A CPU's name holds its maker's, so `intel` means Intel's platform before it means PoCL on
+    /// an Intel chip.
+    fn matches_by_name(&self) -> Vec<DeviceRef> {
+        let name = |device: &DeviceRef| device.info.name.to_lowercase();
+        let exact: Vec<_> = self.devices().filter(|device| name(device) == self.wanted).collect();
+        let by_platform = self.named_platforms().flat_map(Platform::devices).collect();
+        let partial = self.devices().filter(|device| name(device).contains(&self.wanted)).collect();
+        [exact, by_platform, partial].into_iter().find(|found| !found.is_empty()).unwrap_or_default()
+    }
+
+    fn no_match(&self) -> Error {
+        if let Some(lost) = self.platforms.iter().find(|platform| platform.is_unreachable_host()) {
+            return unreachable_host(lost);
+        }
+        if self.survey.devices().next().is_none() {
+            return self.survey.nothing_found();
+        }
+        let mut message = format!("no device matches `{}`", self.selector);
+        let named = match self.indices() {
+            Some((platform, _)) => self.platforms.get(platform).copied(),
+            None => self.named_platforms().next(),
+        };
+        if let Some(platform) = named
+            && let Some(problem) = &platform.info.problem
+        {
+            message += &format!(": {}: {problem}", platform.name());
+        }
+        let mut help = format!("choose from {}", labels(self.survey, self.survey.devices()));
+        if let Some((host, _)) = self.selector.split_once('/').filter(|_| !self.names_host) {
+            help = format!("add --host {host}, or {help}");
+        }
+        Error::new(ErrorKind::Device, message).help(help)
+    }
+}
+
+/// Each device's numbers, name and platform.
+fn labels(survey: &Survey, devices: impl Iterator<Item = DeviceRef>) -> String {
+    let label = |device: DeviceRef| {
+        let platform = survey.platforms.iter().position(|platform| platform.has_device(&device));
+        format!("{}:{} {} ({})", platform.unwrap_or(0), device.index, device.name(), device.platform)
+    };
+    units::join(devices.map(label), "; ")
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! Giving a worker the sources and data that it asks for. It asks by hash, and only for what it does not have.
 
-use super::process::{WaitLimits, Worker};
-use super::{Prepared, garbled_reply};
+use super::prepare::Prepared;
+use super::process::{WaitLimits, Worker, garbled_reply};
 use crate::data::Fitted;
 use crate::model::{Error, Key, KeyMaker, Result};
 use crate::protocol::{Need, ToWorker};
@@ -27,7 +27,7 @@ impl Supply {
         need: Need,
         loaded: Option<&Prepared>,
         worker: &mut Worker,
-        patience: &WaitLimits<'_>,
+        limits: &WaitLimits<'_>,
     ) -> Result<()> {
         let key = match need {
             Need::Sources(ref wanted) => {
@@ -37,7 +37,7 @@ impl Supply {
                     .collect::<Option<_>>();
                 return worker.send(
                     ToWorker::Sources(texts.ok_or_else(garbled_reply)?),
-                    patience,
+                    limits,
                 );
             }
             Need::Hash(key) | Need::Data(key) => key,
@@ -47,34 +47,34 @@ impl Supply {
             .ok_or_else(garbled_reply)?;
         let sent = match need {
             Need::Hash(_) => self
-                .hash(key, fitted, patience)
-                .and_then(|hash| worker.send(ToWorker::Hash(hash), patience)),
-            _ => upload(fitted, worker, patience),
+                .hash(key, fitted, limits)
+                .and_then(|hash| worker.send(ToWorker::Hash(hash), limits)),
+            _ => upload(fitted, worker, limits),
         };
         match sent {
             Err(error) if !error.kind.ends_worker() => {
                 let file = place.excerpt.get(place.marked.clone()).unwrap_or_default();
                 self.failure = Some(error.at(place).context(format_args!("cannot load {file}")));
-                worker.send(ToWorker::Abandon, patience)
+                worker.send(ToWorker::Abandon, limits)
             }
             sent => sent,
         }
     }
 
-    fn hash(&mut self, key: Key, fitted: &Fitted, patience: &WaitLimits<'_>) -> Result<Key> {
+    fn hash(&mut self, key: Key, fitted: &Fitted, limits: &WaitLimits<'_>) -> Result<Key> {
         if let Some(hash) = self.hashes.get(&key) {
             return Ok(*hash);
         }
         let mut maker = KeyMaker::default();
         fitted.stream(&mut |bytes| {
             maker.add(bytes);
-            patience.check_cancels()
+            limits.check_cancels()
         })?;
         Ok(*self.hashes.entry(key).or_insert(maker.finish()))
     }
 }
 
-fn upload(fitted: &Fitted, worker: &mut Worker, patience: &WaitLimits<'_>) -> Result<()> {
+fn upload(fitted: &Fitted, worker: &mut Worker, limits: &WaitLimits<'_>) -> Result<()> {
     let piece_bytes = match worker.is_remote() {
         true => REMOTE_PIECE_BYTES.next_multiple_of(fitted.layout.elem.size()),
         false => usize::MAX,
@@ -82,6 +82,6 @@ fn upload(fitted: &Fitted, worker: &mut Worker, patience: &WaitLimits<'_>) -> Re
     fitted.stream(&mut |bytes| {
         bytes
             .chunks(piece_bytes)
-            .try_for_each(|piece| worker.send(ToWorker::Chunk(piece.into()), patience))
+            .try_for_each(|piece| worker.send(ToWorker::Chunk(piece.into()), limits))
     })
 }

@@ -20,17 +20,17 @@ pub struct Watcher {
     watcher: Box<dyn notify::Watcher + Send>,
     is_polling: bool,
     paths: HashSet<PathBuf>,
-    wanted: Arc<Mutex<Wanted>>,
+    watched_paths: Arc<Mutex<WatchedPaths>>,
     events: Sender<Duration>,
 }
 
 #[derive(Default)]
-struct Wanted {
+struct WatchedPaths {
     files: HashSet<PathBuf>,
     folders: HashSet<PathBuf>,
 }
 
-impl Wanted {
+impl WatchedPaths {
     /// How long to wait for more after an event, if it matters.
     fn quiet_after(&self, event: &notify::Event) -> Option<Duration> {
         let names = |paths: &HashSet<PathBuf>| event.paths.iter().any(|path| paths.contains(path));
@@ -73,8 +73,10 @@ fn unwatchable(why: &notify::Error) -> Error {
 
 impl Watcher {
     pub fn new(changed: impl Fn() + Send + 'static) -> Result<Self> {
-        let (wanted, (send, events)) = (Arc::<Mutex<Wanted>>::default(), channel());
-        let (shared, own) = (wanted.clone(), send.clone());
+        let watched_paths = Arc::<Mutex<WatchedPaths>>::default();
+let shared = watched_paths.clone();
+let (send, events) = channel();
+let own = send.clone();
         let handler = move |event: notify::Result<notify::Event>| {
             if let Some(quiet) = event
                 .ok()
@@ -96,7 +98,7 @@ impl Watcher {
             watcher: watcher.map_err(|why| unwatchable(&why))?,
             is_polling,
             paths: HashSet::new(),
-            wanted,
+            watched_paths,
             events: own,
         })
     }
@@ -149,11 +151,11 @@ impl Watcher {
             .filter_map(|file| file.parent())
             .map(Path::to_owned)
             .collect();
-        let new = Wanted {
+        let new = WatchedPaths {
             files,
             folders: folders.clone(),
         };
-        let old = std::mem::replace(&mut *self.wanted.lock().expect("no holder panics"), new);
+        let old = std::mem::replace(&mut *self.watched_paths.lock().expect("no holder panics"), new);
         for gone in old.folders.difference(&folders) {
             let _ = self.watcher.unwatch(gone);
         }

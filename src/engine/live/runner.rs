@@ -1,513 +1,392 @@
-//! The thread behind `Live`: it gathers what is wanted, and brings one worker into line with it.
+//! The thread behind `Live`. `RunnerState` decides what to do, and this does it with a worker.
 
+use super::change::LoadChange;
+use super::mailbox::Mailbox;
+use super::messages::{Activity, LiveEvent, LiveRequest, LiveStatus};
 use super::pace::Pace;
-use super::{Command, Event, Outbox, Tag};
-use crate::engine::look::Looker;
+use super::queries::StandingQueries;
+use super::state::{ReloadReason, RunStep, RunnerState, Wait};
+use crate::data::ExistingArrays;
+use crate::engine::control::Control;
+use crate::engine::device::DeviceRef;
+use crate::engine::prepare::{Draft, Prepared};
 use crate::engine::preview::{Card, Preview};
-use crate::engine::quarantine::Mark;
-use crate::engine::{
-    Answer, Ask, Control, DeviceRef, Draft, Prepared, Query, Session, Setup, Watcher,
-};
+use crate::engine::quarantine::Quarantine;
+use crate::engine::session::Session;
+use crate::engine::setup::Setup;
+use crate::engine::watch::Watcher;
 use crate::model::{Error, ErrorKind, Result};
 use crate::protocol::{LoadOptions, Mouse, Route, Stride};
-use std::collections::VecDeque;
-use std::path::PathBuf;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
-struct Wanted {
-    tag: Tag,
-    query: Query,
-    is_fresh: bool,
-    /// While frames play, what is slow to answer waits until then.
-    not_before: Instant,
+/// A frame that is cut short after this long counts as hung.
+const HUNG_AFTER: Duration = Duration::from_secs(5);
+
+/// The project, as last sent.
+struct LiveProject {
+    setup: Setup,
+    keep_state: bool,
 }
 
-#[derive(Default)]
-struct Wishes {
-    reload: bool,
-    reset: bool,
-    /// Whether the user asked for a run, so that code that crashed may run again.
-    asked: bool,
-    steps: VecDeque<Stride>,
-    saves: Vec<(String, PathBuf)>,
+struct PendingSave {
+    resource: String,
+    path: PathBuf,
 }
 
 pub struct Runner {
-    outbox: Outbox,
+    state: RunnerState,
+    mailbox: Mailbox,
     control: Control,
-    state_folder: PathBuf,
-    card: Option<Arc<dyn Card>>,
-    route: Option<Route>,
+    device: Option<DeviceRef>,
+    project: Option<LiveProject>,
+    mouse: Mouse,
+    saves: Vec<PendingSave>,
+    queries: StandingQueries,
+    session: Option<Session>,
     preview: Preview,
     watcher: Option<Watcher>,
-    device: Option<DeviceRef>,
-    session: Option<Session>,
-    setup: Option<Setup>,
-    keep_state: bool,
-    wishes: Wishes,
-    /// Set from a load of new code until its first frame has run.
-    on_trial: Option<Mark>,
-    /// Whether what is loaded is older than the text, which has an error.
-    is_stale: bool,
-    is_playing: bool,
+    quarantine: Quarantine,
     pace: Pace,
-    mouse: Mouse,
-    wanted: Vec<Wanted>,
-    looker: Looker,
 }
 
 impl Runner {
     pub fn new(
-        outbox: Outbox,
+        mailbox: Mailbox,
         control: Control,
         state_folder: PathBuf,
         card: Option<Arc<dyn Card>>,
         route: Option<Route>,
     ) -> Self {
-        let notifier = outbox.clone();
-        let watcher = Watcher::new(move || notifier.event(Event::FilesChanged));
+        let notifier = mailbox.clone();
+        let watcher = Watcher::new(move || notifier.event(LiveEvent::FilesChanged));
+        let watcher = watcher.map_err(|error| mailbox.event(LiveEvent::Warning(error)));
         Self {
-            watcher: watcher
-                .map_err(|error| outbox.event(Event::Trouble(error)))
-                .ok(),
-            preview: Preview::new(card.clone(), route),
-            outbox,
+            state: RunnerState::default(),
+            mailbox,
             control,
-            state_folder,
-            card,
-            route,
             device: None,
-            session: None,
-            setup: None,
-            keep_state: false,
-            wishes: Wishes::default(),
-            on_trial: None,
-            is_stale: false,
-            is_playing: false,
-            pace: Pace::new(),
+            project: None,
             mouse: Mouse::default(),
-            wanted: Vec::new(),
-            looker: Looker::default(),
+            saves: Vec::new(),
+            queries: StandingQueries::default(),
+            session: None,
+            preview: Preview::new(card, route),
+            watcher: watcher.ok(),
+            quarantine: Quarantine::new(state_folder),
+            pace: Pace::new(),
         }
     }
 
-    pub fn serve(mut self, commands: &Receiver<Command>) {
-        loop {
-            let has_work = self.wishes.reload || !self.wishes.steps.is_empty();
-            let patience = if has_work {
-                Duration::ZERO
-            } else if self.is_playing {
-                self.pace.until_next()
-            } else {
-                Duration::MAX
-            };
-            let mut next = commands.recv_timeout(patience);
-            while let Ok(command) = next {
-                self.take(command);
-                next = commands.recv_timeout(Duration::ZERO);
-            }
-            if next.is_err_and(|why| why == RecvTimeoutError::Disconnected) {
-                return self.on_trial.into_iter().for_each(Mark::clear);
-            }
+    pub fn serve(mut self, requests: &Receiver<LiveRequest>) {
+        while self.take_requests(requests).is_continue() {
             // What was to be stopped is over by now.
             self.control.cancel.clear();
             self.control.cancel_frames.clear();
+            self.publish_status();
             if let Err(error) = self.work() {
                 self.fail(error);
             }
-            let was_busy = self
-                .outbox
-                .news
-                .lock()
-                .expect("no holder panics")
-                .busy
-                .take()
-                .is_some();
-            if was_busy {
-                (self.outbox.wake)();
+            self.publish_status();
+        }
+        self.quarantine.end_trial();
+    }
+
+    fn publish_status(&self) {
+        self.mailbox.set_status(LiveStatus { busy: None, is_playing: self.state.is_playing() });
+    }
+
+    /// Takes every request that is waiting, so that only the last of several edits is built.
+    fn take_requests(&mut self, requests: &Receiver<LiveRequest>) -> ControlFlow<()> {
+        let mut timeout = match self.state.wait() {
+            Wait::NotAtAll => Duration::ZERO,
+            Wait::ForNextFrame => self.pace.until_next(),
+            Wait::ForEver => Duration::MAX,
+        };
+        loop {
+            match requests.recv_timeout(timeout) {
+                Ok(request) => self.take_request(request)?,
+                Err(RecvTimeoutError::Timeout) => return ControlFlow::Continue(()),
+                Err(RecvTimeoutError::Disconnected) => return ControlFlow::Break(()),
             }
+            timeout = Duration::ZERO;
         }
     }
 
-    fn take(&mut self, command: Command) {
-        let is_loaded = self
-            .session
-            .as_ref()
-            .is_some_and(|session| session.loaded.is_some());
-        let ask = |wishes: &mut Wishes| {
-            (wishes.asked, wishes.reload) = (true, wishes.reload || !is_loaded)
-        };
-        match command {
-            Command::Device(device) => {
-                (self.device, self.session, self.wishes.reload) = (Some(*device), None, true);
-                self.preview = Preview::new(self.card.clone(), self.route);
+    fn take_request(&mut self, request: LiveRequest) -> ControlFlow<()> {
+        match request {
+            LiveRequest::UseDevice(device) => {
+                self.device = Some(*device);
+                self.session = None;
+                self.preview.forget_device();
+                self.state.worker_lost();
             }
-            Command::Load { setup, keep_state } => {
-                (self.setup, self.keep_state, self.wishes.reload) =
-                    (Some(*setup), keep_state, true);
+            LiveRequest::Load { setup, keep_state } => {
+                self.project = Some(LiveProject { setup: *setup, keep_state });
+                self.state.setup_changed();
             }
-            Command::Close => {
-                if let Some(session) = &mut self.session {
-                    session.loaded = None;
-                }
-                if let Some(watcher) = &mut self.watcher {
-                    watcher.forget();
-                }
-                (self.setup, self.is_playing, self.wishes) = (
-                    None,
-                    false,
-                    Wishes {
-                        reload: true,
-                        ..Wishes::default()
-                    },
-                );
-                self.outbox.post(|news| {
-                    news.closings -= 1;
-                    news.forget_project();
-                });
+            LiveRequest::Play => {
+                self.pace = Pace::new();
+                self.state.play();
             }
-            Command::Step(stride) => {
-                ask(&mut self.wishes);
-                self.wishes.steps.push_back(stride);
-            }
-            Command::Play(on) => {
-                (self.is_playing, self.pace) = (on, Pace::new());
-                if on {
-                    ask(&mut self.wishes)
-                } else {
-                    self.wishes.steps.clear()
-                }
-            }
-            Command::Reset => {
-                ask(&mut self.wishes);
-                self.wishes.reset = true;
-            }
-            Command::Mouse(mouse) => self.mouse = mouse,
-            Command::Look(queries) => {
-                let mut old = std::mem::take(&mut self.wanted);
-                let known = |(tag, query): (Tag, Query)| match old
-                    .iter()
-                    .position(|old| old.tag == tag && old.query == query)
-                {
-                    Some(at) => old.swap_remove(at),
-                    None => Wanted {
-                        tag,
-                        query,
-                        is_fresh: false,
-                        not_before: Instant::now(),
-                    },
-                };
-                self.wanted = queries.into_iter().map(known).collect();
-                self.wanted
-                    .sort_by_key(|wanted| !matches!(wanted.query.ask, Ask::Picture(_)));
-            }
-            Command::Save(name, path) => self.wishes.saves.push((name, path)),
-            Command::Timeout(timeout) => {
+            LiveRequest::Pause => self.state.pause(),
+            LiveRequest::Step(stride) => self.state.step(stride),
+            LiveRequest::Reset => self.state.reset(),
+            LiveRequest::MoveMouse(mouse) => self.mouse = mouse,
+            LiveRequest::SetQueries(queries) => self.queries.replace(queries),
+            LiveRequest::Save { resource, path } => self.saves.push(PendingSave { resource, path }),
+            LiveRequest::SetTimeout(timeout) => {
                 self.control.frame_timeout = timeout;
                 if let Some(session) = &mut self.session {
                     session.control.frame_timeout = timeout;
                 }
             }
-        }
-    }
-
-    fn busy(&self, what: &'static str) {
-        self.outbox
-            .post(|news| news.busy = Some((what, Instant::now())));
-    }
-
-    /// Whether an error speaks against running the same code again.
-    fn is_to_blame(&self, error: &Error) -> bool {
-        const STUCK: Duration = Duration::from_secs(5);
-        match error.kind {
-            // New code may have taken its whole machine down, which looks like a lost link.
-            ErrorKind::Device => self.on_trial.is_some(),
-            _ if error.main.place.is_none() => false,
-            // An edit, closing and Stop all cut healthy frames short too.
-            ErrorKind::Cancelled => {
-                let busy = self.outbox.news.lock().expect("no holder panics").busy;
-                let is_stopped_unproven =
-                    self.on_trial.is_some() && !self.control.cancel_frames.is_pending();
-                is_stopped_unproven || busy.is_some_and(|(_, since)| since.elapsed() > STUCK)
+            LiveRequest::Close => self.close_project(),
+            LiveRequest::BeginLoan => self.state.begin_loan(),
+            LiveRequest::EndLoan => {
+                self.pace = Pace::new();
+                self.state.end_loan();
             }
-            kind => kind.ends_worker(),
+            LiveRequest::Quit => return ControlFlow::Break(()),
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn close_project(&mut self) {
+        self.unload();
+        if let Some(watcher) = &mut self.watcher {
+            watcher.forget();
+        }
+        self.project = None;
+        self.saves.clear();
+        self.state.close();
+        self.mailbox.end_close();
+    }
+
+    fn unload(&mut self) {
+        if let Some(session) = &mut self.session {
+            session.loaded = None;
         }
     }
 
-    fn fail(&mut self, error: Error) {
-        let loaded = self.session.as_ref().and_then(|session| {
-            Some(Mark::of(
-                &self.state_folder,
-                session.loaded.as_ref()?,
-                &session.device,
-            ))
-        });
-        let has_route_failed = self.preview.has_failed();
-        let is_to_blame = self.is_to_blame(&error);
-        match self.on_trial.take().or(loaded) {
-            Some(mark) if is_to_blame => mark.set(&error.to_string()),
-            Some(mark) => mark.clear(),
+    fn loaded(&self) -> Option<Arc<Prepared>> {
+        self.session.as_ref()?.loaded.clone()
+    }
+
+    fn session(&mut self) -> Result<&mut Session> {
+        self.session.as_mut().ok_or_else(|| Error::new(ErrorKind::Device, "no device is open"))
+    }
+
+    /// One turn: at most one load and one step, then what the views and saves want of the result.
+    fn work(&mut self) -> Result<()> {
+        self.notice_dead_worker();
+        if let Some(reason) = self.state.take_reload() {
+            self.reload(reason)?;
+        }
+        match self.state.take_step().or_else(|| self.frames_due()) {
+            Some(RunStep::Reset) => self.reset()?,
+            Some(RunStep::Advance(stride)) => self.advance(stride)?,
             None => {}
         }
-        // Dropped last: the worker is already killed, and the news need not wait until its memory is freed.
-        let _ended = self
-            .session
-            .take_if(|_| error.kind.ends_worker() || has_route_failed);
-        if has_route_failed {
-            self.wishes.reload = true;
+        self.quarantine.end_trial();
+        for save in std::mem::take(&mut self.saves) {
+            self.save(&save.resource, &save.path)?;
+        }
+        let is_playing = self.state.runs_frames();
+        match &mut self.session {
+            Some(session) if session.loaded.is_some() => {
+                self.queries.answer(session, &mut self.preview, is_playing, &self.mailbox)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// A worker or a link that died while idle is no fault of the code.
+    fn notice_dead_worker(&mut self) {
+        let Some(dead) = self.session.take_if(|session| session.worker.has_ended()) else {
             return;
+        };
+        if !self.state.needs_reload() {
+            let device = dead.device.name();
+            let message = format!("the worker for {device} ended while idle, so the project starts again");
+            self.mailbox.event(LiveEvent::Warning(Error::new(ErrorKind::Device, message)));
         }
-        // An edit that does not build leaves the last good program playing.
-        self.is_playing &= error.kind == ErrorKind::Build
-            || self
-                .session
-                .as_ref()
-                .is_some_and(|session| session.loaded.is_some())
-                && self.wishes.steps.is_empty();
-        self.wishes.steps.clear();
-        self.outbox.event(Event::Failed(error));
+        self.state.worker_lost();
     }
 
-    fn work(&mut self) -> Result<()> {
-        let asked = std::mem::take(&mut self.wishes.asked);
-        // A worker or a link that died while idle is no fault of the code.
-        if let Some(dead) = self.session.take_if(|session| session.worker.has_ended())
-            && !std::mem::replace(&mut self.wishes.reload, true)
-        {
-            let message = format!(
-                "the worker for {} ended while idle, so the project starts again",
-                dead.device.name()
-            );
-            self.outbox
-                .event(Event::Trouble(Error::new(ErrorKind::Device, message)));
-        }
-        if std::mem::take(&mut self.wishes.reload) {
-            self.reload(asked)?;
-        }
-        let (saves, reset) = (
-            std::mem::take(&mut self.wishes.saves),
-            std::mem::take(&mut self.wishes.reset),
-        );
-        let Some(loaded) = self
-            .session
-            .as_ref()
-            .and_then(|session| session.loaded.clone())
-        else {
-            if !saves.is_empty() {
-                self.outbox.event(Event::Trouble(
-                    Error::input("there is nothing to save").help("run the project first"),
-                ));
-            }
-            (self.is_playing, self.wishes.steps) = (false, VecDeque::new());
+    fn reload(&mut self, reason: ReloadReason) -> Result<()> {
+        let Some(device) = self.device.clone() else {
             return Ok(());
         };
-        if reset {
-            self.wishes.steps.clear();
-            self.load(&loaded, false)?;
-        }
-        self.step()?;
-        if let Some(mark) = self.on_trial.take() {
-            mark.clear();
-        }
-        let session = self.session.as_mut().expect("checked above");
-        for (name, path) in saves {
-            let resource = loaded
-                .plan()
-                .resource(&name)
-                .ok_or_else(|| Error::input(format!("there is no `{name}` to save")));
-            match resource.and_then(|resource| {
-                session.save(resource, &path, crate::data::ExistingArrays::Keep)
-            }) {
-                Ok(()) => self.outbox.event(Event::Saved(path)),
-                Err(error) if error.kind.ends_worker() => {
-                    return Err(error.context(format_args!("cannot save `{name}`")));
-                }
-                Err(error) => self.outbox.event(Event::Trouble(error)),
-            }
-        }
-        self.answer_views()
-    }
-
-    /// Takes the next step that was asked for, or plays the frames that are due.
-    fn step(&mut self) -> Result<()> {
-        let is_remote = self
-            .session
-            .as_ref()
-            .is_some_and(|session| session.worker.is_remote());
-        if self.is_playing && self.wishes.steps.is_empty() {
-            self.wishes
-                .steps
-                .extend(self.pace.due(is_remote).map(Stride::Frames));
-        }
-        let Some(&stride) = self.wishes.steps.front() else {
+        self.open_device(&device)?;
+        let Some(project) = &self.project else {
             return Ok(());
         };
-        self.busy("Running");
-        let session = self.session.as_mut().expect("checked by `work`");
-        session.run(stride, self.mouse)?;
-        if let Stride::Frames(frames) = stride {
-            self.pace
-                .ran(frames, Duration::from_nanos(session.progress.run_ns));
+        let keep_on_edit = project.keep_state;
+        let new = self.prepare(&project.setup.clone())?;
+        let old = self.loaded();
+        let change = LoadChange::between(old.as_deref(), &new);
+        tracing::debug!(?change, ?reason, "reloading");
+        if change == LoadChange::Nothing {
+            // A check's expected file may still have changed.
+            self.session()?.loaded = Some(new.clone());
+        } else {
+            self.admit(&new, &device, change, reason)?;
+            let keep_state = old.is_some_and(|old| change.keeps_state(&old, &new, keep_on_edit));
+            self.load(&new, keep_state)?;
+            self.state.queue_first_frame();
         }
-        self.wishes.steps.pop_front();
-        self.changed();
+        self.announce(&new, change);
+        self.publish_progress();
         Ok(())
     }
 
-    fn answer_views(&mut self) -> Result<()> {
-        let session = self.session.as_mut().expect("checked by `work`");
-        let is_due = |wanted: &&mut Wanted| {
-            !wanted.is_fresh && (!self.is_playing || wanted.not_before <= Instant::now())
-        };
-        for wanted in self.wanted.iter_mut().filter(is_due) {
-            let started = Instant::now();
-            let result = self
-                .looker
-                .answer(session, &mut self.preview, &wanted.query);
-            if let Err(error) = &result
-                && (error.kind.ends_worker() || self.preview.has_failed())
-            {
-                return Err(error.clone());
-            }
-            wanted.is_fresh = true;
-            if matches!(wanted.query.ask, Ask::Summary(_) | Ask::Buckets { .. }) {
-                wanted.not_before = started + 8 * started.elapsed();
-            }
-            let answer = Answer {
-                query: wanted.query.clone(),
-                result,
-            };
-            self.outbox
-                .post(|news| _ = news.answers.insert(wanted.tag, answer));
+    fn open_device(&mut self, device: &DeviceRef) -> Result<()> {
+        if self.session.is_none() {
+            self.mailbox.begin(Activity::OpeningDevice);
+            let session = self.preview.connect(device, &self.control)?;
+            let route = self.preview.status.clone();
+            self.mailbox.event(LiveEvent::DeviceOpened(session.device.clone().into(), route));
+            self.session = Some(session);
         }
+        Ok(())
+    }
+
+    /// Builds and plans, and watches the files that this took.
+    fn prepare(&mut self, setup: &Setup) -> Result<Arc<Prepared>> {
+        self.mailbox.begin(Activity::Building);
+        let began = SystemTime::now();
+        let mut draft = Draft::default();
+        let prepared = self.session()?.prepare(setup, &mut draft);
+        if let Some(watcher) = &mut self.watcher
+            && let Err(error) = watcher.follow(&draft.touched, prepared.is_err(), began)
+        {
+            self.mailbox.event(LiveEvent::Warning(error));
+        }
+        self.mailbox.event(LiveEvent::Drafted(draft.into()));
+        prepared.inspect_err(|_| self.state.prepare_failed())
+    }
+
+    /// Refuses code that crashed before, unless the user asks for it, and puts new code on trial.
+    fn admit(&mut self, new: &Prepared, device: &DeviceRef, change: LoadChange, reason: ReloadReason) -> Result<()> {
+        let is_requested = reason == ReloadReason::Requested;
+        if !is_requested && let Some(last_time) = self.quarantine.last_failure(new, device) {
+            self.unload();
+            return Err(Error::limit(format!("this code was not run, because last time {last_time}"))
+                .help("edit it, or press Run to try it again"));
+        }
+        if is_requested || change.is_new_text() {
+            self.quarantine.begin_trial(new, device);
+        }
+        Ok(())
+    }
+
+    fn load(&mut self, prepared: &Arc<Prepared>, keep_state: bool) -> Result<()> {
+        self.mailbox.begin(Activity::Loading);
+        let options = LoadOptions { keep_state, guards: true, resets_often: true };
+        self.session()?.load(prepared, options)?;
+        self.pace = Pace::new();
+        Ok(())
+    }
+
+    fn announce(&mut self, prepared: &Arc<Prepared>, change: LoadChange) {
+        self.state.load_succeeded(prepared.project.view.play);
+        self.mailbox.loaded(prepared, change);
+    }
+
+    fn reset(&mut self) -> Result<()> {
+        let Some(loaded) = self.loaded() else {
+            return Ok(());
+        };
+        self.load(&loaded, false)?;
+        // Resetting an earlier version does not mend the error in the present one.
+        if self.state.is_current() {
+            self.announce(&loaded, LoadChange::Nothing);
+        }
+        self.publish_progress();
+        Ok(())
+    }
+
+    fn frames_due(&mut self) -> Option<RunStep> {
+        let session = self.session.as_ref().filter(|_| self.state.runs_frames())?;
+        let frames = self.pace.due(session.worker.is_remote())?;
+        Some(RunStep::Advance(Stride::Frames(frames)))
+    }
+
+    fn advance(&mut self, stride: Stride) -> Result<()> {
+        self.mailbox.begin(Activity::Running);
+        let mouse = self.mouse;
+        let session = self.session()?;
+        session.run(stride, mouse)?;
+        let took = Duration::from_nanos(session.progress.run_ns);
+        if let Stride::Frames(frames) = stride {
+            self.pace.ran(frames, took);
+        }
+        self.publish_progress();
         Ok(())
     }
 
     /// The resources may hold something new.
-    fn changed(&mut self) {
-        self.looker = Looker::default();
-        for wanted in &mut self.wanted {
-            wanted.is_fresh = false;
+    fn publish_progress(&mut self) {
+        self.queries.data_changed();
+        if let Some(session) = &self.session {
+            self.mailbox.progress(session.progress.clone());
         }
-        let Some(mut progress) = self
-            .session
-            .as_ref()
-            .map(|session| session.progress.clone())
-        else {
-            return;
-        };
-        self.outbox.post(|news| {
-            progress.overruns.extend(
-                news.progress
-                    .take()
-                    .into_iter()
-                    .flat_map(|unseen| unseen.overruns)
-                    .take(16),
-            );
-            news.progress = Some(progress);
-        });
     }
 
-    fn load(&mut self, prepared: &Arc<Prepared>, keep_state: bool) -> Result<()> {
-        self.busy("Loading");
-        self.session.as_mut().expect("opened by `reload`").load(
-            prepared,
-            LoadOptions {
-                keep_state,
-                guards: true,
-                resets_often: true,
-            },
-        )?;
-        self.pace = Pace::new();
-        self.outbox.post(|news| {
-            news.progress = None;
-            news.events
-                .extend((!self.is_stale).then(|| Event::Loaded(prepared.clone())));
-        });
-        self.changed();
+    /// Fails only if the worker does.
+    fn save(&mut self, name: &str, path: &Path) -> Result<()> {
+        let saved = match &mut self.session {
+            Some(session) if session.loaded.is_some() => session
+                .resource(name)
+                .and_then(|resource| session.save(resource, path, ExistingArrays::Keep)),
+            _ => Err(Error::input("there is nothing to save").help("run the project first")),
+        };
+        match saved {
+            Ok(()) => self.mailbox.event(LiveEvent::Saved(path.into())),
+            Err(error) if error.kind.ends_worker() => {
+                return Err(error.context(format_args!("cannot save `{name}`")));
+            }
+            Err(error) => self.mailbox.event(LiveEvent::Warning(error)),
+        }
         Ok(())
     }
 
-    fn reload(&mut self, asked: bool) -> Result<()> {
-        let Some(device) = self.device.clone() else {
-            return Ok(());
-        };
-        if self.session.is_none() {
-            self.busy("Opening the device");
-            let session = self
-                .session
-                .insert(self.preview.connect(&device, &self.control)?);
-            self.outbox.event(Event::Opened(
-                session.device.clone().into(),
-                self.preview.status.clone(),
-            ));
+    fn fail(&mut self, error: Error) {
+        tracing::info!(kind = error.kind.name(), "{error}");
+        let blame = self.is_the_codes_fault(&error).then_some(&error);
+        let running = self.session.as_ref().and_then(|session| Some((session.loaded.as_deref()?, &session.device)));
+        self.quarantine.record(running, blame);
+
+        let has_route_failed = self.preview.has_failed();
+        // It is dropped last: the report need not wait until the killed worker's memory is freed.
+        let _ended = self.session.take_if(|_| error.kind.ends_worker() || has_route_failed);
+        if has_route_failed {
+            // The next route gets a new worker.
+            self.state.worker_lost();
+        } else {
+            self.state.failed(error.kind, self.loaded().is_some());
+            self.mailbox.event(LiveEvent::Failed(error));
         }
-        let Some(setup) = self.setup.clone() else {
-            return Ok(());
-        };
-        self.busy("Building");
-        let (session, mut draft) = (
-            self.session.as_mut().expect("opened above"),
-            Draft::default(),
-        );
-        let began = SystemTime::now();
-        let prepared = session.prepare(&setup, &mut draft);
-        self.is_stale = prepared.is_err();
-        if let Some(Err(error)) = self
-            .watcher
-            .as_mut()
-            .map(|watcher| watcher.follow(&draft.touched, self.is_stale, began))
-        {
-            self.outbox.event(Event::Trouble(error));
+    }
+
+    /// Whether an error speaks against running the same code again.
+    fn is_the_codes_fault(&self, error: &Error) -> bool {
+        let is_on_trial = self.quarantine.is_on_trial();
+        let names_a_pass = error.main.place.is_some();
+        match error.kind {
+            // New code may have taken its whole machine down, which looks like a lost link.
+            ErrorKind::Device => is_on_trial,
+            // An edit, closing and Stop all cut healthy frames short too.
+            ErrorKind::Cancelled if names_a_pass => {
+                let is_stopped_by_user = !self.control.cancel_frames.is_pending();
+                let has_hung = self.mailbox.busy().is_some_and(|busy| busy.since.elapsed() > HUNG_AFTER);
+                has_hung || is_on_trial && is_stopped_by_user
+            }
+            kind => names_a_pass && kind.ends_worker(),
         }
-        self.outbox.event(Event::Drafted(draft.into()));
-        let (new, old) = (prepared?, session.loaded.clone());
-        let is_same_text = old
-            .as_ref()
-            .is_some_and(|old| old.text == new.text && old.source_key() == new.source_key());
-        let is_same_program = old
-            .as_ref()
-            .is_some_and(|old| old.compiled.key == new.compiled.key);
-        if is_same_text
-            && is_same_program
-            && old
-                .as_ref()
-                .is_some_and(|old| old.plan() == new.plan() && old.params == new.params)
-        {
-            // An expected file may have changed.
-            session.loaded = Some(new.clone());
-            self.outbox.event(Event::Loaded(new));
-            self.changed();
-            return Ok(());
-        }
-        let mark = Mark::of(&self.state_folder, &new, &device);
-        if let Some(reason) = mark.reason().filter(|_| !asked) {
-            session.loaded = None;
-            return Err(
-                Error::limit(format!("this code was not run, because last time {reason}"))
-                    .help("edit it, or press Run to try it again"),
-            );
-        } else if !is_same_text || asked {
-            self.on_trial = Some(mark.begin_trial());
-        }
-        let keeps = old.is_some_and(|old| {
-            let resets = new.project.params.iter().any(|param| {
-                param.resets && old.params.get(&param.name) != new.params.get(&param.name)
-            });
-            !resets
-                && new.plan().starts_like(old.plan())
-                && if is_same_text {
-                    is_same_program
-                } else {
-                    self.keep_state
-                }
-        });
-        self.load(&new, keeps)?;
-        if self.wishes.steps.is_empty() {
-            self.wishes.steps.push_back(Stride::Frames(1));
-        }
-        Ok(())
     }
 }
