@@ -2,16 +2,22 @@
 
 use super::Params;
 use crate::expr::{Value, is_name};
-use crate::model::{Error, Result, units};
+use crate::model::{Error, Result, Spanned, units};
 use crate::project::{Name, ParamValue, Project, flag_place};
 use crate::source::{Bundle, ReadSource};
 use std::path::{Path, PathBuf};
 
-/// `-D` and `-I` from the command line.
+/// What the command line adds to a project's `[program]`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct BuildFlags {
+    /// Each `-D`, as `NAME` or `NAME=VALUE`.
     pub defines: Vec<String>,
+    /// Each `-I`.
     pub include: Vec<PathBuf>,
+    /// Each `--options`. They follow the project's own.
+    pub options: Vec<String>,
+    /// Each `--source`. They are joined in order, before the project's own, which can then use what they declare.
+    pub sources: Vec<PathBuf>,
 }
 
 fn c_literal(value: Value) -> String {
@@ -79,7 +85,75 @@ impl Defines {
     }
 }
 
-/// Gathers the sources of the project in `folder`. Later defines win: options, `defines`, parameters, flags.
+/// What the project and the flags say to the compiler, sorted by how each part reaches it.
+#[derive(Default)]
+struct CompilerSettings {
+    folders: Vec<PathBuf>,
+    defines: Defines,
+    options: Vec<String>,
+}
+
+impl CompilerSettings {
+    /// Takes `-D` and `-I` out of a line of options. The paths in it are relative to `folder`.
+    fn add_options(&mut self, line: &Name, folder: &Path) -> Result<()> {
+        let words = shlex::split(line).ok_or_else(|| {
+            line.error("the options have a quote that is not closed")
+                .help("close it")
+        })?;
+        let mut words = words.into_iter();
+        while let Some(word) = words.next() {
+            let mut operand = |joined: &str| match joined {
+                "" => words.next().unwrap_or_default(),
+                _ => joined.to_owned(),
+            };
+            if let Some(joined) = word.strip_prefix("-D") {
+                self.defines.set_flag(&line.with(operand(joined)))?;
+            } else if let Some(joined) = word.strip_prefix("-I") {
+                self.folders.push(folder.join(operand(joined)));
+            } else if word.contains(|c: char| c.is_whitespace() || c.is_control() || c == '"') {
+                return Err(line
+                    .error(format!("drivers cannot take the option {word:?}"))
+                    .help("remove its spaces and quotes"));
+            } else {
+                self.add_option(word);
+            }
+        }
+        Ok(())
+    }
+
+    fn add_option(&mut self, option: String) {
+        // Drivers disagree on which of two language versions counts.
+        const VERSION: &str = "-cl-std=";
+        if option.starts_with(VERSION) {
+            self.options.retain(|earlier| !earlier.starts_with(VERSION));
+        }
+        self.options.push(option);
+    }
+
+    fn add_project_defines(&mut self, project: &Project, params: &Params) -> Result<()> {
+        for (name, value) in &project.defines {
+            self.defines.set(name, value)?;
+        }
+        for param in project.params.iter().filter(|param| param.define) {
+            let value = params
+                .get(&param.name)
+                .ok_or_else(|| Error::input("a parameter has no value"))?;
+            self.defines
+                .set(&param.name, &param.name.with(define_text(value)))?;
+        }
+        Ok(())
+    }
+}
+
+/// A flag's value, with the flag as its place.
+fn flag_value<T>(flag: &str, shown: impl std::fmt::Display, value: T) -> Spanned<T> {
+    let place = flag_place(&format!("{flag} {shown}"));
+    Spanned { value, place }
+}
+
+/// Gathers the sources of the project in `folder`.
+///
+/// Later defines win: the project's options, its `defines`, its parameters, `--options`, then `-D`.
 pub fn bundle(
     project: &Project,
     folder: &Path,
@@ -87,53 +161,32 @@ pub fn bundle(
     flags: &BuildFlags,
     read: ReadSource<'_>,
 ) -> Result<Bundle> {
-    let mut folders = [&flags.include[..], &project.include].concat();
-    let (mut defines, mut options) = (Defines::default(), Vec::new());
-    if let Some(given) = &project.options {
-        let words = shlex::split(given)
-            .ok_or_else(|| given.error("the options have a quote that is not closed"))?;
-        let mut words = words.into_iter();
-        while let Some(word) = words.next() {
-            let mut operand = || {
-                Some(word[2..].to_owned())
-                    .filter(|rest| !rest.is_empty())
-                    .or_else(|| words.next())
-                    .unwrap_or_default()
-            };
-            match word.get(..2) {
-                Some("-D") => defines.set_flag(&given.with(operand()))?,
-                Some("-I") => folders.push(folder.join(operand())),
-                _ if word.contains(|c: char| c.is_whitespace() || c.is_control() || c == '"') => {
-                    return Err(given
-                        .error(format!("drivers cannot take the option {word:?}"))
-                        .help("remove its spaces and quotes"));
-                }
-                _ => options.push(word),
-            }
-        }
+    let mut settings = CompilerSettings {
+        folders: [&flags.include[..], &project.include].concat(),
+        ..CompilerSettings::default()
+    };
+    if let Some(line) = &project.options {
+        settings.add_options(line, folder)?;
     }
-    folders.push(folder.into());
-    project
-        .defines
-        .iter()
-        .try_for_each(|(name, value)| defines.set(name, value))?;
-    for param in project.params.iter().filter(|param| param.define) {
-        let value = params
-            .get(&param.name)
-            .ok_or_else(|| Error::input("a parameter has no value"))?;
-        defines.set(&param.name, &param.name.with(define_text(value)))?;
+    settings.add_project_defines(project, params)?;
+    for line in &flags.options {
+        let working_folder = Path::new("");
+        settings.add_options(&flag_value("--options", line, line.clone()), working_folder)?;
     }
-    for flag in &flags.defines {
-        defines.set_flag(&Name {
-            value: flag.clone(),
-            place: flag_place(&format!("-D {flag}")),
-        })?;
+    for define in &flags.defines {
+        let define = flag_value("-D", define, define.clone());
+        settings.defines.set_flag(&define)?;
     }
+    settings.folders.push(folder.into());
+
+    let added = flags.sources.iter();
+    let added = added.map(|path| flag_value("--source", path.display(), path.clone()));
+    let sources: Vec<_> = added.chain(project.sources.iter().cloned()).collect();
     Bundle::gather(
-        &project.sources,
-        &folders,
-        &defines.0,
-        &options.join(" "),
+        &sources,
+        &settings.folders,
+        &settings.defines.0,
+        &settings.options.join(" "),
         read,
     )
 }
