@@ -138,6 +138,7 @@ fn setup(target: &Path, overrides: &Overrides) -> Result<Setup> {
         BuildFlags {
             defines: define,
             include,
+            ..BuildFlags::default()
         },
     );
     setup.launch = LaunchFlags {
