@@ -241,12 +241,17 @@ fn dispatch(command: Command, context: &mut Context) -> Result<()> {
             context.out.record(json!({ "presets": entries }));
             Ok(())
         }
-        Command::New { dir, from } => presets::create(
-            from.as_deref()
-                .map_or(presets::STARTER, |name| name.trim_start_matches("preset:")),
-            &dir,
-        )
-        .map(|files| context.wrote(&files, &dir)),
+        Command::New { dir, from } => {
+            let name = from
+                .as_deref()
+                .map_or(presets::STARTER, |name| name.trim_start_matches("preset:"));
+            let (setup, text) = presets::setup(name)?;
+            let files = crate::ops::guard::WriteGuard::create_files(presets::files_for(
+                &setup, &text, &dir,
+            )?)?;
+            context.wrote(&files, &dir);
+            Ok(())
+        }
         Command::Import { file, dir } => {
             crate::ops::import::import(&mut context.connect()?, &file, &dir)
                 .map(|files| context.wrote(&files, &dir))

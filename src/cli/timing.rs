@@ -198,7 +198,7 @@ pub fn compare(
         .out
         .record(json!({ "devices": comparison.rows.iter().map(row).collect::<Vec<_>>() }));
     if let Some(page) = page {
-        setup.refuse_to_replace(page)?;
+        crate::ops::guard::WriteGuard::for_project(&setup, None).claim_new(page)?;
         write_bytes(page, html::report(&comparison).as_bytes())?;
         context.out.aside(format_args!("Saved {}", page.display()));
     }
@@ -278,7 +278,7 @@ pub fn tune(
     .into_iter()
     .flatten()
     {
-        setup.refuse_to_replace(path)?;
+        crate::ops::guard::WriteGuard::for_project(&setup, None).claim_new(path)?;
         write_bytes(path, text.as_bytes())?;
         context.out.say(format_args!("Saved {}", path.display()));
     }

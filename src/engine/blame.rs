@@ -15,10 +15,18 @@ pub fn blame_compiler(error: Error) -> Error {
 /// For a worker that died before any launch.
 pub fn blame_data(error: Error, loaded: &Prepared) -> Error {
     let plan = loaded.plan();
-    let Some(largest) = plan.resources.iter().max_by_key(|resource| resource.layout.size_bytes()) else {
+    let Some(largest) = plan
+        .resources
+        .iter()
+        .max_by_key(|resource| resource.layout.size_bytes())
+    else {
         return error;
     };
-    let bytes = plan.resources.iter().map(|resource| resource.layout.size_bytes() as u64).sum();
+    let bytes = plan
+        .resources
+        .iter()
+        .map(|resource| resource.layout.size_bytes() as u64)
+        .sum();
     let mut doing = format!("loading {} of data", units::bytes(bytes));
     let launches: Vec<LaunchId> = plan.launches.keys().take(MOST_PASSES_NAMED).collect();
     if !launches.is_empty() {
@@ -31,7 +39,12 @@ pub fn blame_data(error: Error, loaded: &Prepared) -> Error {
 }
 
 /// Adds the pass, the parameters and the likely cause. Without `running`, any pass may be to blame.
-pub fn blame_pass(error: Error, loaded: &Prepared, running: &[LaunchId], device: DeviceKind) -> Error {
+pub fn blame_pass(
+    error: Error,
+    loaded: &Prepared,
+    running: &[LaunchId],
+    device: DeviceKind,
+) -> Error {
     let launches = &loaded.plan().launches;
     let suspects = match running {
         [] => launches.keys().collect(),
@@ -41,7 +54,10 @@ pub fn blame_pass(error: Error, loaded: &Prepared, running: &[LaunchId], device:
         return error;
     };
     let help = likely_cause(&error, device);
-    error.at(&first.kernel.place).context(with_params(loaded.name_passes(&suspects), loaded)).help(help)
+    error
+        .at(&first.kernel.place)
+        .context(with_params(loaded.name_passes(&suspects), loaded))
+        .help(help)
 }
 
 fn likely_cause(error: &Error, device: DeviceKind) -> String {
@@ -60,7 +76,10 @@ fn likely_cause(error: &Error, device: DeviceKind) -> String {
         }
         _ => "an index out of bounds or a misaligned pointer",
     };
-    format!("the likely cause is {causes}; {}", super::prepare::SANITIZE_HINT)
+    format!(
+        "the likely cause is {causes}; {}",
+        super::prepare::SANITIZE_HINT
+    )
 }
 
 fn with_params(doing: String, loaded: &Prepared) -> String {

@@ -15,11 +15,14 @@ use std::time::{Duration, SystemTime};
 
 const REMEMBERED_FOR: Duration = Duration::from_secs(600);
 /// The starts of the names of variables that change which devices there are.
-const DRIVER_VARIABLES: [&str; 10] = ["OCL", "OPENCL", "POCL", "RUSTICL", "LP_", "CUDA", "GPU", "ROCR", "LD_", "CL_"];
+const DRIVER_VARIABLES: [&str; 10] = [
+    "OCL", "OPENCL", "POCL", "RUSTICL", "LP_", "CUDA", "GPU", "ROCR", "LD_", "CL_",
+];
 
 /// Opens the device that `selector` names, or the default one.
 pub fn connect(selector: Option<&str>, hosts: &[Host], control: &Control) -> Result<Session> {
-    let with_simulator = selector.is_some_and(|selector| selector.to_lowercase().contains("oclgrind"));
+    let with_simulator =
+        selector.is_some_and(|selector| selector.to_lowercase().contains("oclgrind"));
     let key = match hosts {
         [] => choice_key(selector, with_simulator, control),
         _ => None,
@@ -29,14 +32,21 @@ pub fn connect(selector: Option<&str>, hosts: &[Host], control: &Control) -> Res
     {
         return Ok(session);
     }
-    let options = SurveyOptions { hosts: hosts.into(), formats: false, with_simulator };
+    let options = SurveyOptions {
+        hosts: hosts.into(),
+        formats: false,
+        with_simulator,
+    };
     let survey = Survey::take(&options, control);
     let device = match selector {
         Some(selector) => select(&survey, selector)?,
         None => default_device(&survey)?,
     };
     // A driver that failed may work next time, and be the better choice.
-    let all_drivers_answered = survey.platforms.iter().all(|platform| !platform.info.version.is_empty());
+    let all_drivers_answered = survey
+        .platforms
+        .iter()
+        .all(|platform| !platform.info.version.is_empty());
     if let Some(key) = key.filter(|_| all_drivers_answered) {
         cache::put("choices", key, &(SystemTime::now(), &device));
     }

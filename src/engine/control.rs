@@ -11,7 +11,7 @@ pub struct Cancel(Arc<Mutex<Option<Instant>>>);
 impl Cancel {
     pub fn after(&self, grace: Duration) {
         let at = Instant::now() + grace;
-let mut due = self.0.lock().expect("no holder panics");
+        let mut due = self.0.lock().expect("no holder panics");
         *due = Some(due.map_or(at, |due| due.min(at)));
     }
 

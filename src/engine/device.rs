@@ -31,14 +31,18 @@ impl Platform {
     }
 
     pub fn devices(&self) -> impl Iterator<Item = DeviceRef> {
-        self.info.devices.iter().enumerate().map(|(index, info)| DeviceRef {
-            host: self.host.clone(),
-            driver: self.info.driver.clone(),
-            platform: self.info.name.clone(),
-            platform_index: self.info.index,
-            index,
-            info: info.clone(),
-        })
+        self.info
+            .devices
+            .iter()
+            .enumerate()
+            .map(|(index, info)| DeviceRef {
+                host: self.host.clone(),
+                driver: self.info.driver.clone(),
+                platform: self.info.name.clone(),
+                platform_index: self.info.index,
+                index,
+                info: info.clone(),
+            })
     }
 
     pub fn has_device(&self, device: &DeviceRef) -> bool {
@@ -58,7 +62,12 @@ impl DeviceRef {
 
     /// What results that belong to this device and driver are kept under.
     pub fn key(&self) -> Key {
-        Key::of(&(self.name(), &self.platform, &self.info.driver_version, self.info.compute_units))
+        Key::of(&(
+            self.name(),
+            &self.platform,
+            &self.info.driver_version,
+            self.info.compute_units,
+        ))
     }
 
     /// Whether times on the one hold for the other.

@@ -22,7 +22,10 @@ pub struct FileContents {
 
 impl FileContents {
     pub fn read(path: &Path) -> Result<Self> {
-        Ok(Self { path: path.into(), bytes: files::read_bytes(path, limits::SOURCE_BYTES)? })
+        Ok(Self {
+            path: path.into(),
+            bytes: files::read_bytes(path, limits::SOURCE_BYTES)?,
+        })
     }
 }
 
@@ -35,7 +38,10 @@ struct SavedText {
 
 impl SavedText {
     fn decode(bytes: Vec<u8>) -> Self {
-        Self { text: source::decode(&bytes), bytes }
+        Self {
+            text: source::decode(&bytes),
+            bytes,
+        }
     }
 }
 
@@ -101,7 +107,11 @@ impl Document {
     }
 
     pub fn generated_project(text: &str) -> Self {
-        Self::new(TextId::GeneratedProject, text.into(), FileState::NeverExisted)
+        Self::new(
+            TextId::GeneratedProject,
+            text.into(),
+            FileState::NeverExisted,
+        )
     }
 
     pub fn name(&self) -> String {
@@ -186,8 +196,11 @@ impl Document {
             }
             SaveOutcome::ChangedOnDisk(bytes) => {
                 self.conflict = Some(bytes);
-                Err(Error::input(format!("{} changed on disk, so it was not saved", self.name()))
-                    .help("choose which text to keep, above the editor"))
+                Err(Error::input(format!(
+                    "{} changed on disk, so it was not saved",
+                    self.name()
+                ))
+                .help("choose which text to keep, above the editor"))
             }
         }
     }
@@ -214,14 +227,19 @@ pub enum SaveOutcome {
 impl SaveRequest {
     /// Keeps the file's encoding and line endings.
     pub fn write(self) -> Result<SaveOutcome> {
-        let on_disk = FileContents::read(&self.path).ok().and_then(|contents| contents.bytes);
+        let on_disk = FileContents::read(&self.path)
+            .ok()
+            .and_then(|contents| contents.bytes);
         let old = on_disk.unwrap_or_else(|| self.expected_bytes.clone());
         if old != self.expected_bytes && !self.own_texts.contains(&source::decode(&old)) {
             return Ok(SaveOutcome::ChangedOnDisk(old));
         }
         let bytes = source::encode_like(&old, &self.text);
         write_bytes(&self.path, &bytes)?;
-        Ok(SaveOutcome::Written(WrittenText(SavedText { bytes, text: self.text })))
+        Ok(SaveOutcome::Written(WrittenText(SavedText {
+            bytes,
+            text: self.text,
+        })))
     }
 }
 
@@ -241,11 +259,16 @@ mod tests {
             let path = folder.path().join("a.cl");
             std::fs::write(&path, text).unwrap();
             let document = Document::of_file(FileContents::read(&path).unwrap());
-            Self { document, path, _folder: folder }
+            Self {
+                document,
+                path,
+                _folder: folder,
+            }
         }
 
         fn reread(&mut self) {
-            self.document.take_contents(FileContents::read(&self.path).unwrap());
+            self.document
+                .take_contents(FileContents::read(&self.path).unwrap());
         }
 
         fn save(&mut self) -> Result<()> {

@@ -92,8 +92,11 @@ impl Host {
             return self.lost(last_line);
         }
         let how = ending.map_or("crashed", Ending::text);
-        Error::new(ErrorKind::Crash, format!("the worker on {} {how}{last_line}", self.name))
-            .caused_by(ending.and_then(Ending::likely_cause))
+        Error::new(
+            ErrorKind::Crash,
+            format!("the worker on {} {how}{last_line}", self.name),
+        )
+        .caused_by(ending.and_then(Ending::likely_cause))
     }
 }
 

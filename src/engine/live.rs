@@ -56,16 +56,25 @@ impl Live {
     ) -> Self {
         let mailbox = Mailbox::new(wake);
         let printer = mailbox.clone();
-        let control = Control { printed: Arc::new(move |text| printer.print(text)), ..Control::default() };
+        let control = Control {
+            printed: Arc::new(move |text| printer.print(text)),
+            ..Control::default()
+        };
         let (requests, received) = channel();
         let (alive, ended) = channel();
         let runners_mailbox = mailbox.clone();
         let runners_control = control.clone();
         std::thread::spawn(move || {
-            Runner::new(runners_mailbox, runners_control, state_folder, card, route).serve(&received);
+            Runner::new(runners_mailbox, runners_control, state_folder, card, route)
+                .serve(&received);
             drop(alive);
         });
-        Self { requests, mailbox, control, ended }
+        Self {
+            requests,
+            mailbox,
+            control,
+            ended,
+        }
     }
 
     pub fn send(&self, request: LiveRequest) {

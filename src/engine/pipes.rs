@@ -18,9 +18,17 @@ pub enum Incoming {
     Message(Numbered<FromWorker>),
 }
 
-pub fn write_messages(messages: &Receiver<Numbered<ToWorker>>, mut to: impl Write, is_remote: bool) -> io::Result<()> {
+pub fn write_messages(
+    messages: &Receiver<Numbered<ToWorker>>,
+    mut to: impl Write,
+    is_remote: bool,
+) -> io::Result<()> {
     protocol::send(&mut to, 0, &ToWorker::StartLog(log::filter()))?;
-    let beat = if is_remote { protocol::BEAT } else { Duration::MAX };
+    let beat = if is_remote {
+        protocol::BEAT
+    } else {
+        Duration::MAX
+    };
     loop {
         match messages.recv_timeout(beat) {
             Ok((generation, message)) => protocol::send(&mut to, generation, &message)?,
@@ -31,7 +39,12 @@ pub fn write_messages(messages: &Receiver<Numbered<ToWorker>>, mut to: impl Writ
 }
 
 /// Signs of life and log lines are not queued, since they also come while nobody is listening.
-pub fn read_messages(from: impl Read, to: &SyncSender<Incoming>, progress: &Pulse, worker_name: &str) -> io::Result<()> {
+pub fn read_messages(
+    from: impl Read,
+    to: &SyncSender<Incoming>,
+    progress: &Pulse,
+    worker_name: &str,
+) -> io::Result<()> {
     let pass_on = |incoming| to.send(incoming).map_err(|_| io::ErrorKind::BrokenPipe);
     let mut from = BufReader::new(from);
     let version = protocol::read_greeting(&mut from)?;

@@ -4,7 +4,7 @@ use super::compile::Compiled;
 use super::session::Session;
 use super::setup::Setup;
 use crate::data::ReadOptions;
-use crate::model::{LaunchId, Origin, Diagnostic, Key, Result, Severity, limits, units};
+use crate::model::{Diagnostic, Key, LaunchId, Origin, Result, Severity, limits, units};
 use crate::plan::{self, Params, Plan, Planned};
 use crate::project::Project;
 use crate::protocol::Overrun;
@@ -63,7 +63,9 @@ impl Prepared {
 
     /// `pass "a"`, or `pass "a" or "b"`.
     pub fn name_passes(&self, launches: &[LaunchId]) -> String {
-        let launches = launches.iter().filter_map(|&id| self.plan().launches.get(id));
+        let launches = launches
+            .iter()
+            .filter_map(|&id| self.plan().launches.get(id));
         let names = launches.map(|launch| format!("\"{}\"", launch.name));
         format!("pass {}", units::join(names, " or "))
     }
@@ -72,14 +74,19 @@ impl Prepared {
         let (first, last) = overrun.elements;
         let name = &*self.plan().resources[overrun.resource].name;
         let passes = self.name_passes(&overrun.launches);
-        let mut message = format!("{passes} wrote element {first} of `{name}`, which has {}", overrun.len);
+        let mut message = format!(
+            "{passes} wrote element {first} of `{name}`, which has {}",
+            overrun.len
+        );
         if first != last {
             message += &format!(", and more up to element {last}");
         }
         let place = &self.plan().launches[overrun.launches[0]].kernel.place;
         Diagnostic::new(Severity::Error, message)
             .at(place)
-            .help(format!("return early when the index is out of range; {SANITIZE_HINT}"))
+            .help(format!(
+                "return early when the index is out of range; {SANITIZE_HINT}"
+            ))
     }
 }
 
@@ -150,11 +157,20 @@ impl Session {
         let params = Params::resolve(&project, &set, &self.device.info)?;
         draft.params = Some(params.clone());
         let mut read = |path: &Path| draft.read_source(setup, path);
-        let bundle = plan::bundle(&project, setup.target.folder(), &params, &setup.build, &mut read);
+        let bundle = plan::bundle(
+            &project,
+            setup.target.folder(),
+            &params,
+            &setup.build,
+            &mut read,
+        );
         let bundle = bundle.map_err(|mut error| {
             // The user has not seen this text, so a place in it explains nothing.
             if setup.has_flags_to_apply() {
-                error.main.place.take_if(|place| place.origin == Origin::GeneratedProject);
+                error
+                    .main
+                    .place
+                    .take_if(|place| place.origin == Origin::GeneratedProject);
             }
             error
         })?;
@@ -195,7 +211,7 @@ impl Session {
             .chain(&setup.launch.kernel);
         let texts: Vec<&str> = flags.map(String::as_str).chain([&*text]).collect();
         let kernels = crate::source::named_as_in(&texts, &compiled.kernels);
-let mut guesses = Vec::new();
+        let mut guesses = Vec::new();
         if setup.has_flags_to_apply() {
             let mut flags = setup.launch.clone();
             if setup.target.is_bare_source() && !flags.invent {
@@ -210,13 +226,20 @@ let mut guesses = Vec::new();
                 open,
             )?;
             let before = std::mem::replace(&mut text, guessed.text.into());
-draft.flagged = Some(FlaggedText { before, after: text.clone() });
-guesses = guessed.guesses;
+            draft.flagged = Some(FlaggedText {
+                before,
+                after: text.clone(),
+            });
+            guesses = guessed.guesses;
             project = draft.parse(text.clone(), setup)?;
         }
         let params = draft
             .params
-            .insert(Params::resolve(&project, &setup.overrides_for(&project), &self.device.info)?)
+            .insert(Params::resolve(
+                &project,
+                &setup.overrides_for(&project),
+                &self.device.info,
+            )?)
             .clone();
         let mut planned = plan::plan(&project, &params, &kernels, &self.device.info, open)?;
         planned

@@ -29,7 +29,11 @@ pub fn files_for(setup: &Setup, text: &str, folder: &Path) -> Result<Vec<(PathBu
         if !files::is_builtin(&path) {
             return project::relative_to(&path, folder);
         }
-        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let name = path
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
         builtins.push(path);
         name
     });
@@ -45,7 +49,8 @@ pub fn files_for(setup: &Setup, text: &str, folder: &Path) -> Result<Vec<(PathBu
             copies.extend(contents(setup, builtin).map(|bytes| (copy, bytes)));
         }
     }
-    let is_photograph = |path: &PathBuf| path.extension().is_some_and(|extension| extension == "jpg");
+    let is_photograph =
+        |path: &PathBuf| path.extension().is_some_and(|extension| extension == "jpg");
     if builtins.iter().any(is_photograph) {
         let credits = asset("assets/CREDITS.md");
         copies.extend(credits.map(|credits| (folder.join("CREDITS.md"), credits)));

@@ -51,13 +51,18 @@ impl Route {
     pub const ALL: [Self; 3] = [Self::Shared, Self::Gl, Self::Readback];
 
     pub fn name(self) -> &'static str {
-        match self { Self::Shared => "shared memory", Self::Gl => "GL sharing", Self::Readback => "readback" }
+        match self {
+            Self::Shared => "shared memory",
+            Self::Gl => "GL sharing",
+            Self::Readback => "readback",
+        }
     }
 }
 
 impl RouteStatus {
     pub fn name(&self) -> &'static str {
-        self.route.map_or("readback through the stream", Route::name)
+        self.route
+            .map_or("readback through the stream", Route::name)
     }
 
     fn is_refused(&self, route: Route) -> bool {
@@ -176,8 +181,10 @@ impl Preview {
 
     /// Two different patterns show that the memory is shared, and was not copied once.
     fn test_route(&mut self, session: &mut Session, route: Route) -> Result<()> {
-        let slot = self.free_slot(session, route, TEST_PATTERN_BYTES)?.expect("a new pool has room");
-let pixels = self.slots[slot].pixels.clone();
+        let slot = self
+            .free_slot(session, route, TEST_PATTERN_BYTES)?
+            .expect("a new pool has room");
+        let pixels = self.slots[slot].pixels.clone();
         for seed in [0x5a, 0xc3] {
             session.ask(WriteTestPattern {
                 slot,
@@ -196,7 +203,12 @@ let pixels = self.slots[slot].pixels.clone();
     }
 
     /// A slot that nobody holds, of at least `bytes`. `None` where all are held.
-    fn free_slot(&mut self, session: &mut Session, route: Route, bytes: usize) -> Result<Option<usize>> {
+    fn free_slot(
+        &mut self,
+        session: &mut Session,
+        route: Route,
+        bytes: usize,
+    ) -> Result<Option<usize>> {
         let fits = |slot: &PictureSlot| slot.is_free() && slot.capacity_bytes >= bytes;
         if let Some(at) = self.slots.iter().position(fits) {
             return Ok(Some(at));
@@ -209,8 +221,15 @@ let pixels = self.slots[slot].pixels.clone();
         let capacity_bytes = bytes.next_multiple_of(1 << 20);
         let (pixels, file, size) = self.allocate(route, capacity_bytes)?;
         session.worker.send_file(&file)?;
-        session.ask(AttachSlot { slot: at, route, bytes: size })?;
-        let slot = PictureSlot { pixels: Arc::new(pixels), capacity_bytes };
+        session.ask(AttachSlot {
+            slot: at,
+            route,
+            bytes: size,
+        })?;
+        let slot = PictureSlot {
+            pixels: Arc::new(pixels),
+            capacity_bytes,
+        };
         match too_small {
             Some(at) => self.slots[at] = slot,
             None => self.slots.push(slot),
@@ -233,7 +252,12 @@ let pixels = self.slots[slot].pixels.clone();
     }
 
     /// A route that fails here is given up: connect again for the next.
-    pub fn present(&mut self, session: &mut Session, resource: ResourceId, region: Region) -> Result<Arc<Pixels>> {
+    pub fn present(
+        &mut self,
+        session: &mut Session,
+        resource: ResourceId,
+        region: Region,
+    ) -> Result<Arc<Pixels>> {
         if let Some(route) = self.status.route {
             match self.present_in_slot(session, route, resource, region) {
                 Ok(Some(pixels)) => return Ok(pixels),
@@ -249,21 +273,32 @@ let pixels = self.slots[slot].pixels.clone();
         Ok(Arc::new(Pixels::Sent(session.read(resource, region)?)))
     }
 
-    fn present_in_slot(&mut self, session: &mut Session, route: Route, resource: ResourceId, region: Region) -> Result<Option<Arc<Pixels>>> {
+    fn present_in_slot(
+        &mut self,
+        session: &mut Session,
+        route: Route,
+        resource: ResourceId,
+        region: Region,
+    ) -> Result<Option<Arc<Pixels>>> {
         let bytes = region.len() * session.layout(resource)?.elem.size();
         let Some(slot) = self.free_slot(session, route, bytes)? else {
             return Ok(None);
         };
-        session.ask(Present { resource, region, slot })?;
+        session.ask(Present {
+            resource,
+            region,
+            slot,
+        })?;
         Ok(Some(self.slots[slot].pixels.clone()))
     }
 
     /// Whether the route in use has just been given up.
     pub fn has_failed(&self) -> bool {
-        self.status.route.is_some_and(|route| self.status.is_refused(route))
+        self.status
+            .route
+            .is_some_and(|route| self.status.is_refused(route))
     }
 }
-
 
 /// Readback asks nothing unusual of a driver, so a worker that dies in it has another reason.
 fn is_the_routes_fault(error: &Error, route: Route) -> bool {

@@ -4,7 +4,9 @@ use super::control::Cancel;
 use super::host::Host;
 use super::pipes::{self, Incoming, Numbered};
 use crate::model::{Error, ErrorKind, Result};
-use crate::protocol::{self, Ending, FromWorker, Note, Pulse, RemoteCall, Reply, Request, ToWorker, socket};
+use crate::protocol::{
+    self, Ending, FromWorker, Note, Pulse, RemoteCall, Reply, Request, ToWorker, socket,
+};
 use std::fs::File;
 use std::io;
 use std::path::PathBuf;
@@ -88,7 +90,9 @@ impl Worker {
             }),
             None => local_command()
                 .and_then(|command| Self::start(command, None))
-                .map_err(|why| Error::new(ErrorKind::Device, format!("cannot start a worker: {why}"))),
+                .map_err(|why| {
+                    Error::new(ErrorKind::Device, format!("cannot start a worker: {why}"))
+                }),
         }
     }
 
@@ -96,7 +100,11 @@ impl Worker {
         let (socket, output) = socket::pair()?;
         let link = Pulse::new();
         let messages = link.listen(socket.try_clone()?);
-        let mut child = command.stdin(Stdio::piped()).stdout(output).stderr(Stdio::piped()).spawn()?;
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(output)
+            .stderr(Stdio::piped())
+            .spawn()?;
         let name = match host {
             Some(host) => format!("worker on {}", host.name),
             None => format!("worker {}", child.id()),
@@ -163,14 +171,18 @@ impl Worker {
                 return Err(host.unreached(None, &format!(" in {} s", limits.timeout.as_secs())));
             }
             // Only a beat shows that it is the work that is stuck, and not the link.
-            let has_beat_lately = self.link.elapsed() <= self.progress.elapsed().min(2 * protocol::BEAT);
+            let has_beat_lately =
+                self.link.elapsed() <= self.progress.elapsed().min(2 * protocol::BEAT);
             if !has_beat_lately {
                 return Ok(());
             }
         }
         if is_late {
             let seconds = limits.timeout.as_secs_f64();
-            return Err(Error::new(ErrorKind::Timeout, format!("timed out after {seconds} s")));
+            return Err(Error::new(
+                ErrorKind::Timeout,
+                format!("timed out after {seconds} s"),
+            ));
         }
         Ok(())
     }
@@ -185,7 +197,11 @@ impl Worker {
         let mut message = (self.generation, message);
         self.progress.touch();
         loop {
-            match self.outgoing.as_ref().map(|outgoing| outgoing.try_send(message)) {
+            match self
+                .outgoing
+                .as_ref()
+                .map(|outgoing| outgoing.try_send(message))
+            {
                 Some(Ok(())) => return Ok(()),
                 Some(Err(TrySendError::Full(unsent))) => message = unsent,
                 Some(Err(TrySendError::Disconnected(_))) | None => return Err(self.exit_error()),
@@ -195,7 +211,12 @@ impl Worker {
         }
     }
 
-    pub fn ask(&mut self, request: Request, limits: &WaitLimits<'_>, on_note: NoteHandler<'_>) -> Result<Reply> {
+    pub fn ask(
+        &mut self,
+        request: Request,
+        limits: &WaitLimits<'_>,
+        on_note: NoteHandler<'_>,
+    ) -> Result<Reply> {
         // What the driver writes belongs to one request, but a run's includes that of its load.
         if self.has_greeted && !matches!(request, Request::Advance(_)) {
             self.stderr.lock().expect("no holder panics").clear();
@@ -203,7 +224,9 @@ impl Worker {
         self.generation += 1;
         let name = request.name();
         let started = Instant::now();
-        let reply = self.send(ToWorker::Request(request), limits).and_then(|()| self.wait(limits, on_note));
+        let reply = self
+            .send(ToWorker::Request(request), limits)
+            .and_then(|()| self.wait(limits, on_note));
         tracing::debug!(request = name, took = ?started.elapsed(), failed = reply.is_err());
         if let Err(error) = &reply
             && error.kind.ends_worker()
@@ -219,16 +242,19 @@ impl Worker {
         loop {
             match self.incoming.recv_timeout(POLL) {
                 Ok(Incoming::Greeting(version)) => self.check_version(&version)?,
-                Ok(Incoming::Message((generation, message))) if generation == self.generation => match message {
-                    FromWorker::Reply(reply) => return reply,
-                    FromWorker::Note(note) => on_note(self, note)?,
-                    FromWorker::Beat | FromWorker::Alive | FromWorker::Log(_) => {}
-                },
+                Ok(Incoming::Message((generation, message))) if generation == self.generation => {
+                    match message {
+                        FromWorker::Reply(reply) => return reply,
+                        FromWorker::Note(note) => on_note(self, note)?,
+                        FromWorker::Beat | FromWorker::Alive | FromWorker::Log(_) => {}
+                    }
+                }
                 Ok(Incoming::Message(_)) | Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return Err(self.exit_error()),
             }
             // While clpad was suspended or its output was blocked, the worker could not go on either.
-            self.progress.excuse(last_check.elapsed().saturating_sub(5 * POLL));
+            self.progress
+                .excuse(last_check.elapsed().saturating_sub(5 * POLL));
             last_check = Instant::now();
             self.check_limits(limits)?;
         }
@@ -237,9 +263,13 @@ impl Worker {
     fn check_version(&mut self, version: &str) -> Result<()> {
         if version != protocol::VERSION {
             let whose = self.host.as_ref().map_or("the worker", |host| &host.name);
-            let message = format!("{whose} has clpad {version:.40}, and this is {}", protocol::VERSION);
-            return Err(Error::new(ErrorKind::Device, message)
-                .help("install the same version on both machines, or restart clpad after an upgrade"));
+            let message = format!(
+                "{whose} has clpad {version:.40}, and this is {}",
+                protocol::VERSION
+            );
+            return Err(Error::new(ErrorKind::Device, message).help(
+                "install the same version on both machines, or restart clpad after an upgrade",
+            ));
         }
         self.has_greeted = true;
         Ok(())
@@ -248,12 +278,18 @@ impl Worker {
     /// Lets the worker end, and gives how it ended with all that it wrote to standard error.
     pub fn finish(&mut self) -> (Option<ExitStatus>, String) {
         self.outgoing = None;
-        let grace = if self.is_remote() { protocol::SILENCE } else { Duration::from_secs(2) };
+        let grace = if self.is_remote() {
+            protocol::SILENCE
+        } else {
+            Duration::from_secs(2)
+        };
         wait_until(grace, || self.has_exited());
         let status = self.child.try_wait().ok().flatten();
         let _ = self.child.kill();
         // A process that the driver started may hold the pipe open.
-        wait_until(Duration::from_millis(300), || self.stderr_reader.is_finished());
+        wait_until(Duration::from_millis(300), || {
+            self.stderr_reader.is_finished()
+        });
         let stderr = self.stderr.lock().expect("no holder panics");
         (status, String::from_utf8_lossy(&stderr).trim().into())
     }
@@ -283,7 +319,8 @@ fn local_exit_error(status: Option<ExitStatus>, last_line: &str) -> Error {
         (None, Some(status)) if !status.success() => format!("crashed ({status})"),
         (None, _) => "stopped answering".into(),
     };
-    Error::new(ErrorKind::Crash, format!("the worker {how}{last_line}")).caused_by(ending.and_then(Ending::likely_cause))
+    Error::new(ErrorKind::Crash, format!("the worker {how}{last_line}"))
+        .caused_by(ending.and_then(Ending::likely_cause))
 }
 
 impl Drop for Worker {

@@ -18,7 +18,10 @@ pub struct Quarantine {
 
 impl Quarantine {
     pub fn new(state_folder: PathBuf) -> Self {
-        Self { state_folder, trial: None }
+        Self {
+            state_folder,
+            trial: None,
+        }
     }
 
     /// How this code ended last time, unless it went well.
@@ -43,7 +46,8 @@ impl Quarantine {
 
     /// After a failure, marks the code on trial or else the `running` code, or clears its mark.
     pub fn record(&mut self, running: Option<(&Prepared, &DeviceRef)>, blame: Option<&Error>) {
-        let running = running.map(|(prepared, device)| CrashMark::of(&self.state_folder, prepared, device));
+        let running =
+            running.map(|(prepared, device)| CrashMark::of(&self.state_folder, prepared, device));
         match (self.trial.take().or(running), blame) {
             (Some(mark), Some(error)) => mark.set(&error.to_string()),
             (Some(mark), None) => mark.clear(),
@@ -89,7 +93,12 @@ impl CrashMark {
 
     pub fn begin_trial(mut self) -> Self {
         // On a file system without locks, the mark alone must do.
-        self.lock = self.replace(|file| { let _ = file.try_lock(); Ok(()) }).ok();
+        self.lock = self
+            .replace(|file| {
+                let _ = file.try_lock();
+                Ok(())
+            })
+            .ok();
         self
     }
 
@@ -130,7 +139,7 @@ mod tests {
         assert_eq!(mark().reason().unwrap(), "clpad ended while it ran");
 
         let one = mark().begin_trial();
-let other = mark().begin_trial();
+        let other = mark().begin_trial();
         one.set("it hung");
         assert_eq!(mark().reason().unwrap(), "it hung");
         other.clear();

@@ -24,7 +24,9 @@ pub enum DataSource {
 impl PartialEq for DataSource {
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Resource(a), Self::Resource(b)) | (Self::Expected(a), Self::Expected(b)) => a == b,
+            (Self::Resource(a), Self::Resource(b)) | (Self::Expected(a), Self::Expected(b)) => {
+                a == b
+            }
             (Self::Kept(a), Self::Kept(b)) => Arc::ptr_eq(a, b),
             (Self::Difference(a), Self::Difference(b)) => a == b,
             _ => false,
@@ -82,14 +84,28 @@ impl Query {
         };
         let resource = session.resource(name)?;
         let data = match &self.kind {
-            QueryKind::Picture(region) => QueryData::Picture(preview.present(session, resource, *region)?),
+            QueryKind::Picture(region) => {
+                QueryData::Picture(preview.present(session, resource, *region)?)
+            }
             QueryKind::Values(region) => QueryData::Values(session.read(resource, *region)?),
             QueryKind::Summary(columns) => {
-                let (summary, counts) = session.summarise(resource, Some(columns.clone()), HISTOGRAM_BINS)?;
+                let (summary, counts) =
+                    session.summarise(resource, Some(columns.clone()), HISTOGRAM_BINS)?;
                 QueryData::Summary(summary, counts)
             }
-            &QueryKind::Buckets { ref columns, run, width } => {
-                let thin = |&column: &usize| session.ask(ThinColumn { resource, column, run, width });
+            &QueryKind::Buckets {
+                ref columns,
+                run,
+                width,
+            } => {
+                let thin = |&column: &usize| {
+                    session.ask(ThinColumn {
+                        resource,
+                        column,
+                        run,
+                        width,
+                    })
+                };
                 QueryData::Buckets(columns.iter().map(thin).collect::<Result<_>>()?)
             }
             QueryKind::Whole => QueryData::Whole(arrays.get(session, &self.source)?),
@@ -129,14 +145,24 @@ fn expected_values(session: &mut Session, name: &str) -> Result<Array> {
     let check = checks.find(|check| check.output == output);
     match check.map(|check| &check.expected) {
         Some(Expected::File(file)) => file.to_array(),
-        Some(Expected::Resource(other)) => Ok(Array { layout: session.layout(output)?, ..session.read_all(*other)? }),
+        Some(Expected::Resource(other)) => Ok(Array {
+            layout: session.layout(output)?,
+            ..session.read_all(*other)?
+        }),
         Some(Expected::Start { values, scalars }) => with_start(session, output, values, *scalars),
-        Some(Expected::Reference(_)) | None => Err(Error::input(format!("no check lists values for `{name}`"))),
+        Some(Expected::Reference(_)) | None => {
+            Err(Error::input(format!("no check lists values for `{name}`")))
+        }
     }
 }
 
 /// The output, with its first `scalars` numbers replaced. Past those, any value is as expected.
-fn with_start(session: &mut Session, output: ResourceId, start: &Array, scalars: usize) -> Result<Array> {
+fn with_start(
+    session: &mut Session,
+    output: ResourceId,
+    start: &Array,
+    scalars: usize,
+) -> Result<Array> {
     let mut array = session.read_all(output)?;
     let columns = start.layout.elem.columns();
     for index in 0..scalars {
@@ -151,17 +177,30 @@ fn with_start(session: &mut Session, output: ResourceId, start: &Array, scalars:
 fn answer_from_host(array: &Arc<Array>, kind: &QueryKind) -> Result<QueryData> {
     let elem = &array.layout.elem;
     let all = elem.columns();
-    let picked = |columns: &[usize]| -> Vec<Column> { columns.iter().filter_map(|&at| all.get(at).cloned()).collect() };
+    let picked = |columns: &[usize]| -> Vec<Column> {
+        columns
+            .iter()
+            .filter_map(|&at| all.get(at).cloned())
+            .collect()
+    };
     Ok(match kind {
-        QueryKind::Picture(region) | QueryKind::Values(region) | QueryKind::Buckets { run: region, .. }
+        QueryKind::Picture(region)
+        | QueryKind::Values(region)
+        | QueryKind::Buckets { run: region, .. }
             if region.end() > array.layout.len() =>
         {
             return Err(Error::input("the view is past the end of the data"));
         }
-        QueryKind::Picture(region) => QueryData::Picture(Arc::new(Pixels::Sent(array.pick(*region)))),
+        QueryKind::Picture(region) => {
+            QueryData::Picture(Arc::new(Pixels::Sent(array.pick(*region))))
+        }
         QueryKind::Values(region) => QueryData::Values(array.pick(*region)),
         QueryKind::Summary(columns) => summarise(array, &picked(columns)),
-        QueryKind::Buckets { columns, run, width } => {
+        QueryKind::Buckets {
+            columns,
+            run,
+            width,
+        } => {
             let bytes = &array.bytes[run.first * elem.size()..run.end() * elem.size()];
             let thin = |column: &Column| data::buckets(run.first, bytes, elem, column, *width);
             QueryData::Buckets(picked(columns).iter().map(thin).collect())

@@ -68,11 +68,19 @@ impl Backup {
         // Backups without `generated_project` list that text under this name.
         let mut generated_name = self.target.clone().into_os_string();
         generated_name.push(" (project)");
-        let files = self.texts.iter().enumerate().map(|(at, (path, text))| BackedUpText {
-            id: if *path == generated_name { TextId::GeneratedProject } else { TextId::File(path.clone()) },
-            text: text.clone(),
-            base: self.bases.get(at).cloned(),
-        });
+        let files = self
+            .texts
+            .iter()
+            .enumerate()
+            .map(|(at, (path, text))| BackedUpText {
+                id: if *path == generated_name {
+                    TextId::GeneratedProject
+                } else {
+                    TextId::File(path.clone())
+                },
+                text: text.clone(),
+                base: self.bases.get(at).cloned(),
+            });
         let generated = self.generated_project.clone().map(|text| BackedUpText {
             id: TextId::GeneratedProject,
             text,
@@ -93,17 +101,30 @@ pub struct AbandonedBackup {
 impl AbandonedBackup {
     /// Also removes the locks that have no backup.
     pub fn find(folder: &Path) -> Option<Self> {
-        let paths = fs::read_dir(folder).ok()?.flatten().map(|entry| entry.path());
+        let paths = fs::read_dir(folder)
+            .ok()?
+            .flatten()
+            .map(|entry| entry.path());
         let lock_paths: BTreeSet<PathBuf> = paths
-            .filter(|path| path.extension().is_some_and(|end| end == "json" || end == "lock"))
+            .filter(|path| {
+                path.extension()
+                    .is_some_and(|end| end == "json" || end == "lock")
+            })
             .map(|path| path.with_extension("lock"))
             .collect();
-        lock_paths.iter().filter_map(|lock_path| Self::claim(lock_path)).fold(None, |_, found| Some(found))
+        lock_paths
+            .iter()
+            .filter_map(|lock_path| Self::claim(lock_path))
+            .fold(None, |_, found| Some(found))
     }
 
     fn claim(lock_path: &Path) -> Option<Self> {
         // NFS locks only what is open for writing.
-        let lock = File::options().append(true).create(true).open(lock_path).ok()?;
+        let lock = File::options()
+            .append(true)
+            .create(true)
+            .open(lock_path)
+            .ok()?;
         // Where there are no locks at all, the text is offered.
         if matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock)) {
             return None;
@@ -114,7 +135,11 @@ impl AbandonedBackup {
             return None;
         }
         let backup = serde_json::from_slice(&fs::read(&file).ok()?).ok()?;
-        Some(Self { backup, file, _lock: lock })
+        Some(Self {
+            backup,
+            file,
+            _lock: lock,
+        })
     }
 
     pub fn discard(self) {
@@ -133,7 +158,10 @@ pub struct BackupWriter {
 impl BackupWriter {
     pub fn new(folder: &Path) -> Self {
         let name = Key::of(&(std::process::id(), SystemTime::now()));
-        Self { file: folder.join(format!("{name}.json")), lock: None }
+        Self {
+            file: folder.join(format!("{name}.json")),
+            lock: None,
+        }
     }
 
     /// `None` removes the backup.
@@ -202,7 +230,9 @@ mod tests {
         let mut document = Document::generated_project("");
         document.set_text("mine");
         let backup = Backup::of("k.cl".as_ref(), [&document].into_iter());
-        BackupWriter::new(folder.path()).write(backup.as_ref()).unwrap();
+        BackupWriter::new(folder.path())
+            .write(backup.as_ref())
+            .unwrap();
         let found = AbandonedBackup::find(folder.path()).unwrap();
         assert_eq!(Some(&found.backup), backup.as_ref());
         assert_eq!(found.backup.texts()[0].id, TextId::GeneratedProject);

@@ -14,11 +14,19 @@ pub struct RestartingSession {
 
 impl RestartingSession {
     pub fn new(device: &DeviceRef, control: &Control) -> Self {
-        Self { device: device.clone(), control: control.clone(), session: None }
+        Self {
+            device: device.clone(),
+            control: control.clone(),
+            session: None,
+        }
     }
 
     pub fn of(session: Session) -> Self {
-        Self { device: session.device.clone(), control: session.control.clone(), session: Some(session) }
+        Self {
+            device: session.device.clone(),
+            control: session.control.clone(),
+            session: Some(session),
+        }
     }
 
     pub fn open(&mut self) -> Result<&mut Session> {

@@ -10,7 +10,9 @@ pub fn default_device(survey: &Survey) -> Result<DeviceRef> {
     if let Some(lost) = survey
         .platforms
         .iter()
-        .find(|platform| platform.is_unreachable_host()) { return Err(unreachable_host(lost));
+        .find(|platform| platform.is_unreachable_host())
+    {
+        return Err(unreachable_host(lost));
     }
     best(
         survey
@@ -29,7 +31,6 @@ fn best(devices: impl Iterator<Item = DeviceRef>) -> Option<DeviceRef> {
         )
     })
 }
-
 
 fn unreachable_host(platform: &Platform) -> Error {
     Error::new(
@@ -50,8 +51,11 @@ pub fn select(survey: &Survey, selector: &str) -> Result<DeviceRef> {
         [] => Err(search.no_match()),
         several => {
             let labels = labels(survey, several.iter().cloned());
-            Err(Error::input(format!("`{selector}` matches {} devices: {labels}", several.len()))
-                .help("pick one by its numbers, as in 0:0"))
+            Err(Error::input(format!(
+                "`{selector}` matches {} devices: {labels}",
+                several.len()
+            ))
+            .help("pick one by its numbers, as in 0:0"))
         }
     }
 }
@@ -85,7 +89,9 @@ impl<'a> DeviceSearch<'a> {
     }
 
     fn devices(&self) -> impl Iterator<Item = DeviceRef> {
-        self.platforms.iter().flat_map(|platform| platform.devices())
+        self.platforms
+            .iter()
+            .flat_map(|platform| platform.devices())
     }
 
     fn indices(&self) -> Option<(usize, usize)> {
@@ -96,9 +102,15 @@ impl<'a> DeviceSearch<'a> {
     /// The platforms whose own name or whose library's name holds what is wanted.
     fn named_platforms(&self) -> impl Iterator<Item = &'a Platform> {
         self.platforms.iter().copied().filter(|platform| {
-            let library = platform.info.driver.as_deref().and_then(|path| path.rsplit('/').next());
+            let library = platform
+                .info
+                .driver
+                .as_deref()
+                .and_then(|path| path.rsplit('/').next());
             let names = [&platform.info.name, library.unwrap_or_default()];
-            names.iter().any(|name| name.to_lowercase().contains(&self.wanted))
+            names
+                .iter()
+                .any(|name| name.to_lowercase().contains(&self.wanted))
         })
     }
 
@@ -109,7 +121,10 @@ impl<'a> DeviceSearch<'a> {
         }
         match self.wanted.as_str() {
             "" => Vec::from_iter(best(self.devices())),
-            kind @ ("gpu" | "cpu") => Vec::from_iter(best(self.devices().filter(|device| device.info.kind.name() == kind))),
+            kind @ ("gpu" | "cpu") => Vec::from_iter(best(
+                self.devices()
+                    .filter(|device| device.info.kind.name() == kind),
+            )),
             _ => self.matches_by_name(),
         }
     }
@@ -118,14 +133,27 @@ impl<'a> DeviceSearch<'a> {
     /// an Intel chip.
     fn matches_by_name(&self) -> Vec<DeviceRef> {
         let name = |device: &DeviceRef| device.info.name.to_lowercase();
-        let exact: Vec<_> = self.devices().filter(|device| name(device) == self.wanted).collect();
+        let exact: Vec<_> = self
+            .devices()
+            .filter(|device| name(device) == self.wanted)
+            .collect();
         let by_platform = self.named_platforms().flat_map(Platform::devices).collect();
-        let partial = self.devices().filter(|device| name(device).contains(&self.wanted)).collect();
-        [exact, by_platform, partial].into_iter().find(|found| !found.is_empty()).unwrap_or_default()
+        let partial = self
+            .devices()
+            .filter(|device| name(device).contains(&self.wanted))
+            .collect();
+        [exact, by_platform, partial]
+            .into_iter()
+            .find(|found| !found.is_empty())
+            .unwrap_or_default()
     }
 
     fn no_match(&self) -> Error {
-        if let Some(lost) = self.platforms.iter().find(|platform| platform.is_unreachable_host()) {
+        if let Some(lost) = self
+            .platforms
+            .iter()
+            .find(|platform| platform.is_unreachable_host())
+        {
             return unreachable_host(lost);
         }
         if self.survey.devices().next().is_none() {
@@ -152,8 +180,17 @@ impl<'a> DeviceSearch<'a> {
 /// Each device's numbers, name and platform.
 fn labels(survey: &Survey, devices: impl Iterator<Item = DeviceRef>) -> String {
     let label = |device: DeviceRef| {
-        let platform = survey.platforms.iter().position(|platform| platform.has_device(&device));
-        format!("{}:{} {} ({})", platform.unwrap_or(0), device.index, device.name(), device.platform)
+        let platform = survey
+            .platforms
+            .iter()
+            .position(|platform| platform.has_device(&device));
+        format!(
+            "{}:{} {} ({})",
+            platform.unwrap_or(0),
+            device.index,
+            device.name(),
+            device.platform
+        )
     };
     units::join(devices.map(label), "; ")
 }

@@ -13,7 +13,9 @@ use crate::data::{self, Array, ExistingArrays, Summary};
 use crate::model::{Error, ErrorKind, LaunchId, Layout, Region, ResourceId, Result};
 use crate::plan::Plan;
 use crate::protocol::calls::{Advance, ListPlatforms, LoadPlan, OpenDevice, ReadRegion, Summarise};
-use crate::protocol::{LoadOptions, Mouse, Note, Progress, RemoteCall, Request, Stride, TimerCheck};
+use crate::protocol::{
+    LoadOptions, Mouse, Note, Progress, RemoteCall, Request, Stride, TimerCheck,
+};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -72,13 +74,29 @@ impl Session {
     }
 
     /// `env` is set in the worker before its driver loads.
-    pub fn open_with(device: &DeviceRef, control: &Control, env: Vec<(String, String)>, with_gl: bool) -> Result<Self> {
-        let listing = ListPlatforms { driver: device.driver.clone(), formats: false, env };
+    pub fn open_with(
+        device: &DeviceRef,
+        control: &Control,
+        env: Vec<(String, String)>,
+        with_gl: bool,
+    ) -> Result<Self> {
+        let listing = ListPlatforms {
+            driver: device.driver.clone(),
+            formats: false,
+            env,
+        };
         let (worker, platforms) = start_worker(device.host.as_ref(), listing, control)?;
-        let listed = platforms.get(device.platform_index).and_then(|platform| platform.devices.get(device.index));
-        if !listed.is_some_and(|info| info.name == device.info.name && info.uuid == device.info.uuid) {
-            return Err(Error::new(ErrorKind::Device, format!("{} is no longer there", device.name()))
-                .help("list the devices again"));
+        let listed = platforms
+            .get(device.platform_index)
+            .and_then(|platform| platform.devices.get(device.index));
+        if !listed
+            .is_some_and(|info| info.name == device.info.name && info.uuid == device.info.uuid)
+        {
+            return Err(Error::new(
+                ErrorKind::Device,
+                format!("{} is no longer there", device.name()),
+            )
+            .help("list the devices again"));
         }
         let mut session = Self {
             device: device.clone(),
@@ -90,7 +108,11 @@ impl Session {
             builds: Builds::default(),
             supply: Supply::default(),
         };
-        session.device.info = *session.ask(OpenDevice { platform: device.platform_index, device: device.index, with_gl })?;
+        session.device.info = *session.ask(OpenDevice {
+            platform: device.platform_index,
+            device: device.index,
+            with_gl,
+        })?;
         Ok(session)
     }
 
@@ -106,14 +128,21 @@ impl Session {
     }
 
     /// Loads a variant of the prepared plan, with the same resources and launches.
-    pub fn load_changed(&mut self, prepared: &Arc<Prepared>, plan: Plan, options: LoadOptions) -> Result<()> {
+    pub fn load_changed(
+        &mut self,
+        prepared: &Arc<Prepared>,
+        plan: Plan,
+        options: LoadOptions,
+    ) -> Result<()> {
         // The worker may have built another program since; if not, this costs nothing.
         self.compile(prepared.compiled.bundle.clone())?;
         // An edit made during the build is no reason to think that this code is stuck.
         self.control.cancel_frames.postpone(Duration::from_secs(2));
         self.loaded = Some(prepared.clone());
         let plan = plan.into();
-        self.progress = self.ask(LoadPlan { plan, options }).inspect_err(|_| self.loaded = None)?;
+        self.progress = self
+            .ask(LoadPlan { plan, options })
+            .inspect_err(|_| self.loaded = None)?;
         Ok(())
     }
 
@@ -128,13 +157,23 @@ impl Session {
     }
 
     pub fn resource(&self, name: &str) -> Result<ResourceId> {
-        self.loaded_plan()?.resource(name).ok_or_else(|| Error::input(format!("there is no `{name}`")))
+        self.loaded_plan()?
+            .resource(name)
+            .ok_or_else(|| Error::input(format!("there is no `{name}`")))
     }
 
     /// A resource's layout now, which a swap may have changed.
     pub fn layout(&self, resource: ResourceId) -> Result<Layout> {
-        let storage = self.progress.storage.get(resource).ok_or_else(nothing_loaded)?;
-        let allocation = self.loaded_plan()?.resources.get(*storage).ok_or_else(nothing_loaded)?;
+        let storage = self
+            .progress
+            .storage
+            .get(resource)
+            .ok_or_else(nothing_loaded)?;
+        let allocation = self
+            .loaded_plan()?
+            .resources
+            .get(*storage)
+            .ok_or_else(nothing_loaded)?;
         Ok(allocation.layout.clone())
     }
 
@@ -155,14 +194,30 @@ impl Session {
         Ok(Array { layout, bytes })
     }
 
-    pub fn summarise(&mut self, resource: ResourceId, columns: Option<Vec<usize>>, bins: usize) -> Result<(Summary, Vec<u64>)> {
-        self.ask(Summarise { resource, columns, bins })
+    pub fn summarise(
+        &mut self,
+        resource: ResourceId,
+        columns: Option<Vec<usize>>,
+        bins: usize,
+    ) -> Result<(Summary, Vec<u64>)> {
+        self.ask(Summarise {
+            resource,
+            columns,
+            bins,
+        })
     }
 
-    pub fn save(&mut self, resource: ResourceId, path: &Path, existing: ExistingArrays) -> Result<()> {
+    pub fn save(
+        &mut self,
+        resource: ResourceId,
+        path: &Path,
+        existing: ExistingArrays,
+    ) -> Result<()> {
         let layout = self.layout(resource)?;
         let name = self.loaded_plan()?.resources[resource].name.value.clone();
-        data::save(path, &name, existing, &layout, &mut |region| self.read(resource, region))
+        data::save(path, &name, existing, &layout, &mut |region| {
+            self.read(resource, region)
+        })
     }
 
     /// Ends the worker, and gives what its driver wrote to standard error.
@@ -178,13 +233,19 @@ impl Session {
         if work.runs_kernels() {
             cancels.push(&control.cancel_frames);
         }
-        let limits = WaitLimits { timeout: work.timeout(control), cancels: &cancels };
+        let limits = WaitLimits {
+            timeout: work.timeout(control),
+            cancels: &cancels,
+        };
         let mut running = Vec::new();
         let reply = self.worker.ask(request, &limits, &mut |worker, note| {
             match note {
                 Note::Running(launches) => running = launches,
                 Note::Printed(text) => (control.printed)(&text),
-                Note::Need(need) => self.supply.answer(need, self.loaded.as_deref(), worker, &limits)?,
+                Note::Need(need) => {
+                    self.supply
+                        .answer(need, self.loaded.as_deref(), worker, &limits)?
+                }
             }
             Ok(())
         });
@@ -197,7 +258,9 @@ impl Session {
         let is_stopped = error.kind == ErrorKind::Cancelled;
         match (work, &self.loaded) {
             (DriverWork::Build, _) if has_died => blame_compiler(error),
-            (DriverWork::Load, Some(loaded)) if running.is_empty() && has_died => blame_data(error, loaded),
+            (DriverWork::Load, Some(loaded)) if running.is_empty() && has_died => {
+                blame_data(error, loaded)
+            }
             (DriverWork::Load, _) if running.is_empty() => error,
             (DriverWork::Load | DriverWork::RunKernels, Some(loaded)) if has_died || is_stopped => {
                 blame_pass(error, loaded, running, self.device.info.kind)

@@ -54,7 +54,10 @@ impl Setup {
 
     /// The same with these parameters set too.
     pub fn with(&self, set: &[Override]) -> Self {
-        Self { set: [&self.set, set].concat(), ..self.clone() }
+        Self {
+            set: [&self.set, set].concat(),
+            ..self.clone()
+        }
     }
 
     /// As `with`, for a reference run or a tuning candidate. A `-D` of one of these parameters is
@@ -65,13 +68,19 @@ impl Setup {
             is_define && Override::find(set, name).is_some()
         };
         let mut setup = self.with(set);
-        setup.build.defines.retain(|flag| !flag.split('=').next().is_some_and(is_varied_define));
+        setup
+            .build
+            .defines
+            .retain(|flag| !flag.split('=').next().is_some_and(is_varied_define));
         setup
     }
 
     /// The same, where it and its copies read each text from disk only once.
     pub fn pinned(&self) -> Self {
-        Self { pins: Some(self.pins.clone().unwrap_or_default()), ..self.clone() }
+        Self {
+            pins: Some(self.pins.clone().unwrap_or_default()),
+            ..self.clone()
+        }
     }
 
     /// Fails if it is pinned, and a data file has changed since its first use.
@@ -81,7 +90,10 @@ impl Setup {
 
     /// The texts that this pinned setup has read or looked for so far, by their identity.
     pub fn texts_read(&self) -> Vec<PathBuf> {
-        self.pins.as_deref().map(Pins::text_paths).unwrap_or_default()
+        self.pins
+            .as_deref()
+            .map(Pins::text_paths)
+            .unwrap_or_default()
     }
 
     /// Stands for the data files that a pinned setup has used, as they were then.
@@ -100,12 +112,19 @@ impl Setup {
         self.values_set() == now.values_set()
             && self.launch == now.launch
             && self.project_text().ok() == now.project_text().ok()
-            && read.iter().map(PathBuf::as_path).chain(edited).all(is_same_text)
+            && read
+                .iter()
+                .map(PathBuf::as_path)
+                .chain(edited)
+                .all(is_same_text)
             && self.check_data().is_ok()
     }
 
     fn values_set(&self) -> HashMap<&str, &str> {
-        self.set.iter().map(|given| (&*given.name, &*given.value)).collect()
+        self.set
+            .iter()
+            .map(|given| (&*given.name, &*given.value))
+            .collect()
     }
 
     /// The overrides that apply to this version of the project.
@@ -117,7 +136,11 @@ impl Setup {
         set
     }
 
-    pub(super) fn open_data(&self, path: &Path, options: &ReadOptions) -> Result<(Key, Arc<DataFile>)> {
+    pub(super) fn open_data(
+        &self,
+        path: &Path,
+        options: &ReadOptions,
+    ) -> Result<(Key, Arc<DataFile>)> {
         if let Some(pins) = &self.pins {
             pins.note_data(path);
         }
@@ -125,7 +148,11 @@ impl Setup {
     }
 
     /// A file's identity and its text, or `None` where there is no such file.
-    pub(super) fn read_text(&self, path: &Path, most: usize) -> Result<Option<(PathBuf, Arc<str>)>> {
+    pub(super) fn read_text(
+        &self,
+        path: &Path,
+        most: usize,
+    ) -> Result<Option<(PathBuf, Arc<str>)>> {
         let path = files::identity(path);
         let text = match (self.unsaved.get(&TextId::File(path.clone())), &self.pins) {
             (Some(text), _) => Some(refuse_binary(&path, text.clone(), text.as_bytes())?),
@@ -144,7 +171,8 @@ impl Setup {
             }
             Target::Project(path) => match self.read_text(path, limits::PROJECT_BYTES)? {
                 Some((_, text)) => Ok(text),
-                None => Err(Error::input(format!("there is no file {}", path.display())).help("check the path")),
+                None => Err(Error::input(format!("there is no file {}", path.display()))
+                    .help("check the path")),
             },
         }
     }
@@ -174,6 +202,8 @@ fn refuse_binary(path: &Path, text: Arc<str>, bytes: &[u8]) -> Result<Arc<str>> 
         (Some(contents), _) => format!("it is {contents}"),
         (None, true) => "it holds NUL bytes".into(),
     };
-    Err(Error::input(format!("{} is not UTF-8 text: {cause}", path.display()))
-        .help("clpad builds OpenCL C source, saved as UTF-8; data files go after --arg"))
+    Err(
+        Error::input(format!("{} is not UTF-8 text: {cause}", path.display()))
+            .help("clpad builds OpenCL C source, saved as UTF-8; data files go after --arg"),
+    )
 }

@@ -35,10 +35,7 @@ impl Supply {
                     .iter()
                     .map(|&at| self.sources.get(at).cloned())
                     .collect::<Option<_>>();
-                return worker.send(
-                    ToWorker::Sources(texts.ok_or_else(garbled_reply)?),
-                    limits,
-                );
+                return worker.send(ToWorker::Sources(texts.ok_or_else(garbled_reply)?), limits);
             }
             Need::Hash(key) | Need::Data(key) => key,
         };

@@ -35,7 +35,10 @@ impl Survey {
         let found = in_parallel(&hosts, |host| survey_host(*host, options, control));
         let mut platforms = Vec::new();
         for (host, infos) in hosts.into_iter().zip(found) {
-            platforms.extend(infos.into_iter().map(|info| Platform { host: host.cloned(), info }));
+            platforms.extend(infos.into_iter().map(|info| Platform {
+                host: host.cloned(),
+                info,
+            }));
         }
         Self { platforms }
     }
@@ -45,7 +48,9 @@ impl Survey {
     }
 
     pub fn has_device(&self, device: &DeviceRef) -> bool {
-        self.platforms.iter().any(|platform| platform.has_device(device))
+        self.platforms
+            .iter()
+            .any(|platform| platform.has_device(device))
     }
 
     /// The error for a machine with nothing to run on, which says what to install.
@@ -64,45 +69,82 @@ impl Survey {
 }
 
 /// Starts a worker, and gives it with the answer to its first request.
-pub(super) fn start_worker<C: RemoteCall>(host: Option<&Host>, call: C, control: &Control) -> Result<(Worker, C::Output)> {
+pub(super) fn start_worker<C: RemoteCall>(
+    host: Option<&Host>,
+    call: C,
+    control: &Control,
+) -> Result<(Worker, C::Output)> {
     let timeout = match host {
         Some(_) => LOGIN_TIMEOUT,
-        None => control.build_timeout.clamp(LEAST_LISTING_TIMEOUT, LISTING_TIMEOUT),
+        None => control
+            .build_timeout
+            .clamp(LEAST_LISTING_TIMEOUT, LISTING_TIMEOUT),
     };
-    let limits = WaitLimits { timeout, cancels: &[&control.cancel] };
+    let limits = WaitLimits {
+        timeout,
+        cancels: &[&control.cancel],
+    };
     let mut worker = Worker::spawn(host)?;
     let reply = worker.ask(call.into_request(), &limits, &mut |_, _| Ok(()))?;
     Ok((worker, super::process::output_of::<C>(reply)?))
 }
 
-pub(super) fn list_drivers(host: Option<&Host>, with_simulator: bool, control: &Control) -> Result<Vec<Driver>> {
+pub(super) fn list_drivers(
+    host: Option<&Host>,
+    with_simulator: bool,
+    control: &Control,
+) -> Result<Vec<Driver>> {
     start_worker(host, ListDrivers { with_simulator }, control).map(|(_, drivers)| drivers)
 }
 
 fn in_parallel<I: Sync, T: Send>(items: &[I], work: impl Fn(&I) -> T + Sync) -> Vec<T> {
     std::thread::scope(|scope| {
-        let threads: Vec<_> = items.iter().map(|item| scope.spawn(|| work(item))).collect();
-        threads.into_iter().map(|thread| thread.join().expect("listing does not panic")).collect()
+        let threads: Vec<_> = items
+            .iter()
+            .map(|item| scope.spawn(|| work(item)))
+            .collect();
+        threads
+            .into_iter()
+            .map(|thread| thread.join().expect("listing does not panic"))
+            .collect()
     })
 }
 
-fn survey_host(host: Option<&Host>, options: &SurveyOptions, control: &Control) -> Vec<PlatformInfo> {
+fn survey_host(
+    host: Option<&Host>,
+    options: &SurveyOptions,
+    control: &Control,
+) -> Vec<PlatformInfo> {
     let drivers = match list_drivers(host, options.with_simulator, control) {
         Ok(drivers) => drivers,
         Err(error) => return vec![failed_platform("no connection", &error)],
     };
-    let found = in_parallel(&drivers, |driver| survey_driver(host, driver, options.formats, control));
+    let found = in_parallel(&drivers, |driver| {
+        survey_driver(host, driver, options.formats, control)
+    });
     let mut platforms: Vec<PlatformInfo> = Vec::new();
     for platform in found.into_iter().flatten() {
-        if !platforms.iter().any(|known| is_same_driver_twice(known, &platform)) {
+        if !platforms
+            .iter()
+            .any(|known| is_same_driver_twice(known, &platform))
+        {
             platforms.push(platform);
         }
     }
     platforms
 }
 
-fn survey_driver(host: Option<&Host>, driver: &Driver, formats: bool, control: &Control) -> Vec<PlatformInfo> {
-    let call = ListPlatforms { driver: driver.library.clone(), formats, env: Vec::new() };
+fn survey_driver(
+    host: Option<&Host>,
+    driver: &Driver,
+    formats: bool,
+    control: &Control,
+) -> Vec<PlatformInfo> {
+    let call = ListPlatforms {
+        driver: driver.library.clone(),
+        formats,
+        env: Vec::new(),
+    };
     match start_worker(host, call, control) {
         Ok((_, platforms)) => platforms,
         Err(error) if driver.is_guess && error.kind == ErrorKind::Device => Vec::new(),
@@ -110,7 +152,10 @@ fn survey_driver(host: Option<&Host>, driver: &Driver, formats: bool, control: &
             let library = driver.library.as_deref();
             let file_name = library.and_then(|path| path.rsplit(['/', '\\']).next());
             let failed = failed_platform(file_name.unwrap_or("OpenCL loader"), &error);
-            vec![PlatformInfo { driver: driver.library.clone(), ..failed }]
+            vec![PlatformInfo {
+                driver: driver.library.clone(),
+                ..failed
+            }]
         }
     }
 }
@@ -126,5 +171,9 @@ fn failed_platform(name: &str, error: &Error) -> PlatformInfo {
         _ => error.with_help(),
     };
     tracing::info!(name, problem, "a driver cannot be listed");
-    PlatformInfo { name: name.into(), problem: Some(problem), ..PlatformInfo::default() }
+    PlatformInfo {
+        name: name.into(),
+        problem: Some(problem),
+        ..PlatformInfo::default()
+    }
 }

@@ -79,10 +79,14 @@ impl Target {
 
 fn not_found(typed: &Path) -> Error {
     let name = typed.to_string_lossy();
-    let error = Error::input(format!("there is no project, source file or preset `{name}`"));
+    let error = Error::input(format!(
+        "there is no project, source file or preset `{name}`"
+    ));
     if typed.is_dir() {
         let file = Target::PROJECT_FILE;
-        return error.help(format!("it is a folder without {file}; `clpad new {name}` starts a project there"));
+        return error.help(format!(
+            "it is a folder without {file}; `clpad new {name}` starts a project there"
+        ));
     }
     let error = error.help("check the path");
     if name.contains(['.', '/', '\\']) {

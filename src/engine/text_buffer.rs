@@ -40,7 +40,10 @@ fn line_starts(text: &str, offset: usize) -> impl Iterator<Item = usize> {
 
 /// How many bytes two runs of characters have in common before they part.
 fn common_len(a: impl Iterator<Item = char>, b: impl Iterator<Item = char>) -> usize {
-    a.zip(b).take_while(|(a, b)| a == b).map(|(c, _)| c.len_utf8()).sum()
+    a.zip(b)
+        .take_while(|(a, b)| a == b)
+        .map(|(c, _)| c.len_utf8())
+        .sum()
 }
 
 impl TextBuffer {
@@ -72,7 +75,10 @@ impl TextBuffer {
     /// The bytes of a line, counted from 0, without its break.
     pub fn line(&self, line: usize) -> Range<usize> {
         let line = line.min(self.line_count() - 1);
-        let end = self.line_starts.get(line + 1).map_or(self.text.len(), |next| next - 1);
+        let end = self
+            .line_starts
+            .get(line + 1)
+            .map_or(self.text.len(), |next| next - 1);
         self.line_starts[line]..end
     }
 
@@ -98,7 +104,11 @@ impl TextBuffer {
         }
         self.line_starts.splice(first..last, line_starts(new, at));
         self.text.replace_range(at..at + removed, new);
-        self.splices.push(Splice { at, removed, inserted: new.len() });
+        self.splices.push(Splice {
+            at,
+            removed,
+            inserted: new.len(),
+        });
         self.revision += 1;
     }
 
@@ -111,7 +121,10 @@ impl TextBuffer {
         let last_edit = self.last_edit.replace(Instant::now());
         let is_recent = last_edit.is_some_and(|last| last.elapsed() < TYPING_BURST);
         let is_keystroke = new.chars().count() + old.chars().count() == 1 && new != "\n";
-        let follows = self.undo.last().is_some_and(|last| last.at + last.new.len() == range.end);
+        let follows = self
+            .undo
+            .last()
+            .is_some_and(|last| last.at + last.new.len() == range.end);
         self.undo.push(UndoEntry {
             at: range.start,
             old,

@@ -74,9 +74,9 @@ fn unwatchable(why: &notify::Error) -> Error {
 impl Watcher {
     pub fn new(changed: impl Fn() + Send + 'static) -> Result<Self> {
         let watched_paths = Arc::<Mutex<WatchedPaths>>::default();
-let shared = watched_paths.clone();
-let (send, events) = channel();
-let own = send.clone();
+        let shared = watched_paths.clone();
+        let (send, events) = channel();
+        let own = send.clone();
         let handler = move |event: notify::Result<notify::Event>| {
             if let Some(quiet) = event
                 .ok()
@@ -155,7 +155,10 @@ let own = send.clone();
             files,
             folders: folders.clone(),
         };
-        let old = std::mem::replace(&mut *self.watched_paths.lock().expect("no holder panics"), new);
+        let old = std::mem::replace(
+            &mut *self.watched_paths.lock().expect("no holder panics"),
+            new,
+        );
         for gone in old.folders.difference(&folders) {
             let _ = self.watcher.unwatch(gone);
         }

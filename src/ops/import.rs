@@ -2,7 +2,7 @@
 
 pub mod sim;
 
-use crate::data::{io_error, write_bytes};
+use crate::data::io_error;
 use crate::engine::{self, Draft, Session, Setup, Target};
 use crate::model::{Elem, Result, Scalar, Signature, Space, limits, suggest, units};
 use crate::project::edit::{Address, Edit, Editor, Value, typed};
@@ -162,9 +162,5 @@ pub fn import(session: &mut Session, file: &Path, folder: &Path) -> Result<Vec<P
     files.push((folder.join(Target::PROJECT_FILE), editor.text().into()));
     // Importing into the simulation's own folder leaves its source where it is.
     files.retain(|(path, bytes)| !std::fs::read(path).is_ok_and(|old| old == *bytes));
-    engine::presets::refuse_to_overwrite(files.iter().map(|(path, _)| path))?;
-    files
-        .into_iter()
-        .map(|(path, bytes)| write_bytes(&path, &bytes).map(|()| path))
-        .collect()
+    super::guard::WriteGuard::create_files(files)
 }

@@ -6,6 +6,7 @@ pub mod check;
 pub mod compare;
 pub mod device_test;
 pub mod export;
+pub mod guard;
 pub mod history;
 pub mod html;
 pub mod import;

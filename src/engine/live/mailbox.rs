@@ -23,7 +23,10 @@ impl Unread {
     fn forget_project(&mut self) {
         let update = &mut self.update;
         update.events.retain(|event| {
-            !matches!(event, LiveEvent::Drafted(_) | LiveEvent::Loaded(..) | LiveEvent::Failed(_))
+            !matches!(
+                event,
+                LiveEvent::Drafted(_) | LiveEvent::Loaded(..) | LiveEvent::Failed(_)
+            )
         });
         update.answers.clear();
         update.progress = None;
@@ -40,7 +43,10 @@ pub struct Mailbox {
 
 impl Mailbox {
     pub fn new(wake: impl Fn() + Send + Sync + 'static) -> Self {
-        Self { unread: Arc::default(), wake: Arc::new(wake) }
+        Self {
+            unread: Arc::default(),
+            wake: Arc::new(wake),
+        }
     }
 
     fn lock(&self) -> MutexGuard<'_, Unread> {
@@ -58,7 +64,13 @@ impl Mailbox {
             unread.forget_project();
         }
         let status = unread.update.status;
-        std::mem::replace(&mut unread.update, Update { status, ..Update::default() })
+        std::mem::replace(
+            &mut unread.update,
+            Update {
+                status,
+                ..Update::default()
+            },
+        )
     }
 
     /// Until `end_close`, whatever is posted of the project is dropped.
@@ -85,7 +97,9 @@ impl Mailbox {
     pub fn loaded(&self, prepared: &Arc<Prepared>, change: LoadChange) {
         self.post(|update| {
             update.progress.take_if(|_| change != LoadChange::Nothing);
-            update.events.push(LiveEvent::Loaded(prepared.clone(), change));
+            update
+                .events
+                .push(LiveEvent::Loaded(prepared.clone(), change));
         });
     }
 
@@ -97,7 +111,11 @@ impl Mailbox {
 
     pub fn progress(&self, mut progress: Progress) {
         self.post(|update| {
-            let unseen = update.progress.take().into_iter().flat_map(|unseen| unseen.overruns);
+            let unseen = update
+                .progress
+                .take()
+                .into_iter()
+                .flat_map(|unseen| unseen.overruns);
             progress.overruns.extend(unseen.take(MOST_UNSEEN_OVERRUNS));
             update.progress = Some(progress);
         });

@@ -30,14 +30,22 @@ impl StandingQueries {
     pub fn replace(&mut self, queries: Vec<(QueryId, Query)>) {
         let mut old = std::mem::take(&mut self.queries);
         for (id, query) in queries {
-            let same = old.iter().position(|old| old.id == id && old.query == query);
+            let same = old
+                .iter()
+                .position(|old| old.id == id && old.query == query);
             self.queries.push(match same {
                 Some(at) => old.swap_remove(at),
-                None => StandingQuery { id, query, is_answered: false, not_before: Instant::now() },
+                None => StandingQuery {
+                    id,
+                    query,
+                    is_answered: false,
+                    not_before: Instant::now(),
+                },
             });
         }
         // Pictures come first.
-        self.queries.sort_by_key(|standing| !matches!(standing.query.kind, QueryKind::Picture(_)));
+        self.queries
+            .sort_by_key(|standing| !matches!(standing.query.kind, QueryKind::Picture(_)));
     }
 
     pub fn data_changed(&mut self) {
@@ -68,7 +76,10 @@ impl StandingQueries {
                 return Err(error.clone());
             }
             standing.is_answered = true;
-            if matches!(query.kind, QueryKind::Summary(_) | QueryKind::Buckets { .. }) {
+            if matches!(
+                query.kind,
+                QueryKind::Summary(_) | QueryKind::Buckets { .. }
+            ) {
                 standing.not_before = started + SCAN_SHARE * started.elapsed();
             }
             mailbox.answer(standing.id, Answer { query, result });

@@ -96,7 +96,10 @@ impl Runner {
     }
 
     fn publish_status(&self) {
-        self.mailbox.set_status(LiveStatus { busy: None, is_playing: self.state.is_playing() });
+        self.mailbox.set_status(LiveStatus {
+            busy: None,
+            is_playing: self.state.is_playing(),
+        });
     }
 
     /// Takes every request that is waiting, so that only the last of several edits is built.
@@ -125,7 +128,10 @@ impl Runner {
                 self.state.worker_lost();
             }
             LiveRequest::Load { setup, keep_state } => {
-                self.project = Some(LiveProject { setup: *setup, keep_state });
+                self.project = Some(LiveProject {
+                    setup: *setup,
+                    keep_state,
+                });
                 self.state.setup_changed();
             }
             LiveRequest::Play => {
@@ -177,7 +183,9 @@ impl Runner {
     }
 
     fn session(&mut self) -> Result<&mut Session> {
-        self.session.as_mut().ok_or_else(|| Error::new(ErrorKind::Device, "no device is open"))
+        self.session
+            .as_mut()
+            .ok_or_else(|| Error::new(ErrorKind::Device, "no device is open"))
     }
 
     /// One turn: at most one load and one step, then what the views and saves want of the result.
@@ -198,7 +206,8 @@ impl Runner {
         let is_playing = self.state.runs_frames();
         match &mut self.session {
             Some(session) if session.loaded.is_some() => {
-                self.queries.answer(session, &mut self.preview, is_playing, &self.mailbox)
+                self.queries
+                    .answer(session, &mut self.preview, is_playing, &self.mailbox)
             }
             _ => Ok(()),
         }
@@ -211,8 +220,10 @@ impl Runner {
         };
         if !self.state.needs_reload() {
             let device = dead.device.name();
-            let message = format!("the worker for {device} ended while idle, so the project starts again");
-            self.mailbox.event(LiveEvent::Warning(Error::new(ErrorKind::Device, message)));
+            let message =
+                format!("the worker for {device} ended while idle, so the project starts again");
+            self.mailbox
+                .event(LiveEvent::Warning(Error::new(ErrorKind::Device, message)));
         }
         self.state.worker_lost();
     }
@@ -249,7 +260,10 @@ impl Runner {
             self.mailbox.begin(Activity::OpeningDevice);
             let session = self.preview.connect(device, &self.control)?;
             let route = self.preview.status.clone();
-            self.mailbox.event(LiveEvent::DeviceOpened(session.device.clone().into(), route));
+            self.mailbox.event(LiveEvent::DeviceOpened(
+                session.device.clone().into(),
+                route,
+            ));
             self.session = Some(session);
         }
         Ok(())
@@ -271,12 +285,20 @@ impl Runner {
     }
 
     /// Refuses code that crashed before, unless the user asks for it, and puts new code on trial.
-    fn admit(&mut self, new: &Prepared, device: &DeviceRef, change: LoadChange, reason: ReloadReason) -> Result<()> {
+    fn admit(
+        &mut self,
+        new: &Prepared,
+        device: &DeviceRef,
+        change: LoadChange,
+        reason: ReloadReason,
+    ) -> Result<()> {
         let is_requested = reason == ReloadReason::Requested;
         if !is_requested && let Some(last_time) = self.quarantine.last_failure(new, device) {
             self.unload();
-            return Err(Error::limit(format!("this code was not run, because last time {last_time}"))
-                .help("edit it, or press Run to try it again"));
+            return Err(Error::limit(format!(
+                "this code was not run, because last time {last_time}"
+            ))
+            .help("edit it, or press Run to try it again"));
         }
         if is_requested || change.is_new_text() {
             self.quarantine.begin_trial(new, device);
@@ -286,7 +308,11 @@ impl Runner {
 
     fn load(&mut self, prepared: &Arc<Prepared>, keep_state: bool) -> Result<()> {
         self.mailbox.begin(Activity::Loading);
-        let options = LoadOptions { keep_state, guards: true, resets_often: true };
+        let options = LoadOptions {
+            keep_state,
+            guards: true,
+            resets_often: true,
+        };
         self.session()?.load(prepared, options)?;
         self.pace = Pace::new();
         Ok(())
@@ -358,12 +384,17 @@ impl Runner {
     fn fail(&mut self, error: Error) {
         tracing::info!(kind = error.kind.name(), "{error}");
         let blame = self.is_the_codes_fault(&error).then_some(&error);
-        let running = self.session.as_ref().and_then(|session| Some((session.loaded.as_deref()?, &session.device)));
+        let running = self
+            .session
+            .as_ref()
+            .and_then(|session| Some((session.loaded.as_deref()?, &session.device)));
         self.quarantine.record(running, blame);
 
         let has_route_failed = self.preview.has_failed();
         // It is dropped last: the report need not wait until the killed worker's memory is freed.
-        let _ended = self.session.take_if(|_| error.kind.ends_worker() || has_route_failed);
+        let _ended = self
+            .session
+            .take_if(|_| error.kind.ends_worker() || has_route_failed);
         if has_route_failed {
             // The next route gets a new worker.
             self.state.worker_lost();
@@ -383,7 +414,10 @@ impl Runner {
             // An edit, closing and Stop all cut healthy frames short too.
             ErrorKind::Cancelled if names_a_pass => {
                 let is_stopped_by_user = !self.control.cancel_frames.is_pending();
-                let has_hung = self.mailbox.busy().is_some_and(|busy| busy.since.elapsed() > HUNG_AFTER);
+                let has_hung = self
+                    .mailbox
+                    .busy()
+                    .is_some_and(|busy| busy.since.elapsed() > HUNG_AFTER);
                 has_hung || is_on_trial && is_stopped_by_user
             }
             kind => names_a_pass && kind.ends_worker(),

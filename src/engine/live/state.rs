@@ -70,7 +70,10 @@ impl RunnerState {
     }
 
     pub fn close(&mut self) {
-        *self = Self { loans: self.loans, ..Self::default() };
+        *self = Self {
+            loans: self.loans,
+            ..Self::default()
+        };
         // A worker that closing had to kill is started again, to be ready for the next project.
         self.setup_changed();
     }
@@ -242,7 +245,9 @@ mod tests {
     #[test]
     fn only_a_request_to_run_retries_code_that_crashed() {
         let requests: [fn(&mut RunnerState); 3] =
-            [RunnerState::play, RunnerState::reset, |state| state.step(Stride::Pass)];
+            [RunnerState::play, RunnerState::reset, |state| {
+                state.step(Stride::Pass)
+            }];
         for request in requests {
             let mut state = loaded(false);
             state.failed(ErrorKind::Crash, false);

@@ -18,7 +18,10 @@ fn wait_until(mut is_done: impl FnMut() -> bool) {
 }
 
 fn has_failure(update: &Update) -> bool {
-    update.events.iter().any(|event| matches!(event, LiveEvent::Failed(_)))
+    update
+        .events
+        .iter()
+        .any(|event| matches!(event, LiveEvent::Failed(_)))
 }
 
 fn crash_marks(folder: &tempfile::TempDir) -> usize {
@@ -35,7 +38,10 @@ fn start_endless_frame() -> EndlessFrame {
 
     let live = Live::start(folder.path().into(), None, None, || ());
     live.send(LiveRequest::UseDevice(crate::testing::pocl().into()));
-    live.send(LiveRequest::Load { setup: setup.into(), keep_state: false });
+    live.send(LiveRequest::Load {
+        setup: setup.into(),
+        keep_state: false,
+    });
     wait_until(|| {
         let busy = live.take_update().status.busy;
         busy.is_some_and(|busy| busy.activity == Activity::Running)
