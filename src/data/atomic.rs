@@ -4,7 +4,7 @@ use crate::model::{Error, Result};
 use atomic_write_file::AtomicWriteFile;
 use std::fs;
 use std::io::{self, BufWriter, ErrorKind, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// An operating system's refusal, with the file and the next step.
 pub fn io_error(verb: &str, path: &Path, error: &io::Error) -> Error {
@@ -24,32 +24,62 @@ pub fn io_error(verb: &str, path: &Path, error: &io::Error) -> Error {
 }
 
 /// Replaces `path` with what `fill` writes, or leaves it as it was. Links and permissions are kept.
+///
+/// `fill` has two ways to fail. Its outer error is passed on as it is. Its inner error is one of writing, and is
+/// reported with the path.
 pub fn write_atomic(
     path: &Path,
     fill: impl FnOnce(&mut dyn Write) -> Result<io::Result<()>>,
 ) -> Result<()> {
     let failed = |error: io::Error| io_error("write", path, &error);
-    let finish = |out: &mut dyn Write| {
+    let fill_and_flush = |out: &mut dyn Write| {
         let mut out = BufWriter::new(out);
-        fill(&mut out)?.and_then(|()| out.flush()).map_err(failed)
+        fill(&mut out)?.map_err(failed)?;
+        out.flush().map_err(failed)
     };
-    match fs::metadata(path) {
-        // A device or a pipe must be written to, never replaced.
-        Ok(old) if !old.is_file() => return finish(&mut fs::File::create(path).map_err(failed)?),
-        Ok(old) if old.permissions().readonly() => {
+    if let Ok(old) = fs::metadata(path) {
+        if !old.is_file() {
+            // A device or a pipe must be written to, never replaced.
+            return fill_and_flush(&mut fs::File::create(path).map_err(failed)?);
+        }
+        if old.permissions().readonly() {
             return Err(failed(ErrorKind::PermissionDenied.into()));
         }
-        _ => {}
     }
-    let folder = path.parent().unwrap_or(Path::new(""));
-    let target =
-        fs::canonicalize(path).or_else(|_| fs::read_link(path).map(|link| folder.join(link)));
-    fs::create_dir_all(folder).map_err(failed)?;
-    let mut file = AtomicWriteFile::open(target.as_deref().unwrap_or(path)).map_err(failed)?;
-    finish(&mut file)?;
+    fs::create_dir_all(folder_of(path)).map_err(failed)?;
+    let mut file = AtomicWriteFile::open(follow_links(path)).map_err(failed)?;
+    fill_and_flush(&mut file)?;
     file.commit().map_err(failed)
 }
 
 pub fn write_bytes(path: &Path, bytes: &[u8]) -> Result<()> {
     write_atomic(path, |out| Ok(out.write_all(bytes)))
+}
+
+/// Waits until no other process is updating `path`, and keeps them waiting until the result is dropped.
+///
+/// The lock is on the folder, since a write replaces the file itself. Where a folder cannot be locked, as on Windows,
+/// it is on a hidden file in that folder.
+pub fn lock_for_update(path: &Path) -> Result<fs::File> {
+    let lock = |file: fs::File| file.lock().map(|()| file);
+    let failed = |error: io::Error| io_error("write", path, &error);
+    fs::create_dir_all(folder_of(path)).map_err(failed)?;
+    let real_path = follow_links(path);
+    let folder = folder_of(&real_path);
+    fs::File::open(folder)
+        .and_then(lock)
+        .or_else(|_| fs::File::create(folder.join(".clpad-lock")).and_then(lock))
+        .map_err(failed)
+}
+
+fn folder_of(path: &Path) -> &Path {
+    let parent = path.parent().filter(|parent| *parent != Path::new(""));
+    parent.unwrap_or(Path::new("."))
+}
+
+/// The file that `path` leads to, which need not exist yet.
+fn follow_links(path: &Path) -> PathBuf {
+    fs::canonicalize(path)
+        .or_else(|_| fs::read_link(path).map(|link| folder_of(path).join(link)))
+        .unwrap_or_else(|_| path.into())
 }

@@ -44,6 +44,11 @@ pub fn describe_contents(bytes: &[u8]) -> Option<String> {
     Some(name.into())
 }
 
+/// Whether `bytes` start as plain text, or with a byte-order mark.
+pub fn is_text(bytes: &[u8]) -> bool {
+    encoding_rs::Encoding::for_bom(bytes).is_some() || describe_contents(bytes).is_none()
+}
+
 /// Whether a byte is a control code that no editor leaves in text. DOS editors end a file with 0x1a.
 fn is_binary(byte: u8) -> bool {
     byte < b' ' && !matches!(byte, b'\t'..=b'\r' | 0x1a | 0x1b)

@@ -21,18 +21,17 @@ pub struct Random {
 impl Random {
     /// Draws from `low` up to, but not including, `high`. `None` if that range is empty or endless.
     pub fn within(seed: u64, low: Number, high: Number) -> Option<Self> {
-        let (low, high) = (low.to_f64(), high.to_f64());
-        let range = Some((low, high));
-        ((high - low).is_finite() && low < high).then_some(Self { seed, range })
+        let width = high.to_f64() - low.to_f64();
+        let range = Some((low.to_f64(), high.to_f64()));
+        (width.is_finite() && low.is_less_than(high)).then_some(Self { seed, range })
     }
 
     #[inline]
     pub fn bits(&self, index: usize) -> u64 {
-        let z = self.seed.wrapping_add(
-            (index as u64)
-                .wrapping_add(1)
-                .wrapping_mul(0x9e37_79b9_7f4a_7c15),
-        );
+        let steps = (index as u64).wrapping_add(1);
+        let z = self
+            .seed
+            .wrapping_add(steps.wrapping_mul(0x9e37_79b9_7f4a_7c15));
         let z = (z ^ (z >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         let z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
         z ^ (z >> 31)
@@ -41,28 +40,38 @@ impl Random {
     #[inline]
     pub fn draw(&self, index: usize, scalar: Scalar) -> Number {
         let bits = self.bits(index);
-        let precision = match scalar {
-            Scalar::F16 => 11,
-            Scalar::F32 => 24,
-            Scalar::F64 => 53,
-            _ => {
-                let (low, high) = self.range.map_or((0, 100), |(low, high)| {
-                    (low.ceil() as i128, high.ceil() as i128)
-                });
-                let value = low + i128::from(bits % (high - low).clamp(1, u64::MAX.into()) as u64);
-                return i64::try_from(value).map_or(Number::Big(value as u64), Number::Int);
-            }
+        if scalar.is_float() {
+            Number::Float(self.float_from(bits, scalar))
+        } else {
+            self.integer_from(bits)
+        }
+    }
+
+    #[inline]
+    fn integer_from(&self, bits: u64) -> Number {
+        let (low, high) = match self.range {
+            Some((low, high)) => (low.ceil() as i128, high.ceil() as i128),
+            None => (0, 100),
         };
+        let count = high.saturating_sub(low).clamp(1, u64::MAX.into()) as u64;
+        let value = low.saturating_add((bits % count).into());
+        // A value that no integer type holds is refused when it is written.
+        Number::from_whole(value).unwrap_or(Number::Float(value as f64))
+    }
+
+    #[inline]
+    fn float_from(&self, bits: u64, scalar: Scalar) -> f64 {
+        let precision = scalar.precision_bits();
         let unit = (bits >> (64 - precision)) as f64 / (1u64 << precision) as f64;
         let Some((low, high)) = self.range else {
-            return Number::Float(unit);
+            return unit;
         };
         let value = low + unit * (high - low);
         let mut stored = [0; 8];
         // Rounding to the scalar's precision can land on the open end of the range.
         let rounds_to_end = scalar.write(Number::Float(value), &mut stored).is_ok()
             && scalar.read(&stored).to_f64() >= high;
-        Number::Float(if rounds_to_end { low } else { value })
+        if rounds_to_end { low } else { value }
     }
 }
 
@@ -75,22 +84,15 @@ pub fn write_sample(
     element: &mut [u8],
 ) -> Result<(), String> {
     let out = &mut element[column.offset..];
-    match layout.image.filter(|format| format.channel.is_normalized()) {
-        Some(format) => column
-            .scalar
-            .write(
-                Number::Float((value.to_f64() * layout.white()).round()),
-                out,
-            )
-            .map_err(|_| {
-                let low = if column.scalar.is_signed() { -1 } else { 0 };
-                format!(
-                    "{value} is outside the range of {}, {low} to 1",
-                    format.channel.name()
-                )
-            }),
-        None => column.scalar.write(value, out),
-    }
+    let Some(format) = layout.image.filter(|format| format.channel.is_normalized()) else {
+        return column.scalar.write(value, out);
+    };
+    let stored = Number::Float((value.to_f64() * layout.white()).round());
+    column.scalar.write(stored, out).map_err(|_| {
+        let low = if column.scalar.is_signed() { -1 } else { 0 };
+        let channel = format.channel.name();
+        format!("{value} is outside the range of {channel}, {low} to 1")
+    })
 }
 
 /// The bytes of a run of elements. `value` is given the element's index and the column's.
@@ -99,7 +101,8 @@ pub fn generate(
     run: Region,
     mut value: impl FnMut(usize, usize) -> Result<Number, String>,
 ) -> Result<Vec<u8>, String> {
-    let (columns, size) = (layout.elem.columns(), layout.elem.size());
+    let columns = layout.elem.columns();
+    let size = layout.elem.size();
     let mut out = vec![0; run.len() * size];
     for (element, index) in out.chunks_exact_mut(size).zip(run.first..) {
         for (lane, column) in columns.iter().enumerate() {

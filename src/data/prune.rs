@@ -12,17 +12,11 @@ fn size(path: &Path) -> u64 {
 
 /// Removes the oldest entries of `folder` until at most `most` entries and `most_bytes` are left.
 pub fn prune(folder: &Path, most: usize, most_bytes: u64) {
-    prune_paths(
-        fs::read_dir(folder)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path()),
-        most,
-        most_bytes,
-    );
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    prune_paths(entries.map(|entry| entry.path()), most, most_bytes);
 }
 
+/// The same for any list of files and folders. The newest always stays.
 pub fn prune_paths(paths: impl Iterator<Item = PathBuf>, most: usize, most_bytes: u64) {
     let dated = |path: PathBuf| (path.metadata().and_then(|meta| meta.modified()).ok(), path);
     let mut entries: Vec<_> = paths.map(dated).collect();

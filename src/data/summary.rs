@@ -22,80 +22,80 @@ macro_rules! scan {
 pub struct Summary {
     /// The smallest and largest finite values.
     pub range: Option<(Number, Number)>,
-    pub sum: f64,
+    /// The sum of the finite floats.
+    pub float_sum: f64,
+    /// Integers are summed apart, so that large ones cancel exactly.
+    pub integer_sum: i128,
     pub finite: u64,
     pub nan: u64,
     pub infinite: u64,
     /// The first element that holds a NaN or an infinity.
     pub first_bad: Option<usize>,
-    /// The first element that has such a value in a column that was not asked for.
+    /// The first element that holds a NaN or an infinity in a column that is not summarised.
     pub first_bad_elsewhere: Option<usize>,
-}
-
-#[inline]
-fn less(a: Number, b: Number) -> bool {
-    match (a, b) {
-        (Number::Int(a), Number::Int(b)) => a < b,
-        (Number::Big(a), Number::Big(b)) => a < b,
-        (Number::Int(_), Number::Big(_)) => true,
-        _ => a.to_f64() < b.to_f64(),
-    }
 }
 
 impl Summary {
     #[inline]
     fn widen(&mut self, value: Number) {
         let (min, max) = self.range.get_or_insert((value, value));
-        if less(value, *min) {
+        if value.is_less_than(*min) {
             *min = value;
-        } else if less(*max, value) {
+        } else if max.is_less_than(value) {
             *max = value;
         }
     }
 
     #[inline(always)]
     fn add(&mut self, index: usize, value: Number) {
-        let float = value.to_f64();
-        if float.is_finite() {
-            self.widen(value);
-            self.sum += float;
-            self.finite += 1;
-        } else {
-            *(if float.is_nan() {
-                &mut self.nan
-            } else {
-                &mut self.infinite
-            }) += 1;
-            self.first_bad = Some(self.first_bad.map_or(index, |first| first.min(index)));
+        match value {
+            Number::Int(int) => self.integer_sum += i128::from(int),
+            Number::Big(big) => self.integer_sum += i128::from(big),
+            Number::Float(float) if float.is_finite() => self.float_sum += float,
+            Number::Float(float) => return self.add_not_finite(index, float),
         }
+        self.widen(value);
+        self.finite += 1;
+    }
+
+    fn add_not_finite(&mut self, index: usize, value: f64) {
+        if value.is_nan() {
+            self.nan += 1;
+        } else {
+            self.infinite += 1;
+        }
+        keep_lowest(&mut self.first_bad, index);
     }
 
     pub fn mean(&self) -> Option<f64> {
-        (self.finite > 0).then(|| self.sum / self.finite as f64)
+        let sum = self.float_sum + self.integer_sum as f64;
+        (self.finite > 0).then(|| sum / self.finite as f64)
     }
 
     /// "min 0, max 1, mean 0.5, 3 NaN".
     pub fn text(&self) -> String {
-        let show = |value: Number| {
-            if let Number::Float(float) = value {
-                units::brief(float)
-            } else {
-                value.to_string()
-            }
+        let show = |value: Number| match value {
+            Number::Float(float) => units::brief(float),
+            integer => integer.to_string(),
         };
         let mut parts = Vec::new();
         if let Some(((min, max), mean)) = self.range.zip(self.mean()) {
-            parts.push(format!(
-                "min {}, max {}, mean {}",
-                show(min),
-                show(max),
-                units::brief(mean)
-            ));
+            parts.push(format!("min {}", show(min)));
+            parts.push(format!("max {}", show(max)));
+            parts.push(format!("mean {}", units::brief(mean)));
         }
-        parts.extend((self.nan > 0).then(|| format!("{} NaN", self.nan)));
-        parts.extend((self.infinite > 0).then(|| format!("{} infinite", self.infinite)));
+        if self.nan > 0 {
+            parts.push(format!("{} NaN", self.nan));
+        }
+        if self.infinite > 0 {
+            parts.push(format!("{} infinite", self.infinite));
+        }
         parts.join(", ")
     }
+}
+
+fn keep_lowest(lowest: &mut Option<usize>, index: usize) {
+    *lowest = Some(lowest.map_or(index, |known| known.min(index)));
 }
 
 /// Blocks that stay in the cache while each of their columns is scanned.
@@ -119,19 +119,19 @@ pub fn summarise(
         for column in &others {
             scan!(block, elem.size(), column, |index, value: Number| {
                 if !value.to_f64().is_finite() {
-                    let known = summary.first_bad_elsewhere.get_or_insert(usize::MAX);
-                    *known = usize::min(start + first + index, *known);
+                    keep_lowest(&mut summary.first_bad_elsewhere, start + first + index);
                 }
             });
         }
         for column in columns {
-            scan!(block, elem.size(), column, |index, value| summary
-                .add(start + first + index, value));
+            scan!(block, elem.size(), column, |index, value| {
+                summary.add(start + first + index, value);
+            });
         }
     }
 }
 
-/// Adds each finite value to its count, of equal parts of `low..=high`.
+/// Counts each finite value in its bin. The bins divide `low..=high` equally.
 pub fn histogram(
     counts: &mut [u64],
     bytes: &[u8],
@@ -146,8 +146,10 @@ pub fn histogram(
         0.0
     };
     let mut count = |_, value: Number| {
-        if value.to_f64().is_finite() {
-            counts[(((value.to_f64() - low) * scale) as usize).min(bins - 1)] += 1;
+        let value = value.to_f64();
+        if value.is_finite() {
+            let bin = ((value - low) * scale) as usize;
+            counts[bin.min(bins - 1)] += 1;
         }
     };
     for (_, block) in blocks(bytes, elem.size()) {
@@ -169,7 +171,8 @@ pub fn buckets(
     width: usize,
 ) -> Vec<Bucket> {
     let extremes = |(first, run): (usize, &[u8])| {
-        let (mut low, mut high) = ((0, f64::INFINITY), (0, f64::NEG_INFINITY));
+        let mut low = (0, f64::INFINITY);
+        let mut high = (0, f64::NEG_INFINITY);
         scan!(run, elem.size(), column, |index, value: Number| {
             let value = value.to_f64();
             if value < low.1 && value.is_finite() {
@@ -179,11 +182,9 @@ pub fn buckets(
                 high = (first + index, value);
             }
         });
-        low.1.is_finite().then_some(if low.0 <= high.0 {
-            [low, high]
-        } else {
-            [high, low]
-        })
+        let mut bucket = [low, high];
+        bucket.sort_by_key(|(index, _)| *index);
+        low.1.is_finite().then_some(bucket)
     };
     (start..)
         .step_by(width)

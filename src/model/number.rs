@@ -44,6 +44,29 @@ impl Number {
         }
     }
 
+    /// An integer is rounded once, and not by way of a double.
+    #[inline]
+    fn to_f32(self) -> f32 {
+        match self {
+            Self::Int(v) => v as f32,
+            Self::Big(v) => v as f32,
+            Self::Float(v) => v as f32,
+        }
+    }
+
+    /// Compares the exact values, also of integers that round to the same double.
+    #[inline]
+    pub fn is_less_than(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::Int(a), Self::Int(b)) => a < b,
+            (Self::Float(a), Self::Float(b)) => a < b,
+            _ => match (self.whole(), other.whole()) {
+                (Some(a), Some(b)) => a < b,
+                _ => self.to_f64() < other.to_f64(),
+            },
+        }
+    }
+
     /// The value as an integer, unless it has a fraction or is not finite.
     #[inline]
     pub fn whole(self) -> Option<i128> {
@@ -79,15 +102,40 @@ impl Scalar {
     };
 
     pub fn name(self) -> &'static str {
-        [
-            "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float",
-            "double",
-        ][self as usize]
+        match self {
+            Self::I8 => "char",
+            Self::U8 => "uchar",
+            Self::I16 => "short",
+            Self::U16 => "ushort",
+            Self::I32 => "int",
+            Self::U32 => "uint",
+            Self::I64 => "long",
+            Self::U64 => "ulong",
+            Self::F16 => "half",
+            Self::F32 => "float",
+            Self::F64 => "double",
+        }
     }
 
     #[inline]
     pub fn size(self) -> usize {
-        [1, 1, 2, 2, 4, 4, 8, 8, 2, 4, 8][self as usize]
+        match self {
+            Self::I8 | Self::U8 => 1,
+            Self::I16 | Self::U16 | Self::F16 => 2,
+            Self::I32 | Self::U32 | Self::F32 => 4,
+            Self::I64 | Self::U64 | Self::F64 => 8,
+        }
+    }
+
+    /// How many significant binary digits a value can have.
+    #[inline]
+    pub fn precision_bits(self) -> u32 {
+        match self {
+            Self::F16 => f16::MANTISSA_DIGITS,
+            Self::F32 => f32::MANTISSA_DIGITS,
+            Self::F64 => f64::MANTISSA_DIGITS,
+            integer => 8 * integer.size() as u32,
+        }
     }
 
     #[inline]
@@ -143,8 +191,9 @@ impl Scalar {
                 half.is_finite() == float.is_finite()
             }
             Self::F32 => {
-                out[..4].copy_from_slice(&(float as f32).to_le_bytes());
-                (float as f32).is_finite() == float.is_finite()
+                let single = value.to_f32();
+                out[..4].copy_from_slice(&single.to_le_bytes());
+                single.is_finite() == float.is_finite()
             }
             Self::F64 => {
                 out[..8].copy_from_slice(&float.to_le_bytes());

@@ -186,10 +186,7 @@ impl Writer<'_> {
                 }
                 layout.shape.len() - 1
             }
-            DataFile::Array(layout, _) => layout.shape.len(),
-            DataFile::Picture(picture, _) => picture.layout.shape.len() - 1,
-            DataFile::Table(table) => table.shape().len(),
-            DataFile::Raw(_) => 1,
+            other => other.axes(),
         })
     }
 

@@ -7,6 +7,7 @@ mod devices;
 mod faults;
 mod files;
 mod flags;
+mod formats;
 mod import;
 mod kernels;
 mod layers;

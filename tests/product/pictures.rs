@@ -109,3 +109,14 @@ fn an_orientation_tag_is_pointed_out() {
     let sandbox = pictures("page([[1, 2]], 'u1').save('turned.tif', tiffinfo={274: 6})");
     assert_warns_as_bytes(&sandbox, "turned.tif", "orientation");
 }
+
+#[test]
+fn a_palette_tiff_gives_its_colours() {
+    let sandbox = pictures(
+        "picture = Image.new('P', (1, 1))\n\
+         picture.putpalette([10, 20, 30])\n\
+         picture.save('a.tif')",
+    );
+    sandbox.clpad(0, "run k.cl -D T=uchar4 --arg a=a.tif --save a=a.csv");
+    assert_eq!(sandbox.read("a.csv"), "10,20,30,255\n");
+}

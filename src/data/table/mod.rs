@@ -1,0 +1,68 @@
+//! Tables in text, as scripts and spreadsheets save them.
+//!
+//! A table is read in one of two ways. `numeric` takes every cell as a number, and works out from the rows alone where
+//! titles end. `named` looks for a header with a struct's field names, and reads only the columns under them.
+
+mod cell;
+mod decimal;
+mod grid;
+mod named;
+mod numeric;
+mod rows;
+
+pub use cell::{DecimalMark, text_cell};
+pub use grid::NumberGrid;
+
+use crate::model::{Elem, Result};
+use std::sync::{Arc, Mutex};
+
+#[derive(Debug)]
+pub struct CsvTable {
+    text: String,
+    decimal: Option<DecimalMark>,
+    /// An error here matters only to a resource that takes every cell.
+    all_numbers: Result<Arc<NumberGrid>>,
+    /// The columns last read by name. Each edit of a project fits its files again.
+    last_named: Mutex<Option<(Elem, Arc<NumberGrid>)>>,
+}
+
+impl CsvTable {
+    pub fn new(mut text: String, decimal: Option<DecimalMark>) -> Self {
+        if text.contains('\r') {
+            text = text.replace("\r\n", "\n").replace('\r', "\n");
+        }
+        Self {
+            all_numbers: numeric::read(&text, decimal).map(Arc::new),
+            text,
+            decimal,
+            last_named: Mutex::default(),
+        }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The shape of the table's numbers. A table that also holds words is one axis of rows.
+    pub fn shape(&self) -> Vec<usize> {
+        match &self.all_numbers {
+            Ok(grid) => grid.shape(),
+            Err(_) => vec![self.text.lines().count()],
+        }
+    }
+
+    /// Every cell under the header, each of which must be a number.
+    pub fn all_numbers(&self) -> Result<Arc<NumberGrid>> {
+        self.all_numbers.clone()
+    }
+
+    /// A column for each scalar of `elem`, in its order. `None` if no header names any of them.
+    pub fn columns_of(&self, elem: &Elem) -> Result<Option<Arc<NumberGrid>>> {
+        let mut last = self.last_named.lock().expect("no holder panics");
+        if last.as_ref().is_none_or(|(known, _)| known != elem) {
+            let grid = named::read(&self.text, self.decimal, elem)?;
+            *last = grid.map(|grid| (elem.clone(), Arc::new(grid)));
+        }
+        Ok(last.as_ref().map(|(_, grid)| grid.clone()))
+    }
+}
