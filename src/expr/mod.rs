@@ -1,58 +1,17 @@
-//! The expression language of project files: C's operators over `i64` and `f64`.
+//! The expression language of project files: C's operators over 64-bit integers and floats.
 
+mod arithmetic;
 mod eval;
 mod parse;
 #[cfg(test)]
 mod tests;
+mod value;
 
 pub use eval::{Env, Ref};
-pub use parse::parse;
+pub use parse::{parse, parse_number};
+pub use value::Value;
 
 use serde::{Deserialize, Serialize};
-use std::fmt;
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Value {
-    Int(i64),
-    Float(f64),
-}
-
-impl Value {
-    pub fn to_f64(self) -> f64 {
-        match self {
-            Self::Int(v) => v as f64,
-            Self::Float(v) => v,
-        }
-    }
-
-    pub fn is_true(self) -> bool {
-        self.to_f64() != 0.0
-    }
-
-    /// The value for an integer slot, which takes no fraction.
-    pub fn to_int(self) -> Result<i64, String> {
-        match self {
-            Self::Int(v) => Ok(v),
-            Self::Float(v) if v.fract() != 0.0 => Err(format!("{self} is not a whole number")),
-            Self::Float(v) if v >= i64::MIN as f64 && v < i64::MAX as f64 => Ok(v as i64),
-            Self::Float(_) => Err(format!("{self} does not fit in 64 bits")),
-        }
-    }
-
-    /// The value as a size or a count.
-    pub fn to_count(self) -> Result<usize, String> {
-        usize::try_from(self.to_int()?).map_err(|_| format!("{self} is negative"))
-    }
-}
-
-impl fmt::Display for Value {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Int(v) => v.fmt(f),
-            Self::Float(v) => write!(f, "{v:?}"),
-        }
-    }
-}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Expr {
@@ -67,8 +26,6 @@ pub enum Expr {
     Binary(Binary, Box<[Expr; 2]>),
     Choose(Box<[Expr; 3]>),
     Call(Function, Vec<Expr>),
-    /// A literal above `i64::MAX`, which may be the value of a `ulong` but takes no part in arithmetic.
-    Big(u64),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -155,7 +112,7 @@ impl Expr {
 
     fn children(&self) -> &[Self] {
         match self {
-            Self::Literal(_) | Self::Big(_) | Self::Name { index: None, .. } => &[],
+            Self::Literal(_) | Self::Name { index: None, .. } => &[],
             Self::Name {
                 index: Some(child), ..
             }

@@ -188,59 +188,6 @@ fn spread(
     }
 }
 
-fn sampler(value: &ArgValue) -> Result<Sampler> {
-    let example =
-        "write it as { normalized = false, address = \"CLAMP_TO_EDGE\", filter = \"LINEAR\" }";
-    let ArgValue::Fields(fields) = value else {
-        return Err(Error::input("it takes a sampler")
-            .at(value.place())
-            .help(example));
-    };
-    let mut sampler = Sampler::DEFAULT;
-    for (key, value) in fields.iter() {
-        let ArgValue::Term(term) = value else {
-            return Err(key.error("this is no part of a sampler").help(example));
-        };
-        let choose = |options: &[&str]| {
-            let word = term.bare_name().unwrap_or_default().to_uppercase();
-            let word = ["CLK_", "CL_", "ADDRESS_", "FILTER_"]
-                .iter()
-                .fold(word.as_str(), |word, prefix| {
-                    word.trim_start_matches(prefix)
-                });
-            options
-                .iter()
-                .position(|option| *option == word)
-                .ok_or_else(|| {
-                    term.error(format!("this is not a known {}", **key))
-                        .maybe_help(suggest(word, options))
-                })
-        };
-        match key.as_str() {
-            "normalized" => {
-                sampler.normalized = term
-                    .literal()
-                    .ok_or_else(|| term.error("`normalized` is true or false"))?
-                    .is_true()
-            }
-            "address" => sampler.address = choose(&Sampler::ADDRESSES)?,
-            "filter" => sampler.filter = choose(&Sampler::FILTERS)?,
-            other => {
-                return Err(key
-                    .error(format!("a sampler has no `{other}`"))
-                    .maybe_help(suggest(other, ["normalized", "address", "filter"])));
-            }
-        }
-    }
-    let address = Sampler::ADDRESSES[sampler.address];
-    if address.ends_with("REPEAT") && !sampler.normalized {
-        return Err(fields
-            .error(format!("{address} works only with normalized coordinates"))
-            .help("add normalized = true"));
-    }
-    Ok(sampler)
-}
-
 /// Whether a kernel that takes `wanted` reads the same numbers from `layout`, however they are grouped.
 fn holds(layout: &Layout, wanted: &Elem) -> bool {
     match (layout.elem.vector(), wanted.vector()) {
@@ -284,7 +231,7 @@ impl Binder<'_> {
         }
         match (&arg.kind, value) {
             (ArgKind::Value(elem), _) => packing(elem, value, self.scope).map(Bound::Value),
-            (ArgKind::Sampler, _) => sampler(value).map(Bound::Sampler),
+            (ArgKind::Sampler, _) => Sampler::read(value).map(Bound::Sampler),
             (ArgKind::Unsupported(name), _) => Err(call
                 .kernel
                 .error(format!("clpad cannot pass {name}"))

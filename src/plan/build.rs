@@ -22,7 +22,10 @@ pub struct BuildFlags {
 
 fn c_literal(value: Value) -> String {
     match value {
-        Value::Int(int) => int.to_string(),
+        // C reads the digits before it negates them, and no `long` holds 2^63.
+        Value::Int(i64::MIN) => format!("({}L - 1)", i64::MIN + 1),
+        Value::Int(integer) => integer.to_string(),
+        Value::Big(integer) => format!("{integer}UL"),
         Value::Float(float) if float.is_nan() => "NAN".into(),
         Value::Float(float) if float.is_infinite() => {
             format!("{}INFINITY", if float < 0.0 { "-" } else { "" })
@@ -31,16 +34,27 @@ fn c_literal(value: Value) -> String {
     }
 }
 
+/// The narrowest of `int`, `long` and `ulong` that holds a vector's integers, or else `float`.
+fn lane_type(lanes: &[Value]) -> &'static str {
+    let fits_int =
+        |lane: &Value| matches!(*lane, Value::Int(value) if i32::try_from(value).is_ok());
+    if lanes.iter().any(|lane| lane.is_float()) {
+        "float"
+    } else if lanes.iter().any(|lane| matches!(lane, Value::Big(_))) {
+        "ulong"
+    } else if lanes.iter().all(fits_int) {
+        "int"
+    } else {
+        "long"
+    }
+}
+
 fn define_text(value: &ParamValue) -> String {
     match value {
         ParamValue::Number(number) => c_literal(*number),
         ParamValue::Bool(flag) => u8::from(*flag).to_string(),
         ParamValue::Vector(values) => {
-            let scalar = if let Value::Int(_) = values[0] {
-                "int"
-            } else {
-                "float"
-            };
+            let scalar = lane_type(values);
             format!(
                 "(({scalar}{})({}))",
                 values.len(),

@@ -1,11 +1,11 @@
 //! One kernel launch, and the checks that it must pass on a device.
 
-use super::to_number;
+use super::{Sampler, to_number};
 use crate::data::write_sample;
-use crate::expr::{Env, Expr, Value};
+use crate::expr::{Env, Value};
 use crate::model::{
-    Column, DeviceInfo, DeviceKind, Elem, Error, KernelLimits, Layout, Number, PassId, ResourceId,
-    Result, Spanned, units,
+    Column, DeviceInfo, DeviceKind, Elem, Error, KernelLimits, Layout, PassId, ResourceId, Result,
+    Spanned, units,
 };
 use crate::project::Term;
 use serde::{Deserialize, Serialize};
@@ -35,42 +35,6 @@ pub enum Bound {
     Sampler(Sampler),
 }
 
-/// A sampler, as positions in [`Sampler::ADDRESSES`] and [`Sampler::FILTERS`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Sampler {
-    pub normalized: bool,
-    pub address: usize,
-    pub filter: usize,
-}
-
-impl Sampler {
-    /// In the order of OpenCL's constants.
-    pub const ADDRESSES: [&str; 5] = [
-        "NONE",
-        "CLAMP_TO_EDGE",
-        "CLAMP",
-        "REPEAT",
-        "MIRRORED_REPEAT",
-    ];
-    pub const FILTERS: [&str; 2] = ["NEAREST", "LINEAR"];
-    pub const DEFAULT: Self = Self {
-        normalized: false,
-        address: 1,
-        filter: 0,
-    };
-}
-
-impl std::fmt::Display for Sampler {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(
-            f,
-            "{}, {}",
-            Self::ADDRESSES[self.address],
-            Self::FILTERS[self.filter]
-        )
-    }
-}
-
 /// How to make one element from expressions. What no part covers is zero.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Packing {
@@ -83,10 +47,7 @@ impl Packing {
     pub fn pack(&self, env: Env<'_>, layout: Option<&Layout>) -> Result<Vec<u8>> {
         let mut bytes = vec![0; self.elem.size()];
         for &(offset, scalar, ref term) in &self.parts {
-            let value = match term.value {
-                Expr::Big(big) => Ok(Number::Big(big)),
-                _ => term.eval(env).map(to_number),
-            };
+            let value = term.eval(env).map(to_number);
             let written = value.and_then(|value| match layout {
                 Some(layout) => write_sample(
                     layout,

@@ -10,6 +10,7 @@ mod guess;
 mod launch;
 mod params;
 mod resources;
+mod sampler;
 mod scope;
 mod steps;
 #[cfg(test)]
@@ -20,9 +21,10 @@ pub use build::{BuildFlags, bundle};
 pub use checks::{Expected, PlannedCheck};
 pub use flags::{LaunchFlags, apply_flags};
 pub use guess::{add_pass, named_kernel};
-pub use launch::{Bound, Launch, Packing, Resolved, ResolvedArg, Sampler};
+pub use launch::{Bound, Launch, Packing, Resolved, ResolvedArg};
 pub use params::Params;
-pub use scope::{element_column, property, to_number};
+pub use sampler::{AddressMode, FilterMode, Sampler};
+pub use scope::{element_column, property, to_number, to_value};
 
 use crate::data::{DataFile, Fitted, Random, ReadOptions};
 use crate::model::{

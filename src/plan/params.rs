@@ -2,7 +2,7 @@
 
 use crate::expr::{Ref, Value};
 use crate::model::{DeviceInfo, Error, Override, Result, limits, suggest, units};
-use crate::project::{Param, ParamValue, Project};
+use crate::project::{Param, ParamSource, ParamValue, Project};
 use std::collections::{BTreeSet, HashMap};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -66,8 +66,8 @@ impl Params {
             return Err(Error::input("the project has no such parameter").help(help));
         };
         match &param.source {
-            Ok(control) => control.parse(text),
-            Err(term) => Err(term
+            ParamSource::Control(control) => control.parse(text),
+            ParamSource::Derived(term) => Err(term
                 .error("it is derived from other parameters")
                 .help("set those")),
         }
@@ -79,7 +79,7 @@ impl Params {
         param: &'a Param,
         waiting: &mut Vec<&'a str>,
     ) -> Result<()> {
-        let (Err(term), None) = (&param.source, self.get(&param.name)) else {
+        let (Some(term), None) = (param.derivation(), self.get(&param.name)) else {
             return Ok(());
         };
         if waiting.contains(&param.name.as_str()) || waiting.len() > limits::DEPENDENCY_DEPTH {

@@ -235,7 +235,7 @@ fn check_fits(layout: &Layout, device: &DeviceInfo) -> Result<Option<ImageFormat
 
 pub(super) fn numbers(values: &[Literal], scope: &Scope<'_>) -> Result<Vec<Number>> {
     let number = |value: &Literal| match value {
-        Literal::Number(number) => Ok(*number),
+        Literal::Number(number) => Ok(to_number(*number)),
         Literal::Expr(term) => scope.value(term).map(to_number),
     };
     values.iter().map(number).collect()

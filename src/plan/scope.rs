@@ -26,8 +26,17 @@ pub struct Scope<'a> {
 
 pub fn to_number(value: Value) -> Number {
     match value {
-        Value::Int(int) => Number::Int(int),
+        Value::Int(integer) => Number::Int(integer),
+        Value::Big(integer) => Number::Big(integer),
         Value::Float(float) => Number::Float(float),
+    }
+}
+
+pub fn to_value(number: Number) -> Value {
+    match number {
+        Number::Int(integer) => Value::Int(integer),
+        Number::Big(integer) => Value::Big(integer),
+        Number::Float(float) => Value::Float(float),
     }
 }
 

@@ -1,35 +1,16 @@
 //! Changing a project's text while keeping its comments and order.
 
+mod address;
+mod typed;
+
+pub use address::Address;
+pub use toml_edit::Value;
+pub use typed::{typed, typed_list};
+
 use super::{Pass, PassBody, Project};
 use crate::model::{Error, Result};
-use toml_edit::{ArrayOfTables, DocumentMut, Item, Table};
-
-pub use toml_edit::Value;
-
-/// One step from a table or a list to what it holds.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Step {
-    Key(String),
-    Index(usize),
-}
-
-/// Where something stands in the file, such as `passes`, 0, `global`.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Address(Vec<Step>);
-
-impl Address {
-    pub fn of(keys: &[&str]) -> Self {
-        Self(keys.iter().map(|&key| Step::Key(key.into())).collect())
-    }
-
-    pub fn key(&self, key: &str) -> Self {
-        Self([&self.0[..], &[Step::Key(key.into())]].concat())
-    }
-
-    pub fn index(&self, index: usize) -> Self {
-        Self([&self.0[..], &[Step::Index(index)]].concat())
-    }
-}
+use address::AddressStep;
+use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, Table};
 
 #[derive(Clone, Debug)]
 pub enum Edit {
@@ -53,38 +34,9 @@ impl Edit {
         | Self::Remove(address)
         | Self::Append(address)
         | Self::MoveUp(address)) = self;
-        address.0.iter().any(|step| matches!(step, Step::Index(_)))
+        let mut steps = address.steps().iter();
+        steps.any(|step| matches!(step, AddressStep::Index(_)))
     }
-}
-
-/// What a person typed in a field: a TOML number, list or table, and otherwise an expression or a name.
-pub fn typed(text: &str) -> Value {
-    let parsed = text
-        .trim()
-        .parse::<Value>()
-        .ok()
-        .filter(|value| !value.is_datetime());
-    parsed
-        .unwrap_or_else(|| text.trim().into())
-        .decorated("", "")
-        .decorated(" ", "")
-}
-
-/// A list from entries typed with commas between them; commas in brackets belong to an entry.
-pub fn typed_list(text: &str) -> Value {
-    let text = text.trim();
-    let mut depth = 0;
-    let entries = text
-        .strip_prefix('[')
-        .and_then(|rest| rest.strip_suffix(']'))
-        .unwrap_or(text)
-        .split(|c| {
-            depth += i32::from("([".contains(c)) - i32::from(")]".contains(c));
-            c == ',' && depth == 0
-        });
-    let mut list: toml_edit::Array = entries.map(typed).collect();
-    list.fmt();
-    list.into()
 }
 
 pub struct Editor(DocumentMut);
@@ -96,14 +48,16 @@ impl Editor {
             .map_err(|_| Error::input("the project file has an error").help("mend its text first"))
     }
 
+    pub fn text(&self) -> String {
+        self.0.to_string()
+    }
+
     fn find(&self, address: &Address) -> Option<&Item> {
-        address
-            .0
-            .iter()
-            .try_fold(self.0.as_item(), |item, step| match step {
-                Step::Key(key) => item.get(key),
-                Step::Index(index) => item.get(index),
-            })
+        let mut steps = address.steps().iter();
+        steps.try_fold(self.0.as_item(), |item, step| match step {
+            AddressStep::Key(key) => item.get(key),
+            AddressStep::Index(index) => item.get(index),
+        })
     }
 
     pub fn is_table(&self, address: &Address) -> bool {
@@ -116,33 +70,30 @@ impl Editor {
     }
 
     fn has_passes(&self, list: &Address, passes: &[Pass]) -> bool {
-        let is_there = |(at, pass): (usize, &Pass)| match &*pass.body {
-            PassBody::Call(call) => {
-                self.shown(&list.index(at).key("kernel"), false) == *call.kernel
-            }
-            PassBody::Fill(_) => {
-                self.is_table(&list.index(at)) && self.find(&list.index(at).key("kernel")).is_none()
-            }
-            PassBody::Loop(inner) => {
-                self.is_table(&list.index(at))
-                    && self.has_passes(&list.index(at).key("passes"), inner)
-            }
-        };
-        self.find(&list.index(passes.len())).is_none() && passes.iter().enumerate().all(is_there)
+        let has_more = self.find(&list.index(passes.len())).is_some();
+        let mut passes = passes.iter().enumerate();
+        !has_more && passes.all(|(at, pass)| self.has_pass(&list.index(at), pass))
     }
 
-    /// A value as [`typed`] or [`typed_list`] would take it back; empty where there is none.
+    fn has_pass(&self, address: &Address, pass: &Pass) -> bool {
+        let kernel = address.key("kernel");
+        match &*pass.body {
+            PassBody::Call(call) => self.shown(&kernel, false) == *call.kernel,
+            PassBody::Fill(_) => self.is_table(address) && self.find(&kernel).is_none(),
+            PassBody::Loop(inner) => {
+                self.is_table(address) && self.has_passes(&address.key("passes"), inner)
+            }
+        }
+    }
+
+    /// A value as [`typed`] or [`typed_list`] would take it back. It is empty where there is none.
     pub fn shown(&self, address: &Address, as_list: bool) -> String {
-        let show = |value: &Value| {
-            value.as_str().map_or_else(
-                || value.clone().decorated("", "").to_string(),
-                str::to_owned,
-            )
+        let show = |value: &Value| match value.as_str() {
+            Some(text) => text.to_owned(),
+            None => value.clone().decorated("", "").to_string(),
         };
-        match self
-            .find(address)
-            .and_then(|item| item.clone().into_value().ok())
-        {
+        let item = self.find(address).cloned();
+        match item.and_then(|item| item.into_value().ok()) {
             Some(Value::Array(list)) if as_list => {
                 list.iter().map(show).collect::<Vec<_>>().join(", ")
             }
@@ -150,181 +101,176 @@ impl Editor {
         }
     }
 
-    /// The item at `steps`; missing tables are made on the way.
-    fn reach(&mut self, steps: &[Step]) -> Option<&mut Item> {
-        steps
-            .iter()
-            .enumerate()
-            .try_fold(self.0.as_item_mut(), |item, (depth, step)| match step {
-                Step::Index(index) => item.get_mut(index),
-                Step::Key(key) => {
-                    let is_inline = item.is_value() || (depth > 0 && key == "args");
-                    let table = item.as_table_like_mut()?;
-                    if !table.contains_key(key) {
-                        let mut new = Table::new();
-                        new.set_implicit(depth == 0);
-                        table.insert(
-                            key,
-                            if is_inline {
-                                Item::Value(new.into_inline_table().into())
-                            } else {
-                                new.into()
-                            },
-                        );
-                    }
-                    table.get_mut(key)
-                }
-            })
-    }
-
     pub fn apply(&mut self, edit: Edit) -> Result<()> {
-        self.try_apply(edit).ok_or_else(|| {
+        let applied = match edit {
+            Edit::Set(address, value) => self.set(&address, value),
+            Edit::Remove(address) => self.remove(&address),
+            Edit::Append(address) => self.append(&address),
+            Edit::MoveUp(address) => self.move_up(&address),
+        };
+        applied.ok_or_else(|| {
             Error::input("the project file has changed shape").help("make this change in its text")
         })
     }
 
-    fn try_apply(&mut self, edit: Edit) -> Option<()> {
-        let (Edit::Set(address, _)
-        | Edit::Remove(address)
-        | Edit::Append(address)
-        | Edit::MoveUp(address)) = edit.clone();
-        if matches!(edit, Edit::Remove(_)) && self.find(&address).is_none() {
+    /// Sets a parameter's value, whether it is written plainly or as a table.
+    pub fn set_param(&mut self, name: &str, value: &str) -> Result<()> {
+        let mut address = Address::of(&["params", name]);
+        if self.is_table(&address) {
+            address = address.key("value");
+        }
+        self.apply(Edit::Set(address, typed(value)))
+    }
+
+    /// The item at `address`. Missing tables are made on the way.
+    fn find_or_create(&mut self, address: &Address) -> Option<&mut Item> {
+        let mut steps = address.steps().iter().enumerate();
+        steps.try_fold(self.0.as_item_mut(), |item, (depth, step)| match step {
+            AddressStep::Index(index) => item.get_mut(index),
+            AddressStep::Key(key) => {
+                let is_inline = item.is_value() || (depth > 0 && key == "args");
+                let table = item.as_table_like_mut()?;
+                if !table.contains_key(key) {
+                    table.insert(key, new_table(is_inline, depth));
+                }
+                table.get_mut(key)
+            }
+        })
+    }
+
+    fn set(&mut self, address: &Address, value: Value) -> Option<()> {
+        let (table, AddressStep::Key(key)) = address.split_last()? else {
+            return None;
+        };
+        let table = self.find_or_create(&table)?;
+        if let Some(Item::Value(old)) = child(table, key) {
+            replace_keeping_comments(old, value);
             return Some(());
         }
-        let (last, above) = address.0.split_last()?;
-        // A list of no tables prints as nothing, and a loop without its `passes` is no loop.
-        let list = Address(above.into());
-        if matches!((&edit, last), (Edit::Remove(_), Step::Index(0)))
-            && above.len() > 1
-            && self.find(&list.index(1)).is_none()
-        {
-            self.try_apply(Edit::Remove(list.clone()))?;
-            return self.try_apply(Edit::Set(list, typed("[]")));
-        }
-        let parent = self.reach(above)?;
-        match (edit, last, parent) {
-            (Edit::Set(_, mut value), Step::Key(key), parent) => {
-                match parent.as_table_like_mut()?.get_mut(key) {
-                    Some(Item::Value(old)) => {
-                        *value.decor_mut() = old.decor().clone();
-                        *old = value;
-                    }
-                    _ => {
-                        parent
-                            .as_table_like_mut()?
-                            .insert(key, toml_edit::value(value));
-                        parent
-                            .as_inline_table_mut()
-                            .into_iter()
-                            .for_each(toml_edit::InlineTable::fmt);
-                    }
-                }
-            }
-            (Edit::Remove(_), Step::Key(key), parent) => {
-                _ = parent.as_table_like_mut()?.remove(key)
-            }
-            (Edit::Remove(_), &Step::Index(index), Item::ArrayOfTables(list)) => {
-                _ = list.remove(index)
-            }
-            (Edit::Remove(_), &Step::Index(index), parent) => {
-                _ = parent.as_array_mut()?.remove(index)
-            }
-            (Edit::Append(_), Step::Key(key), parent) => {
-                match parent
-                    .as_table_like_mut()?
-                    .entry(key)
-                    .or_insert(ArrayOfTables::new().into())
-                {
-                    Item::ArrayOfTables(list) => list.push(Table::new()),
-                    other => other.as_array_mut()?.push(toml_edit::InlineTable::new()),
-                }
-            }
-            (Edit::MoveUp(_), &Step::Index(index @ 1..), Item::ArrayOfTables(list))
-                if index < list.len() =>
-            {
-                let mut tables: Vec<Table> = std::mem::take(list).into_iter().collect();
-                // Tables print in the order of their positions, and keep the list's order where those are equal.
-                let position = tables[index - 1].position();
-                tables.swap(index - 1, index);
-                for table in &mut tables[index - 1..=index] {
-                    reposition(table, position);
-                }
-                list.extend(tables);
-            }
-            (Edit::MoveUp(_), &Step::Index(index @ 1..), Item::Value(Value::Array(list)))
-                if index < list.len() =>
-            {
-                let moved = list.remove(index);
-                list.insert(index - 1, moved);
-            }
-            _ => return None,
+        table.as_table_like_mut()?.insert(key, Item::Value(value));
+        if let Some(inline) = table.as_inline_table_mut() {
+            inline.fmt();
         }
         Some(())
     }
 
-    /// Sets a parameter's value, whether it is written plainly or as a table.
-    pub fn set_param(&mut self, name: &str, value: &str) -> Result<()> {
-        let address = Address::of(&["params", name]);
-        self.apply(Edit::Set(
-            if self.is_table(&address) {
-                address.key("value")
-            } else {
-                address
-            },
-            typed(value),
-        ))
+    fn remove(&mut self, address: &Address) -> Option<()> {
+        if self.find(address).is_none() {
+            return Some(());
+        }
+        let (parent, step) = address.split_last()?;
+        let is_only_entry = *step == AddressStep::Index(0) && self.find(&parent.index(1)).is_none();
+        // A list of no tables prints as nothing, and a loop without its `passes` is no loop.
+        if is_only_entry && parent.steps().len() > 1 {
+            self.remove(&parent)?;
+            return self.set(&parent, typed("[]"));
+        }
+        match (step, self.find_or_create(&parent)?) {
+            (AddressStep::Key(key), table) => _ = table.as_table_like_mut()?.remove(key),
+            (&AddressStep::Index(index), Item::ArrayOfTables(list)) => _ = list.remove(index),
+            (&AddressStep::Index(index), list) => _ = list.as_array_mut()?.remove(index),
+        }
+        Some(())
+    }
+
+    fn append(&mut self, address: &Address) -> Option<()> {
+        let (table, AddressStep::Key(key)) = address.split_last()? else {
+            return None;
+        };
+        let table = self.find_or_create(&table)?.as_table_like_mut()?;
+        match table.entry(key).or_insert(ArrayOfTables::new().into()) {
+            Item::ArrayOfTables(list) => list.push(Table::new()),
+            inline => inline.as_array_mut()?.push(InlineTable::new()),
+        }
+        Some(())
+    }
+
+    fn move_up(&mut self, address: &Address) -> Option<()> {
+        self.find(address)?;
+        let (list, &AddressStep::Index(index @ 1..)) = address.split_last()? else {
+            return None;
+        };
+        match self.find_or_create(&list)? {
+            Item::ArrayOfTables(list) => swap_with_previous(list, index),
+            inline => {
+                let list = inline.as_array_mut()?;
+                let moved = list.remove(index);
+                list.insert(index - 1, moved);
+            }
+        }
+        Some(())
     }
 
     /// Rewrites every path in the file.
     pub fn map_paths(&mut self, map: &mut dyn FnMut(&str) -> String) {
-        let mut rewrite = |item: Option<&mut Item>| {
-            let values: Vec<&mut Value> = match item.and_then(Item::as_value_mut) {
-                Some(Value::Array(list)) => list.iter_mut().collect(),
-                value => value.into_iter().collect(),
-            };
-            for value in values {
-                if let Some(path) = value.as_str() {
-                    let decor = value.decor().clone();
-                    *value = map(path).into();
-                    *value.decor_mut() = decor;
-                }
-            }
-        };
         for (section, item) in self.0.iter_mut() {
             match section.get() {
                 "program" => {
-                    for key in ["sources", "include"] {
-                        rewrite(existing(item, key));
-                    }
+                    map_strings(child(item, "sources"), map);
+                    map_strings(child(item, "include"), map);
                 }
                 "buffers" | "images" => {
-                    let resources = item
-                        .as_table_like_mut()
-                        .into_iter()
-                        .flat_map(|table| table.iter_mut());
-                    for (_, resource) in resources {
-                        rewrite(existing(resource, "file"));
+                    let table = item.as_table_like_mut().into_iter();
+                    for (_, resource) in table.flat_map(|table| table.iter_mut()) {
+                        map_strings(child(resource, "file"), map);
                     }
                 }
-                "checks" => (0..)
-                    .map_while(|at| {
-                        item.get_mut(at).map(|check| {
-                            rewrite(existing(check, "expected").filter(|item| item.is_str()))
-                        })
-                    })
-                    .for_each(drop),
+                "checks" => {
+                    let mut index = 0;
+                    while let Some(check) = item.get_mut(index) {
+                        let file = child(check, "expected").filter(|item| item.is_str());
+                        map_strings(file, map);
+                        index += 1;
+                    }
+                }
                 _ => {}
             }
         }
     }
+}
 
-    pub fn text(&self) -> String {
-        self.0.to_string()
+fn child<'a>(table: &'a mut Item, key: &str) -> Option<&'a mut Item> {
+    table.as_table_like_mut()?.get_mut(key)
+}
+
+fn new_table(is_inline: bool, depth: usize) -> Item {
+    if is_inline {
+        return Item::Value(InlineTable::new().into());
+    }
+    let mut table = Table::new();
+    // `[buffers]` needs no header of its own above `[buffers.a]`.
+    table.set_implicit(depth == 0);
+    table.into()
+}
+
+fn replace_keeping_comments(old: &mut Value, mut new: Value) {
+    *new.decor_mut() = old.decor().clone();
+    *old = new;
+}
+
+/// Rewrites a string, or each string of a list.
+fn map_strings(item: Option<&mut Item>, map: &mut dyn FnMut(&str) -> String) {
+    let values: Vec<&mut Value> = match item.and_then(Item::as_value_mut) {
+        Some(Value::Array(list)) => list.iter_mut().collect(),
+        value => value.into_iter().collect(),
+    };
+    for value in values {
+        if let Some(text) = value.as_str() {
+            let mapped = map(text).into();
+            replace_keeping_comments(value, mapped);
+        }
     }
 }
 
-fn existing<'a>(item: &'a mut Item, key: &str) -> Option<&'a mut Item> {
-    item.as_table_like_mut()?.get_mut(key)
+fn swap_with_previous(list: &mut ArrayOfTables, index: usize) {
+    let mut tables: Vec<Table> = std::mem::take(list).into_iter().collect();
+    // Tables print in the order of their positions, and in the list's order where those are equal.
+    let position = tables[index - 1].position();
+    tables.swap(index - 1, index);
+    for table in &mut tables[index - 1..=index] {
+        reposition(table, position);
+    }
+    list.extend(tables);
 }
 
 fn reposition(table: &mut Table, position: Option<isize>) {

@@ -1,26 +1,32 @@
 //! The project file: its meaning as types, reading it with a place for every mistake, and editing it in place.
 
+mod checks;
 pub mod edit;
+mod names;
 mod node;
 mod params;
 mod passes;
+mod places;
 mod read;
 mod resources;
 #[cfg(test)]
 mod tests;
 
-pub use params::{Drag, Param, ParamControl, ParamValue};
+pub use checks::{Check, CheckAgainst};
+pub use params::{Drag, Param, ParamControl, ParamSource, ParamValue};
 pub use passes::{ArgValue, Call, Pass, PassBody};
-pub use read::{parse, parse_generated};
+pub use places::{Rewrite, flag_place};
+pub use read::{parse, parse_generated, parse_rewritten};
 pub use resources::{Init, Resource, ResourceKind};
 
-use crate::expr::Expr;
-use crate::model::{Number, Place, Spanned};
+use crate::expr::{Expr, Value};
+use crate::model::{PassId, PerResource, Spanned};
 use std::path::{Path, PathBuf};
 
 /// The newest project format that this release reads.
 pub const FORMAT: i64 = 1;
 
+/// An expression with its place.
 pub type Term = Spanned<Expr>;
 pub type Name = Spanned<String>;
 
@@ -33,35 +39,17 @@ pub struct Project {
     pub options: Option<Name>,
     pub defines: Vec<(String, Name)>,
     pub params: Vec<Param>,
-    pub resources: crate::model::PerResource<Resource>,
+    pub resources: PerResource<Resource>,
     pub passes: Vec<Pass>,
     pub checks: Vec<Check>,
     pub tune: Option<Tune>,
     pub view: View,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Check {
-    pub output: Name,
-    pub against: Spanned<CheckAgainst>,
-    pub rtol: f64,
-    pub atol: f64,
-    pub equal_nan: bool,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum CheckAgainst {
-    File(PathBuf),
-    Values(Vec<Literal>),
-    SameAs(String),
-    /// This project with these parameters.
-    Reference(Vec<crate::model::Override>),
-}
-
 /// An entry of a list of values.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Literal {
-    Number(Number),
+    Number(Value),
     Expr(Box<Term>),
 }
 
@@ -83,7 +71,12 @@ impl ViewMode {
     pub const ALL: [Self; 4] = [Self::Image, Self::Table, Self::Plot, Self::Points];
 
     pub fn name(self) -> &'static str {
-        ["image", "table", "plot", "points"][self as usize]
+        match self {
+            Self::Image => "image",
+            Self::Table => "table",
+            Self::Plot => "plot",
+            Self::Points => "points",
+        }
     }
 }
 
@@ -108,7 +101,7 @@ impl Project {
     }
 
     /// Every pass, each loop before the passes in it.
-    pub fn all_passes(&self) -> typed_index_collections::TiVec<crate::model::PassId, &Pass> {
+    pub fn all_passes(&self) -> typed_index_collections::TiVec<PassId, &Pass> {
         self.passes.iter().flat_map(Pass::flatten).collect()
     }
 
@@ -125,18 +118,6 @@ impl Project {
         let mut out = Vec::new();
         walk(&self.passes, &edit::Address::of(&["passes"]), &mut out);
         out
-    }
-}
-
-/// The place of something that no file holds, such as a flag.
-pub fn flag_place(flag: &str) -> Place {
-    Place {
-        origin: crate::model::Origin::CommandLine,
-        file: "command line".into(),
-        line: 1,
-        column: 1,
-        excerpt: flag.into(),
-        marked: 0..flag.len(),
     }
 }
 

@@ -1,44 +1,54 @@
 //! Typed reading of TOML values, each with its place.
 
+use super::places::PlaceFinder;
 use super::{Literal, Name, Term};
 use crate::expr::{self, Expr, Value};
-use crate::model::{Error, Lines, Number, Place, Result, Spanned, limits, suggest};
+use crate::model::{Error, Place, Result, Spanned, limits, suggest};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use toml_edit::{Item, TableLike};
+use toml_edit::TableLike;
+
+mod table;
+
+pub use table::TableNode;
 
 #[derive(Clone, Copy)]
-enum Inner<'a> {
+enum TomlItem<'a> {
     Value(&'a toml_edit::Value),
     Table(&'a toml_edit::Table),
     Tables(&'a toml_edit::ArrayOfTables),
 }
 
+/// A value, a list or a table of the project file.
 #[derive(Clone)]
-pub struct Node<'a> {
-    inner: Inner<'a>,
+pub struct TomlNode<'a> {
+    item: TomlItem<'a>,
+    /// What messages call it.
     key: &'a str,
     span: Range<usize>,
-    lines: &'a Lines<'a>,
+    /// The whole file.
+    text: &'a str,
+    places: &'a PlaceFinder<'a>,
 }
 
-pub struct Table<'a> {
-    node: Node<'a>,
-    table: &'a dyn TableLike,
-}
-
-impl<'a> Node<'a> {
-    pub fn root(table: &'a toml_edit::Table, lines: &'a Lines<'a>) -> Self {
+impl<'a> TomlNode<'a> {
+    pub fn root(document: &'a toml_edit::Document<&'a str>, places: &'a PlaceFinder<'a>) -> Self {
         Self {
-            inner: Inner::Table(table),
+            item: TomlItem::Table(document.as_table()),
             key: "the project",
             span: 0..0,
-            lines,
+            text: document.raw(),
+            places,
         }
     }
 
+    /// Where it starts in the file, in bytes.
+    pub fn offset(&self) -> usize {
+        self.span.start
+    }
+
     pub fn place(&self) -> Place {
-        self.lines.place(self.span.clone())
+        self.places.place(self.span.clone())
     }
 
     pub fn spanned<T>(&self, value: T) -> Spanned<T> {
@@ -58,11 +68,15 @@ impl<'a> Node<'a> {
     }
 
     fn value(&self) -> Option<&'a toml_edit::Value> {
-        if let Inner::Value(value) = self.inner {
-            Some(value)
-        } else {
-            None
+        match self.item {
+            TomlItem::Value(value) => Some(value),
+            _ => None,
         }
+    }
+
+    /// Its text in the file, with any quotes.
+    fn written(&self) -> &'a str {
+        &self.text[self.span.clone()]
     }
 
     pub fn as_str(&self) -> Option<&'a str> {
@@ -73,25 +87,40 @@ impl<'a> Node<'a> {
         self.value()?.as_bool()
     }
 
-    fn as_number(&self) -> Option<Value> {
-        let value = self.value()?;
-        value
-            .as_integer()
-            .map(Value::Int)
-            .or(value.as_float().map(Value::Float))
+    /// TOML has no integers of 2^63 or more, so those count as numbers although they are in quotes.
+    pub fn as_number(&self) -> Option<Value> {
+        match self.value()? {
+            toml_edit::Value::Integer(integer) => Some(Value::Int(*integer.value())),
+            toml_edit::Value::Float(float) => Some(Value::Float(*float.value())),
+            toml_edit::Value::String(text) => {
+                expr::parse_number(text.value()).filter(|value| matches!(value, Value::Big(_)))
+            }
+            _ => None,
+        }
+    }
+
+    /// As `as_number`, but an integer that is written with ".0" keeps all its digits.
+    fn as_exact_number(&self) -> Option<Value> {
+        const MAY_BE_ROUNDED_FROM: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+        match self.as_number()? {
+            Value::Float(float) if float.abs() >= MAY_BE_ROUNDED_FROM => {
+                expr::parse_number(self.written()).or(Some(Value::Float(float)))
+            }
+            number => Some(number),
+        }
     }
 
     pub fn is_list(&self) -> bool {
         matches!(
-            self.inner,
-            Inner::Tables(_) | Inner::Value(toml_edit::Value::Array(_))
+            self.item,
+            TomlItem::Tables(_) | TomlItem::Value(toml_edit::Value::Array(_))
         )
     }
 
     pub fn is_table(&self) -> bool {
         matches!(
-            self.inner,
-            Inner::Table(_) | Inner::Value(toml_edit::Value::InlineTable(_))
+            self.item,
+            TomlItem::Table(_) | TomlItem::Value(toml_edit::Value::InlineTable(_))
         )
     }
 
@@ -101,13 +130,13 @@ impl<'a> Node<'a> {
             .ok_or_else(|| self.expected("text in quotes", "\"text\""))
     }
 
-    pub fn flag(&self) -> Result<bool> {
+    pub fn boolean(&self) -> Result<bool> {
         self.as_bool()
             .ok_or_else(|| self.expected("true or false", "true"))
     }
 
     pub fn number(&self) -> Result<Value> {
-        self.as_number()
+        self.as_exact_number()
             .ok_or_else(|| self.expected("a number, without quotes", "2"))
     }
 
@@ -134,87 +163,109 @@ impl<'a> Node<'a> {
     }
 
     pub fn term(&self) -> Result<Term> {
-        let literal = self
-            .as_number()
-            .or(self.as_bool().map(|flag| Value::Int(flag.into())));
-        let expr = match (literal, self.as_str()) {
-            (Some(value), _) => Expr::Literal(value),
-            (_, Some(text)) => expr::parse(text).map_err(|why| self.error(why))?,
-            _ => return Err(self.expected("a number or an expression", "\"n / 2\"")),
+        let expr = if let Some(number) = self.as_exact_number() {
+            Expr::Literal(number)
+        } else if let Some(boolean) = self.as_bool() {
+            Expr::int(boolean.into())
+        } else if let Some(text) = self.as_str() {
+            expr::parse(text).map_err(|error| {
+                Error::input(error.message).at(&self.place_in_string(text, error.span))
+            })?
+        } else {
+            return Err(self.expected("a number or an expression", "\"n / 2\""));
         };
         Ok(self.spanned(expr))
     }
 
-    /// The entries of a list; anything else stands for a list of itself.
+    /// The place of a part of this string's `contents`. With escapes, it is the whole string's.
+    fn place_in_string(&self, contents: &str, part: Range<usize>) -> Place {
+        match self.written().find(contents) {
+            Some(quotes @ 1..) => {
+                let start = self.span.start + quotes + part.start;
+                self.places.place(start..start + part.len().max(1))
+            }
+            _ => self.place(),
+        }
+    }
+
+    /// The entries of a list. Anything else stands for a list of itself.
     pub fn items(&self) -> Vec<Self> {
-        let child = |inner, span: Option<Range<usize>>| Self {
-            inner,
+        let child = |item, span: Option<Range<usize>>| Self {
+            item,
             span: span.unwrap_or(self.span.clone()),
             ..*self
         };
-        match self.inner {
-            Inner::Value(toml_edit::Value::Array(list)) => list
+        match self.item {
+            TomlItem::Value(toml_edit::Value::Array(list)) => list
                 .iter()
-                .map(|v| child(Inner::Value(v), v.span()))
+                .map(|value| child(TomlItem::Value(value), value.span()))
                 .collect(),
-            Inner::Tables(list) => list
+            TomlItem::Tables(list) => list
                 .iter()
-                .map(|table| child(Inner::Table(table), table.span()))
+                .map(|table| child(TomlItem::Table(table), table.span()))
                 .collect(),
             _ => vec![self.clone()],
         }
     }
 
     pub fn list<T>(&self, read: impl FnMut(&Self) -> Result<T>) -> Result<Vec<T>> {
-        self.check_count(match self.inner {
-            Inner::Value(toml_edit::Value::Array(list)) => list.len(),
-            Inner::Tables(list) => list.len(),
+        self.check_count(match self.item {
+            TomlItem::Value(toml_edit::Value::Array(list)) => list.len(),
+            TomlItem::Tables(list) => list.len(),
             _ => 1,
         })?;
         self.items().iter().map(read).collect()
     }
 
     fn check_count(&self, count: usize) -> Result<()> {
-        if count <= limits::PROJECT_ITEMS {
+        let most = limits::PROJECT_ITEMS;
+        if count <= most {
             return Ok(());
         }
-        Err(self
-            .error(format!(
-                "`{}` has more than the limit of {} entries",
-                self.key,
-                limits::PROJECT_ITEMS
-            ))
-            .help("use a loop or a file"))
+        let message = format!("`{}` has more than the limit of {most} entries", self.key);
+        Err(self.error(message).help("use a loop or a file"))
     }
 
     /// The sizes along one to `most` axes.
     pub fn axes(&self, most: usize) -> Result<Spanned<Vec<Term>>> {
         let axes = self.list(Self::term)?;
-        match axes.len() {
-            len if (1..=most).contains(&len) => Ok(self.spanned(axes)),
-            _ => Err(self.expected(&format!("a list of 1 to {most} sizes"), "[1024]")),
+        if (1..=most).contains(&axes.len()) {
+            Ok(self.spanned(axes))
+        } else {
+            Err(self.expected(&format!("a list of 1 to {most} sizes"), "[1024]"))
         }
     }
 
     /// A list of numbers or expressions, with any nested lists flattened.
     pub fn literals(&self) -> Result<Vec<Literal>> {
-        Ok(match self.as_number() {
-            Some(Value::Int(int)) => vec![Literal::Number(Number::Int(int))],
-            Some(Value::Float(float)) => vec![Literal::Number(Number::Float(float))],
-            None if self.is_list() => self
-                .items()
-                .iter()
-                .map(Self::literals)
-                .collect::<Result<Vec<_>>>()?
-                .concat(),
-            None => match self.term()? {
-                Term {
-                    value: Expr::Big(big),
-                    ..
-                } => vec![Literal::Number(Number::Big(big))],
-                term => vec![Literal::Expr(Box::new(term))],
-            },
-        })
+        let mut literals = Vec::new();
+        self.collect_literals(&mut literals)?;
+        Ok(literals)
+    }
+
+    fn collect_literals(&self, out: &mut Vec<Literal>) -> Result<()> {
+        if self.is_list() {
+            let items = self.items();
+            return items.iter().try_for_each(|item| item.collect_literals(out));
+        }
+        out.push(match self.as_exact_number() {
+            Some(number) => Literal::Number(number),
+            None => Literal::Expr(Box::new(self.term()?)),
+        });
+        Ok(())
+    }
+
+    /// The value as the text that a define or `--set` would give it.
+    pub fn literal_text(&self) -> Result<String> {
+        if let Some(text) = self.as_str() {
+            Ok(text.into())
+        } else if let Some(flag) = self.as_bool() {
+            Ok(u8::from(flag).to_string())
+        } else if self.is_list() {
+            Ok(self.list(Self::literal_text)?.join(", "))
+        } else {
+            Ok(self.number()?.to_string())
+        }
     }
 
     pub fn range(&self) -> Result<(f64, f64)> {
@@ -224,123 +275,42 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// A table whose keys are the user's own names.
+    /// The entries of a table whose keys are the user's own names.
     pub fn named(&self) -> Result<Vec<(Name, Self)>> {
         let table = self.any_table()?;
-        self.check_count(table.table.len())?;
+        self.check_count(table.entries.len())?;
         let entry = |(key, _)| {
-            Some((
-                Spanned {
-                    value: String::from(key),
-                    place: table.key_place(key),
-                },
-                table.get(key)?,
-            ))
+            let name = Spanned {
+                value: String::from(key),
+                place: table.key_place(key),
+            };
+            Some((name, table.get(key)?))
         };
-        Ok(table.table.iter().filter_map(entry).collect())
+        Ok(table.entries.iter().filter_map(entry).collect())
     }
 
-    fn any_table(&self) -> Result<Table<'a>> {
-        let table: &dyn TableLike = match self.inner {
-            Inner::Table(table) => table,
-            Inner::Value(toml_edit::Value::InlineTable(table)) => table,
+    fn any_table(&self) -> Result<TableNode<'a>> {
+        let entries: &dyn TableLike = match self.item {
+            TomlItem::Table(table) => table,
+            TomlItem::Value(toml_edit::Value::InlineTable(table)) => table,
             _ => return Err(self.expected("a table", "{ key = 1 }")),
         };
-        Ok(Table {
+        Ok(TableNode {
             node: self.clone(),
-            table,
+            entries,
         })
     }
 
     /// A table that may have only these keys.
-    pub fn table(&self, keys: &[&str]) -> Result<Table<'a>> {
+    pub fn table(&self, keys: &[&str]) -> Result<TableNode<'a>> {
         let table = self.any_table()?;
-        match table.table.iter().find(|(key, _)| !keys.contains(key)) {
-            Some((key, _)) => Err(
-                Error::input(format!("`{key}` is not a key of {}", self.key))
-                    .at(&table.key_place(key))
-                    .maybe_help(suggest(key, keys)),
-            ),
-            None => Ok(table),
-        }
-    }
-}
-
-impl<'a> Table<'a> {
-    fn key_span(&self, key: &str) -> Range<usize> {
-        self.table
-            .key(key)
-            .and_then(toml_edit::Key::span)
-            .unwrap_or(self.node.span.clone())
-    }
-
-    fn key_place(&self, key: &str) -> Place {
-        self.node.lines.place(self.key_span(key))
-    }
-
-    pub fn get(&self, key: &str) -> Option<Node<'a>> {
-        let (key, item) = self.table.get_key_value(key)?;
-        let inner = match item {
-            Item::Value(value) => Inner::Value(value),
-            Item::Table(table) => Inner::Table(table),
-            Item::ArrayOfTables(tables) => Inner::Tables(tables),
-            Item::None => return None,
+        let Some((key, _)) = table.entries.iter().find(|(key, _)| !keys.contains(key)) else {
+            return Ok(table);
         };
-        Some(Node {
-            inner,
-            key: key.get(),
-            span: item.span().unwrap_or_else(|| self.key_span(key)),
-            lines: self.node.lines,
-        })
-    }
-
-    pub fn optional<T>(
-        &self,
-        key: &str,
-        read: impl FnOnce(&Node<'a>) -> Result<T>,
-    ) -> Result<Option<T>> {
-        self.get(key).as_ref().map(read).transpose()
-    }
-
-    /// The key's value, or the type's default.
-    pub fn or_default<T: Default>(
-        &self,
-        key: &str,
-        read: impl FnOnce(&Node<'a>) -> Result<T>,
-    ) -> Result<T> {
-        self.optional(key, read).map(Option::unwrap_or_default)
-    }
-
-    pub fn required(&self, key: &str, example: &str) -> Result<Node<'a>> {
-        self.get(key).ok_or_else(|| {
-            self.node
-                .error(format!("`{key}` is missing from {}", self.node.key))
-                .help(format!("add {example}"))
-        })
-    }
-
-    /// The one of `keys` that is present.
-    pub fn one_of<'k>(&self, keys: &[&'k str]) -> Result<(&'k str, Node<'a>)> {
-        let mut present = keys.iter().filter_map(|&key| Some((key, self.get(key)?)));
-        match (present.next(), present.next()) {
-            (Some(only), None) => Ok(only),
-            (Some((first, _)), Some((second, node))) => Err(node
-                .error(format!("`{first}` and `{second}` cannot go together"))
-                .help("keep one")),
-            (None, _) => Err(self
-                .node
-                .error(format!("this entry of {} is incomplete", self.node.key))
-                .help(format!("add one of {}", keys.join(", ")))),
-        }
-    }
-
-    /// Refuses keys that would have no effect.
-    pub fn refuse(&self, keys: &[&str], why: &str) -> Result<()> {
-        match keys.iter().find(|key| self.table.contains_key(key)) {
-            Some(key) => Err(Error::input(format!("`{key}` has no meaning {why}"))
-                .at(&self.key_place(key))
-                .help("remove it")),
-            None => Ok(()),
-        }
+        Err(
+            Error::input(format!("`{key}` is not a key of {}", self.key))
+                .at(&table.key_place(key))
+                .maybe_help(suggest(key, keys)),
+        )
     }
 }

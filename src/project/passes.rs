@@ -1,17 +1,18 @@
 //! `[[passes]]`.
 
-use super::node::Node;
+use super::node::{TableNode, TomlNode};
 use super::{Name, Term};
-use crate::model::{Result, Spanned, limits};
+use crate::model::{PassId, Place, Result, Spanned, limits};
 
 pub(super) const KEYS: &[&str] = &[
     "name", "kernel", "fill", "passes", "global", "local", "offset", "args", "bytes", "flops",
     "when", "once", "repeat", "index", "until", "swap",
 ];
+const CALL_KEYS: &[&str] = &["global", "local", "offset", "args", "bytes", "flops"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pass {
-    pub id: crate::model::PassId,
+    pub id: PassId,
     pub body: Spanned<PassBody>,
     pub name: Option<Name>,
     pub when: Option<Term>,
@@ -49,7 +50,7 @@ pub enum ArgValue {
 }
 
 impl ArgValue {
-    pub fn place(&self) -> &crate::model::Place {
+    pub fn place(&self) -> &Place {
         match self {
             Self::Term(term) => &term.place,
             Self::List(list) => &list.place,
@@ -59,6 +60,7 @@ impl ArgValue {
 }
 
 impl Pass {
+    /// This pass, and all the passes in it.
     pub fn flatten(&self) -> Vec<&Self> {
         let inner = if let PassBody::Loop(passes) = &*self.body {
             &passes[..]
@@ -80,96 +82,109 @@ impl Pass {
     }
 }
 
-fn fields(node: &Node<'_>) -> Result<Vec<(Name, ArgValue)>> {
+pub(super) fn read_all(list: &TomlNode<'_>) -> Result<Vec<Pass>> {
+    let mut reader = PassReader::default();
+    list.list(|node| reader.pass(node))
+}
+
+#[derive(Default)]
+struct PassReader {
+    passes_read: usize,
+    /// How many loops are around the pass that is being read.
+    depth: usize,
+}
+
+impl PassReader {
+    fn pass(&mut self, node: &TomlNode<'_>) -> Result<Pass> {
+        let id = PassId::from(self.passes_read);
+        self.passes_read += 1;
+        let table = node.table(KEYS)?;
+        if self.depth > 0 {
+            table.refuse(&["once"], "inside a loop")?;
+        }
+        let body = self.body(&table)?;
+        if table.has("until") {
+            let example = "repeat = 1000, the most rounds that `until` may take";
+            table.required("repeat", example)?;
+        }
+        Ok(Pass {
+            id,
+            body,
+            name: table.optional("name", TomlNode::string)?,
+            when: table.optional("when", TomlNode::term)?,
+            once: table.or_default("once", TomlNode::boolean)?,
+            repeat: table.optional("repeat", TomlNode::term)?,
+            index: table.optional("index", TomlNode::string)?,
+            until: table.optional("until", TomlNode::term)?,
+            swap: table.or_default("swap", read_swaps)?,
+        })
+    }
+
+    fn body(&mut self, table: &TableNode<'_>) -> Result<Spanned<PassBody>> {
+        let (key, given) = table.one_of(&["kernel", "fill", "passes"])?;
+        if key != "kernel" {
+            table.refuse(CALL_KEYS, "without `kernel`")?;
+        }
+        let body = match key {
+            "kernel" => PassBody::Call(Box::new(read_call(given.string()?, table)?)),
+            "fill" => PassBody::Fill(read_fields(&given)?),
+            _ => PassBody::Loop(self.loop_body(&given)?),
+        };
+        Ok(given.spanned(body))
+    }
+
+    fn loop_body(&mut self, list: &TomlNode<'_>) -> Result<Vec<Pass>> {
+        if self.depth == limits::LOOP_DEPTH {
+            let message = format!("loops nest deeper than the limit of {}", self.depth);
+            return Err(list.error(message).help("merge some"));
+        }
+        self.depth += 1;
+        let passes = list.list(|inner| self.pass(inner));
+        self.depth -= 1;
+        passes
+    }
+}
+
+fn read_call(kernel: Name, table: &TableNode<'_>) -> Result<Call> {
+    let global = table.required("global", "global = [1024], the number of work-items")?;
+    Ok(Call {
+        kernel,
+        global: global.axes(3)?,
+        local: table.optional("local", |local| local.axes(3))?,
+        offset: table.optional("offset", |offset| offset.axes(3))?,
+        args: table.or_default("args", read_fields)?,
+        bytes: table.optional("bytes", TomlNode::term)?,
+        flops: table.optional("flops", TomlNode::term)?,
+    })
+}
+
+fn read_fields(node: &TomlNode<'_>) -> Result<Vec<(Name, ArgValue)>> {
     node.named()?
         .into_iter()
-        .map(|(name, node)| Ok((name, arg_value(&node)?)))
+        .map(|(name, node)| Ok((name, read_arg_value(&node)?)))
         .collect()
 }
 
-fn arg_value(node: &Node<'_>) -> Result<ArgValue> {
-    Ok(match node {
-        _ if node.is_list() => ArgValue::List(node.spanned(node.list(arg_value)?)),
-        _ if node.is_table() => ArgValue::Fields(node.spanned(fields(node)?)),
-        _ => ArgValue::Term(node.term()?),
+fn read_arg_value(node: &TomlNode<'_>) -> Result<ArgValue> {
+    Ok(if node.is_list() {
+        ArgValue::List(node.spanned(node.list(read_arg_value)?))
+    } else if node.is_table() {
+        ArgValue::Fields(node.spanned(read_fields(node)?))
+    } else {
+        ArgValue::Term(node.term()?)
     })
 }
 
-fn swaps(node: &Node<'_>) -> Result<Vec<[Name; 2]>> {
-    let pair = |pair: &Node<'_>| {
-        pair.list(Node::string)?
+/// A list of pairs, or one pair by itself.
+fn read_swaps(node: &TomlNode<'_>) -> Result<Vec<[Name; 2]>> {
+    let pair = |pair: &TomlNode<'_>| {
+        pair.list(TomlNode::string)?
             .try_into()
             .map_err(|_| pair.expected("pairs of names", "[[\"ping\", \"pong\"]]"))
     };
-    if node.items().iter().all(Node::is_list) {
+    if node.items().iter().all(TomlNode::is_list) {
         node.list(pair)
     } else {
         Ok(vec![pair(node)?])
-    }
-}
-
-pub(super) fn read(node: &Node<'_>, depth: usize) -> Result<Pass> {
-    if depth > limits::LOOP_DEPTH {
-        return Err(node
-            .error(format!(
-                "loops nest deeper than the limit of {}",
-                limits::LOOP_DEPTH
-            ))
-            .help("merge some"));
-    }
-    let table = node.table(KEYS)?;
-    let (key, given) = table.one_of(&["kernel", "fill", "passes"])?;
-    if key != "kernel" {
-        table.refuse(
-            &["global", "local", "offset", "args", "bytes", "flops"],
-            "without `kernel`",
-        )?;
-    }
-    if depth > 0 {
-        table.refuse(&["once"], "inside a loop")?;
-    }
-    let body = match key {
-        "kernel" => PassBody::Call(Box::new(Call {
-            kernel: given.string()?,
-            global: table
-                .required("global", "global = [1024], the number of work-items")?
-                .axes(3)?,
-            local: table.optional("local", |local| local.axes(3))?,
-            offset: table.optional("offset", |offset| offset.axes(3))?,
-            args: table.or_default("args", fields)?,
-            bytes: table.optional("bytes", Node::term)?,
-            flops: table.optional("flops", Node::term)?,
-        })),
-        "fill" => PassBody::Fill(fields(&given)?),
-        _ => PassBody::Loop(given.list(|inner| read(inner, depth + 1))?),
-    };
-    if table.get("until").is_some() {
-        table.required(
-            "repeat",
-            "repeat = 1000, the most rounds that `until` may take",
-        )?;
-    }
-    Ok(Pass {
-        // `number` sets it, once all passes are read.
-        id: 0.into(),
-        body: given.spanned(body),
-        name: table.optional("name", Node::string)?,
-        when: table.optional("when", Node::term)?,
-        once: table.or_default("once", Node::flag)?,
-        repeat: table.optional("repeat", Node::term)?,
-        index: table.optional("index", Node::string)?,
-        until: table.optional("until", Node::term)?,
-        swap: table.or_default("swap", swaps)?,
-    })
-}
-
-/// Gives each pass its id, counting on from `next`.
-pub(super) fn number(passes: &mut [Pass], next: &mut usize) {
-    for pass in passes {
-        pass.id = (*next).into();
-        *next += 1;
-        if let PassBody::Loop(inner) = &mut pass.body.value {
-            number(inner, next);
-        }
     }
 }

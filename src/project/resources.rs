@@ -1,8 +1,8 @@
 //! `[buffers]` and `[images]`.
 
-use super::node::Node;
+use super::node::{TableNode, TomlNode};
 use super::{Literal, Name, Term};
-use crate::model::{ChannelOrder, ChannelType, Result, Spanned, limits};
+use crate::model::{ChannelOrder, ChannelType, PerResource, Result, Spanned, limits};
 use std::path::{Path, PathBuf};
 
 pub(super) const BUFFER_KEYS: &[&str] = &[
@@ -55,72 +55,38 @@ pub enum Init {
     },
 }
 
-fn init(node: &Node<'_>, seed: Option<u64>) -> Result<Init> {
-    Ok(match node.as_str().map(str::to_lowercase).as_deref() {
-        Some("zeros") => Init::Zeros,
-        Some("range") => Init::Range,
-        Some("random") => Init::Random { seed, range: None },
-        _ if node.is_list() => Init::List(node.literals()?),
-        _ if node.is_table() => match node
-            .table(&["random", "expr"])?
-            .one_of(&["random", "expr"])?
-        {
-            ("expr", expr) => Init::Expr(expr.term()?),
-            (_, range) => {
-                let ends = range.list(Node::term)?.try_into();
-                Init::Random {
-                    seed,
-                    range: Some(
-                        ends.map_err(|_| range.expected("a low and a high end", "[-1, 1]"))?,
-                    ),
-                }
-            }
+/// Reads `[buffers]` and `[images]` together, in the file's order.
+pub(super) fn read_all(root: &TableNode<'_>, folder: &Path) -> Result<PerResource<Resource>> {
+    let mut by_offset = Vec::new();
+    for (name, node) in root.or_default("buffers", TomlNode::named)? {
+        by_offset.push((node.offset(), read_buffer(name, &node, folder)?));
+    }
+    for (name, node) in root.or_default("images", TomlNode::named)? {
+        by_offset.push((node.offset(), read_image(name, &node, folder)?));
+    }
+    by_offset.sort_by_key(|(offset, _)| *offset);
+    Ok(by_offset
+        .into_iter()
+        .map(|(_, resource)| resource)
+        .collect())
+}
+
+fn read_buffer(name: Name, node: &TomlNode<'_>, folder: &Path) -> Result<Resource> {
+    let table = node.table(BUFFER_KEYS)?;
+    Ok(Resource {
+        init: read_contents(&name, &table, folder)?,
+        kind: ResourceKind::Buffer {
+            type_name: table.optional("type", TomlNode::string)?,
+            packed: table.or_default("packed", TomlNode::boolean)?,
         },
-        _ => Init::Expr(node.term()?),
+        shape: table.optional("shape", |shape| shape.axes(limits::AXES))?,
+        name,
     })
 }
 
-pub(super) fn read(name: Name, node: &Node<'_>, is_image: bool, folder: &Path) -> Result<Resource> {
-    let table = node.table(if is_image { IMAGE_KEYS } else { BUFFER_KEYS })?;
-    let init = if let Some(file) = table.get("file") {
-        table.refuse(&["init", "seed"], "beside `file`")?;
-        let either = |key, names: [&'static str; 2]| {
-            table.optional(key, |node| {
-                node.choice(&[false, true], |is| names[usize::from(is)])
-            })
-        };
-        file.spanned(Init::File {
-            path: file.path(folder)?.value,
-            array: table
-                .optional("array", Node::string)?
-                .map(|array| array.value),
-            raw: either("format", ["text", "raw"])?,
-            decimal_comma: either("decimal", [".", ","])?,
-        })
-    } else {
-        table.refuse(&["array", "format", "decimal"], "without `file`")?;
-        let seed = table.optional("seed", |seed| {
-            seed.number()?
-                .to_int()
-                .map(|seed| seed as u64)
-                .map_err(|why| seed.error(why))
-        })?;
-        table
-            .optional("init", |node| Ok(node.spanned(init(node, seed)?)))?
-            .unwrap_or(name.with(Init::Unsaid))
-    };
-    if !is_image {
-        let kind = ResourceKind::Buffer {
-            type_name: table.optional("type", Node::string)?,
-            packed: table.or_default("packed", Node::flag)?,
-        };
-        return Ok(Resource {
-            name,
-            kind,
-            shape: table.optional("shape", |shape| shape.axes(limits::AXES))?,
-            init,
-        });
-    }
+fn read_image(name: Name, node: &TomlNode<'_>, folder: &Path) -> Result<Resource> {
+    let table = node.table(IMAGE_KEYS)?;
+    let init = read_contents(&name, &table, folder)?;
     let mut shape = table.optional("size", |size| size.axes(3))?;
     if let Some(shape) = &mut shape {
         shape.value.reverse();
@@ -139,4 +105,61 @@ pub(super) fn read(name: Name, node: &Node<'_>, is_image: bool, folder: &Path) -
         shape,
         init,
     })
+}
+
+fn read_contents(name: &Name, table: &TableNode<'_>, folder: &Path) -> Result<Spanned<Init>> {
+    if let Some(file) = table.get("file") {
+        table.refuse(&["init", "seed"], "beside `file`")?;
+        return Ok(file.spanned(Init::File {
+            path: file.path(folder)?.value,
+            array: table.optional_text("array")?,
+            raw: table.optional("format", |node| is_second(node, "text", "raw"))?,
+            decimal_comma: table.optional("decimal", |node| is_second(node, ".", ","))?,
+        }));
+    }
+    table.refuse(&["array", "format", "decimal"], "without `file`")?;
+    let seed = table.optional("seed", read_seed)?;
+    Ok(match table.get("init") {
+        Some(node) => node.spanned(read_init(&node, seed)?),
+        None => name.with(Init::Unsaid),
+    })
+}
+
+/// Whether a value that must be one of two words is the second.
+fn is_second(node: &TomlNode<'_>, first: &'static str, second: &'static str) -> Result<bool> {
+    Ok(node.choice(&[first, second], |word| word)? == second)
+}
+
+/// A negative seed stands for its two's complement.
+fn read_seed(node: &TomlNode<'_>) -> Result<u64> {
+    let seed = node.number()?.to_integer().map_err(|why| node.error(why))?;
+    Ok(seed as u64)
+}
+
+fn read_init(node: &TomlNode<'_>, seed: Option<u64>) -> Result<Init> {
+    if node.is_list() {
+        return Ok(Init::List(node.literals()?));
+    }
+    if node.is_table() {
+        return read_init_table(node, seed);
+    }
+    Ok(match node.as_str().map(str::to_lowercase).as_deref() {
+        Some("zeros") => Init::Zeros,
+        Some("range") => Init::Range,
+        Some("random") => Init::Random { seed, range: None },
+        _ => Init::Expr(node.term()?),
+    })
+}
+
+fn read_init_table(node: &TomlNode<'_>, seed: Option<u64>) -> Result<Init> {
+    const KEYS: &[&str] = &["random", "expr"];
+    let (key, given) = node.table(KEYS)?.one_of(KEYS)?;
+    if key == "expr" {
+        return Ok(Init::Expr(given.term()?));
+    }
+    let Ok(ends) = given.list(TomlNode::term)?.try_into() else {
+        return Err(given.expected("a low and a high end", "[-1, 1]"));
+    };
+    let range = Some(ends);
+    Ok(Init::Random { seed, range })
 }

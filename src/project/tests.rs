@@ -122,7 +122,7 @@ fn the_schema_and_the_reference_name_every_key() {
         ("/properties/program", read::PROGRAM_KEYS),
         ("/properties/tune", read::TUNE_KEYS),
         ("/properties/view", read::VIEW_KEYS),
-        ("/$defs/check", read::CHECK_KEYS),
+        ("/$defs/check", checks::KEYS),
         ("/$defs/param", params::KEYS),
         ("/$defs/pass", passes::KEYS),
         ("/$defs/buffer", resources::BUFFER_KEYS),

@@ -47,7 +47,10 @@ pub enum Timer {
 
 impl Timer {
     pub fn name(self) -> &'static str {
-        ["event", "wall"][self as usize]
+        match self {
+            Self::Event => "event",
+            Self::Wall => "wall",
+        }
     }
 }
 

@@ -4,7 +4,7 @@
 //! command and panic when a release fails, as releases do after a device fault.
 
 use crate::model::{DeviceInfo, Error, ErrorKind, ImageFormat, Result};
-use crate::plan::{Resolved, Sampler};
+use crate::plan::{AddressMode, FilterMode, Resolved, Sampler};
 use opencl3::error_codes::*;
 use opencl3::types::{cl_buffer_region, cl_image_desc, cl_image_format};
 use std::ffi::{CStr, CString, c_void};
@@ -278,8 +278,18 @@ impl Context {
     }
 
     pub fn sampler(&self, sampler: Sampler) -> Result<SamplerObject> {
-        let address = opencl3::memory::CL_ADDRESS_NONE + sampler.address as u32;
-        let filter = opencl3::memory::CL_FILTER_NEAREST + sampler.filter as u32;
+        use opencl3::memory::*;
+        let address = match sampler.address {
+            AddressMode::None => CL_ADDRESS_NONE,
+            AddressMode::ClampToEdge => CL_ADDRESS_CLAMP_TO_EDGE,
+            AddressMode::Clamp => CL_ADDRESS_CLAMP,
+            AddressMode::Repeat => CL_ADDRESS_REPEAT,
+            AddressMode::MirroredRepeat => CL_ADDRESS_MIRRORED_REPEAT,
+        };
+        let filter = match sampler.filter {
+            FilterMode::Nearest => CL_FILTER_NEAREST,
+            FilterMode::Linear => CL_FILTER_LINEAR,
+        };
         create!(
             "make a sampler",
             clCreateSampler(self.handle.0, sampler.normalized.into(), address, filter)

@@ -49,17 +49,16 @@ fn values_of(name: &Name, prepared: &Prepared) -> Result<Vec<String>> {
         .at(&place)
         .help(format!("put this line inside #ifndef {}", **name)));
     }
-    match param.source.as_ref().map(|control| {
+    match param.control().map(|control| {
         (
             &control.value,
             &control.choices[..],
-            control.min.zip(control.max),
+            control.integer_range(),
         )
     }) {
-        Ok((_, choices @ [_, ..], _)) => Ok(choices.iter().map(Value::to_string).collect()),
-        Ok((ParamValue::Bool(_), ..)) => Ok(vec!["false".into(), "true".into()]),
-        Ok((ParamValue::Number(Value::Int(_)), _, Some((min, max)))) => Ok((min.ceil() as i64
-            ..=max as i64)
+        Some((_, choices @ [_, ..], _)) => Ok(choices.iter().map(Value::to_string).collect()),
+        Some((ParamValue::Bool(_), ..)) => Ok(vec!["false".into(), "true".into()]),
+        Some((_, _, Some(range))) => Ok(range
             .take(limits::TUNE_CANDIDATES + 1)
             .map(|value| value.to_string())
             .collect()),

@@ -2,8 +2,10 @@
 
 use super::Machine;
 use crate::expr::{Ref, Value};
-use crate::model::{Error, LaunchId, Number, Region, ResourceId, Result};
-use crate::plan::{Bound, Launch, Op, Resolved, ResolvedArg, Term, element_column, property};
+use crate::model::{Error, LaunchId, Region, ResourceId, Result};
+use crate::plan::{
+    Bound, Launch, Op, Resolved, ResolvedArg, Term, element_column, property, to_value,
+};
 
 use crate::protocol::{Note, Overrun, Stride};
 use crate::worker::cl::{Event, Kernel};
@@ -201,10 +203,7 @@ impl Machine<'_> {
                     fault.set(Some(error));
                     String::new()
                 })?;
-            Ok(match column.scalar.read(&bytes[column.offset..]) {
-                Number::Int(int) => Value::Int(int),
-                other => Value::Float(other.to_f64()),
-            })
+            Ok(to_value(column.scalar.read(&bytes[column.offset..])))
         })
     }
 
