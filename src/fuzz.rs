@@ -90,11 +90,7 @@ fn kernels() -> [Signature; 2] {
         name: name.into(),
         args: args
             .into_iter()
-            .map(|(name, kind)| Arg {
-                name: name.into(),
-                kind,
-                declared: None,
-            })
+            .map(|(name, kind)| Arg::new(name, kind))
             .collect(),
         limits: KernelLimits {
             max_work_group_size: 256,

@@ -86,6 +86,29 @@ impl Elem {
         }))
     }
 
+    /// What a pointer to an array points to, such as `float[3]`: a struct whose one field has no name.
+    pub fn array(item: Elem, dims: Vec<usize>) -> Self {
+        let field = Field {
+            name: String::new(),
+            offset: 0,
+            elem: item,
+            dims,
+        };
+        Self::Struct(Arc::new(StructType {
+            name: field.type_name(),
+            size: field.size(),
+            fields: vec![field],
+        }))
+    }
+
+    /// The items and bounds of an element that [`Self::array`] made.
+    pub fn as_array(&self) -> Option<&Field> {
+        match self {
+            Self::Struct(def) => def.fields.first().filter(|field| field.name.is_empty()),
+            Self::Vector(..) => None,
+        }
+    }
+
     /// Bytes from one element to the next: a 3-vector takes the room of four.
     pub fn size(&self) -> usize {
         match self {
@@ -125,45 +148,19 @@ impl Elem {
     }
 
     fn collect_columns(&self, path: &str, offset: usize, out: &mut Vec<Column>) {
-        let member = |name: &str| {
-            if path.is_empty() {
-                name.to_owned()
-            } else {
-                format!("{path}.{name}")
-            }
-        };
         match *self {
-            Self::Vector(scalar, 1) => out.push(Column {
-                name: path.into(),
-                offset,
+            Self::Vector(scalar, lanes) => out.extend((0..lanes).map(|lane| Column {
+                name: member_path(path, &lane_name(lane, lanes)),
+                offset: offset + lane * scalar.size(),
                 scalar,
-            }),
-            Self::Vector(scalar, lanes) => out.extend((0..lanes).map(|lane| {
-                let name = if lanes <= 4 {
-                    "xyzw"[lane..=lane].to_owned()
-                } else {
-                    format!("s{lane:x}")
-                };
-                Column {
-                    name: member(&name),
-                    offset: offset + lane * scalar.size(),
-                    scalar,
-                }
             })),
             Self::Struct(ref def) => {
                 for field in &def.fields {
+                    let field_path = member_path(path, &field.name);
                     for index in 0..field.count() {
-                        let (mut rest, mut subscripts) = (index, String::new());
-                        for dim in field.dims.iter().rev() {
-                            subscripts.insert_str(0, &format!("[{}]", rest % dim));
-                            rest /= dim;
-                        }
+                        let item_path = format!("{field_path}{}", field.subscripts(index));
                         let at = offset + field.offset + index * field.elem.size();
-                        field.elem.collect_columns(
-                            &member(&format!("{}{subscripts}", field.name)),
-                            at,
-                            out,
-                        );
+                        field.elem.collect_columns(&item_path, at, out);
                     }
                 }
             }
@@ -175,21 +172,17 @@ impl Elem {
         let Self::Struct(def) = self else {
             return Vec::new();
         };
-        let lines = |field: &Field| {
-            let dims: String = field.dims.iter().map(|dim| format!("[{dim}]")).collect();
-            let own = [
-                field.name.clone(),
-                format!("{}{dims} at {}", field.elem, field.offset),
-                (field.count() * field.elem.size()).to_string(),
-            ];
-            let inner = field
-                .elem
-                .outline()
-                .into_iter()
-                .map(|[name, kind, size]| [format!("{}.{name}", field.name), kind, size]);
-            [own].into_iter().chain(inner).collect::<Vec<_>>()
-        };
-        def.fields.iter().flat_map(lines).collect()
+        let mut lines = Vec::new();
+        for field in &def.fields {
+            if !field.name.is_empty() {
+                let placement = format!("{} at {}", field.type_name(), field.offset);
+                lines.push([field.name.clone(), placement, field.size().to_string()]);
+            }
+            for [name, placement, size] in field.elem.outline() {
+                lines.push([member_path(&field.name, &name), placement, size]);
+            }
+        }
+        lines
     }
 
     /// One element as text: `1.5`, `(1, 2, 3)` or `{ gain = 2.0, taps = 5 }`.
@@ -221,7 +214,46 @@ impl Elem {
     }
 }
 
+/// `path.member`, or whichever of the two is not empty.
+fn member_path(path: &str, member: &str) -> String {
+    let dot = if path.is_empty() || member.is_empty() {
+        ""
+    } else {
+        "."
+    };
+    format!("{path}{dot}{member}")
+}
+
+/// A scalar's one lane has no name.
+fn lane_name(lane: usize, lanes: usize) -> String {
+    match lanes {
+        1 => String::new(),
+        2..=4 => "xyzw"[lane..=lane].into(),
+        _ => format!("s{lane:x}"),
+    }
+}
+
 impl Field {
+    pub fn size(&self) -> usize {
+        self.count().saturating_mul(self.elem.size())
+    }
+
+    /// Its type with its bounds, as in `short[2][3]`.
+    pub fn type_name(&self) -> String {
+        let bounds: String = self.dims.iter().map(|dim| format!("[{dim}]")).collect();
+        format!("{}{bounds}", self.elem)
+    }
+
+    /// `[1][0]` for the fourth item of a `short[2][3]`.
+    fn subscripts(&self, mut index: usize) -> String {
+        let mut subscripts = String::new();
+        for dim in self.dims.iter().rev() {
+            subscripts.insert_str(0, &format!("[{}]", index % dim));
+            index /= dim;
+        }
+        subscripts
+    }
+
     pub fn count(&self) -> usize {
         self.dims
             .iter()

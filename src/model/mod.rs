@@ -3,6 +3,7 @@
 mod device;
 mod diagnostic;
 mod elem;
+mod enums;
 pub mod folders;
 mod ids;
 mod key;
@@ -20,6 +21,7 @@ pub use diagnostic::{
     suggest,
 };
 pub use elem::{Column, Elem, Field, StructType};
+pub use enums::{EnumType, ValueNames};
 pub use ids::{LaunchId, PassId, PerLaunch, PerResource, ResourceId};
 pub use key::{Key, KeyMaker};
 pub use layout::{Accessor, ChannelOrder, ChannelType, ImageFormat, Layout, Region};

@@ -1,4 +1,4 @@
-use super::{Accessor, Elem, units};
+use super::{Accessor, Elem, ValueNames, units};
 use serde::{Deserialize, Serialize};
 
 /// What PoCL puts before a name that is also a built-in's.
@@ -14,7 +14,12 @@ pub enum Space {
 
 impl Space {
     pub fn name(self) -> &'static str {
-        ["global", "constant", "local", "private"][self as usize]
+        match self {
+            Self::Global => "global",
+            Self::Constant => "constant",
+            Self::Local => "local",
+            Self::Private => "private",
+        }
     }
 }
 
@@ -64,6 +69,8 @@ pub struct Arg {
     pub kind: ArgKind,
     /// The type as written, where that differs from the resolved one.
     pub declared: Option<String>,
+    /// The enums and `bool`s in the value, or in one element.
+    pub names: ValueNames,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -112,6 +119,15 @@ impl Signature {
 }
 
 impl Arg {
+    pub fn new(name: impl Into<String>, kind: ArgKind) -> Self {
+        Self {
+            name: name.into(),
+            kind,
+            declared: None,
+            names: ValueNames::default(),
+        }
+    }
+
     pub fn type_name(&self) -> String {
         match &self.kind {
             ArgKind::Value(elem) => elem.to_string(),
@@ -179,7 +195,7 @@ impl Arg {
 }
 
 /// Text for a compiler. The files include each other by [`Program::file_name`], so no user's path reaches a driver.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Program {
     pub files: Vec<std::sync::Arc<str>>,
     /// The files that are joined, between `prelude` and `epilogue`.

@@ -27,11 +27,7 @@ fn try_plan(extra: ArgKind, pass: &str, rest: &str) -> Result<Planned> {
         elem: Elem::parse("float"),
         writable: true,
     };
-    let args = [("out", out), ("extra", extra)].map(|(name, kind)| Arg {
-        name: name.into(),
-        kind,
-        declared: None,
-    });
+    let args = [("out", out), ("extra", extra)].map(|(name, kind)| Arg::new(name, kind));
     let limits = KernelLimits {
         max_work_group_size: 256,
         ..KernelLimits::default()

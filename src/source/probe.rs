@@ -341,9 +341,8 @@ pub fn signature(kernel: &RawKernel, outline: &Outline, types: &Types, log: &str
             );
         }
         Arg {
-            name: raw.name,
-            kind,
             declared,
+            ..Arg::new(raw.name, kind)
         }
     };
     Signature {

@@ -1,0 +1,103 @@
+//! Values that a user may give by name: an enum's constants, and `true` and `false`.
+
+use super::{Number, suggest};
+use serde::Serialize;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// An enum, or `bool`. In an [`Elem`](super::Elem) it is the integer that stores it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct EnumType {
+    pub name: String,
+    pub constants: Vec<(String, Number)>,
+    /// An enum may hold other numbers too, such as two flags together. A `bool` may not.
+    pub is_closed: bool,
+}
+
+impl EnumType {
+    pub fn boolean() -> Self {
+        Self {
+            name: "bool".into(),
+            constants: vec![
+                ("false".into(), Number::Int(0)),
+                ("true".into(), Number::Int(1)),
+            ],
+            is_closed: true,
+        }
+    }
+
+    /// The value of a constant. Letter case matters only where two constants differ in nothing else.
+    pub fn value(&self, word: &str) -> Option<Number> {
+        if let Some((_, value)) = self.constants.iter().find(|(name, _)| name == word) {
+            return Some(*value);
+        }
+        let mut similar = self
+            .constants
+            .iter()
+            .filter(|(name, _)| name.eq_ignore_ascii_case(word));
+        let (_, value) = similar.next()?;
+        similar.next().is_none().then_some(*value)
+    }
+
+    pub fn admits(&self, number: Number) -> bool {
+        !self.is_closed
+            || self
+                .constants
+                .iter()
+                .any(|(_, value)| value.whole() == number.whole())
+    }
+
+    /// The next step, for a word or a number that is none of its values.
+    pub fn help(&self, given: &str) -> Option<String> {
+        suggest(given, self.constants.iter().map(|(name, _)| name))
+    }
+}
+
+/// The scalars of one element that are enums or `bool`, each by its offset in bytes.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct ValueNames(Arc<BTreeMap<usize, Arc<EnumType>>>);
+
+impl ValueNames {
+    pub fn at(&self, offset: usize) -> Option<&EnumType> {
+        self.0.get(&offset).map(Arc::as_ref)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl FromIterator<(usize, Arc<EnumType>)> for ValueNames {
+    fn from_iter<I: IntoIterator<Item = (usize, Arc<EnumType>)>>(entries: I) -> Self {
+        Self(Arc::new(entries.into_iter().collect()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn enumeration(names: &[&str]) -> EnumType {
+        let names = names.iter().map(|name| name.to_string());
+        EnumType {
+            name: "Mode".into(),
+            constants: names.zip((0..).map(Number::Int)).collect(),
+            is_closed: false,
+        }
+    }
+
+    #[test]
+    fn letter_case_matters_only_where_it_tells_constants_apart() {
+        let mode = enumeration(&["ADD", "Mix", "MIX"]);
+        assert_eq!(mode.value("add"), Some(Number::Int(0)));
+        assert_eq!(mode.value("MIX"), Some(Number::Int(2)));
+        assert_eq!(mode.value("mix"), None);
+    }
+
+    #[test]
+    fn an_enum_holds_any_number_and_a_bool_only_two() {
+        assert!(enumeration(&["ADD"]).admits(Number::Int(7)));
+        assert!(EnumType::boolean().admits(Number::Float(1.0)));
+        assert!(!EnumType::boolean().admits(Number::Int(2)));
+    }
+}
