@@ -20,6 +20,7 @@ mod plan;
 mod project;
 mod protocol;
 mod source;
+mod syntax;
 #[cfg(test)]
 mod testing;
 mod worker;

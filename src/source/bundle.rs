@@ -1,7 +1,7 @@
 //! Gathering the sources and every header that they include.
 
-use super::lex::{Kind, directives};
 use crate::model::{Error, Lines, Place, Program, Result, Spanned, limits, units};
+use crate::syntax::lex::{TokenKind, directives};
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -209,7 +209,7 @@ impl Gatherer<'_> {
                 }
                 // The compiler must report the file's real lines.
                 ("line", _) => self.edits[index].push((whole, String::new())),
-                ("include", Some(name)) if name.kind == Kind::Word => {
+                ("include", Some(name)) if name.kind == TokenKind::Word => {
                     self.computed.push((name.text.into(), index))
                 }
                 ("include", Some(name)) => {

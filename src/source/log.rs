@@ -1,8 +1,8 @@
 //! Compilers' logs, mapped back to the user's files.
 
 use super::Bundle;
-use super::lex::is_word_char;
 use crate::model::{Diagnostic, Lines, Place, Program, Severity};
+use crate::syntax::lex::is_word_char;
 use std::ops::Range;
 
 const MOST_DIAGNOSTICS: usize = 200;

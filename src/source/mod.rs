@@ -2,7 +2,6 @@
 
 pub mod builtins;
 mod bundle;
-pub mod lex;
 mod log;
 mod outline;
 mod probe;

@@ -2,8 +2,8 @@
 //! a macro. Each find carries its `#if` branch, and the probe lets the compiler say which branches count.
 
 use super::Bundle;
-use super::lex::{Item, Kind, items};
 use crate::model::{Key, RawArg, Space, limits};
+use crate::syntax::lex::{Item, TokenKind, items};
 use std::collections::{HashMap, HashSet};
 
 /// The innermost `#if` branch around something, numbered through the whole bundle.
@@ -122,7 +122,7 @@ impl Outline {
                     Item::Code(token) => {
                         code.push(Code {
                             text: token.text,
-                            is_word: token.kind == Kind::Word,
+                            is_word: token.kind == TokenKind::Word,
                             branch: open.last().copied(),
                         });
                         continue;

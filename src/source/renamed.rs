@@ -37,7 +37,7 @@ pub fn named_as_in(texts: &[&str], kernels: &[Signature]) -> Vec<Signature> {
         for name in args.iter_mut().map(|arg| &mut arg.name).chain([name]) {
             let theirs = format!("{POCL_PREFIX}{name}");
             if texts.iter().any(|text| {
-                text.split(|c| !super::lex::is_word_char(c))
+                text.split(|c| !crate::syntax::lex::is_word_char(c))
                     .any(|word| word == theirs)
             }) {
                 *name = theirs;

@@ -3,7 +3,7 @@
 use crate::support::repository;
 use std::path::{Path, PathBuf};
 
-const PURE: &str = "model expr data source project plan";
+const PURE: &str = "model expr data syntax source project plan";
 
 fn files(folder: &Path) -> Vec<PathBuf> {
     let entries = folder
@@ -28,7 +28,8 @@ fn each_folder_uses_only_those_below_it() {
         ("model", ""),
         ("expr", ""),
         ("data", "model"),
-        ("source", "model"),
+        ("syntax", "model"),
+        ("source", "model syntax"),
         ("project", "model expr"),
         ("plan", PURE),
         ("protocol", "model plan data"),

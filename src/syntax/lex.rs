@@ -1,7 +1,7 @@
 //! Tokens of OpenCL C, for highlighting and for finding includes and declarations. Any text lexes.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum TokenKind {
     Comment,
     /// A string, a character, or the `<name>` of an include.
     Quoted,
@@ -16,7 +16,7 @@ pub enum Kind {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Token<'a> {
-    pub kind: Kind,
+    pub kind: TokenKind,
     pub text: &'a str,
     pub at: usize,
 }
@@ -24,7 +24,7 @@ pub struct Token<'a> {
 impl<'a> Token<'a> {
     /// `include` for `# include`.
     pub fn directive(&self) -> Option<&'a str> {
-        (self.kind == Kind::Directive).then(|| self.text[1..].trim_start())
+        (self.kind == TokenKind::Directive).then(|| self.text[1..].trim_start())
     }
 
     pub fn span(&self) -> std::ops::Range<usize> {
@@ -84,14 +84,15 @@ fn number_len(text: &str) -> usize {
 }
 
 impl<'a> Lexer<'a> {
-    fn emit(&mut self, kind: Kind, len: usize) -> Option<Token<'a>> {
+    fn emit(&mut self, kind: TokenKind, len: usize) -> Option<Token<'a>> {
         let token = Token {
             kind,
             text: &self.text[self.at..self.at + len],
             at: self.at,
         };
         self.at += len;
-        self.starts_line = kind == Kind::End || (self.starts_line && kind == Kind::Comment);
+        self.starts_line =
+            kind == TokenKind::End || (self.starts_line && kind == TokenKind::Comment);
         Some(token)
     }
 
@@ -100,7 +101,7 @@ impl<'a> Lexer<'a> {
         let end = rest[opener..].find("*/");
         self.in_comment = end.is_none();
         self.emit(
-            Kind::Comment,
+            TokenKind::Comment,
             end.map_or(rest.len(), |end| opener + end + 2),
         )
     }
@@ -113,33 +114,39 @@ impl<'a> Iterator for Lexer<'a> {
         loop {
             let rest = &self.text[self.at..];
             let Some(first) = rest.chars().next() else {
-                return self.directive.take().and_then(|_| self.emit(Kind::End, 0));
+                return self
+                    .directive
+                    .take()
+                    .and_then(|_| self.emit(TokenKind::End, 0));
             };
             match first {
                 _ if self.in_comment => return self.comment(0),
-                '\n' if self.directive.take().is_some() => return self.emit(Kind::End, 1),
+                '\n' if self.directive.take().is_some() => return self.emit(TokenKind::End, 1),
                 '\n' => (self.at, self.starts_line) = (self.at + 1, true),
                 '\\' if rest.starts_with("\\\n") => self.at += 2,
                 _ if first.is_whitespace() => self.at += first.len_utf8(),
                 '/' if rest.starts_with("/*") => return self.comment(2),
                 '/' if rest.starts_with("//") => {
-                    return self.emit(Kind::Comment, rest.find('\n').unwrap_or(rest.len()));
+                    return self.emit(TokenKind::Comment, rest.find('\n').unwrap_or(rest.len()));
                 }
                 '#' if self.starts_line => {
                     let word = rest[1..].trim_start_matches([' ', '\t']);
                     self.directive = Some(&word[..word_len(word)]);
-                    return self.emit(Kind::Directive, rest.len() - word.len() + word_len(word));
+                    return self.emit(
+                        TokenKind::Directive,
+                        rest.len() - word.len() + word_len(word),
+                    );
                 }
-                '"' | '\'' => return self.emit(Kind::Quoted, quoted_len(rest, first)),
+                '"' | '\'' => return self.emit(TokenKind::Quoted, quoted_len(rest, first)),
                 '<' if self.directive == Some("include") => {
-                    return self.emit(Kind::Quoted, quoted_len(rest, '>'));
+                    return self.emit(TokenKind::Quoted, quoted_len(rest, '>'));
                 }
-                '0'..='9' => return self.emit(Kind::Number, number_len(rest)),
+                '0'..='9' => return self.emit(TokenKind::Number, number_len(rest)),
                 '.' if rest[1..].starts_with(|c: char| c.is_ascii_digit()) => {
-                    return self.emit(Kind::Number, number_len(rest));
+                    return self.emit(TokenKind::Number, number_len(rest));
                 }
-                _ if is_word_char(first) => return self.emit(Kind::Word, word_len(rest)),
-                _ => return self.emit(Kind::Punct, first.len_utf8()),
+                _ if is_word_char(first) => return self.emit(TokenKind::Word, word_len(rest)),
+                _ => return self.emit(TokenKind::Punct, first.len_utf8()),
             }
         }
     }
@@ -160,7 +167,7 @@ pub enum Item<'a> {
 
 /// The text without its comments, with each directive gathered.
 pub fn items(text: &str) -> impl Iterator<Item = Item<'_>> {
-    let mut tokens = tokens(text).filter(|token| token.kind != Kind::Comment);
+    let mut tokens = tokens(text).filter(|token| token.kind != TokenKind::Comment);
     std::iter::from_fn(move || {
         let head = tokens.next()?;
         let Some(word) = head.directive() else {
@@ -173,7 +180,7 @@ pub fn items(text: &str) -> impl Iterator<Item = Item<'_>> {
             end: text.len(),
         };
         for token in tokens.by_ref() {
-            if token.kind == Kind::End {
+            if token.kind == TokenKind::End {
                 directive.end = token.span().end;
                 break;
             }

@@ -1,0 +1,3 @@
+//! OpenCL C as tokens and as a tree.
+
+pub mod lex;
