@@ -87,6 +87,9 @@ pub struct Overrides {
     /// Adds a folder to search for headers
     #[arg(short = 'I', value_name = "DIR")]
     pub include: Vec<PathBuf>,
+    /// Leaves out the project's checks
+    #[arg(long)]
+    pub no_checks: bool,
 }
 
 #[derive(Clone, Debug, Args)]

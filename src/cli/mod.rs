@@ -131,6 +131,7 @@ fn setup(target: &Path, overrides: &Overrides) -> Result<Setup> {
         local,
         define,
         include,
+        no_checks,
     } = overrides.clone();
     let mut setup = Setup::new(Target::find(target)?);
     (setup.set, setup.build) = (
@@ -148,6 +149,7 @@ fn setup(target: &Path, overrides: &Overrides) -> Result<Setup> {
         args: arg,
         invent: false,
     };
+    setup.skip_checks = no_checks;
     Ok(setup)
 }
 

@@ -93,7 +93,11 @@ impl Prepared {
 impl Draft {
     fn parse(&mut self, text: Arc<str>, setup: &Setup) -> Result<Arc<Project>> {
         let text = self.text.insert(text);
-        let project = Arc::new(setup.target.parse(text)?);
+        let mut project = setup.target.parse(text)?;
+        if setup.skip_checks {
+            project.checks.clear();
+        }
+        let project = Arc::new(project);
         self.project = Some(project.clone());
         Ok(project)
     }

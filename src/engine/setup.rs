@@ -22,6 +22,8 @@ pub struct Setup {
     pub set_against: Option<Arc<Project>>,
     pub build: BuildFlags,
     pub launch: LaunchFlags,
+    /// Plans the project as if it had no checks.
+    pub skip_checks: bool,
     data: Arc<DataCache>,
     pins: Option<Arc<Pins>>,
 }
@@ -47,6 +49,7 @@ impl Setup {
             set_against: None,
             build: BuildFlags::default(),
             launch: LaunchFlags::default(),
+            skip_checks: false,
             data: Arc::default(),
             pins: None,
         }
