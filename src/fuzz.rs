@@ -335,7 +335,13 @@ fn flags(bytes: &[u8]) {
             "global" => flags.global = Some(value.into()),
             "local" => flags.local = Some(value.into()),
             "set" => set.push(crate::model::Override::new("n", value)),
-            "save" => drop(crate::ops::run::numbered(value, 7)),
+            "save" => {
+                let target = crate::ops::saves::SaveTarget {
+                    resource: "out".into(),
+                    path: value.into(),
+                };
+                target.path_of_frame(7);
+            }
             _ => flags.args.push(crate::model::Override::new(name, value)),
         }
     }

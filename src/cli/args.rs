@@ -1,6 +1,7 @@
 //! The commands and their flags.
 
 use crate::model::Override;
+use crate::ops::saves::SaveTarget;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -87,6 +88,12 @@ pub struct Overrides {
     /// Adds a folder to search for headers
     #[arg(short = 'I', value_name = "DIR")]
     pub include: Vec<PathBuf>,
+    /// Passes options to the compiler, after the project's own
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub options: Vec<String>,
+    /// Adds a source file, before the project's own
+    #[arg(long, value_name = "FILE")]
+    pub source: Vec<PathBuf>,
     /// Leaves out the project's checks
     #[arg(long)]
     pub no_checks: bool,
@@ -97,8 +104,8 @@ pub struct Job {
     /// A project file or folder, a .cl file, or a preset's name
     pub target: PathBuf,
     /// Saves a buffer or an image, in the format of the extension; {frame} in the path makes a sequence
-    #[arg(long, value_name = "NAME=PATH", value_parser = pair)]
-    pub save: Vec<(String, String)>,
+    #[arg(long, value_name = "NAME=PATH", value_parser = save_target)]
+    pub save: Vec<SaveTarget>,
     #[command(flatten)]
     pub overrides: Overrides,
 }
@@ -258,6 +265,10 @@ fn pair(text: &str) -> Result<(String, String), String> {
         }
         _ => Err("write a name, `=` and a value".into()),
     }
+}
+
+fn save_target(text: &str) -> Result<SaveTarget, String> {
+    pair(text).map(|(resource, path)| SaveTarget { resource, path })
 }
 
 fn assignment(text: &str) -> Result<Override, String> {

@@ -5,7 +5,9 @@ mod devices;
 mod inspect;
 mod output;
 mod run;
+mod stdout;
 mod timing;
+mod watch;
 
 use crate::engine::{
     self, Control, DeviceRef, Draft, Host, Prepared, Session, Setup, Start, Survey, SurveyOptions,
@@ -131,17 +133,13 @@ fn setup(target: &Path, overrides: &Overrides) -> Result<Setup> {
         local,
         define,
         include,
+options,
+source,
         no_checks,
     } = overrides.clone();
     let mut setup = Setup::new(Target::find(target)?);
-    (setup.set, setup.build) = (
-        set,
-        BuildFlags {
-            defines: define,
-            include,
-            ..BuildFlags::default()
-        },
-    );
+    setup.set = set;
+setup.build = BuildFlags { defines: define, include, options, sources: source };
     setup.launch = LaunchFlags {
         kernel,
         global,
@@ -170,13 +168,19 @@ pub fn main(
                 .trim_start_matches("error: ");
             return Output::new(true).finish(Err(Error::input(message).help("see clpad --help")));
         }
-        Err(error) => error.exit(),
+        Err(error) if error.use_stderr() => error.exit(),
+        Err(help) => {
+            let mut out = Output::new(false);
+            out.stdout.note(help.print());
+            return out.finish(Ok(()));
+        }
     };
     if let Some(Command::Worker { side }) = cli.command {
         return worker(side.map(|side| side == Side::Remote))
             .inspect_err(|why| eprintln!("no worker: {why}"))
             .unwrap_or(4);
     }
+    crate::model::log::init();
     let asks_json = match &cli.command {
         Some(Command::Bench { sampling, .. } | Command::Compare { sampling, .. }) => {
             sampling.format == Format::Json
@@ -264,7 +268,10 @@ fn dispatch(command: Command, context: &mut Context) -> Result<()> {
             watch,
             no_guards,
             job,
-        } => run::run(context, &job, frames, watch, !no_guards),
+        } => {
+let options = crate::ops::run::RunOptions { frames, saves: job.save.clone(), guards: !no_guards, checks: true };
+run::run(context, &job, &options, watch)
+}
         Command::Sanitize { frames, job } => run::sanitize(context, &job, frames),
         Command::Bench {
             baseline,

@@ -1,5 +1,6 @@
 //! Where a command's words go: text for people, or one JSON object for programs.
 
+use super::stdout::Stdout;
 use crate::engine::Control;
 use crate::model::{Diagnostic, Error, ErrorKind, Result, Severity, limits};
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
@@ -9,12 +10,17 @@ use std::io::{IsTerminal, Write};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+const BAR_STEPS: u64 = 1000;
+
 pub struct Output {
+    pub stdout: Stdout,
     is_json: bool,
     fields: Map<String, Value>,
     warnings: Vec<Value>,
     printed: Arc<Mutex<String>>,
     bar: ProgressBar,
+    /// Set once the last result has been finished.
+    final_code: Option<u8>,
 }
 
 pub fn exit_code(kind: ErrorKind) -> u8 {
@@ -83,51 +89,53 @@ pub fn error_json(error: &Error) -> Value {
     })
 }
 
-/// A reader that has gone away, as `head` does, is no error.
-fn write(mut to: impl Write, text: &str) {
-    let _ = to.write_all(text.as_bytes()).and_then(|()| to.flush());
-}
 
 impl Output {
     pub fn new(is_json: bool) -> Self {
         let style =
             ProgressStyle::with_template("{bar:24} {wide_msg}").expect("the template is valid");
         Self {
-            is_json,
+            stdout: Stdout::default(),
+is_json,
             fields: Map::new(),
             warnings: Vec::new(),
             printed: Arc::default(),
-            bar: ProgressBar::new(1000).with_style(style),
+            bar: ProgressBar::new(BAR_STEPS).with_style(style),
+final_code: None,
         }
     }
 
+    /// A control that shows progress, and passes on what kernels print.
     pub fn control(&self, timeout: Option<Duration>) -> Control {
-        let (usual, is_json, printed, bar, other_bar) = (
-            Control::default(),
-            self.is_json,
-            self.printed.clone(),
-            self.bar.clone(),
-            self.bar.clone(),
-        );
+        let usual = Control::default();
+        let bar = self.bar.clone();
         Control {
             build_timeout: timeout.unwrap_or(usual.build_timeout),
             frame_timeout: timeout.unwrap_or(usual.frame_timeout),
-            printed: Arc::new(move |text| {
-                let mut printed = printed.lock().expect("no holder panics");
-                // The worker limits each request, and a sequence of frames is many requests.
-                if printed.len() <= limits::PRINTED_BYTES {
-                    printed.push_str(text);
-                    if !is_json {
-                        other_bar.finish_and_clear();
-                        write(std::io::stdout(), text);
-                    }
-                }
-            }),
+            printed: Arc::new(self.kernel_printer()),
             progress: Arc::new(move |what, part| {
-                bar.set_position((1000.0 * part) as u64);
+                bar.set_position((BAR_STEPS as f32 * part) as u64);
                 bar.set_message(what.to_owned());
             }),
             ..usual
+        }
+    }
+
+    fn kernel_printer(&self) -> impl Fn(&str) + use<> {
+        let printed = self.printed.clone();
+        let bar = self.bar.clone();
+        let stdout = (!self.is_json).then(|| self.stdout.clone());
+        move |text| {
+            let mut printed = printed.lock().expect("no holder panics");
+            // The worker limits each request, and a sequence of frames is many requests.
+            if printed.len() > limits::PRINTED_BYTES {
+                return;
+            }
+            printed.push_str(text);
+            if let Some(stdout) = &stdout {
+                bar.finish_and_clear();
+                stdout.write(text);
+            }
         }
     }
 
@@ -135,16 +143,20 @@ impl Output {
     pub fn say(&self, text: impl std::fmt::Display) {
         if !self.is_json {
             self.bar.finish_and_clear();
-            write(std::io::stdout(), &format!("{text}\n"));
+            self.stdout.write(&format!("{text}\n"));
         }
     }
 
     /// A remark that must not end up in a table that is piped elsewhere.
     pub fn aside(&self, text: impl std::fmt::Display) {
         if !self.is_json {
-            self.bar
-                .suspend(|| write(std::io::stderr(), &format!("{text}\n")));
+            self.write_to_stderr(text);
         }
+    }
+
+    /// A failure to write here cannot be reported anywhere.
+    fn write_to_stderr(&self, text: impl std::fmt::Display) {
+        let _ = self.bar.suspend(|| writeln!(std::io::stderr(), "{text}"));
     }
 
     pub fn warn(&mut self, diagnostic: &Diagnostic) {
@@ -159,16 +171,18 @@ impl Output {
         }
     }
 
+    /// Says that the result which was last finished is the command's last.
+    pub fn end_with(&mut self, code: u8) {
+        self.final_code = Some(code);
+    }
+
     /// Ends one result, and gives its exit code.
     pub fn finish(&mut self, result: Result<()>) -> u8 {
+        if let Some(code) = self.final_code {
+            return code;
+        }
         self.bar.finish_and_clear();
-        let mut object = Map::from_iter([("format".into(), json!(1))]);
-        object.append(&mut self.fields);
-        object.insert("warnings".into(), std::mem::take(&mut self.warnings).into());
-        object.insert(
-            "printed".into(),
-            std::mem::take(&mut *self.printed.lock().expect("no holder panics")).into(),
-        );
+        let mut object = self.take_json();
         if let Err(error) = &result {
             object.insert("error".into(), error_json(error));
             for diagnostic in &error.diagnostics() {
@@ -176,8 +190,24 @@ impl Output {
             }
         }
         if self.is_json {
-            write(std::io::stdout(), &format!("{}\n", Value::Object(object)));
+            self.stdout.write(&format!("{}\n", Value::Object(object)));
         }
-        result.map_or_else(|error| exit_code(error.kind), |()| 0)
+        let delivered = self.stdout.check();
+        if let Err(error) = &delivered {
+            self.write_to_stderr(render(&error.main));
+        }
+        match result.and(delivered) {
+            Ok(()) => 0,
+            Err(error) => exit_code(error.kind),
+        }
+    }
+
+    fn take_json(&mut self) -> Map<String, Value> {
+        let printed = std::mem::take(&mut *self.printed.lock().expect("no holder panics"));
+        let mut object = Map::from_iter([("format".into(), json!(1))]);
+        object.append(&mut self.fields);
+        object.insert("warnings".into(), std::mem::take(&mut self.warnings).into());
+        object.insert("printed".into(), printed.into());
+        object
     }
 }

@@ -2,14 +2,14 @@
 
 use super::args::Job;
 use super::output::diagnostic_json;
-use super::{Context, setup};
-use crate::engine::{Draft, Prepared, RestartingSession, Session, Setup, Watcher, identity};
-use crate::model::{Diagnostic, Error, ErrorKind, Number, Result, Severity, units};
-use crate::ops::run::{RunOptions, RunReport};
+use super::{Context, setup, watch};
+use crate::engine::{Draft, Session, Setup};
+use crate::model::{Diagnostic, Error, ErrorKind, Number, Result, units};
+use crate::ops::check::CheckResult;
+use crate::ops::run::{OutputSummary, RunOptions, RunReport};
 use crate::ops::{self, sanitize::Finding};
 use serde_json::{Value, json};
-use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+
 
 pub fn refuse_saves(job: &Job, command: &str) -> Result<()> {
     match job.save.is_empty() {
@@ -40,6 +40,7 @@ pub fn save_after(
             frames: 1,
             saves: job.save.clone(),
             guards: false,
+checks: false,
         },
     )?;
     for path in &report.saved {
@@ -58,146 +59,101 @@ fn failed(summary: String, failures: Vec<Diagnostic>) -> Result<()> {
     }
 }
 
-pub fn run(context: &mut Context, job: &Job, frames: u64, watch: bool, guards: bool) -> Result<()> {
-    let (setup, options) = (
-        setup(&job.target, &job.overrides)?,
-        RunOptions {
-            frames,
-            saves: job.save.clone(),
-            guards,
-        },
-    );
+pub fn run(context: &mut Context, job: &Job, options: &RunOptions, watch: bool) -> Result<()> {
+    let setup = setup(&job.target, &job.overrides)?;
     let mut session = context.connect()?;
-    if !watch {
-        let setup = setup.pinned();
-        let prepared = context.prepare(&mut session, &setup, &mut Draft::default())?;
-        return once(context, &mut session, &setup, &prepared, &options);
+    let run_once = |context: &mut Context, session: &mut Session, setup: &Setup, prepared: &_| {
+        let report = ops::run::run(session, setup, prepared, options)?;
+        show(context, &report)
+    };
+    if watch {
+        // Each run has been reported, and there is nowhere left to report to.
+        let code = watch::repeat(context, session, &setup, &options.saves, run_once)?;
+        context.out.end_with(code);
+        return Ok(());
     }
-    let ((changed, changes), hurry) = (
-        std::sync::mpsc::channel(),
-        context.control.cancel_frames.clone(),
-    );
-    let mut watcher = Watcher::new(move || {
-        // An edit ends a kernel that is stuck.
-        hurry.after(Duration::from_secs(1));
-        let _ = changed.send(());
-    })?;
-    let outputs: Vec<_> = job
-        .save
-        .iter()
-        .map(|(_, path)| identity(path.as_ref()))
-        .collect();
-    let mut restarting = RestartingSession::of(session);
-    loop {
-        context.control.cancel_frames.clear();
-        let result = restarting.with(|session| {
-            let (setup, mut draft, began) = (setup.pinned(), Draft::default(), SystemTime::now());
-            let prepared = context.prepare(session, &setup, &mut draft);
-            // A file that this run writes must not start the next.
-            draft
-                .touched
-                .retain(|path| !outputs.contains(&identity(path)));
-            if let Err(error) = watcher.follow(&draft.touched, prepared.is_err(), began) {
-                context.out.warn(&Diagnostic {
-                    severity: Severity::Warning,
-                    ..error.main.clone()
-                });
-            }
-            once(context, session, &setup, &prepared?, &options)
-        });
-        context.out.finish(result);
-        context.out.aside("Waiting for a change; Ctrl-C ends");
-        changes
-            .recv()
-            .expect("the watcher lives as long as this loop");
-        changes.try_iter().for_each(drop);
-    }
+    let setup = setup.pinned();
+    let prepared = context.prepare(&mut session, &setup, &mut Draft::default())?;
+    run_once(context, &mut session, &setup, &prepared)
 }
 
-fn once(
-    context: &mut Context,
-    session: &mut Session,
-    setup: &Setup,
-    prepared: &Arc<Prepared>,
-    options: &RunOptions,
-) -> Result<()> {
-    let report = ops::run::run(session, setup, prepared, options)?;
-    for warning in session.progress.warnings() {
-        context.out.warn(&warning);
+fn show(context: &mut Context, report: &RunReport) -> Result<()> {
+    for warning in &report.warnings {
+        context.out.warn(warning);
     }
-    let [build, run] =
-        [prepared.compiled.build_ns, report.run_ns].map(|ns| units::duration(ns as f64));
-    context.out.say(format_args!(
-        "Ran {} on {} in {run}, first launches included; built in {build}",
-        units::count(options.frames, "frame"),
-        session.device.name()
-    ));
+    context.out.say(report_lines(report).join("\n"));
+    context.out.record(report_json(report));
+    failed("the run went wrong".into(), report.failures())
+}
+
+fn report_lines(report: &RunReport) -> Vec<String> {
+    let mut lines = vec![format!(
+        "Ran {} on {} in {}, first launches included; built in {}",
+        units::count(report.frames, "frame"),
+        report.device,
+        units::duration(report.run_ns as f64),
+        units::duration(report.build_ns as f64),
+    )];
     for output in &report.outputs {
-        context.out.say(format_args!(
-            "  {}  {}  {}",
-            output.name,
-            output.layout,
-            output.summary.text()
-        ));
+        let summary = output.summary.text();
+        lines.push(format!("  {}  {}  {summary}", output.name, output.layout));
     }
     for result in report.checks.iter().filter(|result| result.diff.matches()) {
-        context.out.say(format_args!(
-            "The check of `{}` passes: {}",
-            *result.check.output,
-            result.diff.text()
-        ));
+        let name = &*result.check.output;
+        lines.push(format!("The check of `{name}` passes: {}", result.diff.text()));
     }
     match &report.saved[..] {
-        [first, _, _, _, .., last] => context.out.say(format_args!(
+        [first, _, _, _, .., last] => lines.push(format!(
             "Saved {} files, {} to {}",
             report.saved.len(),
             first.display(),
             last.display()
         )),
-        few => {
-            for path in few {
-                context.out.say(format_args!("Saved {}", path.display()));
-            }
-        }
+        few => lines.extend(few.iter().map(|path| format!("Saved {}", path.display()))),
     }
-    context.out.record(
-        json!({ "device": session.device.name(), "frames": options.frames, "build_ns": prepared.compiled.build_ns }),
-    );
-    context.out.record(report_json(&report));
-    failed("the run went wrong".into(), report.failures())
+    lines
 }
 
 fn report_json(report: &RunReport) -> Value {
-    let number = |number: Number| match number {
+    let saved = report.saved.iter().map(|path| path.to_string_lossy());
+    json!({
+        "device": report.device,
+        "frames": report.frames,
+        "build_ns": report.build_ns,
+        "run_ns": report.run_ns,
+        "outputs": report.outputs.iter().map(output_json).collect::<Vec<_>>(),
+        "checks": report.checks.iter().map(check_json).collect::<Vec<_>>(),
+        "saved": saved.collect::<Vec<_>>(),
+    })
+}
+
+fn output_json(output: &OutputSummary) -> Value {
+    let OutputSummary { name, layout, summary } = output;
+    json!({
+        "name": name,
+        "type": layout.image.map_or(layout.elem.to_string(), |format| format.to_string()),
+        "shape": layout.shape,
+        "min": summary.range.map(|(min, _)| number_json(min)),
+        "max": summary.range.map(|(_, max)| number_json(max)),
+        "mean": summary.mean(),
+        "nan": summary.nan,
+        "infinite": summary.infinite,
+    })
+}
+
+fn number_json(number: Number) -> Value {
+    match number {
         Number::Int(int) => json!(int),
         Number::Big(big) => json!(big),
         Number::Float(float) => json!(float),
-    };
-    let output = |output: &ops::run::Output| {
-        let (layout, summary) = (&output.layout, &output.summary);
-        json!({
-            "name": output.name,
-            "type": layout.image.map_or(layout.elem.to_string(), |format| format.to_string()),
-            "shape": layout.shape,
-            "min": summary.range.map(|(min, _)| number(min)),
-            "max": summary.range.map(|(_, max)| number(max)),
-            "mean": summary.mean(),
-            "nan": summary.nan,
-            "infinite": summary.infinite,
-        })
-    };
-    let check = |result: &ops::check::CheckResult| {
-        json!({
-            "output": *result.check.output,
-            "passed": result.diff.matches(),
-            "diff": result.diff,
-        })
-    };
+    }
+}
+
+fn check_json(result: &CheckResult) -> Value {
     json!({
-        "run_ns": report.run_ns,
-        "outputs": report.outputs.iter().map(output).collect::<Vec<_>>(),
-        "checks": report.checks.iter().map(check).collect::<Vec<_>>(),
-        "saved": report.saved.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>(),
+        "output": *result.check.output,
+        "passed": result.diff.matches(),
+        "diff": result.diff,
     })
 }
 

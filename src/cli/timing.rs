@@ -48,7 +48,8 @@ pub fn bench(
     );
     let mut session = context.connect()?;
     let prepared = context.prepare(&mut session, &setup, &mut Draft::default())?;
-    ops::run::resolve_saves(&prepared, &job.save)?;
+    let mut guard = ops::guard::WriteGuard::for_project(&setup, Some(&prepared));
+    ops::saves::Saves::claim(&mut guard, &prepared, &job.save, 1)?;
     let timing = ops::bench::bench(&mut session, &prepared, &sampling.options())?;
     let against = baseline.map(|baseline| BaselineComparison::new(&baseline, &timing));
     if sampling.format == Format::Csv {

@@ -49,6 +49,7 @@ pub use session::Session;
 pub use setup::{Setup, override_survives};
 pub use start::Start;
 pub use survey::{Survey, SurveyOptions};
+pub use system::stamp;
 pub use target::Target;
 pub use watch::Watcher;
 

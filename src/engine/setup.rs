@@ -166,7 +166,7 @@ impl Setup {
     }
 
     /// The project's text, before the launch flags are written into it.
-    pub(super) fn project_text(&self) -> Result<Arc<str>> {
+    pub fn project_text(&self) -> Result<Arc<str>> {
         match &self.target {
             Target::Source(source) => {
                 let edited = self.unsaved.get(&TextId::GeneratedProject).cloned();

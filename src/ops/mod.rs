@@ -15,6 +15,7 @@ pub mod peak;
 pub mod record;
 pub mod run;
 pub mod sanitize;
+pub mod saves;
 #[cfg(test)]
 mod tests;
 pub mod tune;

@@ -25,6 +25,12 @@ impl LaunchFlags {
             && self.args.is_empty()
     }
 
+    /// The data files that `--arg` names.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let file = |given: &Override| Some(split_file(&given.value)?.0);
+        self.args.iter().filter_map(file).collect()
+    }
+
     /// The last `--arg` of this name.
     pub(super) fn arg(&self, name: &str) -> Option<&str> {
         Override::find(&self.args, name)
