@@ -133,13 +133,18 @@ fn setup(target: &Path, overrides: &Overrides) -> Result<Setup> {
         local,
         define,
         include,
-options,
-source,
+        options,
+        source,
         no_checks,
     } = overrides.clone();
     let mut setup = Setup::new(Target::find(target)?);
     setup.set = set;
-setup.build = BuildFlags { defines: define, include, options, sources: source };
+    setup.build = BuildFlags {
+        defines: define,
+        include,
+        options,
+        sources: source,
+    };
     setup.launch = LaunchFlags {
         kernel,
         global,
@@ -269,9 +274,13 @@ fn dispatch(command: Command, context: &mut Context) -> Result<()> {
             no_guards,
             job,
         } => {
-let options = crate::ops::run::RunOptions { frames, saves: job.save.clone(), guards: !no_guards, checks: true };
-run::run(context, &job, &options, watch)
-}
+            let options = crate::ops::run::RunOptions {
+                frames,
+                saves: job.save.clone(),
+                guards: !no_guards,
+            };
+            run::run(context, &job, &options, watch)
+        }
         Command::Sanitize { frames, job } => run::sanitize(context, &job, frames),
         Command::Bench {
             baseline,

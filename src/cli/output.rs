@@ -89,19 +89,18 @@ pub fn error_json(error: &Error) -> Value {
     })
 }
 
-
 impl Output {
     pub fn new(is_json: bool) -> Self {
         let style =
             ProgressStyle::with_template("{bar:24} {wide_msg}").expect("the template is valid");
         Self {
             stdout: Stdout::default(),
-is_json,
+            is_json,
             fields: Map::new(),
             warnings: Vec::new(),
             printed: Arc::default(),
             bar: ProgressBar::new(BAR_STEPS).with_style(style),
-final_code: None,
+            final_code: None,
         }
     }
 

@@ -10,7 +10,6 @@ use crate::ops::run::{OutputSummary, RunOptions, RunReport};
 use crate::ops::{self, sanitize::Finding};
 use serde_json::{Value, json};
 
-
 pub fn refuse_saves(job: &Job, command: &str) -> Result<()> {
     match job.save.is_empty() {
         true => Ok(()),
@@ -31,16 +30,17 @@ pub fn save_after(
     if job.save.is_empty() {
         return Ok(());
     }
-    let prepared = session.prepare(setup, &mut Draft::default())?;
+    let mut setup = setup.clone();
+    setup.skip_checks = true;
+    let prepared = session.prepare(&setup, &mut Draft::default())?;
     let report = ops::run::run(
         session,
-        setup,
+        &setup,
         &prepared,
         &RunOptions {
             frames: 1,
             saves: job.save.clone(),
             guards: false,
-checks: false,
         },
     )?;
     for path in &report.saved {
@@ -100,7 +100,10 @@ fn report_lines(report: &RunReport) -> Vec<String> {
     }
     for result in report.checks.iter().filter(|result| result.diff.matches()) {
         let name = &*result.check.output;
-        lines.push(format!("The check of `{name}` passes: {}", result.diff.text()));
+        lines.push(format!(
+            "The check of `{name}` passes: {}",
+            result.diff.text()
+        ));
     }
     match &report.saved[..] {
         [first, _, _, _, .., last] => lines.push(format!(
@@ -128,7 +131,11 @@ fn report_json(report: &RunReport) -> Value {
 }
 
 fn output_json(output: &OutputSummary) -> Value {
-    let OutputSummary { name, layout, summary } = output;
+    let OutputSummary {
+        name,
+        layout,
+        summary,
+    } = output;
     json!({
         "name": name,
         "type": layout.image.map_or(layout.elem.to_string(), |format| format.to_string()),

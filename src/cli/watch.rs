@@ -107,7 +107,8 @@ impl InputWatcher {
         let file = |save: &SaveTarget| real_path(data::saved_file(Path::new(&save.path)));
         let written: Vec<PathBuf> = saves.iter().map(file).collect();
         if !written.is_empty() {
-            self.stamps().refresh(|path| written.contains(&real_path(path)));
+            self.stamps()
+                .refresh(|path| written.contains(&real_path(path)));
         }
     }
 

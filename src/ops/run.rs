@@ -16,8 +16,6 @@ pub struct RunOptions {
     pub saves: Vec<SaveTarget>,
     /// Whether buffers get guard bands, which catch writes just outside them.
     pub guards: bool,
-    /// Whether the project's checks are applied.
-    pub checks: bool,
 }
 
 pub struct OutputSummary {
@@ -62,10 +60,7 @@ pub fn run(
     require_passes(prepared)?;
     let mut guard = WriteGuard::for_project(setup, Some(prepared));
     let mut saves = Saves::claim(&mut guard, prepared, &options.saves, options.frames)?;
-    let references = options
-        .checks
-        .then(|| References::compute(session, setup, prepared, options.frames))
-        .transpose()?;
+    let references = References::compute(session, setup, prepared, options.frames)?;
     let load = LoadOptions {
         guards: options.guards,
         ..LoadOptions::default()
@@ -73,10 +68,7 @@ pub fn run(
     session.load(prepared, load)?;
 
     let totals = run_frames(session, options.frames, &mut saves, &mut guard)?;
-    let checks = match &references {
-        Some(references) => check::apply(session, prepared, references)?,
-        None => Vec::new(),
-    };
+    let checks = check::apply(session, prepared, &references)?;
     saves.write_stills(session)?;
     let describe = |overrun| prepared.describe_overrun(overrun);
     Ok(RunReport {
@@ -87,7 +79,7 @@ pub fn run(
         outputs: summarise_outputs(session, prepared)?,
         checks,
         overruns: totals.overruns.iter().map(describe).collect(),
-        warnings: session.progress.warnings(),
+        warnings: session.progress.warnings().collect(),
         saved: saves.written,
     })
 }
@@ -115,7 +107,8 @@ fn run_frames(
         session.run(Stride::Frames(stride), Mouse::default())?;
         totals.run_ns += session.progress.run_ns;
         for new in &session.progress.overruns {
-            let is_same = |old: &Overrun| old.resource == new.resource && old.launches == new.launches;
+            let is_same =
+                |old: &Overrun| old.resource == new.resource && old.launches == new.launches;
             if !totals.overruns.iter().any(is_same) {
                 totals.overruns.push(new.clone());
             }

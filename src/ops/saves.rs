@@ -156,7 +156,13 @@ fn every_placeholder_is_expanded_and_other_braces_stay() {
         };
         target.path_of_frame(7)
     };
-    assert_eq!(expanded("{frame}/{frame:03d}.npy"), Some("7/007.npy".into()));
-    assert_eq!(expanded("{frames}/{frame}.npy"), Some("{frames}/7.npy".into()));
+    assert_eq!(
+        expanded("{frame}/{frame:03d}.npy"),
+        Some("7/007.npy".into())
+    );
+    assert_eq!(
+        expanded("{frames}/{frame}.npy"),
+        Some("{frames}/7.npy".into())
+    );
     assert_eq!(expanded("{frames}.npy"), None);
 }
