@@ -197,14 +197,13 @@ impl Worker {
         let mut message = (self.generation, message);
         self.progress.touch();
         loop {
-            match self
-                .outgoing
-                .as_ref()
-                .map(|outgoing| outgoing.try_send(message))
-            {
-                Some(Ok(())) => return Ok(()),
-                Some(Err(TrySendError::Full(unsent))) => message = unsent,
-                Some(Err(TrySendError::Disconnected(_))) | None => return Err(self.exit_error()),
+            let Some(outgoing) = &self.outgoing else {
+                return Err(self.exit_error());
+            };
+            match outgoing.try_send(message) {
+                Ok(()) => return Ok(()),
+                Err(TrySendError::Full(unsent)) => message = unsent,
+                Err(TrySendError::Disconnected(_)) => return Err(self.exit_error()),
             }
             self.check_limits(limits)?;
             thread::sleep(Duration::from_micros(200));

@@ -92,7 +92,7 @@ fn unpack_runs(mut stored: &[u8], size: usize) -> Result<Vec<u8>> {
         let len = usize::from(count.unsigned_abs()) + 1;
         match count {
             i8::MIN => {}
-            ..0 => {
+            -127..0 => {
                 let repeated = *stored.split_off_first().ok_or_else(cut_short)?;
                 bytes.resize(bytes.len() + len, repeated);
             }
