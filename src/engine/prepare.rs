@@ -6,7 +6,7 @@ use super::setup::Setup;
 use crate::data::ReadOptions;
 use crate::model::{Diagnostic, Key, LaunchId, Origin, Result, Severity, limits, units};
 use crate::plan::{self, Params, Plan, Planned};
-use crate::project::Project;
+use crate::project::{self, Project, Rewrite};
 use crate::protocol::Overrun;
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
@@ -92,14 +92,39 @@ impl Prepared {
 
 impl Draft {
     fn parse(&mut self, text: Arc<str>, setup: &Setup) -> Result<Arc<Project>> {
-        let text = self.text.insert(text);
-        let mut project = setup.target.parse(text)?;
+        let project = setup.target.parse(self.text.insert(text))?;
+        Ok(self.keep(project, setup))
+    }
+
+    /// Reads the text that the flags were written into. The user sees that text only in the window,
+    /// so elsewhere its places are in the flags and in the user's own file.
+    fn parse_flagged(&mut self, before: Arc<str>, flagged: &plan::FlaggedProject, setup: &Setup) -> Result<Arc<Project>> {
+        let after: Arc<str> = flagged.text.as_str().into();
+        self.flagged = Some(FlaggedText {
+            before: before.clone(),
+            after: after.clone(),
+        });
+        if setup.launch.invent {
+            return self.parse(after, setup);
+        }
+        self.text = Some(after);
+        let file = setup.target.file().to_string_lossy();
+        let rewrite = Rewrite {
+            original: (!setup.target.is_bare_source()).then_some((&file, &before)),
+            flags: &flagged.flag_places,
+            guessed: &project::flag_place(&file),
+        };
+        let project = project::parse_rewritten(&flagged.text, setup.target.folder(), &rewrite)?;
+        Ok(self.keep(project, setup))
+    }
+
+    fn keep(&mut self, mut project: Project, setup: &Setup) -> Arc<Project> {
         if setup.skip_checks {
             project.checks.clear();
         }
         let project = Arc::new(project);
         self.project = Some(project.clone());
-        Ok(project)
+project
     }
 
     /// Reads a source or a header, and notes its path whether or not it is there.
@@ -219,9 +244,9 @@ impl Session {
         if setup.has_flags_to_apply() {
             let mut flags = setup.launch.clone();
             if setup.target.is_bare_source() && !flags.invent {
-                flags.args.extend(setup.set.iter().cloned());
+                flags.set = setup.set.clone();
             }
-            let guessed = plan::apply_flags(
+            let flagged = plan::apply_flags(
                 &text,
                 &project,
                 setup.target.folder(),
@@ -229,13 +254,9 @@ impl Session {
                 &flags,
                 open,
             )?;
-            let before = std::mem::replace(&mut text, guessed.text.into());
-            draft.flagged = Some(FlaggedText {
-                before,
-                after: text.clone(),
-            });
-            guesses = guessed.guesses;
-            project = draft.parse(text.clone(), setup)?;
+            project = draft.parse_flagged(text, &flagged, setup)?;
+text = flagged.text.into();
+guesses = flagged.guesses;
         }
         let params = draft
             .params

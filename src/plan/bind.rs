@@ -1,192 +1,19 @@
 //! Matching a pass's arguments to its kernel's signature.
 
 use super::scope::Scope;
-use super::{Allocation, Bound, Packing, Params, Sampler};
+use super::uses::given_value;
+use super::{Allocation, Bound, Fill, Packing, Sampler, Uploads};
 use crate::expr::Expr;
 use crate::model::{
-    Arg, ArgKind, DeviceInfo, Diagnostic, Elem, Error, Layout, PerResource, Result, Scalar,
-    Severity, Signature, Space, suggest, units,
+    Accessor, Arg, ArgKind, ChannelType, DeviceInfo, Diagnostic, Elem, Error, ImageFormat, Layout, PerResource, ResourceId, Result, Scalar,
+    Severity, Space, suggest, units,
 };
-use crate::project::{ArgValue, Call, Name, ParamValue, Pass, Project, ResourceKind, Term};
-use std::collections::HashMap;
+use crate::project::{ArgValue, Call, Project, ResourceKind, Term};
 
-/// For each resource's name, the arguments that it is bound to.
-pub type Uses<'a> = HashMap<&'a str, Vec<&'a Arg>>;
 
-pub fn signature<'a>(kernel: &Name, kernels: &'a [Signature]) -> Result<&'a Signature> {
-    kernels
-        .iter()
-        .find(|signature| signature.name == **kernel)
-        .ok_or_else(|| {
-            let help = suggest(kernel, kernels.iter().map(|signature| &signature.name));
-            kernel
-                .error(format!("the program has no kernel `{}`", **kernel))
-                .help(help.unwrap_or("write one, as in `kernel void name(…)`".into()))
-        })
-}
 
-fn given<'a>(call: &'a Call, arg: &Arg) -> Option<&'a ArgValue> {
-    call.args
-        .iter()
-        .find(|(name, _)| **name == arg.name)
-        .map(|(_, value)| value)
-}
 
-/// Passes that are switched off count too: a resource's type must not depend on a toggle.
-pub fn uses<'a>(
-    project: &'a Project,
-    params: &Params,
-    kernels: &'a [Signature],
-) -> Result<Uses<'a>> {
-    let mut uses = Uses::new();
-    for top in &project.passes {
-        let passes = top.flatten();
-        let is_off = |pass: &&Pass| {
-            pass.when.as_ref().is_some_and(|when| {
-                when.eval(&|at| params.lookup(at).transpose())
-                    .is_ok_and(|on| !on.is_true())
-            })
-        };
-        for call in passes.iter().filter_map(|pass| pass.call()) {
-            // A define that switches a pass off may leave its kernel out.
-            let signature = match signature(&call.kernel, kernels) {
-                Err(_) if passes.iter().any(is_off) => continue,
-                found => found?,
-            };
-            if let Some((name, _)) = call
-                .args
-                .iter()
-                .find(|(name, _)| !signature.args.iter().any(|arg| arg.name == **name))
-            {
-                let help = suggest(name, signature.args.iter().map(|arg| &arg.name));
-                return Err(name
-                    .error(format!(
-                        "kernel `{}` has no argument `{}`",
-                        signature.name, **name
-                    ))
-                    .maybe_help(help));
-            }
-            for arg in signature.args.iter().filter(|arg| arg.takes_resource()) {
-                let name = match given(call, arg) {
-                    Some(ArgValue::Term(term)) => term.bare_name(),
-                    Some(_) => None,
-                    None => Some(arg.name.as_str()),
-                };
-                if let Some(name) = name {
-                    uses.entry(name).or_default().push(arg);
-                }
-            }
-        }
-    }
-    Ok(uses)
-}
 
-/// Spreads a value over an element: one number fills a vector, a list fills in order, a table by field.
-pub fn packing(elem: &Elem, value: &ArgValue, scope: &Scope<'_>) -> Result<Packing> {
-    let mut packing = Packing {
-        elem: elem.clone(),
-        parts: Vec::new(),
-    };
-    spread(elem, &[], 0, value, scope, &mut packing.parts)?;
-    Ok(packing)
-}
-
-fn spread(
-    elem: &Elem,
-    dims: &[usize],
-    offset: usize,
-    value: &ArgValue,
-    scope: &Scope<'_>,
-    out: &mut Vec<(usize, Scalar, Term)>,
-) -> Result<()> {
-    let wrong = |wanted: String| Err(Error::input(format!("it takes {wanted}")).at(value.place()));
-    let lanes = elem
-        .vector()
-        .filter(|(_, lanes)| *lanes > 1 && dims.is_empty());
-    // A vector is an array of its lanes.
-    let (count, inner, inner_dims) = match (dims, lanes) {
-        ([count, rest @ ..], _) => (*count, elem.clone(), rest),
-        (_, Some((scalar, lanes))) => (lanes, scalar.into(), dims),
-        _ => (0, elem.clone(), dims),
-    };
-    let stride = inner_dims.iter().product::<usize>() * inner.size();
-    match (value, elem) {
-        (ArgValue::Term(term), _) if count > 0 => {
-            let name = term.bare_name().unwrap_or_default();
-            let part = |field: Option<&str>, index: Option<usize>| {
-                let index = index.map(|index| Box::new(Expr::int(index as i64)));
-                ArgValue::Term(term.with(Expr::Name {
-                    name: name.into(),
-                    field: field.map(Into::into),
-                    index,
-                }))
-            };
-            let list = match scope.params.get(name) {
-                Some(ParamValue::Vector(values)) => (0..values.len())
-                    .map(|index| part(None, Some(index)))
-                    .collect(),
-                None if name == "mouse" => ["x", "y", "down"]
-                    .into_iter()
-                    .take(count)
-                    .map(|field| part(Some(field), None))
-                    .collect(),
-                _ => vec![value.clone(); count],
-            };
-            spread(
-                elem,
-                dims,
-                offset,
-                &ArgValue::List(term.with(list)),
-                scope,
-                out,
-            )
-        }
-        (ArgValue::List(list), _)
-            if count > 0 && (list.len() == count || lanes.is_none() && list.len() < count) =>
-        {
-            list.iter().enumerate().try_for_each(|(at, item)| {
-                spread(&inner, inner_dims, offset + at * stride, item, scope, out)
-            })
-        }
-        (ArgValue::List(list), _) if count > 0 => {
-            wrong(format!("{count} values, not {}", list.len()))
-        }
-        (_, _) if count > 0 => wrong(format!("a list of {count} values")),
-        (ArgValue::Term(term), Elem::Vector(scalar, _)) => scope
-            .fold(term)
-            .map(|term| out.push((offset, *scalar, term))),
-        (_, Elem::Vector(..)) => wrong(format!("one {elem}")),
-        (ArgValue::Fields(fields), Elem::Struct(def)) => {
-            fields.iter().try_for_each(|(name, value)| {
-                let field = def
-                    .fields
-                    .iter()
-                    .find(|field| field.name == **name)
-                    .ok_or_else(|| {
-                        name.error(format!("{elem} has no field `{}`", **name))
-                            .maybe_help(suggest(name, def.fields.iter().map(|field| &field.name)))
-                    })?;
-                spread(
-                    &field.elem,
-                    &field.dims,
-                    offset + field.offset,
-                    value,
-                    scope,
-                    out,
-                )
-            })
-        }
-        (ArgValue::Term(term), Elem::Struct(_))
-            if term.literal().is_some_and(|zero| !zero.is_true()) =>
-        {
-            Ok(())
-        }
-        (_, Elem::Struct(def)) => wrong(format!(
-            "{elem}, written as {{ {} = … }}",
-            def.fields[0].name
-        )),
-    }
-}
 
 /// Whether a kernel that takes `wanted` reads the same numbers from `layout`, however they are grouped.
 fn holds(layout: &Layout, wanted: &Elem) -> bool {
@@ -202,7 +29,8 @@ fn holds(layout: &Layout, wanted: &Elem) -> bool {
 pub struct Binder<'a> {
     pub project: &'a Project,
     pub resources: &'a PerResource<Allocation>,
-    pub device: &'a DeviceInfo,
+    pub uploads: &'a Uploads,
+pub device: &'a DeviceInfo,
     pub scope: &'a Scope<'a>,
     pub notes: &'a mut Vec<Diagnostic>,
 }
@@ -210,7 +38,7 @@ pub struct Binder<'a> {
 impl Binder<'_> {
     pub fn bind(&mut self, call: &Call, arg: &Arg) -> Result<Bound> {
         let by_name = ArgValue::Term(call.kernel.with(Expr::name(&arg.name)));
-        let value = match given(call, arg) {
+        let value = match given_value(call, arg) {
             Some(value) => value,
             None if self.scope.knows(&arg.name) || matches!(arg.kind, ArgKind::Unsupported(_)) => {
                 &by_name
@@ -230,7 +58,7 @@ impl Binder<'_> {
             );
         }
         match (&arg.kind, value) {
-            (ArgKind::Value(elem), _) => packing(elem, value, self.scope).map(Bound::Value),
+            (ArgKind::Value(elem), _) => Packing::new(elem, value, self.scope).map(Bound::Value),
             (ArgKind::Sampler, _) => Sampler::read(value).map(Bound::Sampler),
             (ArgKind::Unsupported(name), _) => Err(call
                 .kernel
@@ -247,7 +75,7 @@ impl Binder<'_> {
                 elem_size: elem.as_ref().map_or(1, Elem::size),
                 count: self.scope.fold(term)?,
             }),
-            (_, ArgValue::Term(term)) if term.bare_name().is_some() => self.resource(term, arg),
+            (_, ArgValue::Term(term)) if term.bare_name().is_some() => self.bind_resource(term, arg),
             _ => Err(Error::input(format!("it takes {}", wanted(arg))).at(value.place())),
         }
     }
@@ -270,87 +98,90 @@ impl Binder<'_> {
         call.kernel.error("nothing is bound to it").help(help)
     }
 
-    fn resource(&mut self, term: &Term, arg: &Arg) -> Result<Bound> {
+    fn bind_resource(&mut self, term: &Term, arg: &Arg) -> Result<Bound> {
         let name = term.bare_name().unwrap_or_default();
         let Some(index) = self.resources.position(|resource| *resource.name == name) else {
             if name == "NULL" && matches!(arg.kind, ArgKind::Pointer { .. }) {
                 return Ok(Bound::Null);
             }
-            let help = suggest(
-                name,
-                self.resources.iter().map(|resource| &resource.name.value),
-            );
-            return Err(term
-                .error(format!(
-                    "it takes {}, and there is none named `{name}`",
-                    wanted(arg)
-                ))
-                .maybe_help(help));
+            let known = self.resources.iter().map(|resource| &resource.name.value);
+            let message = format!("it takes {}, and there is none named `{name}`", wanted(arg));
+            return Err(term.error(message).maybe_help(suggest(name, known)));
         };
         let layout = &self.resources[index].layout;
-        let mismatch = |help: String| Err(term.error(format!("`{name}` is {layout}")).help(help));
-        let is_packed = matches!(
-            self.project.resources[index].kind,
-            ResourceKind::Buffer { packed: true, .. }
-        );
-        match (&arg.kind, layout.image) {
-            (ArgKind::Image { axes, .. }, Some(_)) if *axes != layout.shape.len() => {
-                return mismatch(format!("give it a size of {axes} numbers"));
+        if let Some(help) = self.mismatch(index, arg) {
+            return Err(term.error(format!("`{name}` is {layout}")).help(help));
+        }
+        if let (ArgKind::Image { accessors, .. }, Some(format)) = (&arg.kind, layout.image) {
+            let right = format.channel.accessor();
+            for &used in accessors.iter().filter(|used| **used != right) {
+                let warning = self.wrong_accessor(index, format, used, arg);
+                self.notes.push(warning);
             }
-            (ArgKind::Image { accessors, .. }, Some(format)) => {
-                let right = format.channel.accessor();
-                for used in accessors.iter().filter(|used| **used != right) {
-                    let verb = if arg.is_writable() { "write" } else { "read" };
-                    let kind = if format.channel.is_normalized() {
-                        "normalized "
-                    } else {
-                        ""
-                    };
-                    let channel = used.widest_channel().name();
-                    let used = used.suffix();
-                    let right = right.suffix();
-                    let message = format!(
-                        "{verb}_image{used} meets the {kind}{format} image `{name}`, which gives undefined values"
-                    );
-                    let help = format!(
-                        "use {verb}_image{right}, or give the image channel = \"{channel}\" (FILE:{channel} after --arg)"
-                    );
-                    self.notes.push(
-                        Diagnostic::new(Severity::Warning, message)
-                            .at(&self.resources[index].name.place)
-                            .help(help),
-                    );
-                }
-            }
-            (ArgKind::Image { .. }, None) => {
-                return mismatch("it is a buffer; move it under [images]".into());
-            }
-            (_, Some(_)) => return mismatch("it is an image; move it under [buffers]".into()),
-            (
-                ArgKind::Pointer {
-                    elem: Some(elem), ..
-                },
-                None,
-            ) if !(holds(layout, elem) || is_packed && *elem == Scalar::U32.into()) => {
-                return mismatch(format!("give it type = \"{elem}\", or change the kernel"));
-            }
-            _ if arg.space() == Space::Constant
-                && layout.size_bytes() as u64 > self.device.constant_bytes =>
-            {
-                let (size, most) = (layout.size_bytes(), self.device.constant_bytes);
-                return Err(Error::limit(format!(
-                    "`{name}` takes {size} bytes, and constant memory holds {most} ({})",
-                    units::bytes(most)
-                ))
-                .at(&term.place)
-                .help("declare the argument as global const"));
-            }
-            _ => {}
+        } else if arg.space() == Space::Constant {
+            self.check_constant_size(name, layout).map_err(|error| error.at(&term.place))?;
         }
         Ok(Bound::Resource {
             index,
             writable: arg.is_writable(),
         })
+    }
+
+    /// The next step, where the argument cannot take this resource.
+    fn mismatch(&self, resource: ResourceId, arg: &Arg) -> Option<String> {
+        let layout = &self.resources[resource].layout;
+        let kind = &self.project.resources[resource].kind;
+        let is_packed = matches!(kind, ResourceKind::Buffer { packed: true, .. });
+        match (&arg.kind, layout.image) {
+            (ArgKind::Image { axes, .. }, Some(_)) => {
+                (*axes != layout.shape.len()).then(|| format!("give it a size of {axes} numbers"))
+            }
+            (ArgKind::Image { .. }, None) => Some("it is a buffer; move it under [images]".into()),
+            (_, Some(_)) => Some("it is an image; move it under [buffers]".into()),
+            (_, None) => {
+                let elem = arg.elem()?;
+                let fits = holds(layout, elem) || is_packed && *elem == Scalar::U32.into();
+                (!fits).then(|| format!("give it type = \"{elem}\", or change the kernel"))
+            }
+        }
+    }
+
+    fn check_constant_size(&self, name: &str, layout: &Layout) -> Result<()> {
+        let size = layout.size_bytes() as u64;
+        let most = self.device.constant_bytes;
+        if size <= most {
+            return Ok(());
+        }
+        let message = format!(
+            "`{name}` takes {size} bytes, and constant memory holds {most} ({})",
+            units::bytes(most)
+        );
+        Err(Error::limit(message).help("declare the argument as global const"))
+    }
+
+    fn wrong_accessor(&self, resource: ResourceId, format: ImageFormat, used: Accessor, arg: &Arg) -> Diagnostic {
+        let image = &self.resources[resource];
+        let verb = if arg.is_writable() { "write" } else { "read" };
+        let kind = if format.channel.is_normalized() { "normalized " } else { "" };
+        let message = format!(
+            "{verb}_image{} meets the {kind}{format} image `{}`, which gives undefined values",
+            used.suffix(),
+            *image.name
+        );
+        let right = format.channel.accessor().suffix();
+        let channel = channel_for(used, self.file_scalar(image)).name();
+        let help = format!(
+            "use {verb}_image{right}, or give the image channel = \"{channel}\" (FILE:{channel} after --arg)"
+        );
+        Diagnostic::new(Severity::Warning, message).at(&image.name.place).help(help)
+    }
+
+    fn file_scalar(&self, resource: &Allocation) -> Option<Scalar> {
+        let Fill::Upload(key) = &*resource.fill else {
+            return None;
+        };
+        let (_, fitted) = self.uploads.get(key)?;
+        fitted.file_scalar()
     }
 }
 
@@ -363,5 +194,18 @@ fn wanted(arg: &Arg) -> &'static str {
         } => "a count of elements",
         ArgKind::Pointer { .. } => "a buffer",
         _ => "a value",
+    }
+}
+
+/// The narrowest channel type that suits the accessor and keeps a file's samples as they are.
+fn channel_for(accessor: Accessor, file: Option<Scalar>) -> ChannelType {
+    match (accessor, file) {
+        (Accessor::Float, Some(Scalar::U8)) => ChannelType::UnormInt8,
+        (Accessor::Float, Some(Scalar::U16)) => ChannelType::UnormInt16,
+        (Accessor::Unsigned, Some(Scalar::U8)) => ChannelType::UnsignedInt8,
+        (Accessor::Unsigned, Some(Scalar::U16)) => ChannelType::UnsignedInt16,
+        (Accessor::Signed, Some(Scalar::I8)) => ChannelType::SignedInt8,
+        (Accessor::Signed, Some(Scalar::U8 | Scalar::I16)) => ChannelType::SignedInt16,
+        _ => accessor.widest_channel(),
     }
 }

@@ -3,9 +3,10 @@
 use super::resources::numbers;
 use super::scope::Scope;
 use super::{OpenData, Params, Plan};
-use crate::data::{self, Array, Fitted, ReadOptions, Want};
-use crate::model::{Error, Layout, Override, Region, ResourceId, Result};
+use crate::data::{self, Array, DataFile, Fitted, ReadOptions, Want};
+use crate::model::{Error, Layout, Number, Override, Region, ResourceId, Result};
 use crate::project::{Check, CheckAgainst, Project};
+use std::sync::Arc;
 
 #[derive(Debug)]
 pub struct PlannedCheck {
@@ -18,8 +19,9 @@ pub struct PlannedCheck {
 
 #[derive(Debug)]
 pub enum Expected {
+    /// The whole output, or its first elements.
     File(Fitted),
-    /// The output's first elements; of the last, only the first `scalars` of all count.
+    /// The output's first `scalars` numbers. `values` has whole elements, so it may hold a few more.
     Start {
         values: Array,
         scalars: usize,
@@ -62,75 +64,104 @@ fn expected(
     scope: &Scope<'_>,
     open: OpenData<'_>,
 ) -> Result<Expected> {
-    Ok(match &*check.against {
-        CheckAgainst::Reference(set) => Expected::Reference(set.clone()),
-        CheckAgainst::SameAs(name) => {
-            let index = plan
-                .resource(name)
-                .expect("the project's names are checked");
-            match &plan.resources[index].layout {
-                other if other.elem == layout.elem && other.len() == layout.len() => {
-                    Expected::Resource(index)
-                }
-                other => {
-                    return Err(
-                        Error::input(format!("it is {layout}, but `{name}` is {other}"))
-                            .help("compare like with like"),
-                    );
-                }
-            }
-        }
+    match &*check.against {
+        CheckAgainst::Reference(set) => Ok(Expected::Reference(set.clone())),
+        CheckAgainst::SameAs(name) => other_resource(name, layout, plan),
         CheckAgainst::File(path) => {
-            let shape = Some(layout.shape.clone());
-            let want = match layout.image {
-                Some(format) => Want::Image {
-                    order: Some(format.order),
-                    channel: Some(format.channel),
-                    shape,
-                },
-                None => Want::Buffer {
-                    elem: Some(layout.elem.clone()),
-                    convert: true,
-                    shape,
-                },
+            let options = ReadOptions {
+                resource: check.output.value.clone(),
+                ..ReadOptions::default()
             };
-            let (_, file) = open(
-                path,
-                &ReadOptions {
-                    resource: check.output.value.clone(),
-                    ..ReadOptions::default()
-                },
-            )?;
-            Expected::File(data::fit(&file, &want).map_err(|error| error.context(path.display()))?)
+            let (_, file) = open(path, &options)?;
+            file_values(&file, layout).map_err(|error| error.context(path.display()))
         }
         CheckAgainst::Values(values) => {
-            let (values, lanes) = (numbers(values, scope)?, layout.elem.scalars());
-            let len = values.len().div_ceil(lanes);
-            if len > layout.len() {
-                return Err(Error::input(format!(
-                    "it lists {} numbers, but {layout} holds {}",
-                    values.len(),
-                    layout.len() * lanes
-                ))
-                .help("shorten the list"));
-            }
-            let value = |index, lane| {
-                Ok(values
-                    .get(index * lanes + lane)
-                    .copied()
-                    .unwrap_or(crate::model::Number::Int(0)))
-            };
-            let bytes = data::generate(layout, Region::run(0, len), value).map_err(Error::input)?;
-            Expected::Start {
-                values: Array {
-                    layout: Layout {
-                        shape: vec![len],
-                        ..layout.clone()
-                    },
-                    bytes,
-                },
-                scalars: values.len(),
-            }
+            let values = numbers(values, scope)?;
+            first_numbers(values.len(), |at| values[at], layout)
         }
+    }
+}
+
+fn other_resource(name: &str, layout: &Layout, plan: &Plan) -> Result<Expected> {
+    let resource = plan.resource(name).expect("the project's names are checked");
+    let other = &plan.resources[resource].layout;
+    if other.elem != layout.elem || other.len() != layout.len() {
+        return Err(Error::input(format!("it is {layout}, but `{name}` is {other}")).help("compare like with like"));
+    }
+    Ok(Expected::Resource(resource))
+}
+
+/// A file may hold only the start of the output, as a list may.
+fn file_values(file: &Arc<DataFile>, layout: &Layout) -> Result<Expected> {
+    let whole = data::fit(file, &want(layout, Some(layout.shape.clone())));
+    let mismatch = match whole {
+        Ok(fitted) => return Ok(Expected::File(fitted)),
+        Err(mismatch) => mismatch,
+    };
+    match data::fit(file, &want(layout, None)) {
+        Ok(fitted) if is_start_of(&fitted.layout, layout) => Ok(Expected::File(fitted)),
+        Ok(_) => Err(mismatch.help("give all of the output, its first rows, or its first numbers as one list")),
+        Err(_) => partial_vectors(file, layout).unwrap_or(Err(mismatch)),
+    }
+}
+
+fn want(layout: &Layout, shape: Option<Vec<usize>>) -> Want {
+    match layout.image {
+        Some(format) => Want::Image {
+            order: Some(format.order),
+            channel: Some(format.channel),
+            shape,
+        },
+        None => Want::Buffer {
+            elem: Some(layout.elem.clone()),
+            convert: true,
+            shape,
+        },
+    }
+}
+
+/// Whether `part` is a list of `whole`'s first elements, or its first rows.
+fn is_start_of(part: &Layout, whole: &Layout) -> bool {
+    let is_list = part.shape.iter().filter(|&&size| size > 1).count() <= 1;
+    let has_same_rows = whole.shape.len() == 1 || whole.shape.ends_with(&part.shape[1..]);
+    (1..whole.len()).contains(&part.len()) && (is_list || has_same_rows)
+}
+
+/// Reads a list of numbers that ends in the middle of a vector.
+fn partial_vectors(file: &Arc<DataFile>, layout: &Layout) -> Option<Result<Expected>> {
+    let (scalar, _) = layout.elem.vector().filter(|_| layout.image.is_none())?;
+    let want = Want::Buffer {
+        elem: Some(scalar.into()),
+        convert: true,
+        shape: None,
+    };
+    let fitted = data::fit(file, &want).ok();
+    let list = fitted.filter(|fitted| fitted.layout.shape.len() == 1)?;
+    Some(list.to_array().and_then(|list| {
+        let number = |at: usize| scalar.read(&list.bytes[at * scalar.size()..]);
+        first_numbers(list.layout.len(), number, layout)
+    }))
+}
+
+fn first_numbers(count: usize, number: impl Fn(usize) -> Number, layout: &Layout) -> Result<Expected> {
+    let lanes = layout.elem.scalars();
+    let held = layout.len() * lanes;
+    if count > held {
+        let message = format!("it lists {count} numbers, but {layout} holds {held}");
+        return Err(Error::input(message).help("shorten the list"));
+    }
+    let len = count.div_ceil(lanes);
+    let value = |index: usize, lane: usize| match index * lanes + lane {
+        at if at < count => Ok(number(at)),
+        _ => Ok(Number::Int(0)),
+    };
+    let bytes = data::generate(layout, Region::run(0, len), value).map_err(Error::input)?;
+    let layout = Layout {
+        shape: vec![len],
+        ..layout.clone()
+    };
+    Ok(Expected::Start {
+        values: Array { layout, bytes },
+        scalars: count,
     })
 }

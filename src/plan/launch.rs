@@ -1,10 +1,10 @@
 //! One kernel launch, and the checks that it must pass on a device.
 
-use super::{Sampler, to_number};
-use crate::data::write_sample;
+use super::launch_sizes::{check_divides, check_local, likely_local, work_items};
+use super::{Packing, Sampler};
 use crate::expr::{Env, Value};
 use crate::model::{
-    Column, DeviceInfo, DeviceKind, Elem, Error, KernelLimits, Layout, PassId, ResourceId, Result,
+    DeviceInfo, DeviceKind, Error, KernelLimits, PassId, ResourceId, Result,
     Spanned, units,
 };
 use crate::project::Term;
@@ -35,40 +35,7 @@ pub enum Bound {
     Sampler(Sampler),
 }
 
-/// How to make one element from expressions. What no part covers is zero.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Packing {
-    pub elem: Elem,
-    pub parts: Vec<(usize, crate::model::Scalar, Term)>,
-}
 
-impl Packing {
-    /// The element's bytes, for a value argument or, given its layout, for a resource.
-    pub fn pack(&self, env: Env<'_>, layout: Option<&Layout>) -> Result<Vec<u8>> {
-        let mut bytes = vec![0; self.elem.size()];
-        for &(offset, scalar, ref term) in &self.parts {
-            let value = term.eval(env).map(to_number);
-            let written = value.and_then(|value| match layout {
-                Some(layout) => write_sample(
-                    layout,
-                    &Column {
-                        name: String::new(),
-                        offset,
-                        scalar,
-                    },
-                    value,
-                    &mut bytes,
-                ),
-                None => scalar.write(value, &mut bytes[offset..]),
-            });
-            written.map_err(|why| {
-                term.error(why)
-                    .help("give a value of that type; // and floor() give whole numbers")
-            })?;
-        }
-        Ok(bytes)
-    }
-}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ResolvedArg {
@@ -104,18 +71,37 @@ fn count(term: &Term, env: Env<'_>, what: &str) -> Result<usize> {
     })
 }
 
-/// Left to choose, Oclgrind makes groups of one work-item, in which nothing can race for local memory or diverge.
-fn likely_local(global: &[usize], most: usize) -> Vec<usize> {
-    let mut room = most.clamp(1, 64);
-    let side = [room, 8, 4][global.len() - 1];
-    let axis = |&size: &usize| {
-        let local = (1..=side.min(room))
-            .rfind(|local| size % local == 0)
-            .unwrap_or(1);
-        room /= local;
-        local
-    };
-    global.iter().map(axis).collect()
+fn counts(sizes: &Sizes, env: Env<'_>, what: &str) -> Result<Vec<usize>> {
+    sizes.iter().map(|term| count(term, env, what)).collect()
+}
+
+/// Bytes moved or operations done; 0 where the pass does not say.
+fn amount(term: Option<&Term>, env: Env<'_>) -> Result<f64> {
+    let Some(term) = term else { return Ok(0.0) };
+    let value = term.eval(env).map_err(|why| term.error(why))?;
+    Ok(value.to_f64())
+}
+
+impl Bound {
+    fn resolve(&self, name: &str, env: Env<'_>) -> Result<ResolvedArg> {
+        match self {
+            Self::Resource { index, .. } => Ok(ResolvedArg::Resource(*index)),
+            Self::Null => Ok(ResolvedArg::Null),
+            Self::Sampler(sampler) => Ok(ResolvedArg::Sampler(*sampler)),
+            Self::Value(packing) => packing
+                .pack(env, None)
+                .map(ResolvedArg::Value)
+                .map_err(|error| error.context(format_args!("argument `{name}`"))),
+            Self::Local { elem_size, count: term } => {
+                let elements = count(term, env, "count of local elements")?;
+                if elements == 0 {
+                    let message = format!("the local argument `{name}` has no elements");
+                    return Err(term.error(message).help("give it 1 or more"));
+                }
+                Ok(ResolvedArg::LocalBytes(elements.saturating_mul(*elem_size)))
+            }
+        }
+    }
 }
 
 impl Launch {
@@ -158,21 +144,8 @@ impl Launch {
     }
 
     fn try_resolve(&self, env: Env<'_>, device: &DeviceInfo) -> Result<Resolved> {
-        let sizes = |sizes: &Sizes, what| {
-            sizes
-                .iter()
-                .map(|term| count(term, env, what))
-                .collect::<Result<Vec<_>>>()
-        };
-        let amount = |term: &Option<Term>| {
-            term.as_ref().map_or(Ok(0.0), |term| {
-                term.eval(env)
-                    .map(Value::to_f64)
-                    .map_err(|why| term.error(why))
-            })
-        };
         let mut launch = Resolved {
-            global: sizes(&self.global, "global size")?,
+            global: counts(&self.global, env, "global size")?,
             local: None,
             offset: None,
             args: Vec::with_capacity(self.args.len()),
@@ -183,156 +156,69 @@ impl Launch {
         if launch.is_empty() {
             return Ok(launch);
         }
-        let required = self
-            .limits
-            .required_local
-            .map(|required| required[..launch.global.len()].to_vec());
-        launch.local = self
-            .local
-            .as_ref()
-            .map(|local| sizes(local, "local size"))
-            .transpose()?
-            .or(required);
-        if launch.local.is_none() && device.kind == DeviceKind::Simulator {
-            launch.local = Some(likely_local(
-                &launch.global,
-                self.limits.max_work_group_size,
-            ));
+        launch.local = self.local_size(&launch.global, env, device)?;
+        if let Some(offset) = &self.offset {
+            launch.offset = Some(counts(offset, env, "offset")?);
         }
-        launch.offset = self
-            .offset
-            .as_ref()
-            .map(|offset| sizes(offset, "offset"))
-            .transpose()?;
-        (launch.bytes, launch.flops) = (amount(&self.bytes)?, amount(&self.flops)?);
-        let mut local_place = &self.kernel.place;
+        launch.bytes = amount(self.bytes.as_ref(), env)?;
+        launch.flops = amount(self.flops.as_ref(), env)?;
         for (name, bound) in &self.args {
-            launch.args.push(match bound {
-                Bound::Resource { index, .. } => ResolvedArg::Resource(*index),
-                Bound::Null => ResolvedArg::Null,
-                Bound::Sampler(sampler) => ResolvedArg::Sampler(*sampler),
-                Bound::Value(packing) => ResolvedArg::Value(
-                    packing
-                        .pack(env, None)
-                        .map_err(|error| error.context(format_args!("argument `{name}`")))?,
-                ),
-                Bound::Local {
-                    elem_size,
-                    count: term,
-                } => {
-                    let bytes =
-                        count(term, env, "count of local elements")?.saturating_mul(*elem_size);
-                    if bytes == 0 {
-                        return Err(term
-                            .error(format!("the local argument `{name}` has no elements"))
-                            .help("give it 1 or more"));
-                    }
-                    (launch.local_bytes, local_place) =
-                        (launch.local_bytes.saturating_add(bytes as u64), &term.place);
-                    ResolvedArg::LocalBytes(bytes)
-                }
-            });
+            let arg = bound.resolve(name, env)?;
+            if let ResolvedArg::LocalBytes(bytes) = arg {
+                launch.local_bytes = launch.local_bytes.saturating_add(bytes as u64);
+            }
+            launch.args.push(arg);
         }
-        if launch.local_bytes > device.local_mem_bytes {
-            let (needed, has) = (launch.local_bytes, device.local_mem_bytes);
-            return Err(Error::limit(format!(
-                "it needs {needed} bytes of local memory, and {} has {has} ({})",
-                device.name,
-                units::bytes(has)
-            ))
-            .at(local_place)
-            .help("use smaller tiles; a __local argument counts elements, not bytes"));
-        }
-        self.check_sizes(&launch, device)
-            .map_err(|error| error.at(&self.local.as_ref().unwrap_or(&self.global).place))?;
+        self.check_local_memory(launch.local_bytes, device)?;
+        self.check_sizes(&launch, device)?;
         Ok(launch)
+    }
+
+    /// `None` leaves the choice to the driver.
+    fn local_size(&self, global: &[usize], env: Env<'_>, device: &DeviceInfo) -> Result<Option<Vec<usize>>> {
+        if let Some(local) = &self.local {
+            return counts(local, env, "local size").map(Some);
+        }
+        if let Some(required) = self.limits.required_local {
+            return Ok(Some(required[..global.len()].to_vec()));
+        }
+        let is_simulated = device.kind == DeviceKind::Simulator;
+        Ok(is_simulated.then(|| likely_local(global, self.limits.max_work_group_size)))
+    }
+
+    fn check_local_memory(&self, needed: u64, device: &DeviceInfo) -> Result<()> {
+        let has = device.local_mem_bytes;
+        if needed <= has {
+            return Ok(());
+        }
+        let last_local = self.args.iter().rev().find_map(|(_, bound)| match bound {
+            Bound::Local { count, .. } => Some(&count.place),
+            _ => None,
+        });
+        let message = format!(
+            "it needs {needed} bytes of local memory, and {} has {has} ({})",
+            device.name,
+            units::bytes(has)
+        );
+        Err(Error::limit(message)
+            .at(last_local.unwrap_or(&self.kernel.place))
+            .help("use smaller tiles; a __local argument counts elements, not bytes"))
     }
 
     fn check_sizes(&self, launch: &Resolved, device: &DeviceInfo) -> Result<()> {
         let global = &launch.global;
-        let product = |sizes: &[usize]| {
-            sizes
-                .iter()
-                .try_fold(1usize, |product, &size| product.checked_mul(size))
-        };
-        if product(global).is_none() {
-            return Err(Error::limit(format!(
-                "global size {} is too many work-items",
-                units::extent(global)
-            ))
-            .at(&self.global.place));
+        if work_items(global).is_none() {
+            let message = format!("global size {} is too many work-items", units::extent(global));
+            return Err(Error::limit(message).at(&self.global.place));
         }
         let Some(local) = &launch.local else {
             return Ok(());
         };
-        let shown = || units::extent(local);
-        if let Some(required) = self
-            .limits
-            .required_local
-            .filter(|required| (0..3).any(|axis| required[axis] != *local.get(axis).unwrap_or(&1)))
-        {
-            return Err(Error::input(format!(
-                "the kernel requires local size {}, not {}",
-                units::extent(required),
-                shown()
-            ))
-            .help("leave local out, and give global as many axes as the kernel's reqd_work_group_size"));
+        let place = &self.local.as_ref().unwrap_or(&self.global).place;
+        check_local(local, &self.limits, device).map_err(|error| error.at(place))?;
+        if !self.limits.takes_partial_groups {
+            check_divides(global, local, place).map_err(|error| error.at(place))?;
         }
-        let most = self
-            .limits
-            .max_work_group_size
-            .min(device.max_work_group_size);
-        if local.contains(&0) {
-            Err(Error::input(format!("local size {} is empty", shown()))
-                .help("use 1 or more, or leave local out"))
-        } else if product(local).is_none_or(|items| items > most) {
-            let whose = if most < device.max_work_group_size {
-                "this kernel on "
-            } else {
-                ""
-            };
-            let items = if local.len() > 1 {
-                format!(", {} work-items,", product(local).unwrap_or(usize::MAX))
-            } else {
-                String::new()
-            };
-            Err(Error::limit(format!(
-                "local size {}{items} is more than the {most} that {whose}{} allows",
-                shown(),
-                device.name
-            ))
-            .help("use a smaller local size, or leave local out"))
-        } else if local
-            .iter()
-            .zip(device.max_work_item_sizes)
-            .any(|(size, most)| *size > most)
-        {
-            Err(Error::limit(format!(
-                "local size {} is not within the device's {}",
-                shown(),
-                units::extent(device.max_work_item_sizes)
-            ))
-            .help("use a smaller local size, or leave local out"))
-        } else if !self.limits.takes_partial_groups
-            && global.iter().zip(local).any(|(all, part)| all % part != 0)
-        {
-            let rounded = units::join(
-                global
-                    .iter()
-                    .zip(local)
-                    .map(|(global, local)| format!("\"round_up({global}, {local})\"")),
-                ", ",
-            );
-            Err(Error::input(format!(
-                "local size {} does not divide global size {}",
-                shown(),
-                units::extent(global)
-            ))
-            .help(format!(
-                "use global = [{rounded}] and return early in the kernel, or leave local out"
-            )))
-        } else {
-            Ok(())
-        }
+        Ok(())
     }
 }

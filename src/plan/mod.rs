@@ -5,9 +5,11 @@ mod bind;
 mod build;
 mod cannot_fail;
 mod checks;
+mod dependencies;
 mod flags;
-mod guess;
 mod launch;
+mod launch_sizes;
+mod packing;
 mod params;
 mod resources;
 mod sampler;
@@ -15,13 +17,14 @@ mod scope;
 mod steps;
 #[cfg(test)]
 mod tests;
+mod uses;
 
 pub use crate::project::Term;
 pub use build::{BuildFlags, bundle};
 pub use checks::{Expected, PlannedCheck};
-pub use flags::{LaunchFlags, apply_flags};
-pub use guess::{add_pass, named_kernel};
-pub use launch::{Bound, Launch, Packing, Resolved, ResolvedArg};
+pub use flags::{FlaggedProject, LaunchFlags, add_pass, apply_flags, named_kernel};
+pub use launch::{Bound, Launch, Resolved, ResolvedArg};
+pub use packing::Packing;
 pub use params::Params;
 pub use sampler::{AddressMode, FilterMode, Sampler};
 pub use scope::{element_column, property, to_number, to_value};
@@ -102,11 +105,14 @@ pub enum Op {
     },
 }
 
+/// The file behind each [`Fill::Upload`], and where the project names it.
+pub type Uploads = HashMap<Key, (Place, Fitted)>;
+
 /// A plan, with the parts that stay on the engine's side.
 #[derive(Debug, Default)]
 pub struct Planned {
     pub plan: Plan,
-    pub uploads: HashMap<Key, (Place, Fitted)>,
+    pub uploads: Uploads,
     pub checks: Vec<PlannedCheck>,
     pub notes: Vec<Diagnostic>,
 }
@@ -149,7 +155,7 @@ fn plan_passes(
     open: OpenData<'_>,
 ) -> Result<Planned> {
     let mut planned = Planned::default();
-    let uses = bind::uses(project, params, kernels)?;
+    let uses = uses::collect(project, params, kernels)?;
     resources::allocate(project, params, &uses, device, open, &mut planned)?;
     steps::compile(project, params, kernels, device, &mut planned)?;
     Ok(planned)
@@ -198,20 +204,15 @@ impl Plan {
 
     /// Whether both start from the same state, so that moving from one to the other needs no reset.
     pub fn starts_like(&self, other: &Self) -> bool {
-        let launches = |plan: &'_ Self| -> Vec<Launch> {
-            plan.once
-                .iter()
-                .filter_map(|op| {
-                    if let Op::Launch(index) = op {
-                        Some(plan.launches[*index].clone())
-                    } else {
-                        None
-                    }
-                })
-                .collect()
-        };
         self.resources == other.resources
             && self.once == other.once
-            && launches(self) == launches(other)
+            && self.launches_run_once().eq(other.launches_run_once())
+    }
+
+    fn launches_run_once(&self) -> impl Iterator<Item = &Launch> {
+        self.once.iter().filter_map(|op| match op {
+            Op::Launch(launch) => Some(&self.launches[*launch]),
+            _ => None,
+        })
     }
 }

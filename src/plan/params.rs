@@ -1,7 +1,8 @@
 //! Parameters' values: the file's, the user's overrides, and those derived from them.
 
+use super::dependencies::Dependencies;
 use crate::expr::{Ref, Value};
-use crate::model::{DeviceInfo, Error, Override, Result, limits, suggest, units};
+use crate::model::{DeviceInfo, Error, Override, Result, suggest, units};
 use crate::project::{Param, ParamSource, ParamValue, Project};
 use std::collections::{BTreeSet, HashMap};
 
@@ -54,8 +55,9 @@ impl Params {
         for param in derived() {
             params.values.remove(param.name.as_str());
         }
-        for param in derived() {
-            params.derive(project, param, &mut Vec::new())?;
+        let mut dependencies = Dependencies::default();
+for param in derived() {
+            params.derive(project, param, &mut dependencies)?;
         }
         Ok(params)
     }
@@ -77,18 +79,17 @@ impl Params {
         &mut self,
         project: &'a Project,
         param: &'a Param,
-        waiting: &mut Vec<&'a str>,
+        dependencies: &mut Dependencies<'a>,
     ) -> Result<()> {
         let (Some(term), None) = (param.derivation(), self.get(&param.name)) else {
             return Ok(());
         };
-        if waiting.contains(&param.name.as_str()) || waiting.len() > limits::DEPENDENCY_DEPTH {
-            return Err(circle(waiting, &param.name).at(&term.place));
-        }
-        waiting.push(&param.name);
-        for name in term.names().into_iter().collect::<BTreeSet<_>>() {
+        let placed = |error: Error| error.at(&term.place);
+dependencies.enter(&param.name).map_err(placed)?;
+let needs = term.names();
+for &name in needs.iter().collect::<BTreeSet<_>>() {
             match project.param(name) {
-                Some(other) => self.derive(project, other, waiting)?,
+                Some(other) => self.derive(project, other, dependencies)?,
                 None if project.resource(name).is_some() => {
                     return Err(term
                         .error(format!("a parameter cannot refer to the resource `{name}`"))
@@ -105,7 +106,7 @@ impl Params {
                 }
             }
         }
-        waiting.pop();
+        dependencies.leave(&needs).map_err(placed)?;
         let value = term
             .eval(&|name| self.lookup(name).transpose())
             .map_err(|why| term.error(why))?;
@@ -170,17 +171,3 @@ impl Params {
     }
 }
 
-/// The error for definitions that wait on each other, or on too long a chain.
-pub(super) fn circle(waiting: &[&str], name: &str) -> Error {
-    match waiting.iter().position(|other| *other == name) {
-        Some(start) => Error::input(format!(
-            "`{name}` depends on itself: {} → {name}",
-            waiting[start..].join(" → ")
-        )),
-        None => Error::input(format!(
-            "definitions depend on each other deeper than the limit of {}",
-            limits::DEPENDENCY_DEPTH
-        )),
-    }
-    .help("give one of them a value of its own")
-}

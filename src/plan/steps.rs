@@ -1,25 +1,27 @@
 //! From nested passes to the flat list of operations that a worker runs.
 
-use super::bind::{self, Binder};
+use super::bind::Binder;
 use super::launch::Sizes;
 use super::scope::{Known, Scope};
-use super::{Allocation, Launch, Op, Params, Planned};
+use super::uses::signature;
+use super::{Allocation, Bound, Launch, Op, Packing, Params, Planned, Uploads};
 use crate::expr::{Expr, Value};
 use crate::model::{
     DeviceInfo, Diagnostic, LaunchId, PassId, PerLaunch, PerResource, ResourceId, Result,
     Signature, suggest,
 };
-use crate::project::{Call, Name, Pass, PassBody, Project};
+use crate::project::{ArgValue, Call, Name, Pass, PassBody, Project, Term};
 use std::collections::{HashMap, HashSet};
 use typed_index_collections::TiVec;
 
-struct Compiler<'a> {
+struct PassCompiler<'a> {
     project: &'a Project,
     names: TiVec<PassId, String>,
     kernels: &'a [Signature],
     device: &'a DeviceInfo,
     resources: &'a PerResource<Allocation>,
-    indices: HashMap<&'a str, ResourceId>,
+    uploads: &'a Uploads,
+    ids: HashMap<&'a str, ResourceId>,
     scope: Scope<'a>,
     launches: PerLaunch<Launch>,
     notes: &'a mut Vec<Diagnostic>,
@@ -34,18 +36,19 @@ fn pass_names(passes: &[&Pass]) -> Vec<String> {
         .collect();
     let mut names = Vec::new();
     for pass in passes {
-        names.push(match (&pass.name, pass.call()) {
+        let name = match (&pass.name, pass.call()) {
             (Some(name), _) => name.value.clone(),
-            (None, Some(call)) => match *taken
-                .entry(&call.kernel)
-                .and_modify(|count| *count += 1)
-                .or_insert(1)
-            {
-                1 => call.kernel.value.clone(),
-                count => format!("{}#{count}", *call.kernel),
-            },
+            (None, Some(call)) => {
+                let count = taken.entry(&call.kernel).or_default();
+                *count += 1;
+                match *count {
+                    1 => call.kernel.value.clone(),
+                    count => format!("{}#{count}", *call.kernel),
+                }
+            }
             (None, None) => String::new(),
-        });
+        };
+        names.push(name);
     }
     names
 }
@@ -57,56 +60,61 @@ pub fn compile(
     device: &DeviceInfo,
     planned: &mut Planned,
 ) -> Result<()> {
-    let (resources, passes) = (&planned.plan.resources, project.all_passes());
-    let indices: HashMap<&str, ResourceId> = resources
+    let resources = &planned.plan.resources;
+    let passes = project.all_passes();
+    let ids = resources
         .iter_enumerated()
         .map(|(id, resource)| (resource.name.as_str(), id))
         .collect();
-    let shape = |name: &Name| {
-        indices
-            .get(name.as_str())
-            .map(|&at| &resources[at].layout.shape)
-    };
-    let swaps = || passes.iter().flat_map(|pass| &pass.swap);
-    // One uneven swap can carry its shape on through any other.
-    let any_uneven = swaps().any(|[a, b]| shape(a) != shape(b));
-    let swapped: HashSet<&str> = swaps().flatten().map(|side| side.as_str()).collect();
-    let resizes = |name: &Name| any_uneven && swapped.contains(name.as_str());
-    let known = resources.iter().map(|resource| Known {
-        name: &resource.name,
-        layout: &resource.layout,
-        resizes: resizes(&resource.name),
-    });
-    let scope = Scope {
-        params,
-        resources: known.collect(),
-        locals: Vec::new(),
-        in_frame: true,
-    };
-    let mut compiler = Compiler {
+    let mut compiler = PassCompiler {
         project,
         names: pass_names(passes.as_ref()).into(),
         kernels,
         device,
         resources,
-        indices,
-        scope,
+        uploads: &planned.uploads,
+        scope: frame_scope(params, resources, &ids, passes.as_ref()),
+        ids,
         launches: PerLaunch::new(),
         notes: &mut planned.notes,
     };
-    let (mut once, mut frame) = (Vec::new(), Vec::new());
     for pass in &project.passes {
-        compiler.pass(pass, if pass.once { &mut once } else { &mut frame })?;
+        let ops = if pass.once { &mut planned.plan.once } else { &mut planned.plan.frame };
+        compiler.pass(pass, ops)?;
     }
-    (planned.plan.launches, planned.plan.once, planned.plan.frame) =
-        (compiler.launches, once, frame);
+    planned.plan.launches = compiler.launches;
     planned.notes.dedup();
     Ok(())
 }
 
-impl<'a> Compiler<'a> {
+/// The names that a pass may use. A resource's size is not constant if a swap can change it.
+fn frame_scope<'a>(
+    params: &'a Params,
+    resources: &'a PerResource<Allocation>,
+    ids: &HashMap<&str, ResourceId>,
+    passes: &[&Pass],
+) -> Scope<'a> {
+    let shape = |name: &Name| ids.get(name.as_str()).map(|&id| &resources[id].layout.shape);
+    let swaps = || passes.iter().flat_map(|pass| &pass.swap);
+    // One uneven swap can carry its shape on through any other.
+    let any_uneven = swaps().any(|[a, b]| shape(a) != shape(b));
+    let swapped: HashSet<&str> = swaps().flatten().map(|side| side.as_str()).collect();
+    let known = resources.iter().map(|resource| Known {
+        name: &resource.name,
+        layout: &resource.layout,
+        resizes: any_uneven && swapped.contains(resource.name.as_str()),
+    });
+    Scope {
+        params,
+        resources: known.collect(),
+        locals: Vec::new(),
+        in_frame: true,
+    }
+}
+
+impl<'a> PassCompiler<'a> {
     fn resource(&self, name: &Name) -> Result<ResourceId> {
-        self.indices.get(name.as_str()).copied().ok_or_else(|| {
+        self.ids.get(name.as_str()).copied().ok_or_else(|| {
             let help = suggest(
                 name,
                 self.resources.iter().map(|resource| &resource.name.value),
@@ -118,113 +126,49 @@ impl<'a> Compiler<'a> {
 
     fn swap(&self, [a, b]: &[Name; 2]) -> Result<[ResourceId; 2]> {
         let pair = [self.resource(a)?, self.resource(b)?];
-        match pair.map(|index| &self.resources[index].layout) {
-            [x, y]
-                if x.elem == y.elem
-                    && x.image == y.image
-                    && (x.image.is_none() || x.shape.len() == y.shape.len()) =>
-            {
-                Ok(pair)
-            }
-            [x, y] => Err(a
-                .error(format!(
-                    "`{}` is {x} and `{}` is {y}, so they cannot swap",
-                    **a, **b
-                ))
-                .help("give them the same type")),
+        let [x, y] = pair.map(|id| &self.resources[id].layout);
+        let has_same_axes = x.image.is_none() || x.shape.len() == y.shape.len();
+        if x.elem == y.elem && x.image == y.image && has_same_axes {
+            return Ok(pair);
         }
+        let message = format!("`{}` is {x} and `{}` is {y}, so they cannot swap", **a, **b);
+        Err(a.error(message).help("give them the same type"))
+    }
+
+    fn fold_optional(&self, term: Option<&Term>) -> Result<Option<Term>> {
+        term.map(|term| self.scope.fold(term)).transpose()
     }
 
     fn pass(&mut self, pass: &'a Pass, ops: &mut Vec<Op>) -> Result<()> {
-        let when = pass
-            .when
-            .as_ref()
-            .map(|when| self.scope.fold(when))
-            .transpose()?;
+        let when = self.fold_optional(pass.when.as_ref())?;
+        let constant_when = when.as_ref().and_then(|when| when.literal());
         // What is switched off need not make sense: its sizes may divide by the very zero that switches it off.
-        if when
-            .as_ref()
-            .and_then(|when| when.literal())
-            .is_some_and(|on| !on.is_true())
-        {
+        if constant_when.is_some_and(|on| !on.is_true()) {
             return Ok(());
         }
-        let repeat = pass
-            .repeat
-            .as_ref()
-            .map_or(Ok(pass.body.with(Expr::int(1))), |repeat| {
-                self.scope.fold(repeat)
-            })?;
-        let rounds = repeat.literal().map(Value::to_count).transpose();
-        if rounds.map_err(|why| {
-            repeat
-                .error(format!("repeat: {why}"))
-                .help("it must be a whole number, 0 or more; a // b rounds down, and ceil() up")
-        })? == Some(0)
-        {
+        let Some(repeat) = self.rounds(pass)? else {
             return Ok(());
-        }
+        };
         let first = ops.len();
-        ops.extend(
-            when.filter(|when| when.literal().is_none())
-                .map(|when| Op::Skip { when, past: 0 }),
-        );
-        let loops = pass.repeat.is_some() || pass.index.is_some() || !pass.swap.is_empty();
-        if loops {
-            ops.push(Op::Begin {
-                repeat,
-                index: pass.index.as_ref().map(|index| index.value.clone()),
-                past: 0,
-            });
+        if let Some(when) = when.filter(|_| constant_when.is_none()) {
+            ops.push(Op::Skip { when, past: 0 });
         }
-        if let Some(index) = &pass.index {
-            if self.scope.locals.contains(&index.as_str()) {
-                return Err(index
-                    .error(format!(
-                        "`{}` is already the index of a loop around this one",
-                        **index
-                    ))
-                    .help("rename one"));
-            }
-            self.scope.locals.push(index);
+        let is_loop = pass.repeat.is_some() || pass.index.is_some() || !pass.swap.is_empty();
+        if is_loop {
+            let index = pass.index.as_ref().map(|index| index.value.clone());
+            ops.push(Op::Begin { repeat, index, past: 0 });
         }
         let start = ops.len();
-        match &*pass.body {
-            PassBody::Loop(passes) => passes.iter().try_for_each(|inner| self.pass(inner, ops))?,
-            PassBody::Call(call) => ops.push(Op::Launch(self.launch(pass, call)?)),
-            PassBody::Fill(fills) => {
-                for (name, value) in fills {
-                    let resource = self.resource(name)?;
-                    let value =
-                        bind::packing(&self.resources[resource].layout.elem, value, &self.scope);
-                    ops.push(Op::Fill {
-                        resource,
-                        value: value.map_err(|error| {
-                            error.context(format_args!("cannot fill `{}`", **name))
-                        })?,
-                    });
-                }
-            }
+        let outer_locals = self.scope.locals.len();
+        if let Some(index) = &pass.index {
+            self.declare_index(index)?;
         }
-        if loops {
-            let swaps = pass
-                .swap
-                .iter()
-                .map(|pair| self.swap(pair))
-                .collect::<Result<_>>()?;
-            ops.push(Op::End {
-                start,
-                swaps,
-                until: pass
-                    .until
-                    .as_ref()
-                    .map(|until| self.scope.fold(until))
-                    .transpose()?,
-            });
+        self.body(pass, ops)?;
+        if is_loop {
+            ops.push(self.end_of_round(pass, start)?);
         }
-        self.scope
-            .locals
-            .truncate(self.scope.locals.len() - usize::from(pass.index.is_some()));
+        self.scope.locals.truncate(outer_locals);
+
         let end = ops.len();
         for op in &mut ops[first..start] {
             if let Op::Skip { past, .. } | Op::Begin { past, .. } = op {
@@ -234,47 +178,67 @@ impl<'a> Compiler<'a> {
         Ok(())
     }
 
-    fn launch(&mut self, pass: &Pass, call: &Call) -> Result<LaunchId> {
-        let (name, signature) = (
-            self.names[pass.id].clone(),
-            bind::signature(&call.kernel, self.kernels)?,
-        );
-        let mut binder = Binder {
-            project: self.project,
-            resources: self.resources,
-            device: self.device,
-            scope: &self.scope,
-            notes: self.notes,
-        };
-        let mut args = Vec::new();
-        for arg in &signature.args {
-            let about = format!(
-                "pass \"{name}\", argument `{}` ({})",
-                arg.name,
-                arg.declaration()
-            );
-            args.push((
-                arg.name.clone(),
-                binder
-                    .bind(call, arg)
-                    .map_err(|error| error.context(about))?,
-            ));
+    /// How often a pass runs; `None` if that is known to be never.
+    fn rounds(&self, pass: &Pass) -> Result<Option<Term>> {
+        let repeat = self.fold_optional(pass.repeat.as_ref())?;
+        let repeat = repeat.unwrap_or_else(|| pass.body.with(Expr::int(1)));
+        match repeat.literal().map(Value::to_count) {
+            Some(Ok(0)) => Ok(None),
+            Some(Ok(_)) | None => Ok(Some(repeat)),
+            Some(Err(why)) => Err(repeat
+                .error(format!("repeat: {why}"))
+                .help("it must be a whole number, 0 or more; a // b rounds down, and ceil() up")),
         }
-        let sizes = |sizes: &Sizes| match sizes.len() == call.global.len() {
-            true => Ok(sizes.with(
-                sizes
-                    .iter()
-                    .map(|term| self.scope.fold(term))
-                    .collect::<Result<_>>()?,
-            )),
-            false => Err(sizes
-                .error(format!(
-                    "pass \"{name}\" has {} axes here, but {} in global",
-                    sizes.len(),
-                    call.global.len()
-                ))
-                .help("give both the same number")),
-        };
+    }
+
+    fn declare_index(&mut self, index: &'a Name) -> Result<()> {
+        if self.scope.locals.contains(&index.as_str()) {
+            let message = format!("`{}` is already the index of a loop around this one", **index);
+            return Err(index.error(message).help("rename one"));
+        }
+        self.scope.locals.push(index);
+        Ok(())
+    }
+
+    fn body(&mut self, pass: &'a Pass, ops: &mut Vec<Op>) -> Result<()> {
+        match &*pass.body {
+            PassBody::Loop(passes) => {
+                for inner in passes {
+                    self.pass(inner, ops)?;
+                }
+            }
+            PassBody::Call(call) => ops.push(Op::Launch(self.launch(pass, call)?)),
+            PassBody::Fill(fills) => {
+                for (name, value) in fills {
+                    ops.push(self.fill(name, value)?);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn fill(&self, name: &Name, value: &ArgValue) -> Result<Op> {
+        let resource = self.resource(name)?;
+        let elem = &self.resources[resource].layout.elem;
+        let value = Packing::new(elem, value, &self.scope)
+            .map_err(|error| error.context(format_args!("cannot fill `{}`", **name)))?;
+        Ok(Op::Fill { resource, value })
+    }
+
+    fn end_of_round(&self, pass: &Pass, start: usize) -> Result<Op> {
+        let swaps = pass.swap.iter().map(|pair| self.swap(pair));
+        Ok(Op::End {
+            start,
+            swaps: swaps.collect::<Result<_>>()?,
+            until: self.fold_optional(pass.until.as_ref())?,
+        })
+    }
+
+    fn launch(&mut self, pass: &Pass, call: &Call) -> Result<LaunchId> {
+        let name = self.names[pass.id].clone();
+        let signature = signature(&call.kernel, self.kernels)?;
+        let args = self.bind_args(&name, call, signature)?;
+        let sizes = |sizes| self.fold_sizes(&name, sizes, call.global.len());
         let launch = Launch {
             kernel: call.kernel.clone(),
             limits: signature.limits.clone(),
@@ -282,16 +246,8 @@ impl<'a> Compiler<'a> {
             local: call.local.as_ref().map(sizes).transpose()?,
             offset: call.offset.as_ref().map(sizes).transpose()?,
             args,
-            bytes: call
-                .bytes
-                .as_ref()
-                .map(|term| self.scope.fold(term))
-                .transpose()?,
-            flops: call
-                .flops
-                .as_ref()
-                .map(|term| self.scope.fold(term))
-                .transpose()?,
+            bytes: self.fold_optional(call.bytes.as_ref())?,
+            flops: self.fold_optional(call.flops.as_ref())?,
             pass: pass.id,
             name,
         };
@@ -299,5 +255,36 @@ impl<'a> Compiler<'a> {
             launch.resolve(&|_| Ok(None), self.device)?;
         }
         Ok(self.launches.push_and_get_key(launch))
+    }
+
+    fn bind_args(&mut self, pass: &str, call: &Call, signature: &Signature) -> Result<Vec<(String, Bound)>> {
+        let mut binder = Binder {
+            project: self.project,
+            resources: self.resources,
+            uploads: self.uploads,
+            device: self.device,
+            scope: &self.scope,
+            notes: self.notes,
+        };
+        let mut args = Vec::new();
+        for arg in &signature.args {
+            let name = &arg.name;
+            let bound = binder.bind(call, arg).map_err(|error| {
+                let declaration = arg.declaration();
+                error.context(format_args!("pass \"{pass}\", argument `{name}` ({declaration})"))
+            })?;
+            args.push((name.clone(), bound));
+        }
+        Ok(args)
+    }
+
+    fn fold_sizes(&self, pass: &str, sizes: &Sizes, axes: usize) -> Result<Sizes> {
+        if sizes.len() != axes {
+            let given = sizes.len();
+            let message = format!("pass \"{pass}\" has {given} axes here, but {axes} in global");
+            return Err(sizes.error(message).help("give both the same number"));
+        }
+        let folded = sizes.iter().map(|term| self.scope.fold(term));
+        Ok(sizes.with(folded.collect::<Result<_>>()?))
     }
 }

@@ -73,137 +73,116 @@ fn image(accessor: &str) -> ArgKind {
     }
 }
 
+const ONE_ITEM: &str = "global = [1]";
+
+#[track_caller]
+fn assert_refused(planned: Result<Planned>, kind: ErrorKind, words: &str) {
+    let error = planned.unwrap_err();
+    assert!(error.to_string().contains(words), "{error:?}");
+    assert_eq!(error.kind, kind);
+    assert!(error.main.place.is_some(), "{error:?}");
+}
+
 #[test]
-fn every_mistake_is_caught_with_its_numbers() {
-    let one = "global = [1]";
-    for (extra, pass, rest, kind, want) in [
-        (
-            value("int"),
-            "global = [1000]\nlocal = [48]",
-            "args.extra = 1",
-            ErrorKind::Input,
-            "local size 48 does not divide global size 1000",
-        ),
-        (
-            value("int"),
-            "global = [32, 32]\nlocal = [32, 32]",
-            "args.extra = 1",
-            ErrorKind::Limit,
-            "1024 work-items, is more than the 256",
-        ),
-        (
-            value("int"),
-            "global = [\"7 / 2\"]",
-            "args.extra = 1",
-            ErrorKind::Input,
-            "3.5 is not a whole number",
-        ),
-        (
-            value("int"),
-            one,
-            "",
-            ErrorKind::Input,
-            "argument `extra` (int): nothing is bound to it",
-        ),
-        (
-            value("int"),
-            one,
-            "args.extr = 1",
-            ErrorKind::Input,
-            "no argument `extr`",
-        ),
-        (
-            value("uchar"),
-            one,
-            "args.extra = 256",
-            ErrorKind::Input,
-            "256 is outside the range of uchar, 0 to 255",
-        ),
-        (
-            value("float4"),
-            one,
-            "args.extra = [1, 2]",
-            ErrorKind::Input,
-            "4 values, not 2",
-        ),
-        (
-            value("double"),
-            one,
-            "args.extra = 1",
-            ErrorKind::Limit,
-            "Tiny has no double precision",
-        ),
-        (
-            pointer(Space::Local, "float4"),
-            one,
-            "args.extra = 65",
-            ErrorKind::Limit,
-            "needs 1040 bytes of local memory, and Tiny has 1024",
-        ),
-        (
-            pointer(Space::Global, "int"),
-            one,
-            "args.extra = \"out\"",
-            ErrorKind::Input,
-            "(global const int*): `out` is float[1000]",
-        ),
-        (
-            pointer(Space::Constant, "float"),
-            one,
-            "args.extra = \"out\"",
-            ErrorKind::Limit,
-            "4000 bytes, and constant memory holds 64",
-        ),
-        (
-            pointer(Space::Global, "int"),
-            one,
-            "[buffers.extra]\nshape = [1000, 1000]",
-            ErrorKind::Limit,
-            "4000000 bytes), and Tiny allows 1 MiB",
-        ),
-        (
-            pointer(Space::Global, "int"),
-            one,
-            "[buffers.extra]\nshape = [\"frame\"]",
-            ErrorKind::Input,
-            "changes while frames run",
-        ),
-        (
-            pointer(Space::Global, "int"),
-            one,
-            "[buffers.extra]\nshape = [\"extra.len\"]",
-            ErrorKind::Input,
-            "depends on itself",
-        ),
-        (
-            image("f"),
-            one,
-            "[images.extra]\nsize = [8, 8]\nchannel = \"HALF_FLOAT\"",
-            ErrorKind::Limit,
-            "Tiny has no RGBA/HALF_FLOAT images",
-        ),
-        (
-            image("f"),
-            one,
-            "[images.extra]\nsize = [101, 8]",
-            ErrorKind::Limit,
-            "larger than the 100 × 100",
-        ),
-        (
-            value("int"),
-            one,
-            "[params]\nextra = \"a\"\na = \"extra + 1\"",
-            ErrorKind::Input,
-            "extra → a → extra",
-        ),
-    ] {
-        let error = try_plan(extra, pass, rest).unwrap_err();
-        assert!(
-            error.to_string().contains(want) && error.kind == kind,
-            "{want}: {error:?}"
-        );
-        assert!(error.main.place.is_some(), "{want}");
-    }
+fn refuses_a_local_size_that_does_not_divide() {
+let planned = try_plan(value("int"), "global = [1000]\nlocal = [48]", "args.extra = 1");
+assert_refused(planned, ErrorKind::Input, "local size 48 does not divide global size 1000");
+}
+
+#[test]
+fn refuses_a_work_group_past_the_devices_limit() {
+let planned = try_plan(value("int"), "global = [32, 32]\nlocal = [32, 32]", "args.extra = 1");
+assert_refused(planned, ErrorKind::Limit, "1024 work-items, is more than the 256");
+}
+
+#[test]
+fn refuses_a_global_size_that_is_not_whole() {
+let planned = try_plan(value("int"), "global = [\"7 / 2\"]", "args.extra = 1");
+assert_refused(planned, ErrorKind::Input, "3.5 is not a whole number");
+}
+
+#[test]
+fn refuses_an_argument_that_nothing_binds() {
+let planned = try_plan(value("int"), ONE_ITEM, "");
+assert_refused(planned, ErrorKind::Input, "argument `extra` (int): nothing is bound to it");
+}
+
+#[test]
+fn refuses_a_misspelt_argument() {
+let planned = try_plan(value("int"), ONE_ITEM, "args.extr = 1");
+assert_refused(planned, ErrorKind::Input, "no argument `extr`");
+}
+
+#[test]
+fn refuses_a_value_past_its_types_range() {
+let planned = try_plan(value("uchar"), ONE_ITEM, "args.extra = 256");
+assert_refused(planned, ErrorKind::Input, "256 is outside the range of uchar, 0 to 255");
+}
+
+#[test]
+fn refuses_a_vector_with_too_few_values() {
+let planned = try_plan(value("float4"), ONE_ITEM, "args.extra = [1, 2]");
+assert_refused(planned, ErrorKind::Input, "4 values, not 2");
+}
+
+#[test]
+fn refuses_a_double_on_a_device_without_them() {
+let planned = try_plan(value("double"), ONE_ITEM, "args.extra = 1");
+assert_refused(planned, ErrorKind::Limit, "Tiny has no double precision");
+}
+
+#[test]
+fn refuses_too_much_local_memory() {
+let planned = try_plan(pointer(Space::Local, "float4"), ONE_ITEM, "args.extra = 65");
+assert_refused(planned, ErrorKind::Limit, "needs 1040 bytes of local memory, and Tiny has 1024");
+}
+
+#[test]
+fn refuses_a_buffer_of_another_type() {
+let planned = try_plan(pointer(Space::Global, "int"), ONE_ITEM, "args.extra = \"out\"");
+assert_refused(planned, ErrorKind::Input, "(global const int*): `out` is float[1000]");
+}
+
+#[test]
+fn refuses_too_much_constant_memory() {
+let planned = try_plan(pointer(Space::Constant, "float"), ONE_ITEM, "args.extra = \"out\"");
+assert_refused(planned, ErrorKind::Limit, "4000 bytes, and constant memory holds 64");
+}
+
+#[test]
+fn refuses_a_buffer_past_the_devices_limit() {
+let planned = try_plan(pointer(Space::Global, "int"), ONE_ITEM, "[buffers.extra]\nshape = [1000, 1000]");
+assert_refused(planned, ErrorKind::Limit, "4000000 bytes), and Tiny allows 1 MiB");
+}
+
+#[test]
+fn refuses_a_shape_that_changes_with_the_frame() {
+let planned = try_plan(pointer(Space::Global, "int"), ONE_ITEM, "[buffers.extra]\nshape = [\"frame\"]");
+assert_refused(planned, ErrorKind::Input, "changes while frames run");
+}
+
+#[test]
+fn refuses_a_shape_that_depends_on_itself() {
+let planned = try_plan(pointer(Space::Global, "int"), ONE_ITEM, "[buffers.extra]\nshape = [\"extra.len\"]");
+assert_refused(planned, ErrorKind::Input, "depends on itself");
+}
+
+#[test]
+fn refuses_a_channel_type_that_the_device_lacks() {
+let planned = try_plan(image("f"), ONE_ITEM, "[images.extra]\nsize = [8, 8]\nchannel = \"HALF_FLOAT\"");
+assert_refused(planned, ErrorKind::Limit, "Tiny has no RGBA/HALF_FLOAT images");
+}
+
+#[test]
+fn refuses_an_image_past_the_devices_limit() {
+let planned = try_plan(image("f"), ONE_ITEM, "[images.extra]\nsize = [101, 8]");
+assert_refused(planned, ErrorKind::Limit, "larger than the 100 × 100");
+}
+
+#[test]
+fn refuses_a_circle_of_parameters() {
+let planned = try_plan(value("int"), ONE_ITEM, "[params]\nextra = \"a\"\na = \"extra + 1\"");
+assert_refused(planned, ErrorKind::Input, "extra → a → extra");
 }
 
 #[test]

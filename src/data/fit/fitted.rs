@@ -5,7 +5,7 @@ use crate::data::file::DataFile;
 use crate::data::generate::write_sample;
 use crate::data::mapping::Mapping;
 use crate::data::table::NumberGrid;
-use crate::model::{Error, Layout, Result};
+use crate::model::{Error, Layout, Result, Scalar};
 use std::io::Read;
 use std::sync::Arc;
 
@@ -60,6 +60,19 @@ impl Fitted {
             Conversion::Bytes(file, mapping) => self.stream_bytes(file, mapping, sink),
             Conversion::Cells(grid, order) => self.stream_cells(grid, order, sink),
         }
+    }
+
+    /// The type of the file's own numbers, where it says that.
+    pub fn file_scalar(&self) -> Option<Scalar> {
+        let Conversion::Bytes(file, _) = &self.conversion else {
+            return None;
+        };
+        let layout = match &**file {
+            DataFile::Array(layout, _) => layout,
+            DataFile::Picture(picture, _) => &picture.layout,
+            DataFile::Table(_) | DataFile::Raw(_) => return None,
+        };
+        layout.elem.vector().map(|(scalar, _)| scalar)
     }
 
     pub fn to_array(&self) -> Result<Array> {

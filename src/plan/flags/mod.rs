@@ -1,0 +1,69 @@
+//! Writing `--kernel`, `--global`, `--local` and `--arg` into a project's text, so that all else knows only projects.
+
+mod given;
+mod guess;
+mod kernel;
+mod overriding;
+mod writer;
+
+pub use given::LaunchFlags;
+pub use kernel::named_kernel;
+
+use super::OpenData;
+use crate::data::ReadOptions;
+use crate::model::{Error, Place, Result, Signature};
+use crate::project::Project;
+use crate::project::edit::Address;
+use std::path::Path;
+use writer::ProjectWriter;
+
+/// A project's text with the flags written into it.
+pub struct FlaggedProject {
+    pub text: String,
+    /// Each guess in words.
+    pub guesses: Vec<String>,
+    /// What was written, and the flag that it came from.
+    pub flag_places: Vec<(Address, Place)>,
+}
+
+/// Gives a project without passes one, and applies the flags to any other. `project` is `text`, parsed.
+pub fn apply_flags(
+    text: &str,
+    project: &Project,
+    folder: &Path,
+    kernels: &[Signature],
+    flags: &LaunchFlags,
+    open: OpenData<'_>,
+) -> Result<FlaggedProject> {
+    let mut writer = ProjectWriter::new(text, folder, open)?;
+    let guesses = if project.passes.is_empty() {
+        guess::write_pass(&mut writer, project, kernels, flags)?
+    } else {
+        overriding::apply(&mut writer, project, flags)?;
+        Vec::new()
+    };
+    Ok(FlaggedProject {
+        text: writer.editor.text(),
+        guesses,
+        flag_places: writer.flag_places,
+    })
+}
+
+/// Adds a pass of `kernel`, with what it needs bound or made up. `project` is `text`, parsed.
+pub fn add_pass(
+    text: &str,
+    project: &Project,
+    kernels: &[Signature],
+    kernel: &str,
+) -> Result<String> {
+    // Only `--arg` opens a file.
+    let open = |_: &Path, _: &ReadOptions| Err(Error::input("no file can be opened here"));
+    let mut writer = ProjectWriter::new(text, Path::new(""), &open)?;
+    let flags = LaunchFlags {
+        kernel: Some(kernel.into()),
+        invent: true,
+        ..LaunchFlags::default()
+    };
+    guess::write_pass(&mut writer, project, kernels, &flags)?;
+    Ok(writer.editor.text())
+}

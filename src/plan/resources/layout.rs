@@ -1,0 +1,164 @@
+//! Each resource's type and shape. A shape may refer to other resources, so those are laid out first.
+
+use super::types::BufferTypes;
+use crate::data::{self, DecimalMark, Fitted, ReadOptions, Want};
+use crate::model::{
+    ChannelOrder, ChannelType, Error, ImageFormat, Key, Layout, PerResource, ResourceId, Result,
+};
+use crate::plan::dependencies::Dependencies;
+use crate::plan::scope::{Known, Scope};
+use crate::plan::{OpenData, Params};
+use crate::project::{Init, Project, Resource, Term};
+use std::path::Path;
+
+#[derive(Clone)]
+pub struct SizedResource {
+    pub layout: Layout,
+    /// The file that fills it, with a key that changes when its bytes would.
+    pub file: Option<(Key, Fitted)>,
+}
+
+pub struct Layouts<'a> {
+    project: &'a Project,
+    params: &'a Params,
+    types: BufferTypes<'a>,
+    open: OpenData<'a>,
+    dependencies: Dependencies<'a>,
+    done: PerResource<Option<SizedResource>>,
+}
+
+impl<'a> Layouts<'a> {
+    pub fn resolve(
+        project: &'a Project,
+        params: &'a Params,
+        types: BufferTypes<'a>,
+        open: OpenData<'a>,
+    ) -> Result<Self> {
+        let mut layouts = Self {
+            project,
+            params,
+            types,
+            open,
+            dependencies: Dependencies::default(),
+            done: vec![None; project.resources.len()].into(),
+        };
+        for resource in project.resources.keys() {
+            layouts.lay_out(resource)?;
+        }
+        Ok(layouts)
+    }
+
+    /// One for each of the project's resources.
+    pub fn in_order(&self) -> impl Iterator<Item = &SizedResource> {
+        self.done.iter().flatten()
+    }
+
+    /// The parameters, and the resources that have been laid out so far.
+    pub fn scope(&self) -> Scope<'_> {
+        let resources = self.project.resources.iter().zip(&self.done);
+        let known = resources.filter_map(|(resource, done)| {
+            Some(Known {
+                name: &resource.name,
+                layout: &done.as_ref()?.layout,
+                resizes: false,
+            })
+        });
+        Scope {
+            params: self.params,
+            resources: known.collect(),
+            locals: Vec::new(),
+            in_frame: false,
+        }
+    }
+
+    fn lay_out(&mut self, id: ResourceId) -> Result<()> {
+        if self.done[id].is_some() {
+            return Ok(());
+        }
+        let resources = &self.project.resources;
+        let resource = &resources[id];
+        let placed = |error: Error| error.at(&resource.name.place);
+        let sizes = resource.shape.iter().flat_map(|shape| shape.iter());
+        let needs: Vec<&str> = sizes.flat_map(|size| size.names()).collect();
+        self.dependencies.enter(&resource.name).map_err(placed)?;
+        for name in &needs {
+            if let Some(other) = resources.position(|other| *other.name == *name) {
+                self.lay_out(other)?;
+            }
+        }
+        self.dependencies.leave(&needs).map_err(placed)?;
+        let sized = self.size(resource).map_err(|error| {
+            let error = error.at(&resource.init.place);
+            error.context(format_args!("`{}`", *resource.name))
+        })?;
+        self.done[id] = Some(sized);
+        Ok(())
+    }
+
+    fn size(&self, resource: &Resource) -> Result<SizedResource> {
+        let want = self.types.want(resource, self.written_shape(resource)?)?;
+        if let Some((path, options)) = file_to_read(resource) {
+            let (file_key, file) = (self.open)(path, &options)?;
+            let fitted = data::fit(&file, &want).map_err(|error| error.context(path.display()))?;
+            return Ok(SizedResource {
+                layout: fitted.layout.clone(),
+                file: Some((Key::of(&(file_key, &want)), fitted)),
+            });
+        }
+        let place = resource.shape.as_ref().map_or(&resource.name.place, |shape| &shape.place);
+        let layout = layout_without_file(want, &resource.init).map_err(|error| error.at(place))?;
+        Ok(SizedResource { layout, file: None })
+    }
+
+    fn written_shape(&self, resource: &Resource) -> Result<Option<Vec<usize>>> {
+        let Some(shape) = &resource.shape else {
+            return Ok(None);
+        };
+        let scope = self.scope();
+        let size = |term: &Term| {
+            let count = scope.value(term)?.to_count();
+            count.map_err(|why| term.error(why).help("a // b rounds down, and ceil_div(a, b) up"))
+        };
+        shape.iter().map(size).collect::<Result<_>>().map(Some)
+    }
+}
+
+fn file_to_read(resource: &Resource) -> Option<(&Path, ReadOptions)> {
+    let Init::File { path, array, raw, decimal_comma } = &*resource.init else {
+        return None;
+    };
+    let mark = |is_comma| if is_comma { DecimalMark::Comma } else { DecimalMark::Point };
+    let options = ReadOptions {
+        array: array.clone(),
+        resource: resource.name.value.clone(),
+        decimal: decimal_comma.map(mark),
+        raw: *raw,
+    };
+    Some((path, options))
+}
+
+fn layout_without_file(want: Want, init: &Init) -> Result<Layout> {
+    let unknown_size = |example: &str| {
+        Error::input("its size is not known").help(format!("add {example}, or a file"))
+    };
+    let (elem, shape, image) = match want {
+        Want::Buffer { elem: None, .. } => {
+            return Err(Error::input("no kernel says its type").help("give one, as in type = \"float\""));
+        }
+        Want::Buffer { elem: Some(elem), shape, .. } => (elem, shape, None),
+        Want::Image { order, channel, shape } => {
+            let format = ImageFormat {
+                order: order.unwrap_or(ChannelOrder::Rgba),
+                channel: channel.unwrap_or(ChannelType::Float),
+            };
+            (format.elem(), shape, Some(format))
+        }
+    };
+    let shape = match (shape, init) {
+        (Some(shape), _) => shape,
+        (None, Init::List(values)) => data::regroup(&[values.len()], &elem)?,
+        (None, _) if image.is_some() => return Err(unknown_size("size = [640, 480]")),
+        (None, _) => return Err(unknown_size("shape = [1024]")),
+    };
+    Layout::new(elem, shape, image).map_err(|why| Error::limit(why).help("use a smaller size"))
+}

@@ -1,0 +1,71 @@
+//! Each resource's layout and first contents.
+
+mod capacity;
+mod fill;
+mod layout;
+mod swaps;
+mod types;
+
+pub(super) use fill::numbers;
+
+use super::uses::Uses;
+use super::{Allocation, Fill, OpenData, Params, Planned};
+use crate::model::{DeviceInfo, Diagnostic, Error, Place, Result, Severity};
+use crate::project::{Project, Resource};
+use layout::{Layouts, SizedResource};
+use swaps::SwapPartners;
+use types::BufferTypes;
+
+pub fn allocate(
+    project: &Project,
+    params: &Params,
+    uses: &Uses<'_>,
+    device: &DeviceInfo,
+    open: OpenData<'_>,
+    planned: &mut Planned,
+) -> Result<()> {
+    let partners = SwapPartners::of(project);
+    let types = BufferTypes { uses, partners: &partners };
+    let layouts = Layouts::resolve(project, params, types, open)?;
+    let outputs = partners.outputs(uses);
+    let changing = partners.changing(project, &outputs);
+    let mut total_bytes = 0;
+    for (resource, sized) in project.resources.iter().zip(layouts.in_order()) {
+        let name = &resource.name;
+        let layout = &sized.layout;
+        let about = |error: Error, place: &Place| error.at(place).context(format_args!("`{}`", **name));
+        let size_place = resource.shape.as_ref().map_or(&resource.init.place, |shape| &shape.place);
+
+        total_bytes += layout.size_bytes() as u64;
+        let stand_in = capacity::check(layout, total_bytes, device).map_err(|error| about(error, size_place))?;
+        let fill = match add_upload(resource, sized, planned) {
+            Some(upload) => upload,
+            None => fill::generated(resource, layout, layouts.scope())
+                .map_err(|error| about(error, &resource.init.place))?,
+        };
+        if let (Some(format), Some(stand_in)) = (layout.image, stand_in) {
+            planned.notes.push(capacity::stand_in_note(name, format, stand_in, device));
+        }
+        planned.plan.resources.push(Allocation {
+            name: name.clone(),
+            layout: layout.clone(),
+            stand_in,
+            fill: resource.init.with(fill),
+            is_output: outputs.contains(name.as_str()),
+            changes: changing.contains(name.as_str()),
+        });
+    }
+    Ok(())
+}
+
+/// Keeps a resource's file for when the worker asks for it, and passes on what was done to its numbers.
+fn add_upload(resource: &Resource, sized: &SizedResource, planned: &mut Planned) -> Option<Fill> {
+    let (key, fitted) = sized.file.clone()?;
+    let place = &resource.init.place;
+    if let Some(note) = &fitted.note {
+        let message = format!("`{}`: {note}", *resource.name);
+        planned.notes.push(Diagnostic::new(Severity::Note, message).at(place));
+    }
+    planned.uploads.insert(key, (place.clone(), fitted));
+    Some(Fill::Upload(key))
+}

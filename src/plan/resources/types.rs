@@ -1,0 +1,94 @@
+//! A buffer's element type, from what the project and the kernels say of it.
+
+use super::swaps::SwapPartners;
+use crate::data::{self, Want};
+use crate::model::{Arg, Elem, Error, Result, Scalar, suggest};
+use crate::plan::uses::Uses;
+use crate::project::{Name, Resource, ResourceKind};
+use std::collections::BTreeSet;
+
+pub struct BufferTypes<'a> {
+    pub uses: &'a Uses<'a>,
+    pub partners: &'a SwapPartners<'a>,
+}
+
+impl BufferTypes<'_> {
+    /// What is known of a resource before its file is read.
+    pub fn want(&self, resource: &Resource, shape: Option<Vec<usize>>) -> Result<Want> {
+        match &resource.kind {
+            &ResourceKind::Image { order, channel } => Ok(Want::Image { order, channel, shape }),
+            ResourceKind::Buffer { packed: true, .. } => Ok(Want::Buffer {
+                elem: Some(Elem::Vector(Scalar::U8, 4)),
+                convert: false,
+                shape,
+            }),
+            ResourceKind::Buffer { type_name: None, .. } => Ok(Want::Buffer {
+                elem: self.taken_by_kernels(&resource.name),
+                convert: false,
+                shape,
+            }),
+            ResourceKind::Buffer { type_name: Some(type_name), .. } => self.declared(&resource.name, type_name, shape),
+        }
+    }
+
+    fn declared(&self, name: &str, type_name: &Name, mut shape: Option<Vec<usize>>) -> Result<Want> {
+        let mut elem = self.named(type_name)?;
+        // Scalars bound to a vector pointer become those vectors.
+        if let Some(taken @ Elem::Vector(scalar, 2..)) = self.taken_by_kernels(name)
+            && elem == scalar.into()
+        {
+            shape = shape.map(|shape| data::regroup(&shape, &taken)).transpose()?;
+            elem = taken;
+        }
+        Ok(Want::Buffer {
+            elem: Some(elem),
+            convert: true,
+            shape,
+        })
+    }
+
+    /// The element type that the kernels give a buffer, itself or through one that it swaps with.
+    fn taken_by_kernels(&self, name: &str) -> Option<Elem> {
+        let partners = self.partners.of_resource(name).iter().copied();
+        let uses = [name].into_iter().chain(partners).filter_map(|name| self.uses.get(name));
+        uses.flatten().find_map(|arg| arg.elem().cloned())
+    }
+
+    fn args(&self) -> impl Iterator<Item = &Arg> {
+        self.uses.values().flatten().copied()
+    }
+
+    /// A built-in type, or one that a kernel's argument has.
+    fn named(&self, name: &Name) -> Result<Elem> {
+        let wanted = name.trim_start_matches("struct ");
+        let has_type = |arg: &&Arg| {
+            let spellings = [arg.elem().map(Elem::to_string), arg.declared.clone()];
+            let mut spellings = spellings.iter().flatten();
+            spellings.any(|text| text.trim_end_matches('*').trim_start_matches("struct ") == wanted)
+        };
+        Elem::parse(name)
+            .or_else(|| self.args().find(has_type)?.elem().cloned())
+            .ok_or_else(|| self.unknown_type(name))
+    }
+
+    fn unknown_type(&self, name: &Name) -> Error {
+        let error = name.error(format!("there is no type `{}`", **name));
+        if let Some(scalar) = Scalar::ALL.into_iter().find(|scalar| numpy_name(*scalar) == **name) {
+            return error.help(format!("OpenCL calls it `{}`", scalar.name()));
+        }
+        let mut known = BTreeSet::from(Scalar::ALL.map(|scalar| scalar.name().to_owned()));
+        known.extend(self.args().filter_map(Arg::elem).map(Elem::to_string));
+        error.maybe_help(suggest(name, known))
+    }
+}
+
+fn numpy_name(scalar: Scalar) -> String {
+    let bits = 8 * scalar.size();
+    if scalar.is_float() {
+        format!("float{bits}")
+    } else if scalar.is_signed() {
+        format!("int{bits}")
+    } else {
+        format!("uint{bits}")
+    }
+}
