@@ -150,7 +150,7 @@ fn setup(target: &Path, overrides: &Overrides) -> Result<Setup> {
         global,
         local,
         args: arg,
-..LaunchFlags::default()
+        ..LaunchFlags::default()
     };
     setup.skip_checks = no_checks;
     Ok(setup)

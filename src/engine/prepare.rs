@@ -98,7 +98,12 @@ impl Draft {
 
     /// Reads the text that the flags were written into. The user sees that text only in the window,
     /// so elsewhere its places are in the flags and in the user's own file.
-    fn parse_flagged(&mut self, before: Arc<str>, flagged: &plan::FlaggedProject, setup: &Setup) -> Result<Arc<Project>> {
+    fn parse_flagged(
+        &mut self,
+        before: Arc<str>,
+        flagged: &plan::FlaggedProject,
+        setup: &Setup,
+    ) -> Result<Arc<Project>> {
         let after: Arc<str> = flagged.text.as_str().into();
         self.flagged = Some(FlaggedText {
             before: before.clone(),
@@ -124,7 +129,7 @@ impl Draft {
         }
         let project = Arc::new(project);
         self.project = Some(project.clone());
-project
+        project
     }
 
     /// Reads a source or a header, and notes its path whether or not it is there.
@@ -255,8 +260,8 @@ impl Session {
                 open,
             )?;
             project = draft.parse_flagged(text, &flagged, setup)?;
-text = flagged.text.into();
-guesses = flagged.guesses;
+            text = flagged.text.into();
+            guesses = flagged.guesses;
         }
         let params = draft
             .params

@@ -5,15 +5,10 @@ use super::uses::given_value;
 use super::{Allocation, Bound, Fill, Packing, Sampler, Uploads};
 use crate::expr::Expr;
 use crate::model::{
-    Accessor, Arg, ArgKind, ChannelType, DeviceInfo, Diagnostic, Elem, Error, ImageFormat, Layout, PerResource, ResourceId, Result, Scalar,
-    Severity, Space, suggest, units,
+    Accessor, Arg, ArgKind, ChannelType, DeviceInfo, Diagnostic, Elem, Error, ImageFormat, Layout,
+    PerResource, ResourceId, Result, Scalar, Severity, Space, suggest, units,
 };
 use crate::project::{ArgValue, Call, Project, ResourceKind, Term};
-
-
-
-
-
 
 /// Whether a kernel that takes `wanted` reads the same numbers from `layout`, however they are grouped.
 fn holds(layout: &Layout, wanted: &Elem) -> bool {
@@ -30,7 +25,7 @@ pub struct Binder<'a> {
     pub project: &'a Project,
     pub resources: &'a PerResource<Allocation>,
     pub uploads: &'a Uploads,
-pub device: &'a DeviceInfo,
+    pub device: &'a DeviceInfo,
     pub scope: &'a Scope<'a>,
     pub notes: &'a mut Vec<Diagnostic>,
 }
@@ -75,7 +70,9 @@ impl Binder<'_> {
                 elem_size: elem.as_ref().map_or(1, Elem::size),
                 count: self.scope.fold(term)?,
             }),
-            (_, ArgValue::Term(term)) if term.bare_name().is_some() => self.bind_resource(term, arg),
+            (_, ArgValue::Term(term)) if term.bare_name().is_some() => {
+                self.bind_resource(term, arg)
+            }
             _ => Err(Error::input(format!("it takes {}", wanted(arg))).at(value.place())),
         }
     }
@@ -119,7 +116,8 @@ impl Binder<'_> {
                 self.notes.push(warning);
             }
         } else if arg.space() == Space::Constant {
-            self.check_constant_size(name, layout).map_err(|error| error.at(&term.place))?;
+            self.check_constant_size(name, layout)
+                .map_err(|error| error.at(&term.place))?;
         }
         Ok(Bound::Resource {
             index,
@@ -159,10 +157,20 @@ impl Binder<'_> {
         Err(Error::limit(message).help("declare the argument as global const"))
     }
 
-    fn wrong_accessor(&self, resource: ResourceId, format: ImageFormat, used: Accessor, arg: &Arg) -> Diagnostic {
+    fn wrong_accessor(
+        &self,
+        resource: ResourceId,
+        format: ImageFormat,
+        used: Accessor,
+        arg: &Arg,
+    ) -> Diagnostic {
         let image = &self.resources[resource];
         let verb = if arg.is_writable() { "write" } else { "read" };
-        let kind = if format.channel.is_normalized() { "normalized " } else { "" };
+        let kind = if format.channel.is_normalized() {
+            "normalized "
+        } else {
+            ""
+        };
         let message = format!(
             "{verb}_image{} meets the {kind}{format} image `{}`, which gives undefined values",
             used.suffix(),
@@ -173,7 +181,9 @@ impl Binder<'_> {
         let help = format!(
             "use {verb}_image{right}, or give the image channel = \"{channel}\" (FILE:{channel} after --arg)"
         );
-        Diagnostic::new(Severity::Warning, message).at(&image.name.place).help(help)
+        Diagnostic::new(Severity::Warning, message)
+            .at(&image.name.place)
+            .help(help)
     }
 
     fn file_scalar(&self, resource: &Allocation) -> Option<Scalar> {

@@ -83,10 +83,15 @@ fn expected(
 }
 
 fn other_resource(name: &str, layout: &Layout, plan: &Plan) -> Result<Expected> {
-    let resource = plan.resource(name).expect("the project's names are checked");
+    let resource = plan
+        .resource(name)
+        .expect("the project's names are checked");
     let other = &plan.resources[resource].layout;
     if other.elem != layout.elem || other.len() != layout.len() {
-        return Err(Error::input(format!("it is {layout}, but `{name}` is {other}")).help("compare like with like"));
+        return Err(
+            Error::input(format!("it is {layout}, but `{name}` is {other}"))
+                .help("compare like with like"),
+        );
     }
     Ok(Expected::Resource(resource))
 }
@@ -100,7 +105,8 @@ fn file_values(file: &Arc<DataFile>, layout: &Layout) -> Result<Expected> {
     };
     match data::fit(file, &want(layout, None)) {
         Ok(fitted) if is_start_of(&fitted.layout, layout) => Ok(Expected::File(fitted)),
-        Ok(_) => Err(mismatch.help("give all of the output, its first rows, or its first numbers as one list")),
+        Ok(_) => Err(mismatch
+            .help("give all of the output, its first rows, or its first numbers as one list")),
         Err(_) => partial_vectors(file, layout).unwrap_or(Err(mismatch)),
     }
 }
@@ -143,7 +149,11 @@ fn partial_vectors(file: &Arc<DataFile>, layout: &Layout) -> Option<Result<Expec
     }))
 }
 
-fn first_numbers(count: usize, number: impl Fn(usize) -> Number, layout: &Layout) -> Result<Expected> {
+fn first_numbers(
+    count: usize,
+    number: impl Fn(usize) -> Number,
+    layout: &Layout,
+) -> Result<Expected> {
     let lanes = layout.elem.scalars();
     let held = layout.len() * lanes;
     if count > held {

@@ -16,7 +16,9 @@ impl<'a> Dependencies<'a> {
     pub fn enter(&mut self, name: &'a str) -> Result<()> {
         if let Some(start) = self.waiting.iter().position(|other| *other == name) {
             let circle = self.waiting[start..].join(" → ");
-            return Err(refusal(format!("`{name}` depends on itself: {circle} → {name}")));
+            return Err(refusal(format!(
+                "`{name}` depends on itself: {circle} → {name}"
+            )));
         }
         self.waiting.push(name);
         check_depth(self.waiting.len())
@@ -36,7 +38,9 @@ impl<'a> Dependencies<'a> {
 fn check_depth(depth: usize) -> Result<()> {
     let most = limits::DEPENDENCY_DEPTH;
     if depth > most {
-        return Err(refusal(format!("definitions depend on each other deeper than the limit of {most}")));
+        return Err(refusal(format!(
+            "definitions depend on each other deeper than the limit of {most}"
+        )));
     }
     Ok(())
 }

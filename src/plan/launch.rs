@@ -4,8 +4,7 @@ use super::launch_sizes::{check_divides, check_local, likely_local, work_items};
 use super::{Packing, Sampler};
 use crate::expr::{Env, Value};
 use crate::model::{
-    DeviceInfo, DeviceKind, Error, KernelLimits, PassId, ResourceId, Result,
-    Spanned, units,
+    DeviceInfo, DeviceKind, Error, KernelLimits, PassId, ResourceId, Result, Spanned, units,
 };
 use crate::project::Term;
 use serde::{Deserialize, Serialize};
@@ -34,8 +33,6 @@ pub enum Bound {
     Local { elem_size: usize, count: Term },
     Sampler(Sampler),
 }
-
-
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ResolvedArg {
@@ -92,7 +89,10 @@ impl Bound {
                 .pack(env, None)
                 .map(ResolvedArg::Value)
                 .map_err(|error| error.context(format_args!("argument `{name}`"))),
-            Self::Local { elem_size, count: term } => {
+            Self::Local {
+                elem_size,
+                count: term,
+            } => {
                 let elements = count(term, env, "count of local elements")?;
                 if elements == 0 {
                     let message = format!("the local argument `{name}` has no elements");
@@ -175,7 +175,12 @@ impl Launch {
     }
 
     /// `None` leaves the choice to the driver.
-    fn local_size(&self, global: &[usize], env: Env<'_>, device: &DeviceInfo) -> Result<Option<Vec<usize>>> {
+    fn local_size(
+        &self,
+        global: &[usize],
+        env: Env<'_>,
+        device: &DeviceInfo,
+    ) -> Result<Option<Vec<usize>>> {
         if let Some(local) = &self.local {
             return counts(local, env, "local size").map(Some);
         }
@@ -208,7 +213,10 @@ impl Launch {
     fn check_sizes(&self, launch: &Resolved, device: &DeviceInfo) -> Result<()> {
         let global = &launch.global;
         if work_items(global).is_none() {
-            let message = format!("global size {} is too many work-items", units::extent(global));
+            let message = format!(
+                "global size {} is too many work-items",
+                units::extent(global)
+            );
             return Err(Error::limit(message).at(&self.global.place));
         }
         let Some(local) = &launch.local else {

@@ -35,15 +35,22 @@ impl Packing {
             let write = |value: Number| match layout {
                 Some(layout) => {
                     let name = String::new();
-                    let column = Column { name, offset, scalar };
+                    let column = Column {
+                        name,
+                        offset,
+                        scalar,
+                    };
                     write_sample(layout, &column, value, &mut bytes)
                 }
                 None => scalar.write(value, &mut bytes[offset..]),
             };
-            term.eval(env).map(to_number).and_then(write).map_err(|why| {
-                term.error(why)
-                    .help("give a value of that type; // and floor() give whole numbers")
-            })?;
+            term.eval(env)
+                .map(to_number)
+                .and_then(write)
+                .map_err(|why| {
+                    term.error(why)
+                        .help("give a value of that type; // and floor() give whole numbers")
+                })?;
         }
         Ok(bytes)
     }
@@ -56,7 +63,13 @@ struct Spreader<'a> {
 
 impl Spreader<'_> {
     /// Fills an array of `elem` with sizes `dims`, or one `elem` if there are none.
-    fn spread(&mut self, elem: &Elem, dims: &[usize], offset: usize, value: &ArgValue) -> Result<()> {
+    fn spread(
+        &mut self,
+        elem: &Elem,
+        dims: &[usize],
+        offset: usize,
+        value: &ArgValue,
+    ) -> Result<()> {
         match (dims, elem) {
             ([count, rest @ ..], _) => {
                 let stride = rest.iter().product::<usize>() * elem.size();
@@ -85,13 +98,24 @@ impl Spreader<'_> {
         Ok(())
     }
 
-    fn spread_struct(&mut self, elem: &Elem, def: &StructType, offset: usize, value: &ArgValue) -> Result<()> {
+    fn spread_struct(
+        &mut self,
+        elem: &Elem,
+        def: &StructType,
+        offset: usize,
+        value: &ArgValue,
+    ) -> Result<()> {
         let fields = match value {
             ArgValue::Fields(fields) => fields,
-            ArgValue::Term(term) if term.literal().is_some_and(|zero| !zero.is_true()) => return Ok(()),
+            ArgValue::Term(term) if term.literal().is_some_and(|zero| !zero.is_true()) => {
+                return Ok(());
+            }
             _ => {
                 let first = &def.fields[0].name;
-                return Err(takes(format!("{elem}, written as {{ {first} = … }}"), value));
+                return Err(takes(
+                    format!("{elem}, written as {{ {first} = … }}"),
+                    value,
+                ));
             }
         };
         for (name, value) in fields.iter() {

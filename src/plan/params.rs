@@ -56,7 +56,7 @@ impl Params {
             params.values.remove(param.name.as_str());
         }
         let mut dependencies = Dependencies::default();
-for param in derived() {
+        for param in derived() {
             params.derive(project, param, &mut dependencies)?;
         }
         Ok(params)
@@ -85,9 +85,9 @@ for param in derived() {
             return Ok(());
         };
         let placed = |error: Error| error.at(&term.place);
-dependencies.enter(&param.name).map_err(placed)?;
-let needs = term.names();
-for &name in needs.iter().collect::<BTreeSet<_>>() {
+        dependencies.enter(&param.name).map_err(placed)?;
+        let needs = term.names();
+        for &name in needs.iter().collect::<BTreeSet<_>>() {
             match project.param(name) {
                 Some(other) => self.derive(project, other, dependencies)?,
                 None if project.resource(name).is_some() => {
@@ -170,4 +170,3 @@ for &name in needs.iter().collect::<BTreeSet<_>>() {
         })
     }
 }
-

@@ -79,7 +79,11 @@ pub fn compile(
         notes: &mut planned.notes,
     };
     for pass in &project.passes {
-        let ops = if pass.once { &mut planned.plan.once } else { &mut planned.plan.frame };
+        let ops = if pass.once {
+            &mut planned.plan.once
+        } else {
+            &mut planned.plan.frame
+        };
         compiler.pass(pass, ops)?;
     }
     planned.plan.launches = compiler.launches;
@@ -94,7 +98,10 @@ fn frame_scope<'a>(
     ids: &HashMap<&str, ResourceId>,
     passes: &[&Pass],
 ) -> Scope<'a> {
-    let shape = |name: &Name| ids.get(name.as_str()).map(|&id| &resources[id].layout.shape);
+    let shape = |name: &Name| {
+        ids.get(name.as_str())
+            .map(|&id| &resources[id].layout.shape)
+    };
     let swaps = || passes.iter().flat_map(|pass| &pass.swap);
     // One uneven swap can carry its shape on through any other.
     let any_uneven = swaps().any(|[a, b]| shape(a) != shape(b));
@@ -156,7 +163,11 @@ impl<'a> PassCompiler<'a> {
         let is_loop = pass.repeat.is_some() || pass.index.is_some() || !pass.swap.is_empty();
         if is_loop {
             let index = pass.index.as_ref().map(|index| index.value.clone());
-            ops.push(Op::Begin { repeat, index, past: 0 });
+            ops.push(Op::Begin {
+                repeat,
+                index,
+                past: 0,
+            });
         }
         let start = ops.len();
         let outer_locals = self.scope.locals.len();
@@ -193,7 +204,10 @@ impl<'a> PassCompiler<'a> {
 
     fn declare_index(&mut self, index: &'a Name) -> Result<()> {
         if self.scope.locals.contains(&index.as_str()) {
-            let message = format!("`{}` is already the index of a loop around this one", **index);
+            let message = format!(
+                "`{}` is already the index of a loop around this one",
+                **index
+            );
             return Err(index.error(message).help("rename one"));
         }
         self.scope.locals.push(index);
@@ -257,7 +271,12 @@ impl<'a> PassCompiler<'a> {
         Ok(self.launches.push_and_get_key(launch))
     }
 
-    fn bind_args(&mut self, pass: &str, call: &Call, signature: &Signature) -> Result<Vec<(String, Bound)>> {
+    fn bind_args(
+        &mut self,
+        pass: &str,
+        call: &Call,
+        signature: &Signature,
+    ) -> Result<Vec<(String, Bound)>> {
         let mut binder = Binder {
             project: self.project,
             resources: self.resources,
@@ -271,7 +290,9 @@ impl<'a> PassCompiler<'a> {
             let name = &arg.name;
             let bound = binder.bind(call, arg).map_err(|error| {
                 let declaration = arg.declaration();
-                error.context(format_args!("pass \"{pass}\", argument `{name}` ({declaration})"))
+                error.context(format_args!(
+                    "pass \"{pass}\", argument `{name}` ({declaration})"
+                ))
             })?;
             args.push((name.clone(), bound));
         }

@@ -85,104 +85,176 @@ fn assert_refused(planned: Result<Planned>, kind: ErrorKind, words: &str) {
 
 #[test]
 fn refuses_a_local_size_that_does_not_divide() {
-let planned = try_plan(value("int"), "global = [1000]\nlocal = [48]", "args.extra = 1");
-assert_refused(planned, ErrorKind::Input, "local size 48 does not divide global size 1000");
+    let planned = try_plan(
+        value("int"),
+        "global = [1000]\nlocal = [48]",
+        "args.extra = 1",
+    );
+    assert_refused(
+        planned,
+        ErrorKind::Input,
+        "local size 48 does not divide global size 1000",
+    );
 }
 
 #[test]
 fn refuses_a_work_group_past_the_devices_limit() {
-let planned = try_plan(value("int"), "global = [32, 32]\nlocal = [32, 32]", "args.extra = 1");
-assert_refused(planned, ErrorKind::Limit, "1024 work-items, is more than the 256");
+    let planned = try_plan(
+        value("int"),
+        "global = [32, 32]\nlocal = [32, 32]",
+        "args.extra = 1",
+    );
+    assert_refused(
+        planned,
+        ErrorKind::Limit,
+        "1024 work-items, is more than the 256",
+    );
 }
 
 #[test]
 fn refuses_a_global_size_that_is_not_whole() {
-let planned = try_plan(value("int"), "global = [\"7 / 2\"]", "args.extra = 1");
-assert_refused(planned, ErrorKind::Input, "3.5 is not a whole number");
+    let planned = try_plan(value("int"), "global = [\"7 / 2\"]", "args.extra = 1");
+    assert_refused(planned, ErrorKind::Input, "3.5 is not a whole number");
 }
 
 #[test]
 fn refuses_an_argument_that_nothing_binds() {
-let planned = try_plan(value("int"), ONE_ITEM, "");
-assert_refused(planned, ErrorKind::Input, "argument `extra` (int): nothing is bound to it");
+    let planned = try_plan(value("int"), ONE_ITEM, "");
+    assert_refused(
+        planned,
+        ErrorKind::Input,
+        "argument `extra` (int): nothing is bound to it",
+    );
 }
 
 #[test]
 fn refuses_a_misspelt_argument() {
-let planned = try_plan(value("int"), ONE_ITEM, "args.extr = 1");
-assert_refused(planned, ErrorKind::Input, "no argument `extr`");
+    let planned = try_plan(value("int"), ONE_ITEM, "args.extr = 1");
+    assert_refused(planned, ErrorKind::Input, "no argument `extr`");
 }
 
 #[test]
 fn refuses_a_value_past_its_types_range() {
-let planned = try_plan(value("uchar"), ONE_ITEM, "args.extra = 256");
-assert_refused(planned, ErrorKind::Input, "256 is outside the range of uchar, 0 to 255");
+    let planned = try_plan(value("uchar"), ONE_ITEM, "args.extra = 256");
+    assert_refused(
+        planned,
+        ErrorKind::Input,
+        "256 is outside the range of uchar, 0 to 255",
+    );
 }
 
 #[test]
 fn refuses_a_vector_with_too_few_values() {
-let planned = try_plan(value("float4"), ONE_ITEM, "args.extra = [1, 2]");
-assert_refused(planned, ErrorKind::Input, "4 values, not 2");
+    let planned = try_plan(value("float4"), ONE_ITEM, "args.extra = [1, 2]");
+    assert_refused(planned, ErrorKind::Input, "4 values, not 2");
 }
 
 #[test]
 fn refuses_a_double_on_a_device_without_them() {
-let planned = try_plan(value("double"), ONE_ITEM, "args.extra = 1");
-assert_refused(planned, ErrorKind::Limit, "Tiny has no double precision");
+    let planned = try_plan(value("double"), ONE_ITEM, "args.extra = 1");
+    assert_refused(planned, ErrorKind::Limit, "Tiny has no double precision");
 }
 
 #[test]
 fn refuses_too_much_local_memory() {
-let planned = try_plan(pointer(Space::Local, "float4"), ONE_ITEM, "args.extra = 65");
-assert_refused(planned, ErrorKind::Limit, "needs 1040 bytes of local memory, and Tiny has 1024");
+    let planned = try_plan(pointer(Space::Local, "float4"), ONE_ITEM, "args.extra = 65");
+    assert_refused(
+        planned,
+        ErrorKind::Limit,
+        "needs 1040 bytes of local memory, and Tiny has 1024",
+    );
 }
 
 #[test]
 fn refuses_a_buffer_of_another_type() {
-let planned = try_plan(pointer(Space::Global, "int"), ONE_ITEM, "args.extra = \"out\"");
-assert_refused(planned, ErrorKind::Input, "(global const int*): `out` is float[1000]");
+    let planned = try_plan(
+        pointer(Space::Global, "int"),
+        ONE_ITEM,
+        "args.extra = \"out\"",
+    );
+    assert_refused(
+        planned,
+        ErrorKind::Input,
+        "(global const int*): `out` is float[1000]",
+    );
 }
 
 #[test]
 fn refuses_too_much_constant_memory() {
-let planned = try_plan(pointer(Space::Constant, "float"), ONE_ITEM, "args.extra = \"out\"");
-assert_refused(planned, ErrorKind::Limit, "4000 bytes, and constant memory holds 64");
+    let planned = try_plan(
+        pointer(Space::Constant, "float"),
+        ONE_ITEM,
+        "args.extra = \"out\"",
+    );
+    assert_refused(
+        planned,
+        ErrorKind::Limit,
+        "4000 bytes, and constant memory holds 64",
+    );
 }
 
 #[test]
 fn refuses_a_buffer_past_the_devices_limit() {
-let planned = try_plan(pointer(Space::Global, "int"), ONE_ITEM, "[buffers.extra]\nshape = [1000, 1000]");
-assert_refused(planned, ErrorKind::Limit, "4000000 bytes), and Tiny allows 1 MiB");
+    let planned = try_plan(
+        pointer(Space::Global, "int"),
+        ONE_ITEM,
+        "[buffers.extra]\nshape = [1000, 1000]",
+    );
+    assert_refused(
+        planned,
+        ErrorKind::Limit,
+        "4000000 bytes), and Tiny allows 1 MiB",
+    );
 }
 
 #[test]
 fn refuses_a_shape_that_changes_with_the_frame() {
-let planned = try_plan(pointer(Space::Global, "int"), ONE_ITEM, "[buffers.extra]\nshape = [\"frame\"]");
-assert_refused(planned, ErrorKind::Input, "changes while frames run");
+    let planned = try_plan(
+        pointer(Space::Global, "int"),
+        ONE_ITEM,
+        "[buffers.extra]\nshape = [\"frame\"]",
+    );
+    assert_refused(planned, ErrorKind::Input, "changes while frames run");
 }
 
 #[test]
 fn refuses_a_shape_that_depends_on_itself() {
-let planned = try_plan(pointer(Space::Global, "int"), ONE_ITEM, "[buffers.extra]\nshape = [\"extra.len\"]");
-assert_refused(planned, ErrorKind::Input, "depends on itself");
+    let planned = try_plan(
+        pointer(Space::Global, "int"),
+        ONE_ITEM,
+        "[buffers.extra]\nshape = [\"extra.len\"]",
+    );
+    assert_refused(planned, ErrorKind::Input, "depends on itself");
 }
 
 #[test]
 fn refuses_a_channel_type_that_the_device_lacks() {
-let planned = try_plan(image("f"), ONE_ITEM, "[images.extra]\nsize = [8, 8]\nchannel = \"HALF_FLOAT\"");
-assert_refused(planned, ErrorKind::Limit, "Tiny has no RGBA/HALF_FLOAT images");
+    let planned = try_plan(
+        image("f"),
+        ONE_ITEM,
+        "[images.extra]\nsize = [8, 8]\nchannel = \"HALF_FLOAT\"",
+    );
+    assert_refused(
+        planned,
+        ErrorKind::Limit,
+        "Tiny has no RGBA/HALF_FLOAT images",
+    );
 }
 
 #[test]
 fn refuses_an_image_past_the_devices_limit() {
-let planned = try_plan(image("f"), ONE_ITEM, "[images.extra]\nsize = [101, 8]");
-assert_refused(planned, ErrorKind::Limit, "larger than the 100 × 100");
+    let planned = try_plan(image("f"), ONE_ITEM, "[images.extra]\nsize = [101, 8]");
+    assert_refused(planned, ErrorKind::Limit, "larger than the 100 × 100");
 }
 
 #[test]
 fn refuses_a_circle_of_parameters() {
-let planned = try_plan(value("int"), ONE_ITEM, "[params]\nextra = \"a\"\na = \"extra + 1\"");
-assert_refused(planned, ErrorKind::Input, "extra → a → extra");
+    let planned = try_plan(
+        value("int"),
+        ONE_ITEM,
+        "[params]\nextra = \"a\"\na = \"extra + 1\"",
+    );
+    assert_refused(planned, ErrorKind::Input, "extra → a → extra");
 }
 
 #[test]

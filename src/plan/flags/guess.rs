@@ -14,9 +14,6 @@ const NEAREST_SAMPLER: &str =
     r#"{ normalized = false, address = "CLAMP_TO_EDGE", filter = "NEAREST" }"#;
 const INVENTED_LOCAL_ELEMENTS: i64 = 1024;
 
-
-
-
 /// Appends the pass, and gives each guess in words.
 pub fn write_pass(
     writer: &mut ProjectWriter<'_>,
@@ -226,7 +223,11 @@ impl<'a> Guesser<'a, '_> {
             reversed(&global)
         };
         let flag = self.flags.arg(name).map(|given| given.place());
-        LaunchSize { global, shape, flag }
+        LaunchSize {
+            global,
+            shape,
+            flag,
+        }
     }
 
     fn invented_size(&self) -> LaunchSize {
@@ -287,7 +288,10 @@ impl<'a> Guesser<'a, '_> {
                 "a sampler of the nearest pixel".into()
             }
             _ if !self.flags.invent && !arg.is_writable() => return Err(has_no_value(arg)),
-            ArgKind::Pointer { space: Space::Local, .. } => {
+            ArgKind::Pointer {
+                space: Space::Local,
+                ..
+            } => {
                 self.bound.push((name, INVENTED_LOCAL_ELEMENTS.into()));
                 format!("{INVENTED_LOCAL_ELEMENTS} elements of local memory")
             }
@@ -340,10 +344,10 @@ impl<'a> Guesser<'a, '_> {
     }
 
     fn make_resource(&mut self, arg: &Arg, size: &LaunchSize) -> Result<()> {
-let table = ResourceTable::new(&arg.name, image_axes(arg)).address;
-if let Some(flag) = &size.flag {
-self.writer.attribute(table.clone(), flag.clone());
-}
+        let table = ResourceTable::new(&arg.name, image_axes(arg)).address;
+        if let Some(flag) = &size.flag {
+            self.writer.attribute(table.clone(), flag.clone());
+        }
         if let ArgKind::Image { accessors, .. } = &arg.kind {
             self.writer.set(&table, "size", reversed(&size.shape))?;
             if let Some(accessor) = accessors.first().filter(|used| **used != Accessor::Float) {

@@ -32,8 +32,9 @@ pub fn choose_kernel<'a>(kernels: &'a [Signature], flags: &LaunchFlags) -> Resul
 
 fn likely_kernel<'a>(kernels: &'a [Signature], flags: &LaunchFlags) -> Result<&'a Signature> {
     let Some(first) = kernels.first() else {
-        return Err(Error::input("the source has no kernel")
-            .help("write one, as in `kernel void name(…)`"));
+        return Err(
+            Error::input("the source has no kernel").help("write one, as in `kernel void name(…)`")
+        );
     };
     let takes_all = |kernel: &&Signature| unknown_arg(kernel, flags).is_none();
     let fitting: Vec<_> = kernels.iter().filter(takes_all).collect();

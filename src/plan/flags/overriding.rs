@@ -29,7 +29,12 @@ pub fn apply(writer: &mut ProjectWriter<'_>, project: &Project, flags: &LaunchFl
 
 /// The one top-level pass that `--kernel` allows.
 fn chosen_pass(project: &Project, flags: &LaunchFlags) -> Option<Address> {
-    let is_meant = |call: &Call| flags.kernel.as_ref().is_none_or(|name| *call.kernel == *name);
+    let is_meant = |call: &Call| {
+        flags
+            .kernel
+            .as_ref()
+            .is_none_or(|name| *call.kernel == *name)
+    };
     let passes = &project.passes;
     let mut meant = (0..passes.len()).filter(|&at| passes[at].call().is_some_and(is_meant));
     match (meant.next(), meant.next()) {

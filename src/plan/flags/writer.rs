@@ -66,7 +66,15 @@ impl<'a> ProjectWriter<'a> {
     pub fn set_resource(&mut self, given: ArgFlag<'_>, image_axes: Option<usize>) -> Result<usize> {
         let table = ResourceTable::new(given.name, image_axes);
         self.attribute(table.address.clone(), given.place());
-        for key in ["file", "array", "format", "decimal", "init", "seed", table.size_key()] {
+        for key in [
+            "file",
+            "array",
+            "format",
+            "decimal",
+            "init",
+            "seed",
+            table.size_key(),
+        ] {
             self.editor.apply(Edit::Remove(table.address.key(key)))?;
         }
         let axes = match given.value.split_once(':') {
@@ -100,7 +108,9 @@ impl<'a> ProjectWriter<'a> {
         match &*contents {
             // An array with one axis more than the image has its channels there.
             DataFile::Array(layout, _)
-                if table.image_axes.is_some_and(|axes| layout.shape.len() == axes + 1) =>
+                if table
+                    .image_axes
+                    .is_some_and(|axes| layout.shape.len() == axes + 1) =>
             {
                 if let Some(order) = order_of_channels(layout.extent()[0]) {
                     self.set(&table.address, "order", order)?;

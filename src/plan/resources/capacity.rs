@@ -1,11 +1,17 @@
 //! Whether a device can hold a resource.
 
-use crate::model::{ChannelOrder, DeviceInfo, Diagnostic, Error, ImageFormat, Layout, Result, Severity, units};
+use crate::model::{
+    ChannelOrder, DeviceInfo, Diagnostic, Error, ImageFormat, Layout, Result, Severity, units,
+};
 use crate::project::Name;
 
 /// Checks a layout against the device's limits, and gives the format that must stand in for an image's own.
 /// `total_bytes` is for this resource and those before it.
-pub fn check(layout: &Layout, total_bytes: u64, device: &DeviceInfo) -> Result<Option<ImageFormat>> {
+pub fn check(
+    layout: &Layout,
+    total_bytes: u64,
+    device: &DeviceInfo,
+) -> Result<Option<ImageFormat>> {
     check_size(layout, device)?;
     let stand_in = match layout.image {
         Some(format) => stand_in_for(format, offered_formats(layout, device)?, device)?,
@@ -14,13 +20,21 @@ pub fn check(layout: &Layout, total_bytes: u64, device: &DeviceInfo) -> Result<O
     if total_bytes > device.global_mem_bytes {
         let total = units::bytes(total_bytes);
         let has = units::bytes(device.global_mem_bytes);
-        let message = format!("the resources need {total} so far, and {} has {has}", device.name);
+        let message = format!(
+            "the resources need {total} so far, and {} has {has}",
+            device.name
+        );
         return Err(Error::limit(message).help("use smaller data"));
     }
     Ok(stand_in)
 }
 
-pub fn stand_in_note(name: &Name, format: ImageFormat, stand_in: ImageFormat, device: &DeviceInfo) -> Diagnostic {
+pub fn stand_in_note(
+    name: &Name,
+    format: ImageFormat,
+    stand_in: ImageFormat,
+    device: &DeviceInfo,
+) -> Diagnostic {
     let reads = match format.order {
         ChannelOrder::Luminance => "(v, v, v, 1)",
         _ => "the same values",
@@ -34,7 +48,8 @@ pub fn stand_in_note(name: &Name, format: ImageFormat, stand_in: ImageFormat, de
 
 fn check_size(layout: &Layout, device: &DeviceInfo) -> Result<()> {
     if layout.len() == 0 {
-        return Err(Error::input(format!("{layout} has no elements")).help("give each axis a size of 1 or more"));
+        return Err(Error::input(format!("{layout} has no elements"))
+            .help("give each axis a size of 1 or more"));
     }
     let size = layout.size_bytes() as u64;
     let most = device.max_alloc_bytes;
@@ -55,11 +70,14 @@ fn offered_formats<'a>(layout: &Layout, device: &'a DeviceInfo) -> Result<&'a [I
     let name = &device.name;
     let axes = layout.shape.len();
     let Some(offered) = device.image_formats.get(axes - 1) else {
-        return Err(Error::input(format!("an image has at most 3 axes, not {layout}"))
-            .help("for colour channels, say order = \"RGBA\""));
+        return Err(
+            Error::input(format!("an image has at most 3 axes, not {layout}"))
+                .help("for colour channels, say order = \"RGBA\""),
+        );
     };
     if offered.is_empty() {
-        return Err(Error::limit(format!("{name} has no {axes}-D images")).help("use a buffer, or another device"));
+        return Err(Error::limit(format!("{name} has no {axes}-D images"))
+            .help("use a buffer, or another device"));
     }
     let most: &[usize] = match axes {
         3 => &device.max_image_3d,
@@ -74,12 +92,19 @@ fn offered_formats<'a>(layout: &Layout, device: &'a DeviceInfo) -> Result<&'a [I
     Ok(offered)
 }
 
-fn stand_in_for(format: ImageFormat, offered: &[ImageFormat], device: &DeviceInfo) -> Result<Option<ImageFormat>> {
+fn stand_in_for(
+    format: ImageFormat,
+    offered: &[ImageFormat],
+    device: &DeviceInfo,
+) -> Result<Option<ImageFormat>> {
     const LISTED: usize = 12;
     if offered.contains(&format) {
         return Ok(None);
     }
-    let rgba = ImageFormat { order: ChannelOrder::Rgba, ..format };
+    let rgba = ImageFormat {
+        order: ChannelOrder::Rgba,
+        ..format
+    };
     let reads_unlike_rgba = matches!(
         format.order,
         ChannelOrder::Intensity | ChannelOrder::Srgba | ChannelOrder::Sbgra
@@ -87,9 +112,12 @@ fn stand_in_for(format: ImageFormat, offered: &[ImageFormat], device: &DeviceInf
     if offered.contains(&rgba) && !reads_unlike_rgba {
         return Ok(Some(rgba));
     }
-    let is_near = |other: &&ImageFormat| other.channel == format.channel || other.order == format.order;
+    let is_near =
+        |other: &&ImageFormat| other.channel == format.channel || other.order == format.order;
     let near = offered.iter().filter(is_near).take(LISTED);
     let examples = units::join(near.chain(offered.first()), ", ");
     let message = format!("{} has no {format} images", device.name);
-    Err(Error::limit(message).help(format!("`clpad devices` lists its formats, such as {examples}")))
+    Err(Error::limit(message).help(format!(
+        "`clpad devices` lists its formats, such as {examples}"
+    )))
 }

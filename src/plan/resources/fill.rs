@@ -11,7 +11,9 @@ const INIT_NAMES: [&str; 5] = ["i", "x", "y", "z", "lane"];
 
 pub fn generated(resource: &Resource, layout: &Layout, mut scope: Scope<'_>) -> Result<Fill> {
     match &*resource.init {
-        Init::Unsaid | Init::Zeros | Init::File { .. } => Ok(Fill::Pattern(vec![0; layout.elem.size()])),
+        Init::Unsaid | Init::Zeros | Init::File { .. } => {
+            Ok(Fill::Pattern(vec![0; layout.elem.size()]))
+        }
         Init::Range => Ok(Fill::Range),
         Init::Random { seed, range } => {
             let seed = seed.unwrap_or_else(|| data::default_seed(&resource.name));
@@ -47,7 +49,8 @@ fn random(seed: u64, range: Option<&[Term; 2]>, scope: &Scope<'_>) -> Result<Ran
     let low = to_number(scope.value(low)?);
     let high = to_number(scope.value(high)?);
     Random::within(seed, low, high).ok_or_else(|| {
-        Error::input("the random range is empty").help("write the low end first; the high end is left out")
+        Error::input("the random range is empty")
+            .help("write the low end first; the high end is left out")
     })
 }
 
@@ -60,8 +63,9 @@ fn listed(values: &[Number], layout: &Layout) -> Result<Fill> {
         pack(layout, values).map(Fill::Pattern)
     } else {
         let message = format!("the list has {given} numbers, but {layout} holds {needed}");
-        Err(Error::input(message)
-            .help("list them all, or one element to repeat; without a shape, the list gives the length"))
+        Err(Error::input(message).help(
+            "list them all, or one element to repeat; without a shape, the list gives the length",
+        ))
     }
 }
 

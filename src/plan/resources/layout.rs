@@ -105,7 +105,10 @@ impl<'a> Layouts<'a> {
                 file: Some((Key::of(&(file_key, &want)), fitted)),
             });
         }
-        let place = resource.shape.as_ref().map_or(&resource.name.place, |shape| &shape.place);
+        let place = resource
+            .shape
+            .as_ref()
+            .map_or(&resource.name.place, |shape| &shape.place);
         let layout = layout_without_file(want, &resource.init).map_err(|error| error.at(place))?;
         Ok(SizedResource { layout, file: None })
     }
@@ -117,17 +120,32 @@ impl<'a> Layouts<'a> {
         let scope = self.scope();
         let size = |term: &Term| {
             let count = scope.value(term)?.to_count();
-            count.map_err(|why| term.error(why).help("a // b rounds down, and ceil_div(a, b) up"))
+            count.map_err(|why| {
+                term.error(why)
+                    .help("a // b rounds down, and ceil_div(a, b) up")
+            })
         };
         shape.iter().map(size).collect::<Result<_>>().map(Some)
     }
 }
 
 fn file_to_read(resource: &Resource) -> Option<(&Path, ReadOptions)> {
-    let Init::File { path, array, raw, decimal_comma } = &*resource.init else {
+    let Init::File {
+        path,
+        array,
+        raw,
+        decimal_comma,
+    } = &*resource.init
+    else {
         return None;
     };
-    let mark = |is_comma| if is_comma { DecimalMark::Comma } else { DecimalMark::Point };
+    let mark = |is_comma| {
+        if is_comma {
+            DecimalMark::Comma
+        } else {
+            DecimalMark::Point
+        }
+    };
     let options = ReadOptions {
         array: array.clone(),
         resource: resource.name.value.clone(),
@@ -143,10 +161,20 @@ fn layout_without_file(want: Want, init: &Init) -> Result<Layout> {
     };
     let (elem, shape, image) = match want {
         Want::Buffer { elem: None, .. } => {
-            return Err(Error::input("no kernel says its type").help("give one, as in type = \"float\""));
+            return Err(
+                Error::input("no kernel says its type").help("give one, as in type = \"float\"")
+            );
         }
-        Want::Buffer { elem: Some(elem), shape, .. } => (elem, shape, None),
-        Want::Image { order, channel, shape } => {
+        Want::Buffer {
+            elem: Some(elem),
+            shape,
+            ..
+        } => (elem, shape, None),
+        Want::Image {
+            order,
+            channel,
+            shape,
+        } => {
             let format = ImageFormat {
                 order: order.unwrap_or(ChannelOrder::Rgba),
                 channel: channel.unwrap_or(ChannelType::Float),

@@ -25,7 +25,10 @@ pub fn allocate(
     planned: &mut Planned,
 ) -> Result<()> {
     let partners = SwapPartners::of(project);
-    let types = BufferTypes { uses, partners: &partners };
+    let types = BufferTypes {
+        uses,
+        partners: &partners,
+    };
     let layouts = Layouts::resolve(project, params, types, open)?;
     let outputs = partners.outputs(uses);
     let changing = partners.changing(project, &outputs);
@@ -33,18 +36,25 @@ pub fn allocate(
     for (resource, sized) in project.resources.iter().zip(layouts.in_order()) {
         let name = &resource.name;
         let layout = &sized.layout;
-        let about = |error: Error, place: &Place| error.at(place).context(format_args!("`{}`", **name));
-        let size_place = resource.shape.as_ref().map_or(&resource.init.place, |shape| &shape.place);
+        let about =
+            |error: Error, place: &Place| error.at(place).context(format_args!("`{}`", **name));
+        let size_place = resource
+            .shape
+            .as_ref()
+            .map_or(&resource.init.place, |shape| &shape.place);
 
         total_bytes += layout.size_bytes() as u64;
-        let stand_in = capacity::check(layout, total_bytes, device).map_err(|error| about(error, size_place))?;
+        let stand_in = capacity::check(layout, total_bytes, device)
+            .map_err(|error| about(error, size_place))?;
         let fill = match add_upload(resource, sized, planned) {
             Some(upload) => upload,
             None => fill::generated(resource, layout, layouts.scope())
                 .map_err(|error| about(error, &resource.init.place))?,
         };
         if let (Some(format), Some(stand_in)) = (layout.image, stand_in) {
-            planned.notes.push(capacity::stand_in_note(name, format, stand_in, device));
+            planned
+                .notes
+                .push(capacity::stand_in_note(name, format, stand_in, device));
         }
         planned.plan.resources.push(Allocation {
             name: name.clone(),
@@ -64,7 +74,9 @@ fn add_upload(resource: &Resource, sized: &SizedResource, planned: &mut Planned)
     let place = &resource.init.place;
     if let Some(note) = &fitted.note {
         let message = format!("`{}`: {note}", *resource.name);
-        planned.notes.push(Diagnostic::new(Severity::Note, message).at(place));
+        planned
+            .notes
+            .push(Diagnostic::new(Severity::Note, message).at(place));
     }
     planned.uploads.insert(key, (place.clone(), fitted));
     Some(Fill::Upload(key))

@@ -16,28 +16,44 @@ impl BufferTypes<'_> {
     /// What is known of a resource before its file is read.
     pub fn want(&self, resource: &Resource, shape: Option<Vec<usize>>) -> Result<Want> {
         match &resource.kind {
-            &ResourceKind::Image { order, channel } => Ok(Want::Image { order, channel, shape }),
+            &ResourceKind::Image { order, channel } => Ok(Want::Image {
+                order,
+                channel,
+                shape,
+            }),
             ResourceKind::Buffer { packed: true, .. } => Ok(Want::Buffer {
                 elem: Some(Elem::Vector(Scalar::U8, 4)),
                 convert: false,
                 shape,
             }),
-            ResourceKind::Buffer { type_name: None, .. } => Ok(Want::Buffer {
+            ResourceKind::Buffer {
+                type_name: None, ..
+            } => Ok(Want::Buffer {
                 elem: self.taken_by_kernels(&resource.name),
                 convert: false,
                 shape,
             }),
-            ResourceKind::Buffer { type_name: Some(type_name), .. } => self.declared(&resource.name, type_name, shape),
+            ResourceKind::Buffer {
+                type_name: Some(type_name),
+                ..
+            } => self.declared(&resource.name, type_name, shape),
         }
     }
 
-    fn declared(&self, name: &str, type_name: &Name, mut shape: Option<Vec<usize>>) -> Result<Want> {
+    fn declared(
+        &self,
+        name: &str,
+        type_name: &Name,
+        mut shape: Option<Vec<usize>>,
+    ) -> Result<Want> {
         let mut elem = self.named(type_name)?;
         // Scalars bound to a vector pointer become those vectors.
         if let Some(taken @ Elem::Vector(scalar, 2..)) = self.taken_by_kernels(name)
             && elem == scalar.into()
         {
-            shape = shape.map(|shape| data::regroup(&shape, &taken)).transpose()?;
+            shape = shape
+                .map(|shape| data::regroup(&shape, &taken))
+                .transpose()?;
             elem = taken;
         }
         Ok(Want::Buffer {
@@ -50,7 +66,10 @@ impl BufferTypes<'_> {
     /// The element type that the kernels give a buffer, itself or through one that it swaps with.
     fn taken_by_kernels(&self, name: &str) -> Option<Elem> {
         let partners = self.partners.of_resource(name).iter().copied();
-        let uses = [name].into_iter().chain(partners).filter_map(|name| self.uses.get(name));
+        let uses = [name]
+            .into_iter()
+            .chain(partners)
+            .filter_map(|name| self.uses.get(name));
         uses.flatten().find_map(|arg| arg.elem().cloned())
     }
 
@@ -73,7 +92,10 @@ impl BufferTypes<'_> {
 
     fn unknown_type(&self, name: &Name) -> Error {
         let error = name.error(format!("there is no type `{}`", **name));
-        if let Some(scalar) = Scalar::ALL.into_iter().find(|scalar| numpy_name(*scalar) == **name) {
+        if let Some(scalar) = Scalar::ALL
+            .into_iter()
+            .find(|scalar| numpy_name(*scalar) == **name)
+        {
             return error.help(format!("OpenCL calls it `{}`", scalar.name()));
         }
         let mut known = BTreeSet::from(Scalar::ALL.map(|scalar| scalar.name().to_owned()));
