@@ -45,15 +45,76 @@ pub struct Diff {
 
 /// A float's position among the floats of its type, in order.
 fn ordinal(scalar: Scalar, bytes: &[u8]) -> i128 {
-    let bits = bytes[..scalar.size()]
-        .iter()
-        .rev()
-        .fold(0i128, |bits, &byte| bits << 8 | i128::from(byte));
+    let mut padded = [0; 16];
+    padded[..scalar.size()].copy_from_slice(&bytes[..scalar.size()]);
+    let bits = i128::from_le_bytes(padded);
     let sign = 1 << (8 * scalar.size() - 1);
     if bits & sign == 0 { bits } else { sign - bits }
 }
 
+/// How far apart two unequal values are.
+struct ValueError {
+    /// Infinite where either value is not finite.
+    absolute: f64,
+    relative: f64,
+    ulp: u64,
+    is_tolerated: bool,
+}
+
+impl ValueError {
+    /// Compares the scalars that two slices start with. `None` where they count as equal.
+    #[inline]
+    fn between(scalar: Scalar, got: &[u8], want: &[u8], tolerance: Tolerance) -> Option<Self> {
+        let wanted = scalar.read(want);
+        let (absolute, ulp) = match (scalar.read(got), wanted) {
+            (a, b) if a == b => return None,
+            (Number::Float(a), Number::Float(b)) if !(a - b).is_finite() => {
+                if a.is_nan() && b.is_nan() && tolerance.equal_nan {
+                    return None;
+                }
+                (f64::INFINITY, 0)
+            }
+            (Number::Float(a), Number::Float(b)) => {
+                let ulp = ordinal(scalar, got).abs_diff(ordinal(scalar, want));
+                ((a - b).abs(), ulp)
+            }
+            (a, b) => {
+                let difference = a.whole().unwrap_or(0).abs_diff(b.whole().unwrap_or(0));
+                (difference as f64, difference)
+            }
+        };
+        let magnitude = wanted.to_f64().abs();
+        let allowed = tolerance.atol + tolerance.rtol * magnitude;
+        Some(Self {
+            absolute,
+            relative: absolute / magnitude,
+            ulp: ulp as u64,
+            // Integers must be exact.
+            is_tolerated: scalar.is_float() && absolute.is_finite() && absolute <= allowed,
+        })
+    }
+}
+
+impl Mismatch {
+    /// `got` and `want` start at the column's value.
+    fn new(layout: &Layout, index: usize, column: &Column, got: &[u8], want: &[u8]) -> Self {
+        let text = |bytes| column.scalar.text(column.scalar.read(bytes));
+        let separator = if column.name.is_empty() { "" } else { "." };
+        Self {
+            index,
+            at: format!("{}{separator}{}", layout.position(index), column.name),
+            got: text(got),
+            want: text(want),
+        }
+    }
+}
+
 impl Diff {
+    /// Whether two outputs have elements of one type, and equally many.
+    pub fn can_compare(a: &Layout, b: &Layout) -> bool {
+        a.elem == b.elem && a.len() == b.len()
+    }
+
     /// Adds the next run of elements. Only the first `scalars` numbers of the whole output count.
     pub fn add(
         &mut self,
@@ -63,42 +124,30 @@ impl Diff {
         tolerance: Tolerance,
         scalars: usize,
     ) {
-        let (size, columns, first) = (layout.elem.size(), layout.elem.columns(), self.compared);
+        let size = layout.elem.size();
+        let columns = layout.elem.columns();
+        let first_index = self.compared;
         self.compared += got.len() / size;
+        // Equal bytes can still hold a NaN.
         let has_floats = columns.iter().any(|column| column.scalar.is_float());
         if got == want && (tolerance.equal_nan || !has_floats) {
             return;
         }
-        for ((got, want), index) in got
-            .chunks_exact(size)
-            .zip(want.chunks_exact(size))
-            .zip(first..)
-        {
+        let elements = got.chunks_exact(size).zip(want.chunks_exact(size));
+        for ((got, want), index) in elements.zip(first_index..) {
+            let scalars_left = scalars.saturating_sub(index * columns.len());
             let mut is_wrong = false;
-            for column in columns
-                .iter()
-                .take(scalars.saturating_sub(index * columns.len()))
-            {
-                if !self.agree(
-                    column,
-                    index,
-                    &got[column.offset..],
-                    &want[column.offset..],
-                    tolerance,
-                ) {
+            for column in columns.iter().take(scalars_left) {
+                let got = &got[column.offset..];
+                let want = &want[column.offset..];
+                let Some(error) = ValueError::between(column.scalar, got, want, tolerance) else {
+                    continue;
+                };
+                self.track_largest(&error, index);
+                if !error.is_tolerated {
                     is_wrong = true;
-                    let text = |bytes: &[u8]| {
-                        column
-                            .scalar
-                            .text(column.scalar.read(&bytes[column.offset..]))
-                    };
-                    let part = if column.name.is_empty() { "" } else { "." };
-                    self.first.get_or_insert_with(|| Mismatch {
-                        index,
-                        at: format!("{}{part}{}", layout.position(index), column.name),
-                        got: text(got),
-                        want: text(want),
-                    });
+                    self.first
+                        .get_or_insert_with(|| Mismatch::new(layout, index, column, got, want));
                 }
             }
             self.mismatches += usize::from(is_wrong);
@@ -106,65 +155,24 @@ impl Diff {
     }
 
     #[inline]
-    fn agree(
-        &mut self,
-        column: &Column,
-        index: usize,
-        got_bytes: &[u8],
-        want_bytes: &[u8],
-        tolerance: Tolerance,
-    ) -> bool {
-        let (got, want) = (
-            column.scalar.read(got_bytes),
-            column.scalar.read(want_bytes),
-        );
-        let (error, ulp, agrees) = match (got, want) {
-            _ if got == want => return true,
-            (Number::Float(a), Number::Float(b))
-                if a.is_nan() && b.is_nan() && tolerance.equal_nan =>
-            {
-                return true;
-            }
-            (Number::Float(a), Number::Float(b)) if !(a - b).is_finite() => {
-                (f64::INFINITY, 0, false)
-            }
-            (Number::Float(a), Number::Float(b)) => {
-                let ulp =
-                    ordinal(column.scalar, got_bytes).abs_diff(ordinal(column.scalar, want_bytes));
-                (
-                    (a - b).abs(),
-                    ulp,
-                    (a - b).abs() <= tolerance.atol + tolerance.rtol * b.abs(),
-                )
-            }
-            _ => {
-                let apart = got.whole().unwrap_or(0).abs_diff(want.whole().unwrap_or(0));
-                (apart as f64, apart, false)
-            }
-        };
-        if error > self.worst_error {
-            (self.worst_error, self.worst) = (error, Some(index));
+    fn track_largest(&mut self, error: &ValueError, index: usize) {
+        if error.absolute > self.worst_error {
+            self.worst_error = error.absolute;
+            self.worst = Some(index);
         }
-        if error.is_finite() {
-            (self.max_abs, self.max_ulp) = (self.max_abs.max(error), self.max_ulp.max(ulp as u64));
-            self.max_rel = Some(error / want.to_f64().abs())
-                .filter(|rel| rel.is_finite())
-                .map_or(self.max_rel, |rel| self.max_rel.max(rel));
+        if error.absolute.is_finite() {
+            self.max_abs = self.max_abs.max(error.absolute);
+            self.max_ulp = self.max_ulp.max(error.ulp);
         }
-        agrees
+        if error.relative.is_finite() {
+            self.max_rel = self.max_rel.max(error.relative);
+        }
     }
 
     pub fn of(layout: &Layout, got: &[u8], want: &[u8], tolerance: Tolerance) -> Self {
         let mut diff = Self::default();
         diff.add(layout, got, want, tolerance, usize::MAX);
         diff
-    }
-
-    pub fn of_identical(compared: usize) -> Self {
-        Self {
-            compared,
-            ..Self::default()
-        }
     }
 
     pub fn matches(&self) -> bool {
@@ -186,28 +194,23 @@ impl Diff {
     }
 
     pub fn text(&self) -> String {
-        match &self.first {
-            Some(Mismatch { at, got, want, .. }) => {
-                let largest = if self.max_abs > 0.0 {
-                    format!("; largest error {}", self.errors_text())
-                } else {
-                    String::new()
-                };
-                format!(
-                    "{} of {} differ; the first is element {at}: {got}, not {want}{largest}",
-                    self.mismatches,
-                    units::count(self.compared, "element")
-                )
-            }
-            None if self.worst.is_none() => {
-                format!("identical in {}", units::count(self.compared, "element"))
-            }
-            None => format!(
-                "within tolerance in {}; largest error {}",
-                units::count(self.compared, "element"),
-                self.errors_text()
-            ),
+        let elements = units::count(self.compared, "element");
+        let Some(Mismatch { at, got, want, .. }) = &self.first else {
+            return match self.worst {
+                None => format!("identical in {elements}"),
+                Some(_) => format!(
+                    "within tolerance in {elements}; largest error {}",
+                    self.errors_text()
+                ),
+            };
+        };
+        let count = self.mismatches;
+        let mut text =
+            format!("{count} of {elements} differ; the first is element {at}: {got}, not {want}");
+        if self.max_abs > 0.0 {
+            text += &format!("; largest error {}", self.errors_text());
         }
+        text
     }
 }
 
@@ -239,16 +242,11 @@ mod tests {
             &[1.0, 2.0, f32::INFINITY, 0.0],
             USUAL,
         );
-        assert_eq!(
-            (
-                found.mismatches,
-                found.max_abs,
-                found.max_rel,
-                found.max_ulp,
-                found.worst
-            ),
-            (1, 0.5, 0.25, 1 << 21, Some(1))
-        );
+        assert_eq!(found.mismatches, 1);
+        assert_eq!(found.max_abs, 0.5);
+        assert_eq!(found.max_rel, 0.25);
+        assert_eq!(found.max_ulp, 1 << 21);
+        assert_eq!(found.worst, Some(1));
         assert_eq!(
             diff(Scalar::F32, &[0f32.next_up()], &[0f32.next_down()], USUAL).max_ulp,
             2

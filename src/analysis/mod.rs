@@ -3,7 +3,9 @@
 mod diff;
 mod search;
 mod stats;
+mod verdict;
 
 pub use diff::{Diff, Tolerance};
-pub use search::Search;
-pub use stats::{Change, Stats, Stop, StoppingRule, Verdict};
+pub use search::{Candidate, CandidatePicker};
+pub use stats::{Stats, Stop, StoppingRule};
+pub use verdict::{Change, TimePair, Verdict};

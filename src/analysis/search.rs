@@ -2,25 +2,35 @@
 
 use crate::data::Random;
 
-/// A candidate is the position of its value on each axis.
-pub struct Search {
-    untried: Vec<Vec<usize>>,
+/// The position of a value on each axis.
+pub type Candidate = Vec<usize>;
+
+/// Only this many untried candidates are weighed for each pick, beside the best one's neighbours.
+const MOST_WEIGHED: usize = 4000;
+/// One pick in this many stays random, in case the model is wrong.
+const RANDOM_PICK_INTERVAL: usize = 8;
+/// More than any difference between two predictions.
+const DISTANCE_PENALTY: f64 = 1e3;
+const FITTING_SWEEPS: usize = 4;
+/// Each effect is pulled towards zero by this many samples' worth, so that one lucky result does
+/// not rule.
+const PRIOR_SAMPLES: f64 = 0.5;
+
+pub struct CandidatePicker {
+    untried: Vec<Candidate>,
     /// Each finished candidate with the logarithm of its time; `None` for a failure.
-    results: Vec<(Vec<usize>, Option<f64>)>,
+    results: Vec<(Candidate, Option<f64>)>,
     picks: usize,
 }
 
-impl Search {
-    /// Only this many untried candidates are weighed for each pick, beside the best one's neighbours.
-    const MOST_WEIGHED: usize = 4000;
-
-    pub fn new(mut candidates: Vec<Vec<usize>>) -> Self {
+impl CandidatePicker {
+    pub fn new(mut candidates: Vec<Candidate>) -> Self {
         let random = Random {
             seed: 0,
             range: None,
         };
-        for at in 1..candidates.len() {
-            candidates.swap(at, random.bits(at) as usize % (at + 1));
+        for index in 1..candidates.len() {
+            candidates.swap(index, random.bits(index) as usize % (index + 1));
         }
         Self {
             untried: candidates,
@@ -29,96 +39,98 @@ impl Search {
         }
     }
 
-    /// `time` is `None` for a candidate that failed.
-    pub fn record(&mut self, candidate: Vec<usize>, time: Option<f64>) {
+    /// `time_ns` is `None` for a candidate that failed.
+    pub fn record(&mut self, candidate: Candidate, time_ns: Option<f64>) {
         self.untried.retain(|other| *other != candidate);
-        self.results
-            .push((candidate, time.map(|time| time.max(1.0).ln())));
+        let log_time = time_ns.map(|ns| ns.max(1.0).ln());
+        self.results.push((candidate, log_time));
     }
 
-    /// Starts at random. Then it takes turns between the most promising candidate anywhere and the most promising
-    /// neighbour of the best, where promise is the sum of what each value has done for the time so far.
-    pub fn pick(&mut self) -> Option<Vec<usize>> {
+    /// Starts at random. Then it takes turns between the most promising neighbour of the best and
+    /// the most promising candidate anywhere.
+    pub fn pick(&mut self) -> Option<Candidate> {
         self.picks += 1;
         let axes = self.untried.first()?.len();
-        let times = || {
-            self.results
-                .iter()
-                .filter_map(|(candidate, time)| Some((candidate, (*time)?)))
-        };
-        let best = times().min_by(|a, b| a.1.total_cmp(&b.1));
-        let Some((best, _)) =
-            best.filter(|_| self.results.len() >= 4 + axes && !self.picks.is_multiple_of(8))
-        else {
+        let knows_enough = self.results.len() >= 4 + axes;
+        let is_guided = knows_enough && !self.picks.is_multiple_of(RANDOM_PICK_INTERVAL);
+        let Some(best) = self.best().filter(|_| is_guided) else {
             return self.untried.pop();
         };
-        let effects = self.effects(times().map(|(_, time)| time).fold(f64::MIN, f64::max));
-        let apart =
-            |candidate: &[usize]| candidate.iter().zip(best).filter(|(a, b)| a != b).count();
+        let model = AdditiveModel::fit(&self.results, axes);
         let stays_near = self.picks % 2 == 1;
-        let score = |candidate: &[usize]| {
-            let promise: f64 = candidate
-                .iter()
-                .zip(&effects)
-                .map(|(&value, axis)| axis.get(value).copied().unwrap_or(0.0))
-                .sum();
-            promise
-                + if stays_near {
-                    1e3 * apart(candidate) as f64
-                } else {
-                    0.0
-                }
-        };
-        let weighed = self
-            .untried
-            .iter()
-            .enumerate()
-            .filter(|(at, candidate)| *at < Self::MOST_WEIGHED || apart(candidate) == 1);
-        let (at, _) = weighed
-            .map(|(at, candidate)| (at, score(candidate)))
-            .min_by(|a, b| a.1.total_cmp(&b.1))?;
-        Some(self.untried.swap_remove(at))
+        let penalty = if stays_near { DISTANCE_PENALTY } else { 0.0 };
+        let score =
+            |candidate| model.predict(candidate) + penalty * distance(candidate, best) as f64;
+        let (index, _) = (self.untried.iter().enumerate())
+            .filter(|(index, candidate)| *index < MOST_WEIGHED || distance(candidate, best) == 1)
+            .map(|(index, candidate)| (index, score(candidate)))
+            .min_by(|(_, a), (_, b)| a.total_cmp(b))?;
+        Some(self.untried.swap_remove(index))
     }
 
-    /// Fits a term for each value of each axis by backfitting. A failure counts as the slowest time.
-    fn effects(&self, slowest: f64) -> Vec<Vec<f64>> {
-        let mean = self
-            .results
-            .iter()
-            .map(|(_, time)| time.unwrap_or(slowest))
-            .sum::<f64>()
-            / self.results.len() as f64;
-        let mut left: Vec<f64> = self
-            .results
-            .iter()
-            .map(|(_, time)| time.unwrap_or(slowest) - mean)
-            .collect();
-        let width = |axis: usize| {
-            self.results
-                .iter()
-                .map(|(candidate, _)| candidate[axis] + 1)
-                .max()
-                .unwrap_or(0)
-        };
-        let mut effects: Vec<Vec<f64>> = (0..self.results[0].0.len())
-            .map(|axis| vec![0.0; width(axis)])
-            .collect();
-        for axis in (0..effects.len()).cycle().take(4 * effects.len()) {
-            // Half a sample's pull towards zero keeps one lucky result from ruling.
-            let mut sums = vec![(0.0, 0.5); effects[axis].len()];
-            for ((candidate, _), left) in self.results.iter().zip(&mut left) {
-                *left += effects[axis][candidate[axis]];
-                sums[candidate[axis]] = (
-                    sums[candidate[axis]].0 + *left,
-                    sums[candidate[axis]].1 + 1.0,
-                );
-            }
-            effects[axis] = sums.iter().map(|(sum, count)| sum / count).collect();
-            for ((candidate, _), left) in self.results.iter().zip(&mut left) {
-                *left -= effects[axis][candidate[axis]];
+    fn best(&self) -> Option<&Candidate> {
+        let results = self.results.iter();
+        let timed = results.filter_map(|(candidate, time)| Some((candidate, (*time)?)));
+        let (best, _) = timed.min_by(|(_, a), (_, b)| a.total_cmp(b))?;
+        Some(best)
+    }
+}
+
+/// On how many axes two candidates differ.
+fn distance(a: &[usize], b: &[usize]) -> usize {
+    a.iter().zip(b).filter(|(a, b)| a != b).count()
+}
+
+/// The logarithm of a time, less its mean, as a sum of one effect for each axis's value.
+struct AdditiveModel {
+    /// By axis, and then by value.
+    effects: Vec<Vec<f64>>,
+}
+
+impl AdditiveModel {
+    /// Fits by backfitting. A failure counts as the slowest time.
+    fn fit(results: &[(Candidate, Option<f64>)], axes: usize) -> Self {
+        let times = || results.iter().map(|(_, time)| *time);
+        let slowest = times().flatten().fold(f64::MIN, f64::max);
+        let times = || times().map(|time| time.unwrap_or(slowest));
+        let mean = times().sum::<f64>() / results.len() as f64;
+        let mut residuals: Vec<f64> = times().map(|time| time - mean).collect();
+        let mut effects = vec![Vec::new(); axes];
+        for _ in 0..FITTING_SWEEPS {
+            for (axis, effects) in effects.iter_mut().enumerate() {
+                let values = Vec::from_iter(results.iter().map(|(candidate, _)| candidate[axis]));
+                refit_axis(effects, &values, &mut residuals);
             }
         }
-        effects
+        Self { effects }
+    }
+
+    /// A value that has not been tried has no effect.
+    fn predict(&self, candidate: &[usize]) -> f64 {
+        let effect = |(&value, axis): (&usize, &Vec<f64>)| axis.get(value).copied().unwrap_or(0.0);
+        candidate.iter().zip(&self.effects).map(effect).sum()
+    }
+}
+
+/// Sets each value's effect to the mean of what the other axes leave unexplained. `values` and
+/// `residuals` have an entry for each result.
+fn refit_axis(effects: &mut Vec<f64>, values: &[usize], residuals: &mut [f64]) {
+    let width = values.iter().max().map_or(0, |last| last + 1);
+    effects.resize(width, 0.0);
+    let mut sums = vec![0.0; width];
+    let mut counts = vec![PRIOR_SAMPLES; width];
+    for (&value, residual) in values.iter().zip(&mut *residuals) {
+        *residual += effects[value];
+        sums[value] += *residual;
+        counts[value] += 1.0;
+    }
+    *effects = sums
+        .iter()
+        .zip(counts)
+        .map(|(sum, count)| sum / count)
+        .collect();
+    for (&value, residual) in values.iter().zip(residuals) {
+        *residual -= effects[value];
     }
 }
 
@@ -126,55 +138,53 @@ impl Search {
 mod tests {
     use super::*;
 
-    fn space() -> Vec<Vec<usize>> {
-        (0..6usize.pow(4))
-            .map(|at| (0..4).map(|axis| at / 6usize.pow(axis) % 6).collect())
-            .collect()
+    /// Four axes of six values.
+    fn space() -> Vec<Candidate> {
+        let digits = |number: usize| (0..4).map(|axis| number / 6usize.pow(axis) % 6).collect();
+        (0..6usize.pow(4)).map(digits).collect()
     }
 
     /// A bowl around a seeded best point, with two axes that interact, noise, and a corner that fails.
     fn time(seed: u64, candidate: &[usize]) -> Option<f64> {
         let random = Random { seed, range: None };
-        let off: Vec<f64> = candidate
-            .iter()
-            .enumerate()
-            .map(|(axis, &value)| value as f64 - (random.bits(axis) % 5) as f64)
-            .collect();
-        let noise = (random.bits(9 + candidate.iter().fold(0, |at, value| at * 6 + value)) % 100)
-            as f64
-            / 2000.0;
-        (candidate[0] + candidate[1] < 9).then(|| {
-            1e6 * (0.06 * off.iter().map(|off| off * off).sum::<f64>()
-                + 0.04 * off[0] * off[2]
-                + noise)
-                .exp()
-        })
+        let offset = |axis: usize| candidate[axis] as f64 - (random.bits(axis) % 5) as f64;
+        let bowl: f64 = (0..4).map(|axis| 0.06 * offset(axis).powi(2)).sum();
+        let interaction = 0.04 * offset(0) * offset(2);
+        let number = candidate.iter().fold(0, |number, value| number * 6 + value);
+        let noise = (random.bits(9 + number) % 100) as f64 / 2000.0;
+        (candidate[0] + candidate[1] < 9).then(|| 1e6 * (bowl + interaction + noise).exp())
+    }
+
+    /// A picker that is told no results picks at random.
+    fn best_of_fifty(seed: u64, tells_results: bool) -> f64 {
+        let mut picker = CandidatePicker::new(space());
+        let mut best = f64::MAX;
+        for _ in 0..50 {
+            let candidate = picker.pick().unwrap();
+            let time_ns = time(seed, &candidate);
+            best = best.min(time_ns.unwrap_or(f64::MAX));
+            if tells_results {
+                picker.record(candidate, time_ns);
+            }
+        }
+        best
     }
 
     #[test]
     fn it_beats_random_sampling_on_the_same_budget() {
-        let wins = |seed: &u64| {
-            let (mut search, mut blind) = (Search::new(space()), Search::new(space()));
-            let (mut found, mut sampled) = (f64::MAX, f64::MAX);
-            for _ in 0..50 {
-                let candidate = search.pick().unwrap();
-                found = found.min(time(*seed, &candidate).unwrap_or(f64::MAX));
-                search.record(candidate.clone(), time(*seed, &candidate));
-                sampled = sampled.min(time(*seed, &blind.pick().unwrap()).unwrap_or(f64::MAX));
-            }
-            found < sampled
-        };
+        let wins = |&seed: &u64| best_of_fifty(seed, true) < best_of_fifty(seed, false);
         assert!((0..20).filter(wins).count() >= 16);
     }
 
     #[test]
     fn without_a_budget_every_candidate_is_tried_once() {
-        let (mut search, mut seen) = (Search::new(space()[..100].to_vec()), Vec::new());
-        while let Some(candidate) = search.pick() {
-            search.record(candidate.clone(), time(1, &candidate));
+        let mut all = space()[..100].to_vec();
+        let mut picker = CandidatePicker::new(all.clone());
+        let mut seen = Vec::new();
+        while let Some(candidate) = picker.pick() {
+            picker.record(candidate.clone(), time(1, &candidate));
             seen.push(candidate);
         }
-        let mut all = space()[..100].to_vec();
         all.sort();
         seen.sort();
         assert_eq!(seen, all);

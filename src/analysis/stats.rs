@@ -2,8 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-/// Neighbouring samples share the machine's mood, so its drift is judged between this many stretches of a run.
+/// Neighbouring samples share the machine's load and clock speed, so drift is judged between this
+/// many stretches of a run.
 const STRETCHES: usize = 8;
+/// Student's t for a 95% interval, with one degree of freedom less than there are stretches.
+const STUDENT_T: f64 = 2.365;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Stats {
@@ -18,55 +21,69 @@ pub struct Stats {
     pub samples: usize,
 }
 
-fn sorted(values: impl Iterator<Item = f64>) -> Vec<f64> {
+pub(super) fn sorted(values: impl Iterator<Item = f64>) -> Vec<f64> {
     let mut values: Vec<f64> = values.collect();
     values.sort_by(f64::total_cmp);
     values
 }
 
-fn quantile(sorted: &[f64], q: f64) -> f64 {
-    let at = q * (sorted.len() - 1) as f64;
-    sorted[at as usize] + at.fract() * (sorted[at.ceil() as usize] - sorted[at as usize])
+fn sorted_times(samples: &[u64]) -> Vec<f64> {
+    sorted(samples.iter().map(|&ns| ns as f64))
+}
+
+pub(super) fn quantile(sorted: &[f64], fraction: f64) -> f64 {
+    let position = fraction * (sorted.len() - 1) as f64;
+    let below = sorted[position.floor() as usize];
+    let above = sorted[position.ceil() as usize];
+    below + position.fract() * (above - below)
+}
+
+/// The two values that hold the median between them 95 times in 100, if samples are independent.
+fn interval_by_ranks(sorted: &[f64]) -> [f64; 2] {
+    let count = sorted.len() as f64;
+    let rank = (count / 2.0 - 0.98 * count.sqrt() - 0.5).max(0.0) as usize;
+    [sorted[rank], sorted[sorted.len() - 1 - rank]]
+}
+
+/// The median of each stretch, from the lowest to the highest.
+fn stretch_medians(samples: &[u64]) -> Vec<f64> {
+    let stretches = STRETCHES.min(samples.len());
+    let start_of = |stretch: usize| stretch * samples.len() / stretches;
+    sorted((0..stretches).map(|stretch| {
+        let times = &samples[start_of(stretch)..start_of(stretch + 1)];
+        quantile(&sorted_times(times), 0.5)
+    }))
+}
+
+fn standard_error(values: &[f64]) -> f64 {
+    let count = values.len() as f64;
+    let mean = values.iter().sum::<f64>() / count;
+    let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
+    let variance = squares / (count - 1.0).max(1.0);
+    (variance / count).sqrt()
 }
 
 impl Stats {
     /// `samples` are in the order taken.
     pub fn of(samples: &[u64]) -> Self {
-        let in_order = |samples: &[u64]| sorted(samples.iter().map(|&ns| ns as f64));
-        let (all, n) = (in_order(samples), samples.len());
-        if n == 0 {
+        let times = sorted_times(samples);
+        let (Some(&min_ns), Some(&max_ns)) = (times.first(), times.last()) else {
             return Self::default();
-        }
-        let median_ns = quantile(&all, 0.5);
-        // The ranks that hold the median 95 times in 100, were the samples independent.
-        let rank = (n as f64 / 2.0 - 0.98 * (n as f64).sqrt() - 0.5).max(0.0) as usize;
-        let count = STRETCHES.min(n);
-        let medians = sorted((0..count).map(|at| {
-            quantile(
-                &in_order(&samples[at * n / count..(at + 1) * n / count]),
-                0.5,
-            )
-        }));
-        let mean = medians.iter().sum::<f64>() / count as f64;
-        let variance = medians
-            .iter()
-            .map(|median| (median - mean).powi(2))
-            .sum::<f64>()
-            / (count.max(2) - 1) as f64;
-        // Student's t for seven degrees of freedom.
-        let by_stretches = 2.365 * (variance / count as f64).sqrt();
+        };
+        let median_ns = quantile(&times, 0.5);
+        let medians = stretch_medians(samples);
+        let drift_margin = STUDENT_T * standard_error(&medians);
+        let [low, high] = interval_by_ranks(&times);
         Self {
             median_ns,
-            min_ns: all[0],
-            spread_ns: quantile(&all, 0.75) - quantile(&all, 0.25),
+            min_ns,
+            spread_ns: quantile(&times, 0.75) - quantile(&times, 0.25),
             interval_ns: [
-                all[rank].min(median_ns - by_stretches).max(all[0]),
-                all[n - 1 - rank]
-                    .max(median_ns + by_stretches)
-                    .min(all[n - 1]),
+                low.min(median_ns - drift_margin).max(min_ns),
+                high.max(median_ns + drift_margin).min(max_ns),
             ],
-            drift_ns: [medians[0], medians[count - 1]],
-            samples: n,
+            drift_ns: [medians[0], medians[medians.len() - 1]],
+            samples: samples.len(),
         }
     }
 
@@ -76,7 +93,7 @@ impl Stats {
     }
 
     /// Where another run of the same thing could well land.
-    fn band(&self) -> [f64; 2] {
+    pub(super) fn band(&self) -> [f64; 2] {
         [
             self.interval_ns[0].min(self.drift_ns[0]).max(1.0),
             self.interval_ns[1].max(self.drift_ns[1]).max(1.0),
@@ -101,151 +118,87 @@ pub struct StoppingRule {
 }
 
 impl StoppingRule {
-    const LEAST_FOR_PRECISION: usize = 16;
-    const LEAST: usize = 3;
+    const LEAST_SAMPLES_FOR_PRECISION: usize = 16;
+    pub(super) const LEAST_SAMPLES: usize = 3;
 
+    /// `None` while sampling should go on.
     pub fn decide(&self, samples: &[u64], elapsed_ns: u64) -> Option<Stop> {
-        let may_be_precise = samples.len() >= Self::LEAST_FOR_PRECISION
+        let may_be_precise = samples.len() >= Self::LEAST_SAMPLES_FOR_PRECISION
             && elapsed_ns >= self.least_ns.min(self.budget_ns);
         if may_be_precise && Stats::of(samples).precision() <= self.precision {
-            Some(Stop::Precise)
-        } else {
-            (elapsed_ns >= self.budget_ns && samples.len() >= Self::LEAST).then_some(Stop::Budget)
+            return Some(Stop::Precise);
         }
+        let is_out_of_time = elapsed_ns >= self.budget_ns && samples.len() >= Self::LEAST_SAMPLES;
+        is_out_of_time.then_some(Stop::Budget)
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Verdict {
-    Faster,
-    Slower,
-    Same,
-    Unclear,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Change {
-    pub verdict: Verdict,
-    /// The new median over the old.
-    pub ratio: f64,
-}
-
-impl Change {
-    /// `floor` is the least fraction by which runs of the same thing differ, however steady each looks.
-    pub fn between(old: &Stats, new: &Stats, floor: f64) -> Self {
-        const SAME_WITHIN: f64 = 0.05;
-        let ([old_low, old_high], [new_low, new_high]) = (old.band(), new.band());
-        let ratio = new.median_ns.max(1.0) / old.median_ns.max(1.0);
-        let is_known = old.samples.min(new.samples) >= StoppingRule::LEAST;
-        let verdict = if is_known && new_low > old_high && ratio > 1.0 + floor {
-            Verdict::Slower
-        } else if is_known && new_high < old_low && ratio < 1.0 / (1.0 + floor) {
-            Verdict::Faster
-        } else if is_known
-            && (ratio - 1.0).abs() + old.precision().hypot(new.precision()) <= SAME_WITHIN
-        {
-            Verdict::Same
+/// Times around `centre`, within `noise` as a fraction, with one in twenty an outlier.
+#[cfg(test)]
+pub(super) fn made_up_samples(seed: u64, count: usize, centre: f64, noise: f64) -> Vec<u64> {
+    let random = crate::data::Random { seed, range: None };
+    let uniform = |index| (random.bits(index) >> 11) as f64 / (1u64 << 53) as f64;
+    let sample = |index: usize| {
+        let jitter = 1.0 + noise * (2.0 * uniform(2 * index) - 1.0);
+        let outlier = if uniform(2 * index + 1) < 0.05 {
+            5.0
         } else {
-            Verdict::Unclear
+            1.0
         };
-        Self { verdict, ratio }
-    }
-
-    /// "12% faster", by the time saved; "2.5 times faster" for a large change.
-    pub fn text(&self) -> String {
-        let percent = (self.ratio - 1.0).abs() * 100.0;
-        match self.verdict {
-            Verdict::Faster if self.ratio <= 0.5 => format!("{:.1} times faster", 1.0 / self.ratio),
-            Verdict::Slower if self.ratio >= 2.0 => format!("{:.1} times slower", self.ratio),
-            Verdict::Faster => format!("{percent:.0}% faster"),
-            Verdict::Slower => format!("{percent:.0}% slower"),
-            Verdict::Same => "same speed".into(),
-            Verdict::Unclear => "speed unclear".into(),
-        }
-    }
+        (centre * jitter * outlier) as u64
+    };
+    (0..count).map(sample).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::data::Random;
 
-    /// Times around `centre`, within `noise` as a fraction, with one in twenty an outlier.
-    fn samples(seed: u64, count: usize, centre: f64, noise: f64) -> Vec<u64> {
-        let unit = |at| (Random { seed, range: None }.bits(at) >> 11) as f64 / (1u64 << 53) as f64;
-        (0..count)
-            .map(|at| {
-                centre
-                    * (1.0 + noise * (2.0 * unit(2 * at) - 1.0))
-                    * if unit(2 * at + 1) < 0.05 { 5.0 } else { 1.0 }
-            })
-            .map(|ns| ns as u64)
-            .collect()
-    }
+    const RULE: StoppingRule = StoppingRule {
+        precision: 0.01,
+        least_ns: 10,
+        budget_ns: 100,
+    };
 
     #[test]
     fn statistics_of_known_samples() {
         let stats = Stats::of(&[50, 10, 40, 20, 30]);
-        assert_eq!(
-            (
-                stats.median_ns,
-                stats.min_ns,
-                stats.spread_ns,
-                stats.interval_ns
-            ),
-            (30.0, 10.0, 20.0, [10.0, 50.0])
-        );
+        assert_eq!(stats.median_ns, 30.0);
+        assert_eq!(stats.min_ns, 10.0);
+        assert_eq!(stats.spread_ns, 20.0);
+        assert_eq!(stats.interval_ns, [10.0, 50.0]);
     }
 
     #[test]
     fn the_interval_holds_the_true_median() {
         // A twentieth of the mass lies far above, which moves the median of the rest up by that much.
         let truth = 1e6 * (1.0 + 0.1 * (1.0 / 0.95 - 1.0));
-        let holds = |seed: &u64| matches!(Stats::of(&samples(*seed, 100, 1e6, 0.1)).interval_ns, [low, high] if low <= truth && truth <= high);
+        let holds = |&seed: &u64| {
+            let [low, high] = Stats::of(&made_up_samples(seed, 100, 1e6, 0.1)).interval_ns;
+            (low..=high).contains(&truth)
+        };
         assert!((0..200).filter(holds).count() >= 190);
     }
 
     #[test]
-    fn sampling_stops_when_precise_or_out_of_time() {
-        let rule = StoppingRule {
-            precision: 0.01,
-            least_ns: 10,
-            budget_ns: 100,
-        };
-        let (steady, noisy) = (samples(1, 200, 1e6, 0.01), samples(1, 200, 1e6, 0.5));
-        let drifting: Vec<u64> = (0..2000).map(|at| 1_000_000 + 100 * at).collect();
-        assert_eq!(rule.decide(&steady, 10), Some(Stop::Precise));
-        assert_eq!(
-            [
-                rule.decide(&steady, 9),
-                rule.decide(&steady[..5], 50),
-                rule.decide(&noisy, 50),
-                rule.decide(&drifting, 50)
-            ],
-            [None; 4]
-        );
-        assert_eq!(
-            [rule.decide(&noisy, 100), rule.decide(&noisy[..2], 500)],
-            [Some(Stop::Budget), None]
-        );
+    fn steady_sampling_stops_once_it_is_long_enough() {
+        let steady = made_up_samples(1, 200, 1e6, 0.01);
+        assert_eq!(RULE.decide(&steady, 10), Some(Stop::Precise));
+        assert_eq!(RULE.decide(&steady, 9), None);
+        assert_eq!(RULE.decide(&steady[..5], 50), None);
     }
 
     #[test]
-    fn verdicts_catch_changes_and_not_noise() {
-        let verdict = |seed, centre, noise| {
-            Change::between(
-                &Stats::of(&samples(seed, 200, 1e6, noise)),
-                &Stats::of(&samples(seed + 999, 200, centre, noise)),
-                0.02,
-            )
-            .verdict
-        };
-        for seed in 0..40 {
-            assert_eq!(verdict(seed, 1e6, 0.02), Verdict::Same);
-            assert_eq!(verdict(seed, 1.05e6, 0.02), Verdict::Slower);
-            assert_eq!(verdict(seed, 0.9e6, 0.02), Verdict::Faster);
-            assert_eq!(verdict(seed, 1.03e6, 0.6), Verdict::Unclear);
-        }
+    fn noisy_sampling_stops_when_out_of_time() {
+        let noisy = made_up_samples(1, 200, 1e6, 0.5);
+        assert_eq!(RULE.decide(&noisy, 50), None);
+        assert_eq!(RULE.decide(&noisy, 100), Some(Stop::Budget));
+        assert_eq!(RULE.decide(&noisy[..2], 500), None);
+    }
+
+    #[test]
+    fn a_drifting_time_is_not_precise() {
+        let drifting: Vec<u64> = (0..2000).map(|index| 1_000_000 + 100 * index).collect();
+        assert_eq!(RULE.decide(&drifting, 50), None);
     }
 }

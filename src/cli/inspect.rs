@@ -4,7 +4,7 @@ use super::args::Job;
 use super::{Context, run, setup};
 use crate::engine::Draft;
 use crate::model::{Arg, Elem, Result, Signature, units};
-use crate::ops::export::Table;
+use crate::ops::table::{Table, TableCell};
 use serde_json::{Value, json};
 
 pub fn inspect(context: &mut Context, job: &Job) -> Result<()> {
@@ -22,22 +22,19 @@ pub fn inspect(context: &mut Context, job: &Job) -> Result<()> {
     for kernel in &kernels {
         let mut table = Table::new(["Argument", "Type", "Size", "Written as"]);
         for arg in &kernel.args {
-            table.rows.push(vec![
-                arg.name.clone(),
-                arg.declaration(),
-                arg.elem()
-                    .map(|elem| elem.size().to_string())
-                    .unwrap_or_default(),
-                arg.declared.clone().unwrap_or_default(),
+            table.push([
+                arg.name.as_str().into(),
+                arg.declaration().into(),
+                arg.elem().map(|elem| TableCell::number(elem.size())).into(),
+                TableCell::from(arg.declared.clone()),
             ]);
-            table.rows.extend(
-                arg.elem()
-                    .into_iter()
-                    .flat_map(Elem::outline)
-                    .map(|[name, kind, size]| {
-                        vec![format!("  .{name}"), kind, size, String::new()]
-                    }),
-            );
+            for [name, kind, size] in arg.elem().into_iter().flat_map(Elem::outline) {
+                table.push([
+                    format!("  .{name}").into(),
+                    kind.into(),
+                    TableCell::Number(size),
+                ]);
+            }
         }
         let table = if kernel.args.is_empty() {
             "No arguments".into()

@@ -5,6 +5,7 @@ mod devices;
 mod inspect;
 mod output;
 mod run;
+mod show;
 mod stdout;
 mod timing;
 mod watch;
@@ -14,7 +15,7 @@ use crate::engine::{
     Target, presets,
 };
 use crate::model::{Diagnostic, Error, Result, Severity};
-use crate::ops::export::Table;
+use crate::ops::table::Table;
 use crate::plan::{BuildFlags, LaunchFlags};
 use crate::protocol::Route;
 use args::{Cli, Command, Common, Format, Overrides, Side};
@@ -234,17 +235,11 @@ fn dispatch(command: Command, context: &mut Context) -> Result<()> {
         Command::Devices { test } => devices::list(context, test),
         Command::Presets => {
             let presets = presets::list();
-            let rows = presets
-                .iter()
-                .map(|preset| vec![preset.name.clone(), preset.title.clone()])
-                .collect();
-            context.out.say(
-                Table {
-                    rows,
-                    ..Table::new(["Name", "Title"])
-                }
-                .text(),
-            );
+            let mut table = Table::new(["Name", "Title"]);
+            for preset in &presets {
+                table.push([preset.name.as_str(), &preset.title]);
+            }
+            context.out.say(table.text());
             let entries: Vec<_> = presets
                 .iter()
                 .map(|preset| json!({ "name": preset.name, "title": preset.title, "description": preset.description }))
@@ -307,7 +302,7 @@ fn dispatch(command: Command, context: &mut Context) -> Result<()> {
                 frames,
                 rtol,
                 atol,
-                keep_outputs: false,
+                ..Default::default()
             };
             timing::compare(context, &job, &options, sampling.format, html.as_deref())
         }

@@ -3,6 +3,7 @@
 use super::stdout::Stdout;
 use crate::engine::Control;
 use crate::model::{Diagnostic, Error, ErrorKind, Result, Severity, limits};
+use crate::ops::json::{diagnostic_json, error_json};
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Map, Value, json};
@@ -58,35 +59,6 @@ fn render(diagnostic: &Diagnostic) -> String {
     }
     .render(&[group].into_iter().chain(help).collect::<Vec<_>>())
     .replace("\n |\n", "\n")
-}
-
-pub fn diagnostic_json(diagnostic: &Diagnostic) -> Value {
-    let place = diagnostic.place.as_ref();
-    json!({
-        "severity": diagnostic.severity.name(),
-        "message": diagnostic.message,
-        "file": place.map(|place| &place.file),
-        "line": place.map(|place| place.line),
-        "column": place.map(|place| place.column),
-        "help": diagnostic.help,
-    })
-}
-
-pub fn error_json(error: &Error) -> Value {
-    let diagnostics: Vec<Value> = error.diagnostics().iter().map(diagnostic_json).collect();
-    let place = error
-        .main
-        .place
-        .as_ref()
-        .map(|place| format!("{place}: "))
-        .unwrap_or_default();
-
-    json!({
-        "kind": error.kind.name(),
-        "message": format!("{place}{}", error.with_help()),
-        "diagnostics": diagnostics,
-        "log": error.log,
-    })
 }
 
 impl Output {

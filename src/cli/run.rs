@@ -1,11 +1,11 @@
 //! `clpad run` and `clpad sanitize`.
 
 use super::args::Job;
-use super::output::diagnostic_json;
 use super::{Context, setup, watch};
 use crate::engine::{Draft, Session, Setup};
 use crate::model::{Diagnostic, Error, ErrorKind, Number, Result, units};
 use crate::ops::check::CheckResult;
+use crate::ops::json::diagnostic_json;
 use crate::ops::run::{OutputSummary, RunOptions, RunReport};
 use crate::ops::{self, sanitize::Finding};
 use serde_json::{Value, json};
@@ -98,13 +98,7 @@ fn report_lines(report: &RunReport) -> Vec<String> {
         let summary = output.summary.text();
         lines.push(format!("  {}  {}  {summary}", output.name, output.layout));
     }
-    for result in report.checks.iter().filter(|result| result.diff.matches()) {
-        let name = &*result.check.output;
-        lines.push(format!(
-            "The check of `{name}` passes: {}",
-            result.diff.text()
-        ));
-    }
+    lines.extend(report.checks.iter().filter_map(CheckResult::pass_text));
     match &report.saved[..] {
         [first, _, _, _, .., last] => lines.push(format!(
             "Saved {} files, {} to {}",
@@ -125,7 +119,7 @@ fn report_json(report: &RunReport) -> Value {
         "build_ns": report.build_ns,
         "run_ns": report.run_ns,
         "outputs": report.outputs.iter().map(output_json).collect::<Vec<_>>(),
-        "checks": report.checks.iter().map(check_json).collect::<Vec<_>>(),
+        "checks": report.checks.iter().map(CheckResult::json).collect::<Vec<_>>(),
         "saved": saved.collect::<Vec<_>>(),
     })
 }
@@ -154,14 +148,6 @@ fn number_json(number: Number) -> Value {
         Number::Big(big) => json!(big),
         Number::Float(float) => json!(float),
     }
-}
-
-fn check_json(result: &CheckResult) -> Value {
-    json!({
-        "output": *result.check.output,
-        "passed": result.diff.matches(),
-        "diff": result.diff,
-    })
 }
 
 pub fn sanitize(context: &mut Context, job: &Job, frames: u64) -> Result<()> {

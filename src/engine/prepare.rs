@@ -8,6 +8,7 @@ use crate::model::{Diagnostic, Key, LaunchId, Origin, Result, Severity, limits, 
 use crate::plan::{self, Params, Plan, Planned};
 use crate::project::{self, Project, Rewrite};
 use crate::protocol::Overrun;
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -93,7 +94,7 @@ impl Prepared {
 impl Draft {
     fn parse(&mut self, text: Arc<str>, setup: &Setup) -> Result<Arc<Project>> {
         let project = setup.target.parse(self.text.insert(text))?;
-        Ok(self.keep(project, setup))
+        Ok(self.keep(project))
     }
 
     /// Reads the text that the flags were written into. The user sees that text only in the window,
@@ -120,13 +121,10 @@ impl Draft {
             guessed: &project::flag_place(&file),
         };
         let project = project::parse_rewritten(&flagged.text, setup.target.folder(), &rewrite)?;
-        Ok(self.keep(project, setup))
+        Ok(self.keep(project))
     }
 
-    fn keep(&mut self, mut project: Project, setup: &Setup) -> Arc<Project> {
-        if setup.skip_checks {
-            project.checks.clear();
-        }
+    fn keep(&mut self, project: Project) -> Arc<Project> {
         let project = Arc::new(project);
         self.project = Some(project.clone());
         project
@@ -143,6 +141,15 @@ impl Draft {
         }
         Ok(found)
     }
+}
+
+/// Checks that are skipped are not planned, so their files need not exist. They stay in the project.
+fn project_to_plan<'a>(project: &'a Project, setup: &Setup) -> Cow<'a, Project> {
+    let mut project = Cow::Borrowed(project);
+    if setup.skip_checks {
+        project.to_mut().checks.clear();
+    }
+    project
 }
 
 /// A parameter that is a define loses, in silence, to a `#define` or a `-D` of its name.
@@ -271,7 +278,8 @@ impl Session {
                 &self.device.info,
             )?)
             .clone();
-        let mut planned = plan::plan(&project, &params, &kernels, &self.device.info, open)?;
+        let to_plan = project_to_plan(&project, setup);
+        let mut planned = plan::plan(&to_plan, &params, &kernels, &self.device.info, open)?;
         planned
             .notes
             .extend(redefinitions(&project, &compiled, setup));

@@ -3,28 +3,13 @@
 use crate::analysis::{Diff, Tolerance};
 use crate::data::{Array, chunks};
 use crate::engine::{Prepared, Session, Setup};
-use crate::model::{Diagnostic, Error, Region, Result, Severity};
+use crate::model::{Diagnostic, Error, Override, Region, ResourceId, Result, Severity};
 use crate::plan::{Expected, PlannedCheck};
 use crate::project::Check;
 use crate::protocol::{LoadOptions, Mouse, Stride};
+use serde_json::json;
 use std::collections::HashMap;
-
-pub struct CheckResult {
-    pub check: Check,
-    pub diff: Diff,
-}
-
-impl CheckResult {
-    pub fn failure(&self) -> Option<Diagnostic> {
-        let message = format!(
-            "the check of `{}` fails: {}",
-            *self.check.output,
-            self.diff.text()
-        );
-        (!self.diff.matches())
-            .then(|| Diagnostic::new(Severity::Error, message).at(&self.check.against.place))
-    }
-}
+use std::sync::Arc;
 
 /// For comparing two runs of a project with each other, where a NaN in both is no difference.
 pub const BETWEEN_RUNS: Tolerance = Tolerance {
@@ -33,17 +18,105 @@ pub const BETWEEN_RUNS: Tolerance = Tolerance {
     equal_nan: true,
 };
 
-pub fn tolerance(check: &Check) -> Tolerance {
-    Tolerance {
-        rtol: check.rtol,
-        atol: check.atol,
-        equal_nan: check.equal_nan,
+/// From the least to the most telling, so that the greatest sums up several checks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum CheckStatus {
+    /// The output matches, but so would a wrong one.
+    CannotFail,
+    Passed,
+    Failed,
+}
+
+impl CheckStatus {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::CannotFail => "cannot-fail",
+            Self::Passed => "passed",
+            Self::Failed => "failed",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct CheckResult {
+    pub check: Check,
+    pub diff: Diff,
+    /// Why a match says nothing about the kernels, where that is so.
+    pub cannot_fail: Option<String>,
+}
+
+impl CheckResult {
+    pub fn status(&self) -> CheckStatus {
+        if !self.diff.matches() {
+            CheckStatus::Failed
+        } else if self.cannot_fail.is_some() {
+            CheckStatus::CannotFail
+        } else {
+            CheckStatus::Passed
+        }
+    }
+
+    pub fn failure(&self) -> Option<Diagnostic> {
+        if self.diff.matches() {
+            return None;
+        }
+        let output = self.check.output.as_str();
+        let message = format!("the check of `{output}` fails: {}", self.diff.text());
+        Some(Diagnostic::new(Severity::Error, message).at(&self.check.against.place))
+    }
+
+    /// A sentence for a check that passed, and could have failed.
+    pub fn pass_text(&self) -> Option<String> {
+        let output = self.check.output.as_str();
+        (self.status() == CheckStatus::Passed)
+            .then(|| format!("The check of `{output}` passes: {}", self.diff.text()))
+    }
+
+    pub fn json(&self) -> serde_json::Value {
+        json!({
+            "output": *self.check.output,
+            "passed": self.status() == CheckStatus::Passed,
+            "status": self.status().name(),
+            "cannot_fail": self.cannot_fail,
+            "diff": self.diff,
+        })
+    }
+}
+
+/// All the checks of one run.
+#[derive(Clone, Debug, Default)]
+pub struct CheckResults(pub Vec<CheckResult>);
+
+impl CheckResults {
+    /// `None` where there are no checks.
+    pub fn status(&self) -> Option<CheckStatus> {
+        self.0.iter().map(CheckResult::status).max()
+    }
+
+    pub fn any_failed(&self) -> bool {
+        self.status() == Some(CheckStatus::Failed)
+    }
+
+    pub fn failures(&self) -> Vec<Diagnostic> {
+        self.0.iter().filter_map(CheckResult::failure).collect()
+    }
+
+    pub fn summary_text(&self) -> Option<&'static str> {
+        self.status().map(|status| match status {
+            CheckStatus::CannotFail => "the checks cannot fail",
+            CheckStatus::Passed => "checks pass",
+            CheckStatus::Failed => "a check fails",
+        })
+    }
+
+    pub fn json(&self) -> serde_json::Value {
+        self.0.iter().map(CheckResult::json).collect()
     }
 }
 
 /// The outputs that `reference` checks compare with, by the check's position.
 #[derive(Default)]
-pub struct References(pub HashMap<usize, Array>);
+pub struct References(HashMap<usize, Array>);
 
 impl References {
     /// Runs the project once for each such check. The session is left with the last of them loaded.
@@ -53,67 +126,79 @@ impl References {
         prepared: &Prepared,
         frames: u64,
     ) -> Result<Self> {
-        let silent = session.control.silent();
-        let control = std::mem::replace(&mut session.control, silent);
-        let checks = prepared.planned.checks.iter().enumerate();
-        let wanted = checks.filter_map(|(at, check)| {
-            if let Expected::Reference(set) = &check.expected {
-                Some((at, check, set))
-            } else {
-                None
-            }
-        });
-        let arrays = wanted.map(|(at, check, set)| {
-            let array = session
-                .start(
-                    &setup.varied(set, &prepared.project),
-                    LoadOptions::default(),
-                )
-                .and_then(|_| {
-                    session.run(Stride::Frames(frames), Mouse::default())?;
-                    session.read_all(check.output)
-                });
-            Ok((
-                at,
-                array.map_err(|error| {
-                    error
-                        .at(&check.check.against.place)
-                        .context("the reference run")
-                })?,
-            ))
-        });
-        let arrays = arrays.collect::<Result<_>>();
-        session.control = control;
-        arrays.map(Self)
+        let mut references = Self::default();
+        for (position, planned) in prepared.planned.checks.iter().enumerate() {
+            let Expected::Reference(set) = &planned.expected else {
+                continue;
+            };
+            let place = &planned.check.against.place;
+            let output = reference_output(session, setup, prepared, set, planned.output, frames)
+                .map_err(|error| error.at(place).context("the reference run"))?;
+            references.0.insert(position, output);
+        }
+        Ok(references)
     }
 }
 
-/// Compares a resource with values on the host, a piece at a time.
-pub fn diff_with(
+/// Runs with other parameters, and without showing what the kernels print.
+fn reference_output(
     session: &mut Session,
-    resource: crate::model::ResourceId,
-    want: &Array,
-    tolerance: Tolerance,
-) -> Result<Diff> {
-    let layout = session.layout(resource)?;
-    if (&layout.elem, layout.len()) != (&want.layout.elem, want.layout.len()) {
-        return Err(Error::input(format!(
-            "it is {layout} here, but {} in the reference",
-            want.layout
-        ))
-        .help("compare outputs of one size and type"));
+    setup: &Setup,
+    prepared: &Prepared,
+    set: &[Override],
+    output: ResourceId,
+    frames: u64,
+) -> Result<Array> {
+    let control = session.control.clone();
+    session.control = control.silent();
+    let ran = session
+        .start(
+            &setup.varied(set, &prepared.project),
+            LoadOptions::default(),
+        )
+        .and_then(|_| session.run(Stride::Frames(frames), Mouse::default()));
+    session.control = control;
+    ran?;
+    session.read_all(output)
+}
+
+/// Runs a project that has just been loaded with `load`, and applies its checks. The session is
+/// left holding the outputs.
+pub fn run_and_apply(
+    session: &mut Session,
+    setup: &Setup,
+    prepared: &Arc<Prepared>,
+    frames: u64,
+    load: LoadOptions,
+) -> Result<CheckResults> {
+    let references = References::compute(session, setup, prepared, frames)?;
+    if !references.0.is_empty() {
+        session.load(prepared, load)?;
     }
-    let mut diff = Diff::default();
-    for run in chunks(layout.len(), layout.elem.size()) {
-        diff.add(
-            &layout,
-            &session.read(resource, run)?,
-            &want.pick(run),
-            tolerance,
-            usize::MAX,
-        );
+    session.run(Stride::Frames(frames), Mouse::default())?;
+    apply(session, prepared, &references).map(CheckResults)
+}
+
+/// Compares the outputs that the session holds now with what each check expects.
+pub fn apply(
+    session: &mut Session,
+    prepared: &Prepared,
+    references: &References,
+) -> Result<Vec<CheckResult>> {
+    let mut results = Vec::new();
+    for (position, planned) in prepared.planned.checks.iter().enumerate() {
+        let check = &planned.check;
+        let diff = apply_one(session, planned, references.0.get(&position)).map_err(|error| {
+            let what = format!("the check of `{}`", *check.output);
+            error.at(&check.against.place).context(what)
+        })?;
+        results.push(CheckResult {
+            check: check.clone(),
+            diff,
+            cannot_fail: planned.cannot_fail.clone(),
+        });
     }
-    Ok(diff)
+    Ok(results)
 }
 
 fn apply_one(
@@ -121,58 +206,53 @@ fn apply_one(
     planned: &PlannedCheck,
     reference: Option<&Array>,
 ) -> Result<Diff> {
-    let (output, tolerance) = (planned.output, tolerance(&planned.check));
-    let (layout, mut diff) = (session.layout(output)?, Diff::default());
-    let mut add = |session: &mut Session, want: &[u8], scalars: usize| {
-        let got = session.read(
-            output,
-            Region::run(diff.compared, want.len() / layout.elem.size()),
-        )?;
+    let output = planned.output;
+    let tolerance = Tolerance {
+        rtol: planned.check.rtol,
+        atol: planned.check.atol,
+        equal_nan: planned.check.equal_nan,
+    };
+    let layout = session.layout(output)?;
+    let mut diff = Diff::default();
+    let mut compare_next = |session: &mut Session, want: &[u8], scalars: usize| {
+        let region = Region::run(diff.compared, want.len() / layout.elem.size());
+        let got = session.read(output, region)?;
         diff.add(&layout, &got, want, tolerance, scalars);
         Ok(())
     };
     match &planned.expected {
-        Expected::File(file) => file.stream(&mut |want| add(session, want, usize::MAX))?,
-        Expected::Start { values, scalars } => add(session, &values.bytes, *scalars)?,
+        Expected::File(file) => file.stream(&mut |want| compare_next(session, want, usize::MAX))?,
+        Expected::Start { values, scalars } => compare_next(session, &values.bytes, *scalars)?,
         Expected::Resource(other) => {
-            chunks(layout.len(), layout.elem.size()).try_for_each(|run| {
-                let want = session.read(*other, run)?;
-                add(session, &want, usize::MAX)
-            })?
+            for region in chunks(layout.len(), layout.elem.size()) {
+                let want = session.read(*other, region)?;
+                compare_next(session, &want, usize::MAX)?;
+            }
         }
         Expected::Reference(_) => {
-            return diff_with(
-                session,
-                output,
-                reference.expect("computed for each such check"),
-                tolerance,
-            );
+            let want = reference.expect("computed for each such check");
+            return diff_with(session, output, want, tolerance);
         }
     }
     Ok(diff)
 }
 
-pub fn apply(
+/// Compares a resource with values on the host, a piece at a time.
+pub fn diff_with(
     session: &mut Session,
-    prepared: &Prepared,
-    references: &References,
-) -> Result<Vec<CheckResult>> {
-    let apply = |(at, planned): (usize, &PlannedCheck)| {
-        let about = |error: Error| {
-            error
-                .at(&planned.check.against.place)
-                .context(format_args!("the check of `{}`", *planned.check.output))
-        };
-        Ok(CheckResult {
-            check: planned.check.clone(),
-            diff: apply_one(session, planned, references.0.get(&at)).map_err(about)?,
-        })
-    };
-    prepared
-        .planned
-        .checks
-        .iter()
-        .enumerate()
-        .map(apply)
-        .collect()
+    resource: ResourceId,
+    want: &Array,
+    tolerance: Tolerance,
+) -> Result<Diff> {
+    let layout = session.layout(resource)?;
+    if !Diff::can_compare(&layout, &want.layout) {
+        let message = format!("it is {layout} here, but {} in the reference", want.layout);
+        return Err(Error::input(message).help("compare outputs of one size and type"));
+    }
+    let mut diff = Diff::default();
+    for region in chunks(layout.len(), layout.elem.size()) {
+        let got = session.read(resource, region)?;
+        diff.add(&layout, &got, &want.pick(region), tolerance, usize::MAX);
+    }
+    Ok(diff)
 }

@@ -7,47 +7,46 @@ use std::sync::mpsc::{Receiver, channel};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+/// A window that draws in software takes its time from the device being timed, so progress wakes
+/// it no more often than this.
+const WAKE_INTERVAL: Duration = Duration::from_millis(400);
+
+#[derive(Clone, Debug)]
+pub struct TaskProgress {
+    pub what: String,
+    /// From 0 to 1.
+    pub fraction: f32,
+}
+
 /// Dropping it cancels it.
-pub struct Job<T> {
+pub struct BackgroundTask<T> {
     control: Control,
-    progress: Arc<Mutex<(String, f32)>>,
+    progress: Arc<Mutex<TaskProgress>>,
     result: Receiver<Result<T>>,
 }
 
-impl<T: Send + 'static> Job<T> {
+impl<T: Send + 'static> BackgroundTask<T> {
     /// `wake` is called when there is progress, and at the end.
     pub fn spawn(
         frame_timeout: Duration,
         wake: impl Fn() + Clone + Send + Sync + 'static,
         work: impl FnOnce(&Control) -> Result<T> + Send + 'static,
     ) -> Self {
-        let (progress, (send, result)) = (
-            Arc::new(Mutex::new(("Starting".to_owned(), 0.0))),
-            channel(),
-        );
-        let (shared, on_progress) = (progress.clone(), wake.clone());
-        let woken = Mutex::new(Instant::now());
-        let report = Arc::new(move |what: &str, part| {
-            *shared.lock().expect("no holder panics") = (what.into(), part);
-            // A window that draws in software takes its time from the device being timed, so it is woken seldom.
-            let mut woken = woken.lock().expect("no holder panics");
-            if woken.elapsed() > Duration::from_millis(400) {
-                *woken = Instant::now();
-                on_progress();
-            }
-        });
+        let progress = Arc::new(Mutex::new(TaskProgress {
+            what: "Starting".into(),
+            fraction: 0.0,
+        }));
         let control = Control {
             frame_timeout,
-            progress: report,
+            progress: Arc::new(progress_handler(progress.clone(), wake.clone())),
             ..Control::default()
         };
-        let own = control.clone();
+        let (sender, result) = channel();
+        let thread_control = control.clone();
         std::thread::spawn(move || {
-            let bug = |_| {
-                Err(Error::new(ErrorKind::Crash, "clpad met a bug of its own")
-                    .help("the terminal says where"))
-            };
-            let _ = send.send(catch_unwind(AssertUnwindSafe(|| work(&own))).unwrap_or_else(bug));
+            let outcome = catch_unwind(AssertUnwindSafe(|| work(&thread_control)));
+            // Nobody listens to a task that was dropped.
+            let _ = sender.send(outcome.unwrap_or_else(|_| Err(panic_error())));
             wake();
         });
         Self {
@@ -58,8 +57,27 @@ impl<T: Send + 'static> Job<T> {
     }
 }
 
-impl<T> Job<T> {
-    pub fn progress(&self) -> (String, f32) {
+fn progress_handler(progress: Arc<Mutex<TaskProgress>>, wake: impl Fn()) -> impl Fn(&str, f32) {
+    let last_wake = Mutex::new(Instant::now());
+    move |what, fraction| {
+        *progress.lock().expect("no holder panics") = TaskProgress {
+            what: what.into(),
+            fraction,
+        };
+        let mut last_wake = last_wake.lock().expect("no holder panics");
+        if last_wake.elapsed() > WAKE_INTERVAL {
+            *last_wake = Instant::now();
+            wake();
+        }
+    }
+}
+
+fn panic_error() -> Error {
+    Error::new(ErrorKind::Crash, "clpad met a bug of its own").help("the terminal says where")
+}
+
+impl<T> BackgroundTask<T> {
+    pub fn progress(&self) -> TaskProgress {
         self.progress.lock().expect("no holder panics").clone()
     }
 
@@ -69,7 +87,7 @@ impl<T> Job<T> {
     }
 }
 
-impl<T> Drop for Job<T> {
+impl<T> Drop for BackgroundTask<T> {
     fn drop(&mut self) {
         self.control.cancel.after(Duration::ZERO);
     }
@@ -77,19 +95,14 @@ impl<T> Drop for Job<T> {
 
 #[cfg(test)]
 #[test]
-fn a_job_that_panics_ends_in_an_error() {
+fn a_task_that_panics_ends_in_an_error() {
     let (wake, woken) = channel();
-    let job = Job::<()>::spawn(
+    let task = BackgroundTask::<()>::spawn(
         Duration::MAX,
         move || _ = wake.send(()),
         |_| panic!("on purpose"),
     );
     woken.recv().unwrap();
-    assert!(
-        job.poll()
-            .unwrap()
-            .unwrap_err()
-            .to_string()
-            .contains("a bug")
-    );
+    let error = task.poll().unwrap().unwrap_err();
+    assert!(error.to_string().contains("a bug"));
 }

@@ -1,21 +1,27 @@
-//! Each operation once, for both front ends. Progress and cancelling go through the session's `Control`.
+//! Each operation once, for both front ends. An operation returns one typed [`report::Report`].
+//! Progress and cancelling go through the session's `Control`.
 
 pub mod baseline;
 pub mod bench;
 pub mod check;
 pub mod compare;
-pub mod device_test;
+pub mod devices;
 pub mod export;
 pub mod guard;
 pub mod history;
-pub mod html;
+mod html;
 pub mod import;
 pub mod job;
+pub mod json;
 pub mod peak;
 pub mod record;
+pub mod report;
 pub mod run;
+mod sampling;
 pub mod sanitize;
 pub mod saves;
+pub mod table;
 #[cfg(test)]
 mod tests;
+pub mod timing;
 pub mod tune;

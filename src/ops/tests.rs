@@ -1,7 +1,8 @@
 //! Long operations on PoCL, while the user goes on editing.
 
 use super::compare::{CompareOptions, compare};
-use super::tune::{SearchSpace, TrialStatus, TuneOptions, TuneReport, tune};
+use super::report::Report;
+use super::tune::{self, TrialStatus, TuneOptions, TuneOutcome};
 use crate::engine::{Control, Session, Setup, Target};
 use crate::model::Result;
 use crate::testing::pocl;
@@ -26,8 +27,8 @@ fn project(folder: &Path) -> Setup {
     Setup::new(Target::find(folder).unwrap())
 }
 
-fn search(setup: &Setup, meanwhile: impl Fn() + Sync) -> Result<(TuneReport, SearchSpace)> {
-    tune(
+fn search(setup: &Setup, meanwhile: impl Fn() + Sync) -> Result<TuneOutcome> {
+    tune::search(
         Session::open(&pocl(), &Control::default())?,
         &[],
         setup,
@@ -44,9 +45,9 @@ fn a_search_keeps_to_the_text_that_it_began_with_and_finds_its_pass_again() {
             .iter()
             .for_each(|name| fs::write(folder.path().join(name), "oops").unwrap())
     };
-    let (tuned, space) = search(&project(folder.path()), spoil).unwrap();
+    let TuneOutcome { report, space } = search(&project(folder.path()), spoil).unwrap();
     assert_eq!(
-        tuned
+        report
             .trials
             .iter()
             .map(|trial| trial.status)
@@ -54,7 +55,7 @@ fn a_search_keeps_to_the_text_that_it_began_with_and_finds_its_pass_again() {
         [TrialStatus::Ok; 2]
     );
 
-    let params = &tuned.trials[0].params;
+    let params = &report.trials[0].params;
     let applied = space.apply(&[HEAD, SLOW, QUICK].concat(), params).unwrap();
     assert_eq!(
         applied,
@@ -87,7 +88,8 @@ fn a_change_of_data_ends_a_search() {
 fn an_edit_between_two_devices_is_not_taken_for_a_difference() {
     let compare_while_writing = |name: &str, text: String| {
         let folder = tempfile::tempdir().unwrap();
-        let (setup, path) = (project(folder.path()), folder.path().join(name));
+        let setup = project(folder.path());
+        let path = folder.path().join(name);
         let progress = Arc::new(move |_: &str, _| fs::write(&path, &text).unwrap());
         compare(
             &[pocl(), pocl()],
@@ -100,7 +102,7 @@ fn an_edit_between_two_devices_is_not_taken_for_a_difference() {
         )
     };
     let comparison = compare_while_writing("k.cl", KERNELS.replace("+= 1", "+= 2")).unwrap();
-    assert!(comparison.measured().count() == 2 && comparison.failure().is_none());
+    assert!(comparison.runs().count() == 2 && comparison.failure().is_none());
     assert!(
         compare_while_writing("a.txt", "30\n40".into())
             .unwrap_err()

@@ -48,7 +48,7 @@ const EVERYWHERE: &[Mask] = &[
 /// A measured table's columns are as wide as its numbers, so this mask comes last.
 const COLUMN_WIDTHS: Mask = (r"(\S) {2,}", "$1  ");
 
-const SAMPLING: Mask = (r"(?m)^Timed by .*\. Apart", "Timed by [method]. Apart");
+const SAMPLING: Mask = (r"(?m)^Timed by .*\. Not", "Timed by [method]. Not");
 
 /// Whether these notes appear depends on how busy the machine is.
 const TIMER_NOTE: Mask = (r"note: .*this driver's events gave .*\n", "");

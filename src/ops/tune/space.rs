@@ -1,104 +1,50 @@
-//! The candidates: the `[tune]` parameters under their constraints, or else the slowest pass's local size.
+//! The candidates: the `[tune]` parameters under their constraints, or else the slowest pass's
+//! local size.
 
-use super::record::{Trial, Values};
+use super::trial::assignments;
+use crate::analysis::Candidate;
 use crate::engine::{Prepared, Session, Setup};
-use crate::expr::Value;
-use crate::model::{Error, Result, limits};
-use crate::ops::bench::{self, json_value};
-use crate::plan::Params;
+use crate::model::{DeviceInfo, Error, Override, PassId, Result, limits, units};
+use crate::ops::sampling::sample;
+use crate::ops::timing::{ParamValues, json_value};
+use crate::plan::{Launch, LaunchFlags, Params};
 use crate::project::edit::{Address, Edit, Editor, typed};
-use crate::project::{self, Call, Name, ParamValue, Project, Tune};
+use crate::project::{self, Call, Name, ParamControl, ParamValue, Project, Tune};
 use crate::protocol::LoadOptions;
+use serde_json::Value;
 use std::sync::Arc;
 use std::time::Duration;
 
+const LOCAL_AXES: [&str; 3] = ["local_x", "local_y", "local_z"];
+
 #[derive(Debug)]
 pub struct SearchSpace {
-    axes: Vec<(String, Vec<serde_json::Value>)>,
-    pub candidates: Vec<Vec<usize>>,
-    local: Option<Box<LocalSize>>,
+    axes: Vec<SearchAxis>,
+    pub candidates: Vec<Candidate>,
+    /// Set where a local size is searched.
+    tuned_pass: Option<Box<TunedPass>>,
     project: Arc<Project>,
+}
+
+/// One thing that varies, with the values to try.
+#[derive(Debug)]
+struct SearchAxis {
+    name: String,
+    values: Vec<Value>,
 }
 
 /// The pass whose local size is tuned, and the text that candidates are written into.
 #[derive(Debug)]
-struct LocalSize {
-    pass: String,
-    position: crate::model::PassId,
+struct TunedPass {
+    name: String,
+    position: PassId,
     call: Call,
     project_text: Arc<str>,
 }
 
-const LOCAL_AXES: [&str; 3] = ["local_x", "local_y", "local_z"];
-
-fn values_of(name: &Name, prepared: &Prepared) -> Result<Vec<String>> {
-    let param = prepared
-        .project
-        .param(name)
-        .expect("the project's names are checked");
-    if let Some(place) = prepared
-        .compiled
-        .bundle
-        .redefinition(name)
-        .filter(|_| param.define)
-    {
-        return Err(Error::input(format!(
-            "the source defines `{}` itself, so tuning it would change nothing",
-            **name
-        ))
-        .at(&place)
-        .help(format!("put this line inside #ifndef {}", **name)));
-    }
-    match param.control().map(|control| {
-        (
-            &control.value,
-            &control.choices[..],
-            control.integer_range(),
-        )
-    }) {
-        Some((_, choices @ [_, ..], _)) => Ok(choices.iter().map(Value::to_string).collect()),
-        Some((ParamValue::Bool(_), ..)) => Ok(vec!["false".into(), "true".into()]),
-        Some((_, _, Some(range))) => Ok(range
-            .take(limits::TUNE_CANDIDATES + 1)
-            .map(|value| value.to_string())
-            .collect()),
-        _ => Err(name
-            .error(format!("`{}` has no values to try", **name))
-            .help("give it choices, or whole numbers with a min and a max")),
-    }
-}
-
-impl LocalSize {
-    /// By what the pass does, since passes may have moved after the search. Of equal ones, the nearest is meant.
-    fn address_in(&self, text: &str) -> Result<Address> {
-        let project = project::parse(text, "the project".as_ref())?;
-        let is_it = |call: &Call| {
-            (&call.kernel, &call.global, &call.args)
-                == (&self.call.kernel, &self.call.global, &self.call.args)
-        };
-        let alike = project
-            .all_passes()
-            .into_iter()
-            .zip(project.pass_addresses())
-            .enumerate();
-        let found = alike
-            .filter(|(_, (pass, _))| pass.call().is_some_and(is_it))
-            .min_by_key(|(at, _)| at.abs_diff(self.position.into()));
-        let gone = || {
-            Error::input(format!(
-                "pass \"{}\" has changed or gone since the search",
-                self.pass
-            ))
-            .help("tune again")
-        };
-        found
-            .map(|(_, (_, address))| address.key("local"))
-            .ok_or_else(gone)
-    }
-}
-
 impl SearchSpace {
-    /// A search that resumes keeps to its `pass`, since either of two like passes may be the slower today.
+    /// A search that resumes keeps to its `pass`, since either of two like passes may be the
+    /// slower today.
     pub fn of(
         session: &mut Session,
         setup: &Setup,
@@ -106,43 +52,8 @@ impl SearchSpace {
         pass: Option<&str>,
     ) -> Result<Self> {
         match &prepared.project.tune {
-            Some(tune) => Self::of_params(tune, setup, prepared, session),
+            Some(tune) => Self::of_params(tune, setup, prepared, &session.device.info),
             None => Self::of_local_size(session, prepared, pass),
-        }
-    }
-
-    /// Every combination that `allows` lets through.
-    fn fill(mut self, allows: impl Fn(&Values) -> Result<bool>) -> Result<Self> {
-        let count = self
-            .axes
-            .iter()
-            .try_fold(1usize, |count, (_, values)| count.checked_mul(values.len()))
-            .filter(|&count| count <= limits::TUNE_CANDIDATES);
-        let count = count.ok_or_else(|| {
-            Error::input(format!(
-                "the parameters make more than the limit of {} candidates",
-                limits::TUNE_CANDIDATES
-            ))
-            .help("give fewer choices")
-        })?;
-        for mut rest in 0..count {
-            let candidate: Vec<usize> = self
-                .axes
-                .iter()
-                .map(|(_, values)| {
-                    let at = rest % values.len();
-                    rest /= values.len();
-                    at
-                })
-                .collect();
-            if allows(&self.params(&candidate))? {
-                self.candidates.push(candidate);
-            }
-        }
-        match self.candidates.is_empty() {
-            true => Err(Error::input("no candidate meets the constraints")
-                .help("loosen them, or add choices")),
-            false => Ok(self),
         }
     }
 
@@ -150,46 +61,29 @@ impl SearchSpace {
         tune: &Tune,
         setup: &Setup,
         prepared: &Prepared,
-        session: &Session,
+        device: &DeviceInfo,
     ) -> Result<Self> {
-        // A parameter that is set for this run stays as it is set.
-        let axis = |name: &Name| match setup.set.iter().any(|given| given.name == **name) {
-            true => Ok((
-                name.value.clone(),
-                prepared
-                    .params
-                    .get(name)
-                    .iter()
-                    .map(|value| json_value(&value.to_string()))
-                    .collect(),
-            )),
-            false => Ok((
-                name.value.clone(),
-                values_of(name, prepared)?
-                    .iter()
-                    .map(|value| json_value(value))
-                    .collect(),
-            )),
-        };
-        let axes = tune.params.iter().map(axis).collect::<Result<_>>()?;
-        let space = Self {
-            axes,
-            candidates: Vec::new(),
-            local: None,
-            project: prepared.project.clone(),
-        };
-        space.fill(|values| {
+        let axes = tune.params.iter();
+        let axes = axes.map(|name| param_axis(name, setup, prepared));
+        let axes = axes.collect::<Result<Vec<_>>>()?;
+        let meets_constraints = |values: &ParamValues| {
+            let set = [setup.set.clone(), assignments(values)].concat();
             // Parameters that do not resolve are left for a trial to explain.
-            let Ok(params) = Params::resolve(
-                &prepared.project,
-                &setup.with(&Trial::assignments(values)).set,
-                &session.device.info,
-            ) else {
+            let Ok(params) = Params::resolve(&prepared.project, &set, device) else {
                 return Ok(true);
             };
-            tune.constraints.iter().try_fold(true, |holds, constraint| {
-                Ok(holds && prepared.plan().value_of(constraint, &params)?.is_true())
-            })
+            for constraint in &tune.constraints {
+                if !prepared.plan().value_of(constraint, &params)?.is_true() {
+                    return Ok(false);
+                }
+            }
+            Ok(true)
+        };
+        Ok(Self {
+            candidates: combinations(&axes, meets_constraints)?,
+            axes,
+            tuned_pass: None,
+            project: prepared.project.clone(),
         })
     }
 
@@ -198,116 +92,219 @@ impl SearchSpace {
         prepared: &Arc<Prepared>,
         pass: Option<&str>,
     ) -> Result<Self> {
-        session.load(prepared, LoadOptions::default())?;
-        bench::sample(session, Duration::ZERO, false)?;
-        let samples = bench::sample(session, Duration::from_millis(20), false)?;
-        let free = prepared
-            .plan()
-            .launches
-            .iter()
-            .zip(&samples.pass_ns)
-            .filter(|(launch, _)| launch.limits.required_local.is_none());
-        let slowest = free
-            .filter_map(|(launch, ns)| Some((launch, launch.fixed_global()?, *ns.iter().min()?)))
-            .max_by_key(|(launch, _, ns)| (Some(&*launch.name) == pass, *ns));
-        let (launch, global, _) = slowest.ok_or_else(|| {
-            Error::input("no pass has a fixed global size and a free local size")
-                .help("add a [tune] table that names the parameters to search")
-        })?;
-        let most = launch.limits.max_work_group_size;
-        let axis = |((name, size), limit): ((&str, &usize), usize)| {
-            let divisors = (1..=most.min(limit)).filter(|local| size % local == 0);
-            let usual = |local: &usize| {
-                local.is_power_of_two() || local.is_multiple_of(32) || size % 16 != 0
-            };
-            (
-                name.into(),
-                divisors.filter(usual).map(Into::into).collect(),
-            )
+        let (launch, global) = launch_to_tune(session, prepared, pass)?;
+        let largest_group = launch.limits.max_work_group_size;
+        let axis_limits = session.device.info.max_work_item_sizes;
+        let mut axes = Vec::new();
+        for ((name, size), limit) in LOCAL_AXES.into_iter().zip(global).zip(axis_limits) {
+            axes.push(SearchAxis {
+                name: name.into(),
+                values: local_sizes(size, largest_group.min(limit)),
+            });
+        }
+        let fits_a_group = |values: &ParamValues| {
+            let items: u64 = values.values().filter_map(Value::as_u64).product();
+            Ok(items <= largest_group as u64)
         };
-        let axes = LOCAL_AXES
-            .into_iter()
-            .zip(&global)
-            .zip(session.device.info.max_work_item_sizes)
-            .map(axis)
-            .collect();
-        let call = prepared.project.all_passes()[launch.pass]
-            .call()
-            .expect("a launch comes from a call")
-            .clone();
-        let local = LocalSize {
-            pass: launch.name.clone(),
+        let call = prepared.project.all_passes()[launch.pass].call();
+        let tuned_pass = TunedPass {
+            name: launch.name.clone(),
             position: launch.pass,
-            call,
+            call: call.expect("a launch comes from a call").clone(),
             project_text: prepared.text.clone(),
         };
-        Self {
+        Ok(Self {
+            candidates: combinations(&axes, fits_a_group)?,
             axes,
-            candidates: Vec::new(),
-            local: Some(local.into()),
+            tuned_pass: Some(tuned_pass.into()),
             project: prepared.project.clone(),
-        }
-        .fill(|values| {
-            Ok(values
-                .values()
-                .filter_map(serde_json::Value::as_u64)
-                .product::<u64>()
-                <= most as u64)
         })
     }
 
+    /// The pass whose local size is searched.
     pub fn pass(&self) -> Option<&str> {
-        self.local.as_ref().map(|local| local.pass.as_str())
+        self.tuned_pass.as_ref().map(|pass| pass.name.as_str())
     }
 
-    pub fn params(&self, candidate: &[usize]) -> Values {
-        self.axes
-            .iter()
-            .zip(candidate)
-            .map(|((name, values), &at)| (name.clone(), values[at].clone()))
-            .collect()
+    pub fn params(&self, candidate: &[usize]) -> ParamValues {
+        values_at(&self.axes, candidate)
     }
 
-    pub fn find(&self, params: &Values) -> Option<Vec<usize>> {
-        self.axes
-            .iter()
-            .map(|(name, values)| {
-                values
-                    .iter()
-                    .position(|value| Some(value) == params.get(name))
-            })
-            .collect()
+    pub fn find(&self, params: &ParamValues) -> Option<Candidate> {
+        let position = |axis: &SearchAxis| {
+            let wanted = params.get(&axis.name)?;
+            axis.values.iter().position(|value| value == wanted)
+        };
+        self.axes.iter().map(position).collect()
     }
 
-    /// `text` with a candidate written into it.
-    pub fn apply(&self, text: &str, params: &Values) -> Result<String> {
+    /// A project's `text` with a candidate written into it.
+    pub fn apply(&self, text: &str, params: &ParamValues) -> Result<String> {
         let mut editor = Editor::new(text)?;
-        match &self.local {
-            Some(local) => editor.apply(Edit::Set(
-                local.address_in(text)?,
-                typed(&format!(
-                    "[{}]",
-                    crate::model::units::join(params.values(), ", ")
-                )),
-            ))?,
-            None => Trial::assignments(params)
-                .iter()
-                .try_for_each(|given| editor.set_param(&given.name, &given.value))?,
+        if let Some(pass) = &self.tuned_pass {
+            let size = format!("[{}]", units::join(params.values(), ", "));
+            editor.apply(Edit::Set(pass.address_in(text)?.key("local"), typed(&size)))?;
+        } else {
+            for given in assignments(params) {
+                editor.set_param(&given.name, &given.value)?;
+            }
         }
         Ok(editor.text())
     }
 
-    pub fn setup(&self, base: &Setup, params: &Values) -> Result<Setup> {
-        let Some(local) = &self.local else {
-            return Ok(base.varied(&Trial::assignments(params), &self.project));
+    /// What runs a candidate.
+    pub fn setup(&self, base: &Setup, params: &ParamValues) -> Result<Setup> {
+        let Some(pass) = &self.tuned_pass else {
+            return Ok(base.varied(&assignments(params), &self.project));
         };
-        // The text has the launch flags in it already.
+        let text = self.apply(&pass.project_text, params)?;
         let mut setup = base.clone();
-        setup.launch = crate::plan::LaunchFlags::default();
-        setup.unsaved.insert(
-            base.target.project_id(),
-            self.apply(&local.project_text, params)?.into(),
-        );
+        setup.unsaved.insert(base.target.project_id(), text.into());
+        // The text has the launch flags in it already.
+        setup.launch = LaunchFlags::default();
         Ok(setup)
     }
+}
+
+impl TunedPass {
+    /// Finds the pass by what it does, since passes may have moved after the search. Of equal
+    /// ones, the nearest is meant.
+    fn address_in(&self, text: &str) -> Result<Address> {
+        let project = project::parse(text, "the project".as_ref())?;
+        let is_same_call = |call: &Call| {
+            call.kernel == self.call.kernel
+                && call.global == self.call.global
+                && call.args == self.call.args
+        };
+        let passes = project.all_passes().into_iter();
+        let nearest = passes
+            .zip(project.pass_addresses())
+            .enumerate()
+            .filter(|(_, (pass, _))| pass.call().is_some_and(is_same_call))
+            .min_by_key(|(position, _)| position.abs_diff(self.position.into()));
+        let Some((_, (_, address))) = nearest else {
+            let message = format!(
+                "pass \"{}\" has changed or gone since the search",
+                self.name
+            );
+            return Err(Error::input(message).help("tune again"));
+        };
+        Ok(address)
+    }
+}
+
+fn values_at(axes: &[SearchAxis], candidate: &[usize]) -> ParamValues {
+    let entry = |(axis, &position): (&SearchAxis, &usize)| {
+        (axis.name.clone(), axis.values[position].clone())
+    };
+    axes.iter().zip(candidate).map(entry).collect()
+}
+
+/// Every combination of the axes' values that `allows` lets through.
+fn combinations(
+    axes: &[SearchAxis],
+    allows: impl Fn(&ParamValues) -> Result<bool>,
+) -> Result<Vec<Candidate>> {
+    let lengths = axes.iter().map(|axis| axis.values.len());
+    let count = lengths.fold(1, usize::saturating_mul);
+    if count > limits::TUNE_CANDIDATES {
+        let limit = limits::TUNE_CANDIDATES;
+        let message = format!("the parameters make more than the limit of {limit} candidates");
+        return Err(Error::input(message).help("give fewer choices"));
+    }
+    let mut candidates = Vec::new();
+    for mut number in 0..count {
+        let mut candidate = Candidate::new();
+        for axis in axes {
+            candidate.push(number % axis.values.len());
+            number /= axis.values.len();
+        }
+        if allows(&values_at(axes, &candidate))? {
+            candidates.push(candidate);
+        }
+    }
+    if candidates.is_empty() {
+        return Err(
+            Error::input("no candidate meets the constraints").help("loosen them, or add choices")
+        );
+    }
+    Ok(candidates)
+}
+
+fn param_axis(name: &Name, setup: &Setup, prepared: &Prepared) -> Result<SearchAxis> {
+    // A parameter that is set for this run stays as it is set.
+    let texts = if Override::find(&setup.set, name).is_some() {
+        Vec::from_iter(prepared.params.get(name).map(|value| value.to_string()))
+    } else {
+        values_to_try(name, prepared)?
+    };
+    Ok(SearchAxis {
+        name: name.value.clone(),
+        values: texts.iter().map(|text| json_value(text)).collect(),
+    })
+}
+
+fn values_to_try(spanned_name: &Name, prepared: &Prepared) -> Result<Vec<String>> {
+    let name = spanned_name.as_str();
+    let param = prepared.project.param(name);
+    let param = param.expect("the project's names are checked");
+    if param.define
+        && let Some(place) = prepared.compiled.bundle.redefinition(name)
+    {
+        let message =
+            format!("the source defines `{name}` itself, so tuning it would change nothing");
+        let help = format!("put this line inside #ifndef {name}");
+        return Err(Error::input(message).at(&place).help(help));
+    }
+    param.control().and_then(values_of_control).ok_or_else(|| {
+        spanned_name
+            .error(format!("`{name}` has no values to try"))
+            .help("give it choices, or whole numbers with a min and a max")
+    })
+}
+
+fn values_of_control(control: &ParamControl) -> Option<Vec<String>> {
+    if !control.choices.is_empty() {
+        return Some(control.choices.iter().map(ToString::to_string).collect());
+    }
+    if let ParamValue::Bool(_) = control.value {
+        return Some(vec!["false".into(), "true".into()]);
+    }
+    // One past the limit is enough to be refused.
+    let range = control.integer_range()?.take(limits::TUNE_CANDIDATES + 1);
+    Some(range.map(|value| value.to_string()).collect())
+}
+
+/// Of the launches with a fixed global size and a free local size, the one named `pass`, or else
+/// the slowest. It comes with its global size.
+fn launch_to_tune<'a>(
+    session: &mut Session,
+    prepared: &'a Arc<Prepared>,
+    pass: Option<&str>,
+) -> Result<(&'a Launch, Vec<usize>)> {
+    session.load(prepared, LoadOptions::default())?;
+    // The first frame may compile.
+    sample(session, Duration::ZERO, false)?;
+    let samples = sample(session, Duration::from_millis(20), false)?;
+    let launches = prepared.plan().launches.iter().zip(&samples.pass_ns);
+    let chosen = launches
+        .filter(|(launch, _)| launch.limits.required_local.is_none())
+        .filter_map(|(launch, times)| Some((launch, launch.fixed_global()?, times.iter().min()?)))
+        .max_by_key(|&(launch, _, least_ns)| (pass == Some(&launch.name), least_ns));
+    let Some((launch, global, _)) = chosen else {
+        return Err(
+            Error::input("no pass has a fixed global size and a free local size")
+                .help("add a [tune] table that names the parameters to search"),
+        );
+    };
+    Ok((launch, global))
+}
+
+/// The divisors of a global size. A round size has many, so only its round ones are tried.
+fn local_sizes(global: usize, most: usize) -> Vec<Value> {
+    let is_worth_trying = |local: &usize| {
+        local.is_power_of_two() || local.is_multiple_of(32) || !global.is_multiple_of(16)
+    };
+    let divisors = (1..=most).filter(|&local| global.is_multiple_of(local));
+    divisors.filter(is_worth_trying).map(Into::into).collect()
 }

@@ -1,138 +1,142 @@
 //! Keeping a search's results between runs, so that it resumes.
 
-use super::record::{Trial, TrialStatus, TuneReport};
+use super::report::TuneReport;
+use super::trial::{Trial, TrialStatus};
 use crate::data::{prune, write_bytes};
-use crate::engine::{Control, DeviceRef, Prepared, Setup};
+use crate::engine::{Control, DeviceRef, Prepared, Session, Setup};
 use crate::model::{Key, KeyMaker, Result, folders, limits};
 use crate::plan::Expected;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
-/// What verdicts rest on, beside the project's text, its sources and its inputs.
+/// Up to this many trials, the file is written after each. Beyond, ever more seldom, since writing
+/// would cost more than trying a few again.
+const TRIALS_SAVED_EACH: usize = 256;
+
+/// What a trial's status depends on, beside what is in the file's key.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Terms {
+struct TrialConditions {
     /// A hash of the checks' files.
     expected: String,
     timeout_s: f64,
 }
 
-impl Terms {
-    pub fn of(prepared: &Prepared, control: &Control) -> Result<Self> {
-        let mut maker = KeyMaker::default();
+impl TrialConditions {
+    fn of(prepared: &Prepared, control: &Control) -> Result<Self> {
+        let mut hasher = KeyMaker::default();
         for check in &prepared.planned.checks {
             if let Expected::File(file) = &check.expected {
                 file.stream(&mut |bytes| {
-                    maker.add(bytes);
+                    hasher.add(bytes);
                     Ok(())
                 })?;
             }
         }
         Ok(Self {
-            expected: maker.finish().to_string(),
+            expected: hasher.finish().to_string(),
             timeout_s: control.frame_timeout.as_secs_f64(),
         })
     }
 
-    fn upholds(&self, trial: &Trial, then: &Self) -> bool {
-        self.expected == then.expected
-            && (trial.status != TrialStatus::Timeout || self.timeout_s <= then.timeout_s)
+    /// Whether a trial that was made under `earlier` would end the same way now.
+    fn would_repeat(&self, trial: &Trial, earlier: &Self) -> bool {
+        let has_more_time = self.timeout_s > earlier.timeout_s;
+        let may_finish_now = trial.status == TrialStatus::Timeout && has_more_time;
+        self.expected == earlier.expected && !may_finish_now
     }
 }
 
 /// This is a stored form: fields may be added with a default, and never changed.
 #[derive(Serialize, Deserialize)]
-struct Stored {
+struct StoredSearch {
     format: u32,
-    #[serde(default)]
-    terms: Option<Terms>,
+    #[serde(default, rename = "terms")]
+    conditions: Option<TrialConditions>,
     #[serde(flatten)]
-    tuned: TuneReport,
+    report: TuneReport,
 }
 
-pub struct Store {
+pub struct TrialStore {
     path: PathBuf,
-    terms: Terms,
-    pub tuned: TuneReport,
+    conditions: TrialConditions,
+    pub report: TuneReport,
 }
 
-/// The trials that still hold under `terms`.
-fn read(text: &[u8], terms: &Terms) -> Option<TuneReport> {
-    let mut stored = serde_json::from_slice::<Stored>(text)
-        .ok()
-        .filter(|stored| stored.format == 1)?;
-    stored.tuned.trials.retain(|trial| {
-        stored
-            .terms
-            .as_ref()
-            .is_none_or(|then| terms.upholds(trial, then))
-    });
-    Some(stored.tuned)
+/// A stored search, with the trials that still hold `now`.
+fn read(text: &[u8], now: &TrialConditions) -> Option<TuneReport> {
+    let mut stored: StoredSearch = serde_json::from_slice(text).ok()?;
+    if let Some(earlier) = &stored.conditions {
+        let trials = &mut stored.report.trials;
+        trials.retain(|trial| now.would_repeat(trial, earlier));
+    }
+    (stored.format == 1).then_some(stored.report)
 }
 
-impl Store {
+/// A change to this hash loses every stored search.
+fn search_key(device: &DeviceRef, setup: &Setup, prepared: &Prepared) -> Key {
+    let resources = prepared.plan().resources.iter();
+    let fills: Vec<_> = resources.map(|resource| &resource.fill.value).collect();
+    let key = Key::of(&(
+        prepared.source_key(),
+        &*prepared.text,
+        &prepared.compiled.bundle.program.prelude,
+        &setup.set,
+        device.key(),
+        fills,
+    ));
+    // A candidate that was never checked must not come back as one that passed.
+    if setup.skip_checks {
+        return Key::of(&(key, "without checks"));
+    }
+    key
+}
+
+impl TrialStore {
+    /// Resumes the same search on the same device, unless `fresh` is set.
     pub fn open(
-        device: &DeviceRef,
+        session: &Session,
         setup: &Setup,
         prepared: &Prepared,
-        terms: Terms,
         fresh: bool,
-    ) -> Self {
-        let key = Key::of(&(
-            prepared.source_key(),
-            &*prepared.text,
-            &prepared.compiled.bundle.program.prelude,
-            &setup.set,
-            device.key(),
-            prepared
-                .plan()
-                .resources
-                .iter()
-                .map(|resource| &resource.fill.value)
-                .collect::<Vec<_>>(),
-        ));
-        let empty = TuneReport {
+    ) -> Result<Self> {
+        let device = &session.device;
+        let conditions = TrialConditions::of(prepared, &session.control)?;
+        let folder = folders::state().join("tuning");
+        prune(&folder, 5 * limits::CACHED_BUILDS, limits::CACHE_BYTES);
+        let path = folder.join(format!("{}.json", search_key(device, setup, prepared)));
+        let text = std::fs::read(&path).ok().filter(|_| !fresh);
+        let stored = text.and_then(|text| read(&text, &conditions));
+        let report = stored.unwrap_or_else(|| TuneReport {
             device: device.name(),
             driver: device.info.driver_version.clone(),
             ..TuneReport::default()
-        };
-        let folder = folders::state().join("tuning");
-        prune(&folder, 5 * limits::CACHED_BUILDS, limits::CACHE_BYTES);
-        let path = folder.join(format!("{key}.json"));
-        let stored = std::fs::read(&path)
-            .ok()
-            .filter(|_| !fresh)
-            .and_then(|text| read(&text, &terms));
-        Self {
+        });
+        Ok(Self {
             path,
-            terms,
-            tuned: stored.unwrap_or(empty),
-        }
+            conditions,
+            report,
+        })
     }
 
     pub fn add(&mut self, trial: Trial) {
-        self.tuned.trials.push(trial);
-        // Past a few hundred, writing them all after each one would cost more than trying a few again.
-        if self
-            .tuned
-            .trials
-            .len()
-            .is_multiple_of(self.tuned.trials.len() / 256 + 1)
-        {
+        self.report.trials.push(trial);
+        let count = self.report.trials.len();
+        if count.is_multiple_of(count / TRIALS_SAVED_EACH + 1) {
             self.save();
         }
     }
 
-    /// A search that cannot be kept can still finish, and its results are returned.
+    /// A search that cannot be kept can still finish, so a failure is only logged.
     pub fn save(&self) {
-        let stored = Stored {
+        let stored = StoredSearch {
             format: 1,
-            terms: Some(self.terms.clone()),
-            tuned: self.tuned.clone(),
+            conditions: Some(self.conditions.clone()),
+            report: self.report.clone(),
         };
-        let _ = write_bytes(
-            &self.path,
-            &serde_json::to_vec(&stored).expect("plain data always serialises"),
-        );
+        let text = serde_json::to_vec(&stored).expect("plain data always serialises");
+        if let Err(error) = write_bytes(&self.path, &text) {
+            tracing::warn!(%error, "the search will not resume");
+        }
     }
 }
 
@@ -142,27 +146,16 @@ mod tests {
 
     #[test]
     fn results_of_format_1_still_open() {
-        let terms = Terms {
+        let now = TrialConditions {
             expected: "any".into(),
             timeout_s: 1.0,
         };
-        let tuned = read(
-            include_bytes!("../../../tests/frozen/tuning-1.json"),
-            &terms,
-        )
-        .unwrap();
-        assert_eq!(
-            tuned
-                .trials
-                .iter()
-                .map(|trial| trial.status.name())
-                .collect::<Vec<_>>(),
-            ["wrong", "ok", "ok"]
-        );
-        let best = tuned.best().unwrap();
-        assert_eq!(
-            (best.params_text().as_str(), best.median_ns),
-            ("TILE = 16", Some(1250.0))
-        );
+        let frozen = include_bytes!("../../../tests/frozen/tuning-1.json");
+        let report = read(frozen, &now).unwrap();
+        let statuses = Vec::from_iter(report.trials.iter().map(|trial| trial.status.name()));
+        assert_eq!(statuses, ["wrong", "ok", "ok"]);
+        let best = report.best().unwrap();
+        assert_eq!(best.params_text(), "TILE = 16");
+        assert_eq!(best.median_ns, Some(1250.0));
     }
 }
