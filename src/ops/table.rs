@@ -10,7 +10,7 @@ pub enum TableCell {
     Empty,
     /// A name or a message.
     Text(String),
-    /// A quantity that clpad formatted, with or without a unit.
+    /// A quantity, with or without a unit, or a truth value. clpad formatted it.
     Number(String),
 }
 

@@ -208,7 +208,7 @@ fn device_records(compared: &ComparedDevice) -> Vec<Vec<TableCell>> {
     let (mut rows, ending) = match &compared.result {
         Ok(run) => {
             let checks = run.checks.status().map(CheckStatus::name).into();
-            let matches = run.matches().to_string().into();
+            let matches = TableCell::number(run.matches());
             (run.timing.records(), [checks, TableCell::Empty, matches])
         }
         Err(error) => {

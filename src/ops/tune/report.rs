@@ -164,7 +164,7 @@ fn time_key(trial: &Trial) -> f64 {
 
 fn value_cell(value: &Value) -> TableCell {
     match value {
-        Value::Number(number) => TableCell::number(number),
+        Value::Number(_) | Value::Bool(_) => TableCell::number(value),
         Value::String(text) => text.as_str().into(),
         other => other.to_string().into(),
     }
