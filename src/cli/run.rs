@@ -1,13 +1,14 @@
 //! `clpad run` and `clpad sanitize`.
 
-use super::args::Job;
+use super::args::{Format, Job};
 use super::{Context, setup, watch};
 use crate::engine::{Draft, Session, Setup};
 use crate::model::{Diagnostic, Error, ErrorKind, Number, Result, units};
 use crate::ops::check::CheckResult;
-use crate::ops::json::diagnostic_json;
+use crate::ops::report::Report;
+
+use crate::ops;
 use crate::ops::run::{OutputSummary, RunOptions, RunReport};
-use crate::ops::{self, sanitize::Finding};
 use serde_json::{Value, json};
 
 pub fn refuse_saves(job: &Job, command: &str) -> Result<()> {
@@ -156,36 +157,6 @@ pub fn sanitize(context: &mut Context, job: &Job, frames: u64) -> Result<()> {
     let mut session = context.connect()?;
     context.prepare(&mut session, &setup, &mut Draft::default())?;
     let report = ops::sanitize::sanitize(session, &setup, frames.max(1))?;
-    for what in &report.checked {
-        context.out.say(format_args!("Checked {what}"));
-    }
-    for what in &report.not_checked {
-        context.out.say(format_args!("Not checked: {what}"));
-    }
-    let summary = format!("found {}", units::count(report.findings.len(), "problem"));
-    context
-        .out
-        .say(match (report.findings.len(), report.not_checked.len()) {
-            (0, 0) => "Found no problem".into(),
-            (0, _) => "Found no problem in what was checked".into(),
-            (count, _) => format!("Found {}", units::count(count, "problem")),
-        });
-    let finding = |finding: &Finding| {
-        let mut entry = diagnostic_json(&finding.diagnostic);
-        (entry["kind"], entry["count"]) = (json!(finding.kind), json!(finding.count));
-        entry
-    };
-    context.out.record(json!({
-        "findings": report.findings.iter().map(finding).collect::<Vec<_>>(),
-        "checked": report.checked,
-        "not_checked": report.not_checked,
-    }));
-    failed(
-        summary,
-        report
-            .findings
-            .into_iter()
-            .map(|finding| finding.diagnostic)
-            .collect(),
-    )
+    context.out.show(&report, Format::Table)?;
+    report.result()
 }

@@ -1,13 +1,11 @@
 //! The threads at a worker's three streams. With them, a dead link blocks no caller.
 
-use crate::model::log;
+use crate::model::{limits, log};
 use crate::protocol::{self, FromWorker, Pulse, ToWorker};
 use std::io::{self, BufReader, Read, Write};
 use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender};
 use std::time::Duration;
-
-const MOST_STDERR_BYTES: usize = 4 << 20;
 
 /// A message, with the number of the request that it belongs to.
 pub type Numbered<T> = (u64, T);
@@ -64,7 +62,7 @@ pub fn collect_stderr(mut from: impl Read, collected: &Mutex<Vec<u8>>) {
     let mut buffer = [0; 8192];
     while let Ok(len @ 1..) = from.read(&mut buffer) {
         let mut collected = collected.lock().expect("no holder panics");
-        if collected.len() < MOST_STDERR_BYTES {
+        if collected.len() < limits::DRIVER_LOG_BYTES {
             collected.extend(&buffer[..len]);
         }
     }

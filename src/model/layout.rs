@@ -291,3 +291,24 @@ impl Region {
         }
     }
 }
+
+/// What kernels may do with a buffer. Only the simulator enforces it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum BufferAccess {
+    #[default]
+    ReadWrite,
+    ReadOnly,
+    WriteOnly,
+}
+
+impl BufferAccess {
+    pub const ALL: &[Self] = &[Self::ReadWrite, Self::ReadOnly, Self::WriteOnly];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ReadWrite => "read_write",
+            Self::ReadOnly => "read_only",
+            Self::WriteOnly => "write_only",
+        }
+    }
+}

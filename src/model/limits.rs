@@ -25,3 +25,6 @@ pub const CACHED_FILES: usize = 2000;
 pub const CACHE_BYTES: u64 = 256 << 20;
 pub const RECEIVED_BYTES: u64 = 4 << 30;
 pub const TUNE_CANDIDATES: usize = 1_000_000;
+
+/// What is kept of a driver's standard error. Oclgrind's reports arrive there.
+pub const DRIVER_LOG_BYTES: usize = 32 << 20;

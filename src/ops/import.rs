@@ -4,7 +4,7 @@ pub mod sim;
 
 use crate::data::io_error;
 use crate::engine::{self, Draft, Session, Setup, Target};
-use crate::model::{Elem, Result, Scalar, Signature, Space, limits, suggest, units};
+use crate::model::{BufferAccess, Elem, Result, Scalar, Signature, Space, limits, suggest, units};
 use crate::project::edit::{Address, Edit, Editor, Value, typed};
 use crate::project::{bare_stub, relative_to};
 use sim::{Contents, Reader};
@@ -58,7 +58,8 @@ pub fn write_pass(
     for arg in &kernel.args {
         let name = arg.name.as_str();
         let mut bind = |value: Value| of_pass.push(Edit::Set(pass.key("args").key(name), value));
-        let (size, scalar, mut bytes) = match reader.argument(arg)? {
+        let (contents, access) = reader.argument(arg)?;
+        let (size, scalar, mut bytes) = match contents {
             Contents::Null => {
                 bind("NULL".into());
                 continue;
@@ -82,6 +83,9 @@ pub fn write_pass(
                     &["buffers", name, "shape"],
                     Value::from_iter([len as i64]),
                 ))?;
+                if access != BufferAccess::ReadWrite {
+                    editor.apply(Edit::set(&["buffers", name, "access"], access.name()))?;
+                }
                 if bytes.iter().any(|&byte| byte != 0) {
                     bytes.resize(len * elem.size(), 0);
                     // Some file systems take `a.bin` and `A.bin` for one file.

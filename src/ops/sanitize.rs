@@ -2,6 +2,9 @@
 
 pub mod log;
 mod oclgrind;
+mod report;
+
+pub use report::{Finding, FindingKind, SanitizeReport};
 
 use crate::analysis::Diff;
 use crate::data::{self, Array};
@@ -14,55 +17,6 @@ use crate::project::Init;
 use crate::protocol::{LoadOptions, Mouse, Stride};
 use oclgrind::Simulation;
 use std::sync::Arc;
-
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum FindingKind {
-    Overrun,
-    Crash,
-    Unwritten,
-    Unsteady,
-    InvalidRead,
-    InvalidWrite,
-    Race,
-    Divergence,
-    Uninitialised,
-    Other,
-}
-
-#[derive(Clone, Debug)]
-pub struct Finding {
-    pub kind: FindingKind,
-    pub diagnostic: Diagnostic,
-    /// How often it was seen at this place.
-    pub count: usize,
-}
-
-impl Finding {
-    fn line(&self) -> Option<(&str, usize)> {
-        self.diagnostic
-            .place
-            .as_ref()
-            .map(|place| (place.file.as_str(), place.line))
-    }
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct SanitizeReport {
-    pub findings: Vec<Finding>,
-    pub checked: Vec<String>,
-    pub not_checked: Vec<String>,
-}
-
-impl SanitizeReport {
-    fn found(&mut self, kind: FindingKind, diagnostic: Diagnostic) {
-        self.findings.push(Finding {
-            kind,
-            diagnostic,
-            count: 1,
-        });
-    }
-}
 
 const GUARDED: LoadOptions = LoadOptions {
     keep_state: false,

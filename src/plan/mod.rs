@@ -31,8 +31,8 @@ pub use scope::{element_column, property, to_number, to_value};
 
 use crate::data::{DataFile, Fitted, Random, ReadOptions};
 use crate::model::{
-    DeviceInfo, Diagnostic, ImageFormat, Key, LaunchId, Layout, Override, PerLaunch, PerResource,
-    Place, ResourceId, Result, Signature, Spanned,
+    BufferAccess, DeviceInfo, Diagnostic, ImageFormat, Key, LaunchId, Layout, Override, PerLaunch,
+    PerResource, Place, ResourceId, Result, Signature, Spanned,
 };
 use crate::project::Project;
 use serde::{Deserialize, Serialize};
@@ -60,6 +60,7 @@ pub struct Allocation {
     /// The format that stands in for one the device lacks.
     pub stand_in: Option<ImageFormat>,
     pub fill: Spanned<Fill>,
+    pub access: BufferAccess,
     /// Whether it is bound to a writable argument, itself or through a swap.
     pub is_output: bool,
     /// Whether a frame can change it, by a kernel, a fill or a swap.

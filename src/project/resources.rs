@@ -2,11 +2,11 @@
 
 use super::node::{TableNode, TomlNode};
 use super::{Literal, Name, Term};
-use crate::model::{ChannelOrder, ChannelType, PerResource, Result, Spanned, limits};
+use crate::model::{BufferAccess, ChannelOrder, ChannelType, PerResource, Result, Spanned, limits};
 use std::path::{Path, PathBuf};
 
 pub(super) const BUFFER_KEYS: &[&str] = &[
-    "file", "array", "format", "decimal", "init", "seed", "type", "shape", "packed",
+    "file", "array", "format", "decimal", "init", "seed", "type", "shape", "packed", "access",
 ];
 pub(super) const IMAGE_KEYS: &[&str] = &[
     "file", "array", "format", "decimal", "init", "seed", "size", "order", "channel",
@@ -19,6 +19,7 @@ pub struct Resource {
     /// Slowest axis first, for images too.
     pub shape: Option<Spanned<Vec<Term>>>,
     pub init: Spanned<Init>,
+    pub access: BufferAccess,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -80,6 +81,9 @@ fn read_buffer(name: Name, node: &TomlNode<'_>, folder: &Path) -> Result<Resourc
             packed: table.or_default("packed", TomlNode::boolean)?,
         },
         shape: table.optional("shape", |shape| shape.axes(limits::AXES))?,
+        access: table.or_default("access", |access| {
+            access.choice(BufferAccess::ALL, BufferAccess::name)
+        })?,
         name,
     })
 }
@@ -104,6 +108,7 @@ fn read_image(name: Name, node: &TomlNode<'_>, folder: &Path) -> Result<Resource
         kind,
         shape,
         init,
+        access: BufferAccess::ReadWrite,
     })
 }
 

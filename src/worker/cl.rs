@@ -219,10 +219,15 @@ impl Context {
         .map(Queue)
     }
 
-    pub fn buffer(&self, bytes: usize, flags: u64) -> Result<Mem> {
+    /// Kernels may read and write it, unless `flags` say otherwise.
+    pub fn buffer(&self, bytes: usize, mut flags: u64) -> Result<Mem> {
+        use opencl3::memory::{CL_MEM_READ_ONLY, CL_MEM_WRITE_ONLY};
+        if flags & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY) == 0 {
+            flags |= MEM_READ_WRITE;
+        }
         create!(
             "allocate a buffer",
-            clCreateBuffer(self.handle.0, MEM_READ_WRITE | flags, bytes, null_mut())
+            clCreateBuffer(self.handle.0, flags, bytes, null_mut())
         )
         .map(Mem)
     }

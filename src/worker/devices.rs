@@ -14,6 +14,21 @@ const UUID: u32 = 0x106A;
 const PCI_BUS_INFO: u32 = 0x410F;
 const NVIDIA_PCI: [u32; 3] = [0x400A, 0x4008, 0x4009];
 
+/// A caller that sets Oclgrind up relies on its defaults too: an inherited setting could send its
+/// log elsewhere. Where its headers are installed is still the user's to say.
+fn drop_inherited_oclgrind_settings(env: &[(String, String)]) {
+    let is_setting = |name: &str| name.starts_with("OCLGRIND_") && name != "OCLGRIND_PCH_DIR";
+    if env.iter().any(|(name, _)| is_setting(name)) {
+        for (name, _) in std::env::vars_os() {
+            if is_setting(&name.to_string_lossy()) {
+                system::remove_env(name);
+            }
+        }
+    }
+    // Its debugger would read the protocol's messages as commands.
+    system::remove_env("OCLGRIND_INTERACTIVE");
+}
+
 /// The devices of each of the driver's platforms, and their descriptions.
 pub fn list(
     driver: Option<String>,
@@ -21,6 +36,7 @@ pub fn list(
     env: &[(String, String)],
 ) -> Result<(Vec<Vec<Device>>, Vec<PlatformInfo>)> {
     let failed = |why: String| Error::new(ErrorKind::Device, why);
+    drop_inherited_oclgrind_settings(env);
     for (name, value) in env {
         system::set_env(name, value);
     }

@@ -222,7 +222,8 @@ impl<'a> Machine<'a> {
         let mut old = Vec::from(std::mem::take(&mut self.memories));
         old.retain(|memory| {
             plan.resources.iter().any(|new| {
-                new.name == memory.allocation.name && new.layout == memory.allocation.layout
+                let old = &memory.allocation;
+                new.name == old.name && new.layout == old.layout && new.access == old.access
             })
         });
         let mut upload_bytes = 0;

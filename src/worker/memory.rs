@@ -5,7 +5,7 @@ use super::fetch;
 use super::link::Link;
 use crate::data::{self, CHUNK_BYTES, Mapping, chunks};
 use crate::expr::{Ref, Value};
-use crate::model::{DeviceInfo, Error, Layout, Number, Region, Result, Scalar};
+use crate::model::{BufferAccess, DeviceInfo, Error, Layout, Number, Region, Result, Scalar};
 use crate::plan::{Allocation, Fill, to_number};
 
 const GUARD_BYTES: usize = 64 << 10;
@@ -76,7 +76,8 @@ impl Memory {
                 .try_for_each(|at| queue.write(&parent, at, &vec![GUARD_BYTE; band]))?;
             (parent.sub_buffer(band, size)?, Some((parent, band)))
         } else {
-            (plain(context, &allocation)?, None)
+            let flags = access_flags(allocation.access, info);
+            (plain(context, &allocation, flags)?, None)
         };
         // Oclgrind takes what a fill wrote to be uninitialised.
         let can_fill = info.is_at_least(1, 2) && info.kind != crate::model::DeviceKind::Simulator;
@@ -328,7 +329,7 @@ impl Memory {
     }
 
     pub fn duplicate(&self, context: &Context, queue: &Queue) -> Result<Mem> {
-        let copy = plain(context, &self.allocation)?;
+        let copy = plain(context, &self.allocation, 0)?;
         self.copy(queue, &self.mem, &copy).map(|()| copy)
     }
 
@@ -392,11 +393,21 @@ impl Memory {
     }
 }
 
-fn plain(context: &Context, allocation: &Allocation) -> Result<Mem> {
+/// The simulator reports a forbidden access. On a real device its effect would be undefined.
+fn access_flags(access: BufferAccess, info: &DeviceInfo) -> u64 {
+    let is_simulator = info.kind == crate::model::DeviceKind::Simulator;
+    match access {
+        BufferAccess::ReadOnly if is_simulator => opencl3::memory::CL_MEM_READ_ONLY,
+        BufferAccess::WriteOnly if is_simulator => opencl3::memory::CL_MEM_WRITE_ONLY,
+        _ => 0,
+    }
+}
+
+fn plain(context: &Context, allocation: &Allocation, flags: u64) -> Result<Mem> {
     let layout = &allocation.layout;
     match allocation.stand_in.or(layout.image) {
         Some(format) => context.image(format, layout.shape.len(), layout.extent()),
-        None => context.buffer(layout.size_bytes(), 0),
+        None => context.buffer(layout.size_bytes(), flags),
     }
 }
 

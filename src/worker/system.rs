@@ -68,6 +68,12 @@ pub fn set_env(name: &str, value: impl AsRef<OsStr>) {
     unsafe { std::env::set_var(name, value) };
 }
 
+/// Only for use before a driver is loaded.
+pub fn remove_env(name: impl AsRef<OsStr>) {
+    // SAFETY: until then the worker's other threads only read pipes.
+    unsafe { std::env::remove_var(name) };
+}
+
 /// Gives up a descriptor to a driver, which owns it once an import succeeds.
 #[cfg(unix)]
 pub fn hand_over<T>(file: File, import: impl FnOnce(i32) -> Result<T>) -> Result<T> {

@@ -1,7 +1,7 @@
 //! Oclgrind's simulation files: a source, a kernel, two sizes, and a `<header>` with values for each argument.
 
 use crate::model::{
-    Arg, ArgKind, Error, Lines, Number, Result, Scalar, Space, Spanned, limits, units,
+    Arg, ArgKind, BufferAccess, Error, Lines, Number, Result, Scalar, Space, Spanned, limits, units,
 };
 use std::ops::Range;
 
@@ -63,6 +63,15 @@ impl<'a> Header<'a> {
                     units::bytes(limits::SIMULATED_BYTES as u64)
                 )
             })
+    }
+
+    fn access(&self) -> Result<BufferAccess, String> {
+        match (self.get("ro"), self.get("wo")) {
+            (None, None) => Ok(BufferAccess::ReadWrite),
+            (Some(_), None) => Ok(BufferAccess::ReadOnly),
+            (None, Some(_)) => Ok(BufferAccess::WriteOnly),
+            (Some(_), Some(_)) => Err("it cannot be both `ro` and `wo`".into()),
+        }
     }
 
     fn scalar(&self, arg: &Arg) -> Result<Scalar, String> {
@@ -223,13 +232,24 @@ impl<'a> Reader<'a> {
         Ok([size()?, size()?, size()?])
     }
 
-    pub fn argument(&mut self, arg: &Arg) -> Result<Contents> {
+    pub fn argument(&mut self, arg: &Arg) -> Result<(Contents, BufferAccess)> {
         let word = self.word(&format!("the <header> of argument `{}`", arg.name))?;
         let bad = |why: String| {
             word.error(format!("argument `{}`: {why}", arg.name))
                 .help("a header is like <size=4096 float fill=0 dump>")
         };
         let header = Header::parse(&word).map_err(bad)?;
+        let access = header.access().map_err(bad)?;
+        Ok((self.contents(arg, &header, &bad)?, access))
+    }
+
+    /// `bad` turns what is wrong with the header into an error at its place.
+    fn contents(
+        &mut self,
+        arg: &Arg,
+        header: &Header<'_>,
+        bad: &dyn Fn(String) -> Error,
+    ) -> Result<Contents> {
         if header.get("null").is_some() {
             return Ok(Contents::Null);
         }
@@ -255,13 +275,11 @@ impl<'a> Reader<'a> {
                 scalar.name()
             )));
         }
-        let (notation, count) = (
-            Notation {
-                scalar,
-                is_hex: header.get("hex").is_some(),
-            },
-            size / scalar.size(),
-        );
+        let notation = Notation {
+            scalar,
+            is_hex: header.get("hex").is_some(),
+        };
+        let count = size / scalar.size();
         let bytes = match (header.get("fill"), header.get("range")) {
             (Some(fill), _) => notation.fill(fill, count).map_err(bad)?,
             (_, Some(range)) => notation.range(range, count).map_err(bad)?,

@@ -61,6 +61,7 @@ pub fn allocate(
             layout: layout.clone(),
             stand_in,
             fill: resource.init.with(fill),
+            access: resource.access,
             is_output: outputs.contains(name.as_str()),
             changes: changing.contains(name.as_str()),
         });
