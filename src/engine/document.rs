@@ -123,6 +123,10 @@ impl Document {
         self.file == FileState::Deleted || self.text() != self.saved.text
     }
 
+    pub fn is_being_saved(&self) -> bool {
+        !self.being_saved.is_empty()
+    }
+
     pub fn has_conflict(&self) -> bool {
         self.conflict.is_some()
     }

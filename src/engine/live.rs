@@ -12,7 +12,9 @@ mod runner;
 mod state;
 
 pub use change::LoadChange;
-pub use messages::{Activity, Busy, LiveEvent, LiveRequest, LiveStatus, QueryId, Update};
+#[cfg(feature = "internals")]
+pub use messages::Activity;
+pub use messages::{LiveEvent, LiveRequest, LiveStatus, QueryId, Update};
 
 use super::control::Control;
 use super::preview::Card;

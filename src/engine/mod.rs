@@ -34,14 +34,13 @@ mod target;
 mod text_buffer;
 mod watch;
 
-pub use compile::Compiled;
 pub use connect::connect;
 pub use control::{Cancel, Control};
-pub use device::DeviceRef;
-pub use document::{Document, FileContents, Resolution, SaveOutcome, SaveRequest};
+pub use device::{DeviceRef, Platform};
+pub use document::{Document, FileContents, Resolution, SaveOutcome};
 pub use files::{identity, is_builtin, read_bytes};
 pub use host::Host;
-pub use prepare::{Draft, FlaggedText, Prepared};
+pub use prepare::{Draft, Prepared};
 pub use query::{Answer, DataSource, Query, QueryData, QueryKind};
 pub use restarting::RestartingSession;
 pub use select::{default_device, select};

@@ -1,10 +1,12 @@
 //! The card that draws the window.
 
+#[cfg(any(target_os = "linux", feature = "internals"))]
+pub mod readback;
 #[cfg(target_os = "linux")]
 mod vulkan;
 
 use crate::engine::preview::Card;
-use crate::model::Error;
+use crate::model::{Error, units};
 use eframe::egui_wgpu::{RenderState, WgpuSetup, WgpuSetupCreateNew};
 use std::sync::Arc;
 
@@ -13,7 +15,6 @@ pub struct Graphics {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     pub format: wgpu::TextureFormat,
-    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     pub name: String,
     pub all_names: Vec<String>,
 }
@@ -53,7 +54,8 @@ impl Graphics {
 
     pub fn card(&self) -> Option<Arc<dyn Card>> {
         #[cfg(target_os = "linux")]
-        return vulkan::VulkanCard::new(self).map(|card| Arc::new(card) as _);
+        return vulkan::VulkanCard::new(&self.device, &self.queue, &self.name)
+            .map(|card| Arc::new(card) as _);
         #[cfg(not(target_os = "linux"))]
         None
     }
@@ -70,48 +72,15 @@ pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'sta
 /// `asked` must match a card; `preferred` is a remembered one, which may be gone.
 pub fn setup(asked: Option<String>, preferred: Option<String>) -> WgpuSetup {
     let choose = move |adapters: &[wgpu::Adapter], surface: Option<&wgpu::Surface<'_>>| {
-        let usable: Vec<&wgpu::Adapter> = adapters
-            .iter()
-            .filter(|adapter| surface.is_none_or(|surface| adapter.is_surface_supported(surface)))
-            .collect();
-        let named = |name: &String| match name.parse::<usize>() {
-            Ok(index) => usable.get(index),
-            Err(_) => usable.iter().find(|adapter| {
-                adapter
-                    .get_info()
-                    .name
-                    .to_lowercase()
-                    .contains(&name.to_lowercase())
-            }),
+        let mut usable = adapters.to_vec();
+        usable
+            .retain(|adapter| surface.is_none_or(|surface| adapter.is_surface_supported(surface)));
+        let found = match (&asked, &preferred) {
+            (Some(name), _) => find_adapter(&usable, name),
+            (None, Some(name)) => find_adapter(&usable, name).or(fastest_adapter(&usable)),
+            (None, None) => fastest_adapter(&usable),
         };
-        let rank = |adapter: &&&wgpu::Adapter| {
-            [
-                wgpu::DeviceType::IntegratedGpu,
-                wgpu::DeviceType::DiscreteGpu,
-            ]
-            .iter()
-            .position(|kind| *kind == adapter.get_info().device_type)
-        };
-        let found = asked.as_ref().map_or_else(
-            || {
-                preferred
-                    .as_ref()
-                    .and_then(named)
-                    .or(usable.iter().max_by_key(rank))
-            },
-            named,
-        );
-        found.map(|&adapter| adapter.clone()).ok_or_else(|| {
-            match usable
-                .iter()
-                .enumerate()
-                .map(|(at, adapter)| format!("{at} {}", adapter.get_info().name))
-                .collect::<Vec<_>>()
-            {
-                names if names.is_empty() => "none was found".into(),
-                names => format!("--gpu matches none of: {}", names.join("; ")),
-            }
-        })
+        found.cloned().ok_or_else(|| no_match_message(&usable))
     };
     WgpuSetup::CreateNew(WgpuSetupCreateNew {
         native_adapter_selector: Some(Arc::new(choose)),
@@ -120,42 +89,34 @@ pub fn setup(asked: Option<String>, preferred: Option<String>) -> WgpuSetup {
     })
 }
 
-/// Copies the start of a buffer to the host, and waits.
-#[cfg(any(target_os = "linux", feature = "internals"))]
-pub fn read_buffer(
-    device: &wgpu::Device,
-    queue: &wgpu::Queue,
-    buffer: &wgpu::Buffer,
-    bytes: usize,
-) -> Option<Vec<u8>> {
-    let (size, usage) = (
-        bytes as u64,
-        wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ,
-    );
-    let staging = device.create_buffer(&wgpu::BufferDescriptor {
-        label: None,
-        size,
-        usage,
-        mapped_at_creation: false,
-    });
-    let mut encoder = device.create_command_encoder(&Default::default());
-    encoder.copy_buffer_to_buffer(buffer, 0, &staging, 0, size);
-    let (submission_index, (done, mapped)) = (
-        Some(queue.submit([encoder.finish()])),
-        std::sync::mpsc::channel(),
-    );
-    staging
-        .slice(..)
-        .map_async(wgpu::MapMode::Read, move |result| drop(done.send(result)));
-    device
-        .poll(wgpu::PollType::Wait {
-            submission_index,
-            timeout: None,
+/// By its index, or by a part of its name.
+fn find_adapter<'a>(adapters: &'a [wgpu::Adapter], name: &str) -> Option<&'a wgpu::Adapter> {
+    if let Ok(index) = name.parse::<usize>() {
+        return adapters.get(index);
+    }
+    let wanted = name.to_lowercase();
+    adapters
+        .iter()
+        .find(|adapter| adapter.get_info().name.to_lowercase().contains(&wanted))
+}
+
+fn fastest_adapter(adapters: &[wgpu::Adapter]) -> Option<&wgpu::Adapter> {
+    adapters
+        .iter()
+        .max_by_key(|adapter| match adapter.get_info().device_type {
+            wgpu::DeviceType::DiscreteGpu => 2,
+            wgpu::DeviceType::IntegratedGpu => 1,
+            _ => 0,
         })
-        .ok()?;
-    mapped
-        .recv_timeout(std::time::Duration::from_secs(5))
-        .ok()?
-        .ok()?;
-    Some(staging.slice(..).get_mapped_range().ok()?.to_vec())
+}
+
+fn no_match_message(adapters: &[wgpu::Adapter]) -> String {
+    if adapters.is_empty() {
+        return "none was found".into();
+    }
+    let names = adapters
+        .iter()
+        .enumerate()
+        .map(|(index, adapter)| format!("{index} {}", adapter.get_info().name));
+    format!("--gpu matches none of: {}", units::join(names, "; "))
 }

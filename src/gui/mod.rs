@@ -1,62 +1,73 @@
-//! The window. Each panel is given the state that it shows, and returns actions.
+//! The window. `app` explains its loop, and `docs/architecture.md` how to add to it.
 
-mod actions;
-mod app;
-mod commands;
-mod devices;
-mod dialogs;
-mod editor;
+// Looks.
 mod graphics;
-mod pacing;
-mod panels;
-mod settings;
-mod start;
-mod tasks;
-#[cfg(test)]
-mod tests;
 mod theme;
+mod widgets;
+
+// What the user can ask for.
+mod command;
+mod menu;
+mod opening;
+mod pacing;
+mod prompt;
+mod settings;
+
+// What the window knows.
+mod editor;
+mod state;
+
+// Drawing.
+mod dialogs;
+mod panels;
+mod screen;
+mod sidebar;
+mod start_page;
+mod status_bar;
 mod toolbar;
 mod view;
-mod widgets;
-mod workspace;
+
+// Acting.
+mod app;
+mod disk;
 
 #[cfg(feature = "internals")]
 pub mod benchmarks;
+#[cfg(test)]
+mod tests;
 
 use crate::engine::{Start, presets};
 use crate::model::{Error, ErrorKind, Result, folders};
-use eframe::egui;
+use app::{App, Startup};
+use eframe::egui::ViewportBuilder;
+use graphics::Graphics;
 
-pub fn open(start: Start) -> Result<()> {
-    let settings = settings::Store::open(folders::settings());
-    let mut viewport = egui::ViewportBuilder::default()
-        .with_app_id("clpad")
-        .with_inner_size(settings.layout.window)
-        .with_min_inner_size([1024.0, 640.0]);
-    if let Some(icon) = presets::asset("assets/icon.png")
-        .and_then(|png| eframe::icon_data::from_png_bytes(&png).ok())
-    {
-        viewport = viewport.with_icon(icon);
-    }
+/// Returns when the window has closed.
+pub fn open(flags: Start) -> Result<()> {
+    let startup = Startup::read(flags, &folders::settings(), &folders::state());
     let mut options = eframe::NativeOptions {
-        viewport,
+        viewport: viewport(startup.settings.layout.window),
         ..Default::default()
     };
-    options.wgpu_options.wgpu_setup = graphics::setup(start.gpu.clone(), settings.gpu.clone());
-    let create = |context: &eframe::CreationContext<'_>| {
-        let graphics = context
-            .wgpu_render_state
-            .as_ref()
-            .map(graphics::Graphics::of);
-        Ok(Box::new(app::App::new(
-            &context.egui_ctx,
-            graphics,
-            settings,
-            folders::state(),
-            start,
-        )) as _)
-    };
-    eframe::run_native("clpad", options, Box::new(create)).map_err(|why| explain(&why))
+    options.wgpu_options.wgpu_setup =
+        graphics::setup(startup.flags.gpu.clone(), startup.settings.gpu.clone());
+    let create: eframe::AppCreator<'_> = Box::new(|context| {
+        let graphics = context.wgpu_render_state.as_ref().map(Graphics::of);
+        Ok(Box::new(App::new(&context.egui_ctx, graphics, startup)))
+    });
+    eframe::run_native("clpad", options, create).map_err(|why| explain(&why))
+}
+
+fn viewport(size: [f32; 2]) -> ViewportBuilder {
+    let viewport = ViewportBuilder::default()
+        .with_app_id("clpad")
+        .with_inner_size(size)
+        .with_min_inner_size([1024.0, 640.0]);
+    let png = presets::asset("assets/icon.png").unwrap_or_default();
+    match eframe::icon_data::from_png_bytes(&png) {
+        Ok(icon) => viewport.with_icon(icon),
+        Err(_) => viewport,
+    }
 }
 
 fn explain(why: &eframe::Error) -> Error {
@@ -64,14 +75,14 @@ fn explain(why: &eframe::Error) -> Error {
         eframe::Error::Wgpu(_) => "no graphics adapter can draw the window",
         _ => "there is no display to open the window on",
     };
-    // winit's errors name a file of its own source.
+    // winit's errors begin with a file and a line of its own source.
     let why = why.to_string();
     let cause = why
         .split_once(".rs:")
         .and_then(|(_, rest)| rest.split_once(": "))
         .map_or(&*why, |(_, rest)| rest);
     Error::new(ErrorKind::Device, format!("{what}: {cause}")).help(
-        "the window needs a desktop and a Vulkan, Metal or Direct3D 12 driver (on Debian, mesa-vulkan-drivers); \
-         the command line needs neither: try `clpad run blur`",
+        "the window needs a desktop and a Vulkan, Metal or Direct3D 12 driver \
+         (on Debian, mesa-vulkan-drivers); the command line needs neither: try `clpad run blur`",
     )
 }

@@ -1,7 +1,7 @@
 //! Keeps input in order when frames are slow. egui takes a frame's events as one moment, so text that arrives together
 //! with a click or a shortcut would go to the wrong widget, or to none.
 
-use super::commands::Command;
+use super::menu::MenuItem;
 use eframe::egui::{self, Event, Key, Pos2};
 use std::collections::VecDeque;
 
@@ -15,16 +15,16 @@ pub fn install(ctx: &egui::Context) {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Step {
+enum InputStep {
     Typing,
     /// A key that may move the focus or change the text as a whole.
-    Steering(Key),
+    CommandKey(Key),
     /// The same once its key is up, so that the next press is no repeat.
-    Steered,
+    CommandKeyReleased,
     Button(Pos2),
 }
 
-impl Step {
+impl InputStep {
     fn of(event: &Event) -> Option<Self> {
         match *event {
             Event::Key {
@@ -33,15 +33,15 @@ impl Step {
                 modifiers,
                 ..
             } => {
-                let is_shortcut = Command::all()
-                    .filter_map(Command::shortcut)
+                let is_shortcut = MenuItem::all()
+                    .filter_map(MenuItem::shortcut)
                     .any(|shortcut| {
                         shortcut.logical_key == key
                             && modifiers.matches_logically(shortcut.modifiers)
                     });
-                let steers = is_shortcut || matches!(key, Key::Enter | Key::Tab | Key::Escape);
-                Some(if steers {
-                    Self::Steering(key)
+                let moves_focus = matches!(key, Key::Enter | Key::Tab | Key::Escape);
+                Some(if is_shortcut || moves_focus {
+                    Self::CommandKey(key)
                 } else {
                     Self::Typing
                 })
@@ -76,7 +76,26 @@ impl Step {
 struct Pacer {
     waiting: VecDeque<Event>,
     /// The latest step, and its frame.
-    last: Option<(Step, u64)>,
+    last: Option<(InputStep, u64)>,
+}
+
+impl Pacer {
+    fn next_event(&mut self, frame: u64, click_distance: f32) -> Option<Event> {
+        let last = self.last;
+        self.waiting.pop_front_if(|event| {
+            last.is_none_or(|(step, at)| at + step.gap_to(event, click_distance) <= frame)
+        })
+    }
+
+    fn note(&mut self, event: &Event, frame: u64) {
+        if let Some((InputStep::CommandKey(held), at)) = self.last
+            && matches!(*event, Event::Key { key, pressed: false, .. } if key == held)
+        {
+            self.last = Some((InputStep::CommandKeyReleased, at));
+        } else if let Some(step) = InputStep::of(event) {
+            self.last = Some((step, frame));
+        }
+    }
 }
 
 impl egui::Plugin for Pacer {
@@ -85,26 +104,11 @@ impl egui::Plugin for Pacer {
     }
 
     fn input_hook(&mut self, ctx: &egui::Context, input: &mut egui::RawInput) {
-        let (now, distance) = (
-            ctx.cumulative_frame_nr(),
-            ctx.options(|options| options.input_options.max_click_dist),
-        );
+        let frame = ctx.cumulative_frame_nr();
+        let click_distance = ctx.options(|options| options.input_options.max_click_dist);
         self.waiting.extend(input.events.drain(..));
-        while let Some(event) = self.waiting.pop_front_if(|event| {
-            self.last
-                .is_none_or(|(step, at)| at + step.gap_to(event, distance) <= now)
-        }) {
-            self.last = match (self.last, &event) {
-                (
-                    Some((Step::Steering(held), at)),
-                    Event::Key {
-                        key,
-                        pressed: false,
-                        ..
-                    },
-                ) if held == *key => Some((Step::Steered, at)),
-                _ => Step::of(&event).map(|step| (step, now)).or(self.last),
-            };
+        while let Some(event) = self.next_event(frame, click_distance) {
+            self.note(&event, frame);
             input.events.push(event);
         }
     }

@@ -1,12 +1,13 @@
-//! What the window remembers. Each change is applied to the file as it is now, under a lock, so that two windows
-//! keep each other's changes.
+//! What the window remembers between runs.
 
 use crate::data::write_bytes;
 use crate::engine::{DeviceRef, Host};
-use crate::model::Result;
+use crate::model::{Error, Result};
 use serde::{Deserialize, Serialize};
 use std::fs::{self, File};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+const MOST_RECENT_PROJECTS: usize = 10;
 
 /// This is a stored form: fields may be added with a default, and never changed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -58,9 +59,10 @@ impl KnownDevice {
     /// How much of a device agrees; a driver's upgrade may change its name.
     pub fn likeness(&self, device: &DeviceRef) -> Option<u8> {
         let other = Self::of(device);
-        let score = 2 * u8::from(self.uuid.is_some() && self.uuid == other.uuid)
-            + u8::from(self.name == other.name);
-        (self.platform == other.platform && (score > 0 || device.host.is_none())).then_some(score)
+        let is_same_uuid = self.uuid.is_some() && self.uuid == other.uuid;
+        let score = 2 * u8::from(is_same_uuid) + u8::from(self.name == other.name);
+        let is_candidate = self.platform == other.platform && (score > 0 || device.host.is_none());
+        is_candidate.then_some(score)
     }
 }
 
@@ -90,59 +92,90 @@ impl Default for Settings {
     }
 }
 
-pub struct Store {
-    file: PathBuf,
-    settings: Settings,
+#[derive(Clone, Debug)]
+pub enum SettingChange {
+    Light(bool),
+    FontSize(f32),
+    KeepState(bool),
+    JudgeEdits(bool),
+    TimeoutSeconds(f64),
+    Gpu(Option<String>),
+    Device(KnownDevice),
+    Layout(PanelSizes),
+    AddHost(Host),
+    ForgetHost(Host),
+    AddRecent(PathBuf),
+    TrustFolder(PathBuf),
 }
 
-impl std::ops::Deref for Store {
-    type Target = Settings;
-
-    fn deref(&self) -> &Settings {
-        &self.settings
+impl Settings {
+    pub fn apply(&mut self, change: SettingChange) {
+        match change {
+            SettingChange::Light(light) => self.light = light,
+            SettingChange::FontSize(size) => self.font_size = size.clamp(8.0, 32.0),
+            SettingChange::KeepState(keep) => self.keep_state = keep,
+            SettingChange::JudgeEdits(judge) => self.judge_edits = judge,
+            SettingChange::TimeoutSeconds(seconds) => self.timeout_s = seconds,
+            SettingChange::Gpu(name) => self.gpu = name,
+            SettingChange::Device(device) => self.device = Some(device),
+            SettingChange::Layout(sizes) => self.layout = sizes,
+            SettingChange::AddHost(host) => {
+                self.hosts.retain(|other| other.name != host.name);
+                self.hosts.push(host);
+            }
+            SettingChange::ForgetHost(host) => self.hosts.retain(|other| *other != host),
+            SettingChange::AddRecent(file) => {
+                self.recent.retain(|other| *other != file);
+                self.recent.insert(0, file);
+                self.recent.truncate(MOST_RECENT_PROJECTS);
+            }
+            SettingChange::TrustFolder(folder) => {
+                if !self.trusted.contains(&folder) {
+                    self.trusted.push(folder);
+                }
+            }
+        }
     }
 }
 
-impl Store {
-    pub fn open(folder: PathBuf) -> Self {
-        let file = folder.join("settings.json");
-        let settings = fs::read(&file)
-            .ok()
-            .and_then(|text| serde_json::from_slice(&text).ok());
-        Self {
-            file,
-            settings: settings.unwrap_or_default(),
-        }
+#[derive(Clone)]
+pub struct SettingsFile(PathBuf);
+
+impl SettingsFile {
+    pub fn in_folder(folder: &Path) -> Self {
+        Self(folder.join("settings.json"))
     }
 
-    pub fn update(&mut self, change: impl Fn(&mut Settings)) -> Result<()> {
-        let before = self.settings.clone();
-        change(&mut self.settings);
-        if self.settings == before {
-            return Ok(());
+    pub fn read(&self) -> Settings {
+        let text = fs::read(&self.0).unwrap_or_default();
+        serde_json::from_slice(&text).unwrap_or_default()
+    }
+
+    /// Changes the file as it is now, under a lock, so that two windows keep each other's changes.
+    /// `fallback` stands in for a file that cannot be read.
+    pub fn update(&self, change: SettingChange, fallback: Settings) -> Result<()> {
+        let _lock = self.lock();
+        let mut stored = self.read_or_set_aside().unwrap_or(fallback);
+        stored.apply(change);
+        let text = serde_json::to_vec_pretty(&stored)
+            .map_err(|why| Error::input(format!("cannot keep the settings: {why}")))?;
+        write_bytes(&self.0, &text)
+    }
+
+    fn lock(&self) -> std::io::Result<File> {
+        fs::create_dir_all(self.0.with_file_name(""))?;
+        let lock = File::create(self.0.with_extension("lock"))?;
+        lock.lock()?;
+        Ok(lock)
+    }
+
+    /// A file that does not parse may be a hand edit with one slip, so it is never overwritten.
+    fn read_or_set_aside(&self) -> Option<Settings> {
+        let parsed = serde_json::from_slice(&fs::read(&self.0).ok()?);
+        if parsed.is_err() {
+            let _ = fs::rename(&self.0, self.0.with_extension("broken.json"));
         }
-        let _lock = fs::create_dir_all(self.file.with_file_name(""))
-            .and_then(|()| File::create(self.file.with_extension("lock")))
-            .and_then(|lock| lock.lock().map(|()| lock));
-        let stored = fs::read(&self.file).ok().and_then(|text| {
-            // A file that does not parse may be a hand edit with one slip, so it is set aside and not overwritten.
-            serde_json::from_slice(&text)
-                .inspect_err(|_| {
-                    drop(fs::rename(
-                        &self.file,
-                        self.file.with_extension("broken.json"),
-                    ))
-                })
-                .ok()
-        });
-        let mut stored: Settings = stored.unwrap_or(before);
-        change(&mut stored);
-        write_bytes(
-            &self.file,
-            &serde_json::to_vec_pretty(&stored).map_err(|why| {
-                crate::model::Error::input(format!("cannot keep the settings: {why}"))
-            })?,
-        )
+        parsed.ok()
     }
 }
 
@@ -150,25 +183,47 @@ impl Store {
 mod tests {
     use super::*;
 
+    const FROZEN: &str = include_str!("../../tests/frozen/settings-1.json");
+
+    fn file_with(text: &str) -> (tempfile::TempDir, SettingsFile) {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join("settings.json"), text).unwrap();
+        let file = SettingsFile::in_folder(folder.path());
+        (folder, file)
+    }
+
     #[test]
-    fn format_1_opens_whole_and_two_windows_keep_each_others_changes() {
-        let (folder, frozen) = (
-            tempfile::tempdir().unwrap(),
-            include_str!("../../tests/frozen/settings-1.json"),
-        );
-        fs::write(folder.path().join("settings.json"), frozen).unwrap();
-        let [mut one, mut two] = [(); 2].map(|()| Store::open(folder.path().into()));
+    fn format_1_opens_whole() {
+        let (_folder, file) = file_with(FROZEN);
         assert_eq!(
-            serde_json::to_value(&*one).unwrap(),
-            serde_json::from_str::<serde_json::Value>(frozen).unwrap()
+            serde_json::to_value(file.read()).unwrap(),
+            serde_json::from_str::<serde_json::Value>(FROZEN).unwrap()
         );
-        one.update(|settings| settings.font_size = 20.0).unwrap();
-        two.update(|settings| settings.recent.push("b".into()))
+    }
+
+    #[test]
+    fn two_windows_keep_each_others_changes() {
+        let (_folder, file) = file_with(FROZEN);
+        let at_start = file.read();
+        file.update(SettingChange::FontSize(20.0), at_start.clone())
             .unwrap();
-        let both = Store::open(folder.path().into());
+        file.update(SettingChange::AddRecent("b".into()), at_start)
+            .unwrap();
+        let both = file.read();
+        assert_eq!(both.font_size, 20.0);
+        assert_eq!(both.recent.len(), 2);
+        assert_eq!(both.rest.len(), 1);
+    }
+
+    #[test]
+    fn a_file_that_does_not_parse_is_set_aside() {
+        let (folder, file) = file_with("{ slip");
+        file.update(SettingChange::Light(true), file.read())
+            .unwrap();
+        assert!(file.read().light);
         assert_eq!(
-            (both.font_size, both.recent.len(), both.rest.len()),
-            (20.0, 2, 1)
+            fs::read(folder.path().join("settings.broken.json")).unwrap(),
+            b"{ slip"
         );
     }
 }

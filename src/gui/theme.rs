@@ -85,7 +85,8 @@ const LIGHT: Palette = Palette {
 };
 
 /// Text over data must read on any colour, whatever the theme.
-pub const OVER_DATA: [Color32; 2] = [Color32::WHITE, Color32::from_black_alpha(170)];
+pub const TEXT_OVER_DATA: Color32 = Color32::WHITE;
+pub const SHADE_OVER_DATA: Color32 = Color32::from_black_alpha(170);
 /// How pictures mark NaN and infinity; the shader is given the same.
 pub const NAN: Color32 = hex(0xff00ff);
 pub const INFINITE: Color32 = hex(0x00ffff);
@@ -100,31 +101,31 @@ pub fn palette(ui: &egui::Ui) -> &'static Palette {
 
 impl Palette {
     pub fn of_severity(&self, severity: Severity) -> Color32 {
-        [self.error, self.warning, self.accent][severity as usize]
+        match severity {
+            Severity::Error => self.error,
+            Severity::Warning => self.warning,
+            Severity::Note => self.accent,
+        }
     }
 
-    pub fn nth(&self, index: usize) -> Color32 {
+    /// The colour of one of several lines or devices.
+    pub fn series(&self, index: usize) -> Color32 {
         self.series[index % self.series.len()]
     }
 
     fn visuals(&self, mut visuals: Visuals) -> Visuals {
-        (
-            visuals.panel_fill,
-            visuals.window_fill,
-            visuals.extreme_bg_color,
-        ) = (self.panel, self.panel, self.well);
-        (
-            visuals.error_fg_color,
-            visuals.warn_fg_color,
-            visuals.hyperlink_color,
-        ) = (self.error, self.warning, self.accent);
-        (visuals.selection.bg_fill, visuals.selection.stroke) =
-            (self.selection, Stroke::new(1.0, self.text));
-        (
-            visuals.weak_text_color,
-            visuals.slider_trailing_fill,
-            visuals.window_stroke,
-        ) = (Some(self.weak), true, Stroke::new(1.0, self.hover));
+        visuals.panel_fill = self.panel;
+        visuals.window_fill = self.panel;
+        visuals.extreme_bg_color = self.well;
+        visuals.error_fg_color = self.error;
+        visuals.warn_fg_color = self.warning;
+        visuals.hyperlink_color = self.accent;
+        visuals.weak_text_color = Some(self.weak);
+        visuals.selection.bg_fill = self.selection;
+        visuals.selection.stroke = Stroke::new(1.0, self.text);
+        visuals.window_stroke = Stroke::new(1.0, self.hover);
+        visuals.slider_trailing_fill = true;
+
         let widgets = &mut visuals.widgets;
         widgets.noninteractive.bg_stroke = Stroke::new(1.0, self.line);
         let states = [
@@ -134,18 +135,14 @@ impl Palette {
             (&mut widgets.open, self.hover),
         ];
         for (widget, fill) in states {
-            (
-                widget.bg_fill,
-                widget.weak_bg_fill,
-                widget.fg_stroke.color,
-                widget.corner_radius,
-            ) = (fill, fill, self.text, 4.into());
+            widget.bg_fill = fill;
+            widget.weak_bg_fill = fill;
+            widget.fg_stroke.color = self.text;
+            widget.corner_radius = 4.into();
         }
-        (
-            widgets.active.bg_fill,
-            widgets.active.weak_bg_fill,
-            widgets.active.bg_stroke.color,
-        ) = (self.hover, self.hover, self.accent);
+        widgets.active.bg_fill = self.hover;
+        widgets.active.weak_bg_fill = self.hover;
+        widgets.active.bg_stroke.color = self.accent;
         visuals
     }
 }
@@ -154,8 +151,8 @@ pub fn install(ctx: &egui::Context) {
     ctx.set_visuals_of(Theme::Dark, DARK.visuals(Visuals::dark()));
     ctx.set_visuals_of(Theme::Light, LIGHT.visuals(Visuals::light()));
     ctx.all_styles_mut(|style| {
-        (style.spacing.item_spacing, style.spacing.button_padding) =
-            (egui::vec2(6.0, 5.0), egui::vec2(7.0, 3.0));
+        style.spacing.item_spacing = egui::vec2(6.0, 5.0);
+        style.spacing.button_padding = egui::vec2(7.0, 3.0);
         style.spacing.interact_size.y = 21.0;
         // A blinking cursor would keep an idle window painting.
         style.visuals.text_cursor.blink = false;

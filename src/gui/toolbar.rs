@@ -1,155 +1,141 @@
 //! The menus, the choice of device, and the buttons that run things.
 
-use super::actions::Action;
-use super::commands::Command;
-use super::devices::Devices;
-use super::panels::Pane;
-use super::widgets::combo;
-use super::workspace::Workspace;
+use super::command::Command;
+use super::menu::MenuItem;
+use super::panels::{DevicePanel, Panel};
+use super::state::Devices;
+use super::widgets::dropdown;
 use crate::engine::presets::Preset;
-use eframe::egui::{self, Ui};
+use eframe::egui::{self, Button, Ui};
 
-pub fn show(
-    ui: &mut Ui,
-    workspace: Option<&Workspace>,
-    devices: &Devices,
-    presets: &[Preset],
-    actions: &mut Vec<Action>,
-) {
+pub struct ToolbarInput<'a> {
+    pub devices: &'a Devices,
+    pub presets: &'a [Preset],
+    pub has_project: bool,
+    pub is_playing: bool,
+}
+
+pub fn show(ui: &mut Ui, input: &ToolbarInput<'_>, commands: &mut Vec<Command>) {
     ui.add_space(2.0);
     ui.horizontal(|ui| {
-        let is_narrow = ui.available_width() < 1280.0;
-        ui.scope(|ui| {
-            (
-                ui.visuals_mut().widgets.inactive.weak_bg_fill,
-                ui.spacing_mut().item_spacing.x,
-            ) = (egui::Color32::TRANSPARENT, 0.0);
-            for (title, commands) in Command::MENUS {
-                ui.menu_button(*title, |ui| {
-                    for &command in *commands {
-                        let button =
-                            egui::Button::new(command.text()).shortcut_text(command.keys(ui.ctx()));
-                        let is_clicked = ui
-                            .add_enabled(workspace.is_some() || !command.needs_project(), button)
-                            .on_hover_text(command.about())
-                            .clicked();
-                        actions.extend(is_clicked.then_some(Action::Command(command)));
-                    }
-                });
-            }
-        });
+        let dropdown_width = if ui.available_width() < 1280.0 {
+            90.0
+        } else {
+            200.0
+        };
+        ui.scope(|ui| show_menus(ui, input.has_project, commands));
         ui.separator();
-        device_choice(ui, devices, if is_narrow { 90.0 } else { 200.0 }, actions);
-        ui.menu_button("Presets", |ui| {
-            for preset in presets {
-                actions.extend(
-                    ui.button(&preset.title)
-                        .on_hover_text(&preset.description)
-                        .clicked()
-                        .then(|| Action::Open(preset.path.clone())),
-                );
-            }
-        });
+        show_platform_choice(ui, input.devices, dropdown_width, commands);
+        show_device_choice(ui, input.devices, dropdown_width, commands);
+        ui.menu_button("Presets", |ui| show_presets(ui, input.presets, commands));
         ui.separator();
-        ui.add_enabled_ui(workspace.is_some(), |ui| {
-            let play = if workspace.is_some_and(Workspace::is_playing) {
-                "Pause"
-            } else {
-                "Play"
-            };
-            for (command, label) in [
-                (Command::Run, "▶ Run"),
-                (Command::Play, play),
-                (Command::StepPass, "Step"),
-                (Command::Reset, "↺"),
-                (Command::Stop, "■"),
-            ] {
-                command.button(ui, label, actions);
-            }
-            ui.separator();
-            for command in [
-                Command::Time,
-                Command::Compare,
-                Command::Tune,
-                Command::Sanitize,
-            ] {
-                command.button(ui, command.text(), actions);
-            }
+        ui.add_enabled_ui(input.has_project, |ui| {
+            show_run_buttons(ui, input.is_playing, commands)
         });
     });
     ui.add_space(1.0);
 }
 
-fn device_choice(ui: &mut Ui, devices: &Devices, width: f32, actions: &mut Vec<Action>) {
-    let is_current = |device: &crate::engine::DeviceRef| {
-        devices
-            .current
-            .as_ref()
-            .is_some_and(|current| current.is_same(device))
-    };
-    let platform = devices
-        .survey
-        .platforms
-        .iter()
-        .find(|platform| platform.devices().any(|device| is_current(&device)));
-    let nothing = if devices.listing.is_some() {
+fn show_menus(ui: &mut Ui, has_project: bool, commands: &mut Vec<Command>) {
+    ui.visuals_mut().widgets.inactive.weak_bg_fill = egui::Color32::TRANSPARENT;
+    ui.spacing_mut().item_spacing.x = 0.0;
+    for (title, items) in MenuItem::MENUS {
+        ui.menu_button(*title, |ui| {
+            for item in *items {
+                let button = Button::new(item.text()).shortcut_text(item.keys(ui.ctx()));
+                let response = ui.add_enabled(item.is_available(has_project), button);
+                if response.on_hover_text(item.about()).clicked() {
+                    commands.push(item.command());
+                }
+            }
+        });
+    }
+}
+
+fn show_presets(ui: &mut Ui, presets: &[Preset], commands: &mut Vec<Command>) {
+    for preset in presets {
+        let button = ui.button(&preset.title).on_hover_text(&preset.description);
+        if button.clicked() {
+            commands.push(Command::Open(preset.path.clone()));
+        }
+    }
+}
+
+fn show_run_buttons(ui: &mut Ui, is_playing: bool, commands: &mut Vec<Command>) {
+    MenuItem::Run.button(ui, "▶ Run", commands);
+    MenuItem::Play.button(ui, if is_playing { "Pause" } else { "Play" }, commands);
+    MenuItem::StepPass.button(ui, "Step", commands);
+    MenuItem::Reset.button(ui, "↺", commands);
+    MenuItem::Stop.button(ui, "■", commands);
+    ui.separator();
+    for item in [
+        MenuItem::Time,
+        MenuItem::Compare,
+        MenuItem::Tune,
+        MenuItem::Sanitize,
+    ] {
+        item.button(ui, item.text(), commands);
+    }
+}
+
+fn nothing_chosen(devices: &Devices) -> &'static str {
+    if devices.is_scanning() {
         "Looking…"
     } else {
         "None"
-    };
-    combo(
-        ui,
-        "Platform",
-        &platform.map_or(nothing.into(), |platform| platform.name()),
-        width,
-        |ui| {
-            ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
-            for other in &devices.survey.platforms {
-                let response = ui.add_enabled(
-                    other.info.problem.is_none(),
-                    egui::Button::selectable(platform == Some(other), other.name()),
-                );
-                if response
-                    .on_disabled_hover_text(other.info.problem.as_deref().unwrap_or_default())
-                    .clicked()
-                    && platform != Some(other)
-                {
-                    actions.extend(
-                        other
-                            .devices()
-                            .next()
-                            .map(|device| Action::UseDevice(device.into())),
-                    );
-                }
+    }
+}
+
+fn show_platform_choice(ui: &mut Ui, devices: &Devices, width: f32, commands: &mut Vec<Command>) {
+    let current = devices.current_platform();
+    let selected = current.map_or(nothing_chosen(devices).into(), |platform| platform.name());
+    dropdown(ui, "Platform", &selected, width, |ui| {
+        ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+        for platform in &devices.survey.platforms {
+            let is_current = current == Some(platform);
+            let problem = platform.info.problem.as_deref();
+            let response = ui.add_enabled(
+                problem.is_none(),
+                Button::selectable(is_current, platform.name()),
+            );
+            if response
+                .on_disabled_hover_text(problem.unwrap_or_default())
+                .clicked()
+                && !is_current
+                && let Some(first) = platform.devices().next()
+            {
+                commands.push(Command::UseDevice(first.into()));
             }
-            ui.separator();
-            for (text, action) in [
-                ("Add host…", Action::Command(Command::AddHost)),
-                ("Details and problems", Action::Pane(Pane::Device)),
-            ] {
-                actions.extend(ui.selectable_label(false, text).clicked().then_some(action));
+        }
+        ui.separator();
+        if ui
+            .selectable_label(false, MenuItem::AddHost.text())
+            .clicked()
+        {
+            commands.push(MenuItem::AddHost.command());
+        }
+        if ui.selectable_label(false, "Details and problems").clicked() {
+            commands.push(Command::ShowPanel(DevicePanel::ID));
+        }
+    });
+}
+
+fn show_device_choice(ui: &mut Ui, devices: &Devices, width: f32, commands: &mut Vec<Command>) {
+    let selected = devices
+        .current
+        .as_ref()
+        .map_or(nothing_chosen(devices), |device| &device.info.name);
+    dropdown(ui, "Device", selected, width, |ui| {
+        ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+        for device in devices
+            .current_platform()
+            .iter()
+            .flat_map(|platform| platform.devices())
+        {
+            let is_current = devices.is_current(&device);
+            if ui.selectable_label(is_current, &device.info.name).clicked() && !is_current {
+                commands.push(Command::UseDevice(device.into()));
             }
-        },
-    );
-    combo(
-        ui,
-        "Device",
-        devices
-            .current
-            .as_ref()
-            .map_or(nothing, |device| &device.info.name),
-        width,
-        |ui| {
-            ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
-            for device in platform.iter().flat_map(|platform| platform.devices()) {
-                if ui
-                    .selectable_label(is_current(&device), &device.info.name)
-                    .clicked()
-                    && !is_current(&device)
-                {
-                    actions.push(Action::UseDevice(device.into()));
-                }
-            }
-        },
-    );
+        }
+    });
 }

@@ -117,10 +117,7 @@ impl WriteGuard {
         let mut guard = Self::default();
         // The project file comes last, and is the one to name.
         for (path, _) in files.iter().rev() {
-            if path.symlink_metadata().is_ok() {
-                return Err(Error::input(format!("{} exists already", path.display()))
-                    .help("choose another folder; nothing was written"));
-            }
+            Self::refuse_existing(path)?;
             guard.claim_new(path)?;
         }
         let mut written = Vec::new();
@@ -134,6 +131,15 @@ impl WriteGuard {
             written.push(path);
         }
         Ok(written)
+    }
+
+    /// For a file of a new project.
+    pub fn refuse_existing(path: &Path) -> Result<()> {
+        if path.symlink_metadata().is_ok() {
+            return Err(Error::input(format!("{} exists already", path.display()))
+                .help("choose another folder; nothing was written"));
+        }
+        Ok(())
     }
 
     fn add_project(&mut self, project: &Project) {

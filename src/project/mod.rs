@@ -100,6 +100,17 @@ impl Project {
             .find(|resource| *resource.name == name)
     }
 
+    /// `stem`, with a number after it if a resource or a parameter has that name.
+    pub fn free_name(&self, stem: &str) -> String {
+        let mut name = stem.to_owned();
+        let mut number = 1;
+        while self.resource(&name).is_some() || self.param(&name).is_some() {
+            number += 1;
+            name = format!("{stem}{number}");
+        }
+        name
+    }
+
     /// Every pass, each loop before the passes in it.
     pub fn all_passes(&self) -> typed_index_collections::TiVec<PassId, &Pass> {
         self.passes.iter().flat_map(Pass::flatten).collect()

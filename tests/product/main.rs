@@ -3,6 +3,8 @@
 #![cfg(target_os = "linux")]
 
 mod checks;
+#[cfg(feature = "gui")]
+mod desktop;
 mod devices;
 mod faults;
 mod files;

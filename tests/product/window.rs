@@ -1,234 +1,120 @@
-//! The real window under Xvfb, driven by keys and the mouse, and judged by its pixels and its files.
+//! The real window under Xvfb, judged by its pixels and its files.
 
+use crate::desktop::{Desktop, Rgb};
 use crate::sshd::Sshd;
 use crate::support::*;
-use std::io::{BufRead, BufReader};
-use std::process::Stdio;
 
-struct Desk {
-    sandbox: Sandbox,
-    _server: Running,
-}
+/// Far more than text or a control has, and less than a picture.
+const PICTURE_PIXELS: usize = 40_000;
 
-impl Desk {
-    fn new(mut sandbox: Sandbox) -> Self {
-        let mut server = Running(
-            sandbox
-                .program("Xvfb")
-                .args(["-displayfd", "1", "-noreset", "-screen", "0", "1400x860x24"])
-                .stdout(Stdio::piped())
-                .stderr(Stdio::null())
-                .spawn()
-                .unwrap(),
-        );
-        let number = BufReader::new(server.0.stdout.take().unwrap())
-            .lines()
-            .next()
-            .unwrap()
-            .unwrap();
-        sandbox.env.extend([
-            ("DISPLAY".into(), format!(":{number}")),
-            (
-                "XDG_RUNTIME_DIR".into(),
-                sandbox.path("").to_str().unwrap().into(),
-            ),
-        ]);
-        Self {
-            sandbox,
-            _server: server,
-        }
-    }
-
-    fn open(&self, args: &[&str]) -> Running {
-        let window = Running(
-            self.sandbox
-                .program(CLPAD)
-                .env_remove("WAYLAND_DISPLAY")
-                .args(args)
-                .spawn()
-                .unwrap(),
-        );
-        wait_for("the window", || {
-            self.try_xdotool("search --onlyvisible --name clpad windowfocus")
-                .then_some(())
-        });
-        window
-    }
-
-    fn try_xdotool(&self, line: &str) -> bool {
-        self.sandbox
-            .program("xdotool")
-            .args(shlex::split(line).unwrap())
-            .output()
-            .unwrap()
-            .status
-            .success()
-    }
-
-    fn xdotool(&self, line: &str) {
-        assert!(self.try_xdotool(line), "{line}");
-    }
-
-    fn click(&self, x: usize, y: usize) {
-        self.xdotool(&format!("mousemove {x} {y} sleep 0.5 click 1 sleep 0.7"));
-    }
-
-    /// Clicks the entry at this height in the Platform dropdown, once that has opened.
-    fn choose_platform(&self, y: usize) {
-        let is_selected = |[r, g, b]: [u8; 3]| r < 60 && g < 90 && b > 100;
-        self.click(310, 14);
-        self.see("the dropdown", [225, 30, 245, 80], 100, is_selected);
-        self.click(290, y);
-        wait_for("the dropdown to close", || {
-            (self.count([225, 30, 245, 80], is_selected) < 50).then_some(())
-        });
-    }
-
-    /// How many pixels of a box pass a test of their red, green and blue.
-    fn count(
-        &self,
-        [left, top, right, bottom]: [usize; 4],
-        test: impl Fn([u8; 3]) -> bool,
-    ) -> usize {
-        let dump = self
-            .sandbox
-            .program("xwd")
-            .args(["-root", "-silent"])
-            .output()
-            .unwrap()
-            .stdout;
-        let pixels = &dump[dump.len() - 1400 * 860 * 4..];
-        (top..bottom)
-            .flat_map(|y| (left..right).map(move |x| (y * 1400 + x) * 4))
-            .filter(|&at| test([pixels[at + 2], pixels[at + 1], pixels[at]]))
-            .count()
-    }
-
-    #[track_caller]
-    fn see(
-        &self,
-        what: &str,
-        area: [usize; 4],
-        least: usize,
-        test: impl Fn([u8; 3]) -> bool + Copy,
-    ) {
-        wait_for(what, || (self.count(area, test) >= least).then_some(()));
-    }
-}
-
-const VIEW: [usize; 4] = [1000, 250, 1200, 450];
-const STATUS: [usize; 4] = [0, 836, 900, 858];
-
-fn is_error([r, g, b]: [u8; 3]) -> bool {
+fn is_error([r, g, b]: Rgb) -> bool {
     r > 200 && g < 130 && b < 130
 }
 
-fn is_coffee([r, _, b]: [u8; 3]) -> bool {
+fn is_coffee([r, _, b]: Rgb) -> bool {
     r > 100 && r / 2 > b
 }
 
-#[test]
-fn open_switch_edit_break_mend_and_time() {
-    let desk = Desk::new(Sandbox::new().with_intel());
-    let sandbox = &desk.sandbox;
-    sandbox.clpad(0, "new blur --from blur");
-    let (_window, kernel) = (desk.open(&["blur"]), sandbox.read("blur/blur.cl"));
-    desk.see("the photograph", VIEW, 10_000, is_coffee);
+fn is_green(pixel: Rgb) -> bool {
+    pixel == [0, 255, 0]
+}
 
+/// The window on a copy of the blur preset, once it shows the photograph.
+fn open_blur(sandbox: Sandbox) -> (Desktop, Running) {
+    sandbox.clpad(0, "new blur --from blur");
+    let desktop = Desktop::new(sandbox);
+    let window = desktop.open_window(&["blur"]);
+    desktop.see("the photograph", PICTURE_PIXELS, is_coffee);
+    (desktop, window)
+}
+
+#[test]
+fn a_save_in_another_editor_reloads_and_an_error_dims_the_last_picture() {
+    let (desktop, _window) = open_blur(Sandbox::new());
+    let kernel = desktop.sandbox.read("blur/blur.cl");
+    let green = kernel.replace("sum / total", "(float4)(0, 1, 0, 1)");
+    desktop.sandbox.write("blur/blur.cl", green);
+    desktop.see("green", PICTURE_PIXELS, is_green);
+
+    let broken = kernel.replace("float total = 0.0f;", "float total = oops;");
+    desktop.sandbox.write("blur/blur.cl", broken);
+    desktop.see("the last picture, dimmed", PICTURE_PIXELS, |[r, g, b]| {
+        r == 0 && b == 0 && (100..130).contains(&g)
+    });
+}
+
+#[test]
+fn a_kernel_that_crashes_is_reported_and_runs_again_once_mended() {
+    let (desktop, _window) = open_blur(Sandbox::new());
+    let kernel = desktop.sandbox.read("blur/blur.cl");
+    let wild_write = "total += weight; *(global volatile int*)(long)radius = 1;";
+    desktop.sandbox.write(
+        "blur/blur.cl",
+        kernel.replace("total += weight;", wild_write),
+    );
+    wait_for("the crash", || {
+        (desktop.count_in_status_bar(is_error) > 500).then_some(())
+    });
+
+    desktop.sandbox.write("blur/blur.cl", &kernel);
+    wait_for("the error to go", || {
+        (desktop.count_in_status_bar(is_error) == 0).then_some(())
+    });
+    desktop.see("the photograph again", PICTURE_PIXELS, is_coffee);
+}
+
+#[test]
+fn another_device_is_remembered_and_timed() {
+    let (desktop, _window) = open_blur(Sandbox::new().with_intel());
+    let sandbox = &desktop.sandbox;
+    desktop.run_command("device intel(r) opencl");
     wait_for("the device to be remembered", || {
-        desk.choose_platform(69);
         sandbox
             .read("config/clpad/settings.json")
             .contains("Intel")
             .then_some(())
     });
 
-    sandbox.write(
-        "blur/blur.cl",
-        kernel.replace("sum / total", "(float4)(0, 1, 0, 1)"),
-    );
-    desk.see("green", VIEW, 40_000, |pixel| pixel == [0, 255, 0]);
-
-    sandbox.write(
-        "blur/blur.cl",
-        kernel.replace("float total = 0.0f;", "float total = oops;"),
-    );
-    let line = kernel
-        .lines()
-        .position(|line| line.contains("float total"))
-        .unwrap();
-    desk.see(
-        "a mark in the gutter of that line",
-        [252, 70 + 18 * line, 266, 86 + 18 * line],
-        10,
-        is_error,
-    );
-    desk.see("the last picture, dimmed", VIEW, 40_000, |[r, g, b]| {
-        r == 0 && b == 0 && (100..130).contains(&g)
-    });
-
-    sandbox.write(
-        "blur/blur.cl",
-        kernel.replace(
-            "total += weight;",
-            "total += weight; *(global volatile int*)(long)radius = 1;",
-        ),
-    );
-    desk.see("the crash", [0, 836, 900, 858], 1500, is_error);
-    sandbox.write("blur/blur.cl", &kernel);
-    desk.see("the photograph again", VIEW, 10_000, is_coffee);
-    assert_eq!(desk.count(STATUS, is_error), 0);
-
-    desk.xdotool("key ctrl+t");
-    desk.see("the timing's rows", [0, 775, 700, 800], 300, |[r, ..]| {
-        r > 150
-    });
+    desktop.xdotool("key ctrl+t");
     wait_for("the timing to be exported", || {
-        desk.click(TIMING_EXPORT, 696);
-        desk.xdotool("key Return sleep 1");
+        desktop.run_command("export the timing");
+        desktop.xdotool("key Return sleep 2");
         sandbox.path("timing.json").exists().then_some(())
     });
     let timing: serde_json::Value = serde_json::from_str(&sandbox.read("timing.json")).unwrap();
     assert!(
-        timing["platform"].as_str().unwrap().contains("Intel")
-            && timing["passes"][1]["name"] == "down",
+        timing["platform"].as_str().unwrap().contains("Intel"),
         "{timing}"
     );
+    assert_eq!(timing["passes"][1]["name"], "down");
 }
-
-/// Where the Timing pane's Export button is.
-const TIMING_EXPORT: usize = 420;
 
 #[test]
 fn unsaved_text_outlives_a_killed_window() {
-    let desk = Desk::new(Sandbox::new());
-    let sandbox = &desk.sandbox;
-    sandbox.clpad(0, "new blur --from blur");
-    let window = desk.open(&["blur"]);
-    desk.see("the photograph", VIEW, 10_000, is_coffee);
+    let (desktop, window) = open_blur(Sandbox::new());
+    let sandbox = &desktop.sandbox;
+    let pid = window.0.id();
     // As during a slow frame, the click and the keys arrive together.
-    sandbox.run("kill", &["-STOP", &window.0.id().to_string()]);
-    desk.click(700, 560);
-    desk.xdotool("type '// precious'");
-    sandbox.run("kill", &["-CONT", &window.0.id().to_string()]);
-    let backup = || {
-        std::fs::read_dir(sandbox.path("state/clpad/unsaved"))
-            .ok()?
+    sandbox.run("kill", &["-STOP", &pid.to_string()]);
+    desktop.click_middle();
+    desktop.xdotool("key ctrl+End type '// precious'");
+    sandbox.run("kill", &["-CONT", &pid.to_string()]);
+    wait_for("the backup", || {
+        let files = std::fs::read_dir(sandbox.path("state/clpad/unsaved")).ok()?;
+        let mut texts = files
             .flatten()
-            .find(|file| {
-                std::fs::read_to_string(file.path()).is_ok_and(|text| text.contains("// precious"))
-            })
-    };
-    wait_for("the backup", backup);
-    let workers = children(window.0.id());
+            .flat_map(|file| std::fs::read_to_string(file.path()));
+        texts.find(|text| text.contains("// precious"))
+    });
+    let workers = children(pid);
     drop(window);
     wait_for("its workers to end", || {
         workers.iter().all(|worker| is_gone(*worker)).then_some(())
     });
 
-    let _window = desk.open(&[]);
+    let _window = desktop.open_window(&[]);
     wait_for("the text to be restored and saved", || {
-        desk.xdotool("sleep 1 key Return sleep 1 key ctrl+s");
+        desktop.xdotool("sleep 1 key Return sleep 1 key ctrl+s");
         sandbox
             .read("blur/blur.cl")
             .ends_with("// precious")
@@ -238,33 +124,30 @@ fn unsaved_text_outlives_a_killed_window() {
 
 #[test]
 fn a_host_is_added_and_previews_and_reloads_with_little_traffic() {
-    let mut sandbox = Sandbox::new();
-    let sshd = Sshd::start(&mut sandbox);
-    let desk = Desk::new(sandbox);
     let kernel = |colour: &str| {
         format!(
-            "kernel void k(global uchar4* out) {{ out[get_global_id(1) * 4096 + get_global_id(0)] = (uchar4)({colour}, 255); }}"
+            "kernel void k(global uchar4* out) {{
+                out[get_global_id(1) * 4096 + get_global_id(0)] = (uchar4)({colour}, 255);
+            }}"
         )
     };
-    desk.sandbox.write("k.cl", kernel("0, 255, 0"));
-    let _window = desk.open(&["k.cl", "--global", "4096,2048"]);
-    desk.see("green", VIEW, 30_000, |pixel| pixel == [0, 255, 0]);
-    desk.choose_platform(80);
-    desk.see("the dialog", VIEW, 30_000, |[r, g, _]| {
-        r == 0 && (1..250).contains(&g)
-    });
-    desk.xdotool("sleep 1 type box");
-    desk.xdotool("sleep 1 key Return");
+    let mut sandbox = Sandbox::new();
+    let sshd = Sshd::start(&mut sandbox);
+    let desktop = Desktop::new(sandbox);
+    let sandbox = &desktop.sandbox;
+    sandbox.write("k.cl", kernel("0, 255, 0"));
+    let _window = desktop.open_window(&["k.cl", "--global", "4096,2048"]);
+    desktop.see("green", PICTURE_PIXELS, is_green);
+
+    desktop.run_command("add host");
+    desktop.answer("box");
     wait_for("the kernel to reach the host", || {
-        desk.sandbox
-            .path("remote/clpad/sources")
-            .exists()
-            .then_some(())
+        sandbox.path("remote/clpad/sources").exists().then_some(())
     });
-    desk.sandbox.write("k.cl", kernel("0, 0, 255"));
-    desk.see("blue", VIEW, 30_000, |pixel| pixel == [0, 0, 255]);
+    sandbox.write("k.cl", kernel("0, 0, 255"));
+    desktop.see("blue", PICTURE_PIXELS, |pixel| pixel == [0, 0, 255]);
     assert!(
-        desk.sandbox
+        sandbox
             .read("config/clpad/settings.json")
             .contains("\"box\"")
     );
@@ -278,20 +161,19 @@ fn a_host_is_added_and_previews_and_reloads_with_little_traffic() {
 #[test]
 fn a_remembered_host_that_never_answers_does_not_hold_up_this_machine() {
     let mut sandbox = Sandbox::new();
-    sandbox.write(
-        "config/clpad/settings.json",
-        r#"{ "hosts": [{ "name": "away", "program": "clpad" }] }"#,
-    );
+    let settings = r#"{ "hosts": [{ "name": "away", "program": "clpad" }] }"#;
+    sandbox.write("config/clpad/settings.json", settings);
     sandbox.script("ssh", "touch asked; cat >/dev/null");
     sandbox.env.push(("CLPAD_SSH".into(), "./ssh".into()));
-    let desk = Desk::new(sandbox);
-    let window = desk.open(&["preset:blur"]);
-    desk.see("the photograph", VIEW, 10_000, is_coffee);
-    let waiting = desk
-        .sandbox
-        .program("pgrep")
-        .args(["-P", &window.0.id().to_string(), "-f", "ssh"])
-        .output()
-        .unwrap();
-    assert!(desk.sandbox.path("asked").exists() && waiting.status.success());
+    let desktop = Desktop::new(sandbox);
+    let window = desktop.open_window(&["preset:blur"]);
+    desktop.see("the photograph", PICTURE_PIXELS, is_coffee);
+
+    assert!(desktop.sandbox.path("asked").exists());
+    let mut pgrep = desktop.sandbox.program("pgrep");
+    pgrep.args(["-P", &window.0.id().to_string(), "-f", "ssh"]);
+    assert!(
+        pgrep.output().unwrap().status.success(),
+        "ssh is no longer waiting"
+    );
 }

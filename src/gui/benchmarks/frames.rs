@@ -1,134 +1,154 @@
-//! The UI thread's own time for a frame, tessellation included, beside that of a frame with no input.
+//! The time that the window's own thread takes for a frame, tessellation included, beside that of
+//! a frame with no input.
 
-use super::{percentile, project};
-use crate::engine::Start;
-use crate::gui::app::App;
-use crate::gui::settings::Store;
-use eframe::egui;
+use super::support::{percentile_ms, write_project};
+use crate::engine::{Setup, Start};
+use crate::gui::app::{App, Startup};
+use eframe::egui::{self, Event, Pos2, pos2, vec2};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-pub fn frames(folder: &Path, selector: &str) {
-    let kernel =
-        "kernel void k(global float* out) { out[get_global_id(0)] = get_global_id(0) % 977; }\n";
-    let long: String = (0..10_000)
-        .map(|line| format!("constant float value_{line} = {line}.0f * (3 + 4); // a comment\n"))
-        .collect();
-    let wheel = |delta| egui::Event::MouseWheel {
-        unit: egui::MouseWheelUnit::Point,
-        delta,
-        phase: egui::TouchPhase::Move,
-        source: egui::MouseWheelSource::Unknown,
-        modifiers: Default::default(),
-    };
-    let cases = [
-        (
-            "typing in 10,000 lines",
-            long + kernel,
-            1000,
-            "table",
-            egui::pos2(700.0, 300.0),
-            egui::Event::Text("v".into()),
-        ),
-        (
-            "scrolling a table of 100 million",
-            kernel.into(),
-            100_000_000,
-            "table",
-            egui::pos2(1100.0, 300.0),
-            wheel(egui::vec2(0.0, -900.0)),
-        ),
-        (
-            "scrolling a plot of 100 million",
-            kernel.into(),
-            100_000_000,
-            "plot",
-            egui::pos2(1100.0, 300.0),
-            wheel(egui::vec2(-1.0, 0.0)),
-        ),
-    ];
-    for (name, source, len, mode, pointer, event) in cases {
-        let setup = project(
-            folder,
-            &source,
-            &format!(
-                "buffers.out.shape = [{len}]\npasses = [{{ kernel = 'k', global = [{len}] }}]\nview.mode = '{mode}'"
-            ),
-        );
-        let (ctx, mut settings, began) = (
-            egui::Context::default(),
-            Store::open(folder.into()),
-            Instant::now(),
-        );
-        settings
-            .update(|settings| settings.judge_edits = false)
-            .expect("the folder is writable");
-        let mut app = App::new(
-            &ctx,
-            None,
-            settings,
-            folder.join(name),
-            Start {
-                setup: Some(setup),
-                device: Some(selector.into()),
-                ..Start::default()
-            },
-        );
-        let frame = |app: &mut App, events: Vec<egui::Event>| {
-            let screen_rect = Some(egui::Rect::from_min_size(
-                egui::Pos2::ZERO,
-                egui::vec2(1400.0, 860.0),
-            ));
-            std::thread::sleep(Duration::from_millis(8));
-            let started = Instant::now();
-            let mut output = ctx.run_ui(
-                egui::RawInput {
-                    screen_rect,
-                    events,
-                    time: Some(began.elapsed().as_secs_f64()),
-                    ..Default::default()
-                },
-                |ui| app.show(ui),
-            );
-            output.textures_delta.clear();
-            ctx.tessellate(output.shapes, 1.0);
-            started.elapsed()
-        };
-        while app.workspace.as_ref().is_some_and(|open| {
-            open.progress
-                .as_ref()
-                .is_none_or(|progress| progress.frame == 0)
-                && open.error.is_none()
-        }) || app.busy.is_some()
-        {
-            frame(&mut app, Vec::new());
-        }
-        let button = |pressed| egui::Event::PointerButton {
-            pos: pointer,
-            button: egui::PointerButton::Primary,
-            pressed,
+const KERNEL: &str =
+    "kernel void k(global float* out) { out[get_global_id(0)] = get_global_id(0) % 977; }\n";
+const WINDOW_SIZE: egui::Vec2 = vec2(1400.0, 860.0);
+const IN_EDITOR: Pos2 = pos2(700.0, 300.0);
+const IN_VIEW: Pos2 = pos2(1100.0, 300.0);
+
+struct FrameCase {
+    name: &'static str,
+    source: String,
+    len: usize,
+    mode: &'static str,
+    pointer: Pos2,
+    /// It comes in every frame.
+    input: Event,
+}
+
+fn cases() -> [FrameCase; 3] {
+    let constant =
+        |line| format!("constant float value_{line} = {line}.0f * (3 + 4); // a comment\n");
+    let scrolling = |name, mode, delta| FrameCase {
+        name,
+        source: KERNEL.into(),
+        len: 100_000_000,
+        mode,
+        pointer: IN_VIEW,
+        input: Event::MouseWheel {
+            unit: egui::MouseWheelUnit::Point,
+            delta,
+            phase: egui::TouchPhase::Move,
+            source: egui::MouseWheelSource::Unknown,
             modifiers: Default::default(),
+        },
+    };
+    [
+        FrameCase {
+            name: "typing in 10,000 lines",
+            source: (0..10_000).map(constant).collect::<String>() + KERNEL,
+            len: 1000,
+            mode: "table",
+            pointer: IN_EDITOR,
+            input: Event::Text("v".into()),
+        },
+        scrolling(
+            "scrolling a table of 100 million",
+            "table",
+            vec2(0.0, -900.0),
+        ),
+        scrolling("scrolling a plot of 100 million", "plot", vec2(-1.0, 0.0)),
+    ]
+}
+
+struct HeadlessWindow {
+    ctx: egui::Context,
+    app: App,
+    opened: Instant,
+}
+
+impl HeadlessWindow {
+    fn open(setup: Setup, selector: &str, state_folder: &Path) -> Self {
+        let flags = Start {
+            setup: Some(setup),
+            device: Some(selector.into()),
+            ..Start::default()
         };
-        for event in [
-            egui::Event::PointerMoved(pointer),
-            button(true),
-            button(false),
-        ] {
-            frame(&mut app, vec![event]);
+        let mut startup = Startup::read(flags, state_folder, state_folder);
+        startup.settings.judge_edits = false;
+        let ctx = egui::Context::default();
+        Self {
+            app: App::new(&ctx, None, startup),
+            ctx,
+            opened: Instant::now(),
         }
-        let mut idle: Vec<Duration> = (0..150).map(|_| frame(&mut app, Vec::new())).collect();
-        let repaints = ctx.has_requested_repaint();
+    }
+
+    fn time_frame(&mut self, events: Vec<Event>) -> Duration {
+        std::thread::sleep(Duration::from_millis(8));
+        let started = Instant::now();
+        let input = egui::RawInput {
+            screen_rect: Some(egui::Rect::from_min_size(Pos2::ZERO, WINDOW_SIZE)),
+            events,
+            time: Some(self.opened.elapsed().as_secs_f64()),
+            ..Default::default()
+        };
+        let mut output = self.ctx.run_ui(input, |ui| self.app.frame(ui));
+        output.textures_delta.clear();
+        self.ctx.tessellate(output.shapes, 1.0);
+        started.elapsed()
+    }
+
+    fn has_run(&self) -> bool {
+        let state = &self.app.state;
+        let run = &state.workspace.as_ref().expect("the project opens").run;
+        assert!(run.error.is_none(), "{:?}", run.error);
+        state.engine.busy.is_none()
+            && run
+                .progress
+                .as_ref()
+                .is_some_and(|progress| progress.frame > 0)
+    }
+
+    fn click(&mut self, pos: Pos2) {
+        self.time_frame(vec![Event::PointerMoved(pos)]);
+        for pressed in [true, false] {
+            self.time_frame(vec![Event::PointerButton {
+                pos,
+                button: egui::PointerButton::Primary,
+                pressed,
+                modifiers: Default::default(),
+            }]);
+        }
+    }
+}
+
+pub fn frames(folder: &Path, selector: &str) {
+    for case in cases() {
+        let FrameCase {
+            name, len, mode, ..
+        } = case;
+        let project = format!(
+            "buffers.out.shape = [{len}]
+            passes = [{{ kernel = 'k', global = [{len}] }}]
+            view.mode = '{mode}'"
+        );
+        let setup = write_project(folder, &case.source, &project);
+        let mut window = HeadlessWindow::open(setup, selector, &folder.join(name));
+        while !window.has_run() {
+            window.time_frame(Vec::new());
+        }
+        window.click(case.pointer);
+
+        let mut idle: Vec<Duration> = (0..150).map(|_| window.time_frame(Vec::new())).collect();
+        let repaints = window.ctx.has_requested_repaint();
         let mut busy: Vec<Duration> = (0..300)
-            .map(|_| frame(&mut app, vec![event.clone()]))
+            .map(|_| window.time_frame(vec![case.input.clone()]))
             .collect();
-        let [median, worst, base] = [
-            percentile(&mut busy, 0.5),
-            percentile(&mut busy, 0.99),
-            percentile(&mut idle, 0.5),
-        ];
+        let median = percentile_ms(&mut busy, 0.5);
+        let worst = percentile_ms(&mut busy, 0.99);
+        let ratio = worst / percentile_ms(&mut idle, 0.5);
         println!(
-            "{name}: median {median:.2} ms, 99th percentile {worst:.2} ms, {:.1} times a frame without input; idle repaints: {repaints}",
-            worst / base
+            "{name}: median {median:.2} ms, 99th percentile {worst:.2} ms, \
+             {ratio:.1} times a frame without input; idle repaints: {repaints}"
         );
     }
 }

@@ -1,21 +1,96 @@
-//! 500 reloads with crashes, hangs, new sizes and switches of device. It needs CPU drivers, where a crash is harmless.
+//! 500 reloads with crashes, hangs, new sizes and switches of device. It needs CPU drivers, where
+//! a crash is harmless.
 
-use super::{device, project};
+use super::support::{device, load, start_live, watch_picture, write_project};
 use crate::data::Random;
-use crate::engine::live::{Command, Event, Live};
-use crate::engine::{Ask, Query, Source};
-use crate::model::{DeviceKind, Region};
+use crate::engine::live::{Activity, Live, LiveEvent, LiveRequest};
+use crate::engine::{DeviceRef, Query};
+use crate::model::{DeviceKind, Override};
 use std::path::Path;
+use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
-const KERNEL: &str = "kernel void k(global volatile int* out, int fault) {
-    if (fault == 1) out[1L << 44] = 1;
-    while (fault == 2 && out[0] >= 0) {}
-    out[get_global_id(0)] = V; }";
-const PROJECT: &str = "params = { n = 1, fault = 0, V = { value = 0, define = true } }
+const KERNEL: &str = "kernel void k(global volatile int* out, int crashes, int hangs) {
+    if (crashes) out[1L << 44] = 1;
+    while (hangs && out[0] >= 0) {}
+    out[get_global_id(0)] = V;
+}";
+const PROJECT: &str = "params = { n = 1, crashes = 0, hangs = 0, V = { value = 0, define = true } }
     buffers.out.shape = ['n']
     passes = [{ kernel = 'k', global = [64], local = [8] }]";
-const HANG: u64 = 2;
+
+struct SoakRound {
+    len: u64,
+    define: usize,
+    crashes: bool,
+    hangs: bool,
+    switches_device: bool,
+    is_reported: bool,
+}
+
+impl SoakRound {
+    fn draw(number: usize) -> Self {
+        let random = Random {
+            seed: 1,
+            range: None,
+        };
+        let roll = random.bits(2 * number + 1) % 20;
+        let is_reported = number % 100 == 99;
+        Self {
+            len: 64 + random.bits(2 * number) % 4_000_000,
+            define: number / 4 % 3,
+            // A round that is reported ends well, so that there is a worker to measure.
+            crashes: roll == 1 && !is_reported,
+            hangs: roll == 2 && !is_reported,
+            switches_device: number == 0 || roll == 3,
+            is_reported,
+        }
+    }
+
+    fn overrides(&self) -> [Override; 4] {
+        [
+            Override::new("n", self.len),
+            Override::new("V", self.define),
+            Override::new("crashes", u8::from(self.crashes)),
+            Override::new("hangs", u8::from(self.hangs)),
+        ]
+    }
+}
+
+struct RoundEnd {
+    has_failed: bool,
+    /// From Stop to the report, where it had to be stopped.
+    stop_took: Option<Duration>,
+}
+
+fn wait_for_end(live: &Live, woken: &Receiver<()>, query: &Query, hangs: bool) -> RoundEnd {
+    let mut stopped: Option<Instant> = None;
+    loop {
+        let _ = woken.recv_timeout(Duration::from_millis(20));
+        let update = live.take_update();
+        let has_failed = update
+            .events
+            .iter()
+            .any(|event| matches!(event, LiveEvent::Failed(_)));
+        let is_answered = update
+            .answers
+            .values()
+            .any(|answer| answer.query == *query && answer.result.is_ok());
+        if has_failed || is_answered {
+            return RoundEnd {
+                has_failed,
+                stop_took: stopped.map(|at| at.elapsed()),
+            };
+        }
+        let is_stuck = update.status.busy.is_some_and(|busy| {
+            busy.activity == Activity::Running && busy.since.elapsed().as_millis() > 50
+        });
+        if hangs && is_stuck && stopped.is_none() {
+            stopped = Some(Instant::now());
+            live.stop();
+        }
+    }
+}
 
 fn entries(folder: &str) -> Vec<std::fs::DirEntry> {
     std::fs::read_dir(folder)
@@ -26,113 +101,62 @@ fn entries(folder: &str) -> Vec<std::fs::DirEntry> {
 }
 
 /// A process's own memory, descriptors and threads.
-fn holdings(pid: &str) -> String {
+fn resource_use(pid: &str) -> String {
     let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or_default();
     let memory = status
         .lines()
-        .find_map(|line| line.strip_prefix("RssAnon:"))
-        .unwrap_or_default()
-        .trim();
-    let [descriptors, threads] =
-        ["fd", "task"].map(|folder| entries(&format!("/proc/{pid}/{folder}")).len());
+        .find_map(|line| line.strip_prefix("RssAnon:"));
+    let memory = memory.unwrap_or_default().trim();
+    let descriptors = entries(&format!("/proc/{pid}/fd")).len();
+    let threads = entries(&format!("/proc/{pid}/task")).len();
     format!("{memory}, {descriptors} descriptors, {threads} threads")
 }
 
-fn workers() -> Vec<String> {
-    let lists = entries("/proc/self/task")
-        .into_iter()
-        .flat_map(|task| std::fs::read_to_string(task.path().join("children")));
-    lists
-        .collect::<String>()
-        .split_whitespace()
-        .map(holdings)
-        .collect()
+fn workers_resource_use() -> Vec<String> {
+    let tasks = entries("/proc/self/task").into_iter();
+    let pids: String = tasks
+        .flat_map(|task| std::fs::read_to_string(task.path().join("children")))
+        .collect();
+    pids.split_whitespace().map(resource_use).collect()
 }
 
 /// `selectors` has commas between them.
 pub fn soak(folder: &Path, selectors: &str) {
-    let devices: Vec<_> = selectors.split(',').map(device).collect();
-    assert!(
-        devices
-            .iter()
-            .all(|device| device.info.kind == DeviceKind::Cpu),
-        "the soak crashes its kernels on purpose"
-    );
-    let (base, (wake, woken)) = (project(folder, KERNEL, PROJECT), std::sync::mpsc::channel());
-    let (live, random) = (
-        Live::start(folder.join("state"), None, None, move || _ = wake.send(())),
-        Random {
-            seed: 1,
-            range: None,
-        },
-    );
-    let (mut longest_stop, mut faults, mut switches) = (Duration::ZERO, 0, 0);
-    for round in 0..500 {
-        let (n, roll) = (
-            64 + random.bits(2 * round) % 4_000_000,
-            random.bits(2 * round + 1) % 20,
-        );
-        // A round that is reported ends well, so that there is a worker to measure.
-        let is_reported = round % 100 == 99;
-        let fault = if roll <= HANG && !is_reported {
-            roll
-        } else {
-            0
-        };
-        if round == 0 || roll == 3 {
-            live.send(Command::Device(
-                devices[switches % devices.len()].clone().into(),
-            ));
+    let devices: Vec<DeviceRef> = selectors.split(',').map(device).collect();
+    let are_cpus = devices
+        .iter()
+        .all(|device| device.info.kind == DeviceKind::Cpu);
+    assert!(are_cpus, "the soak crashes its kernels on purpose");
+    let base = write_project(folder, KERNEL, PROJECT);
+    let (live, woken) = start_live(folder);
+    let mut slowest_stop = Duration::ZERO;
+    let mut faults = 0;
+    let mut switches = 0;
+    for number in 0..500 {
+        let round = SoakRound::draw(number);
+        if round.switches_device {
+            let next = devices[switches % devices.len()].clone();
+            live.send(LiveRequest::UseDevice(next.into()));
             switches += 1;
         }
-        let set = [("n", n), ("fault", fault), ("V", round as u64 / 4 % 3)]
-            .map(|(name, value)| (name.into(), value.to_string()));
-        let query = Query {
-            source: Source::Resource("out".into()),
-            ask: Ask::Picture(Region::run(0, n as usize)),
-        };
-        live.send(Command::Load {
-            setup: base.with(&set).into(),
-            keep_state: false,
-        });
-        live.send(Command::Look(vec![((0, 0), query.clone())]));
-        let mut stopped: Option<Instant> = None;
-        let has_failed = loop {
-            let _ = woken.recv_timeout(Duration::from_millis(20));
-            let news = live.news();
-            let is_stuck = news
-                .busy
-                .is_some_and(|(what, since)| what == "Running" && since.elapsed().as_millis() > 50);
-            if news
-                .events
-                .iter()
-                .any(|event| matches!(event, Event::Failed(_)))
-            {
-                break true;
-            } else if news
-                .answers
-                .values()
-                .any(|answer| answer.query == query && answer.result.is_ok())
-            {
-                break false;
-            } else if fault == HANG && is_stuck && stopped.is_none() {
-                stopped = Some(Instant::now());
-                live.stop();
-            }
-        };
+        load(&live, base.with(&round.overrides()));
+        let query = watch_picture(&live, "out", round.len as usize);
+        let end = wait_for_end(&live, &woken, &query, round.hangs);
         assert_eq!(
-            (has_failed, stopped.is_some()),
-            (fault > 0, fault == HANG),
-            "round {round}"
+            end.has_failed,
+            round.crashes || round.hangs,
+            "round {number}"
         );
-        faults += usize::from(has_failed);
-        longest_stop = longest_stop.max(stopped.map_or(Duration::ZERO, |at| at.elapsed()));
-        if is_reported {
+        assert_eq!(end.stop_took.is_some(), round.hangs, "round {number}");
+        faults += usize::from(end.has_failed);
+        slowest_stop = slowest_stop.max(end.stop_took.unwrap_or_default());
+        if round.is_reported {
+            let reloads = number + 1;
             println!(
-                "{} reloads, {faults} faults, {switches} switches; slowest stop {longest_stop:.0?}",
-                round + 1
+                "{reloads} reloads, {faults} faults, {switches} switches; slowest stop {slowest_stop:.0?}"
             );
-            println!("  engine: {}\n  workers: {:?}", holdings("self"), workers());
+            println!("  engine: {}", resource_use("self"));
+            println!("  workers: {:?}", workers_resource_use());
         }
     }
 }

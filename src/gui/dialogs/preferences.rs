@@ -1,91 +1,82 @@
-//! The settings that have no command of their own.
+//! The settings that have no menu item of their own.
 
-use crate::gui::actions::Action;
-use crate::gui::commands::Command;
-use crate::gui::graphics::Graphics;
-use crate::gui::settings::Settings;
-use crate::gui::widgets::{combo, named};
-use eframe::egui::{self, Ui};
+use crate::gui::command::Command;
+use crate::gui::settings::{SettingChange, Settings};
+use crate::gui::widgets::{dropdown, named};
+use eframe::egui::{DragValue, Ui};
 
-pub fn show(
-    ui: &mut Ui,
-    settings: &Settings,
-    graphics: Option<&Graphics>,
-    actions: &mut Vec<Action>,
-) {
-    let (mut judge, mut keep, mut timeout) = (
-        settings.judge_edits,
-        settings.keep_state,
-        settings.timeout_s,
-    );
-    let judged = ui.checkbox(
-        &mut judge,
-        "Time each edit, and compare its output with the last",
-    );
-    let kept = ui.checkbox(
-        &mut keep,
-        "Keep the resources' contents when an edit reloads",
-    );
-    let limited = ui
-        .horizontal(|ui| {
-            ui.label("Stop a frame after")
-                | named(
-                    ui.add(
-                        egui::DragValue::new(&mut timeout)
-                            .range(0.1..=3600.0)
-                            .suffix(" s"),
-                    ),
-                    "Time limit",
-                )
-        })
-        .inner;
-    if (judged | kept | limited).changed() {
-        actions.push(Action::setting(move |settings| {
-            (
-                settings.judge_edits,
-                settings.keep_state,
-                settings.timeout_s,
-            ) = (judge, keep, timeout)
-        }));
+const NO_CARD_CHOSEN: &str = "The fastest card";
+
+pub fn show(ui: &mut Ui, settings: &Settings, cards: &[String], commands: &mut Vec<Command>) {
+    let mut change = |change| commands.push(Command::ChangeSetting(change));
+    let mut judges = settings.judge_edits;
+    if ui
+        .checkbox(
+            &mut judges,
+            "Time each edit, and compare its output with the last",
+        )
+        .changed()
+    {
+        change(SettingChange::JudgeEdits(judges));
+    }
+    let mut keeps = settings.keep_state;
+    if ui
+        .checkbox(
+            &mut keeps,
+            "Keep the resources' contents when an edit reloads",
+        )
+        .changed()
+    {
+        change(SettingChange::KeepState(keeps));
     }
     ui.horizontal(|ui| {
-        ui.label("From the next start, draw the window with");
-        combo(
-            ui,
-            "Graphics card",
-            settings.gpu.as_deref().unwrap_or("The fastest card"),
-            260.0,
-            |ui| {
-                for name in [None].into_iter().chain(
-                    graphics
-                        .iter()
-                        .flat_map(|graphics| graphics.all_names.clone())
-                        .map(Some),
-                ) {
-                    if ui
-                        .selectable_label(
-                            name == settings.gpu,
-                            name.as_deref().unwrap_or("The fastest card"),
-                        )
-                        .clicked()
-                    {
-                        actions.push(Action::setting(move |settings| {
-                            settings.gpu.clone_from(&name)
-                        }));
-                    }
-                }
-            },
-        );
+        ui.label("Stop a frame after");
+        let mut seconds = settings.timeout_s;
+        let drag = DragValue::new(&mut seconds)
+            .range(0.1..=3600.0)
+            .suffix(" s");
+        if named(ui.add(drag), "Time limit").changed() {
+            change(SettingChange::TimeoutSeconds(seconds));
+        }
     });
-    for host in settings.hosts.clone() {
+    ui.horizontal(|ui| show_card_choice(ui, settings.gpu.as_deref(), cards, commands));
+    for host in &settings.hosts {
         if ui
             .button(format!("Forget the host {}", host.name))
             .clicked()
         {
-            actions.extend([
-                Action::setting(move |settings| settings.hosts.retain(|other| *other != host)),
-                Action::Command(Command::Rescan),
-            ]);
+            commands.push(Command::ChangeSetting(SettingChange::ForgetHost(
+                host.clone(),
+            )));
+            commands.push(Command::ScanDevices);
         }
     }
+}
+
+fn show_card_choice(
+    ui: &mut Ui,
+    chosen: Option<&str>,
+    cards: &[String],
+    commands: &mut Vec<Command>,
+) {
+    ui.label("From the next start, draw the window with");
+    dropdown(
+        ui,
+        "Graphics card",
+        chosen.unwrap_or(NO_CARD_CHOSEN),
+        260.0,
+        |ui| {
+            let named_cards = cards.iter().map(|name| Some(name.as_str()));
+            for card in [None].into_iter().chain(named_cards) {
+                if ui
+                    .selectable_label(card == chosen, card.unwrap_or(NO_CARD_CHOSEN))
+                    .clicked()
+                {
+                    commands.push(Command::ChangeSetting(SettingChange::Gpu(
+                        card.map(Into::into),
+                    )));
+                }
+            }
+        },
+    );
 }

@@ -1,119 +1,110 @@
 //! Find and replace.
 
-use super::{Tab, is_under_dialog};
+use super::tab::{FindBar, Tab};
 use crate::gui::theme::palette;
-use crate::gui::widgets::{icon_button, named};
-use eframe::egui::{self, Key, Ui};
-use std::ops::Range;
-
-#[derive(Default)]
-pub struct Find {
-    needle: String,
-    replacement: String,
-    must_focus: bool,
-}
-
-impl Find {
-    pub fn matches<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> {
-        text.match_indices(self.needle.as_str())
-            .take_while(|(_, found)| !found.is_empty())
-            .map(|(at, found)| at..at + found.len())
-    }
-}
+use crate::gui::widgets::{icon_button, is_under_dialog, named};
+use crate::model::units;
+use eframe::egui::{self, Key, Response, Ui};
 
 impl Tab {
     pub fn open_find(&mut self) {
         self.follow_changes();
-        let selected = Some(&self.document.text()[self.selection()])
-            .filter(|selected| !selected.is_empty() && !selected.contains('\n'))
-            .map(String::from);
+        let selected = self.selected_text().to_owned();
         let find = self.find.get_or_insert_default();
-        (find.needle, find.must_focus) = (selected.unwrap_or(find.needle.clone()), true);
+        if !selected.is_empty() && !selected.contains('\n') {
+            find.needle = selected;
+        }
+        find.must_focus = true;
         self.must_focus = false;
     }
+}
 
-    /// Selects the nearest match from `from`, going round the ends.
-    fn find_from(&mut self, find: &Find, from: usize, is_forward: bool) {
-        let all = || find.matches(self.document.text());
-        let found = if is_forward {
-            all().find(|found| found.start >= from).or(all().next())
-        } else {
-            all()
-                .take_while(|found| found.end <= from)
-                .last()
-                .or(all().last())
-        };
-        if let Some(found) = found {
-            self.select(found);
-        }
+pub fn show(ui: &mut Ui, tab: &mut Tab) {
+    let Some(mut find) = tab.find.take() else {
+        return;
+    };
+    let frame = egui::Frame::new().fill(palette(ui).panel).inner_margin(4);
+    let shown = frame.show(ui, |ui| {
+        ui.set_width(ui.available_width());
+        ui.horizontal_wrapped(|ui| show_controls(ui, tab, &mut find))
+            .inner
+    });
+    let closes = shown.inner;
+    if closes {
+        tab.focus();
+    } else {
+        tab.find = Some(find);
     }
+}
 
-    pub(super) fn show_find(&mut self, ui: &mut Ui) {
-        let Some(mut find) = self.find.take() else {
-            return;
-        };
-        let mut closes = false;
-        egui::Frame::new()
-            .fill(palette(ui).panel)
-            .inner_margin(4)
-            .show(ui, |ui| {
-                ui.set_width(ui.available_width());
-                ui.horizontal_wrapped(|ui| {
-                    let field = |ui: &mut Ui, text: &mut String, name: &str| {
-                        named(
-                            ui.add(
-                                egui::TextEdit::singleline(text)
-                                    .hint_text(name)
-                                    .desired_width(120.0),
-                            ),
-                            name,
-                        )
-                    };
-                    let needle = field(ui, &mut find.needle, "Find");
-                    let (enter, escape, shift) = ui.input(|input| {
-                        (
-                            input.key_pressed(Key::Enter),
-                            input.key_pressed(Key::Escape),
-                            input.modifiers.shift,
-                        )
-                    });
-                    let is_entered = needle.lost_focus() && enter;
-                    if !is_under_dialog(ui) && std::mem::take(&mut find.must_focus) || is_entered {
-                        needle.request_focus();
-                    }
-                    let [previous, next] = [("↑", "Previous match"), ("↓", "Next match")]
-                        .map(|(icon, name)| icon_button(ui, icon, name));
-                    if needle.changed() || previous || is_entered && shift {
-                        self.find_from(&find, self.selection().start, needle.changed());
-                    } else if next || is_entered {
-                        self.find_from(&find, self.selection().end, true);
-                    }
-                    let replacement = field(ui, &mut find.replacement, "Replace with");
-                    if ui.button("Replace").clicked() {
-                        if !find.needle.is_empty()
-                            && self.document.text()[self.selection()] == find.needle
-                        {
-                            self.replace(self.selection(), &find.replacement);
-                        }
-                        self.find_from(&find, self.selection().end, true);
-                    }
-                    if named(ui.button("All"), "Replace all").clicked() && !find.needle.is_empty() {
-                        self.document.set_text(
-                            &self
-                                .document
-                                .text()
-                                .replace(&find.needle, &find.replacement),
-                        );
-                        self.follow_changes();
-                    }
-                    ui.weak(crate::model::units::count(
-                        find.matches(self.document.text()).count(),
-                        "match",
-                    ));
-                    closes = icon_button(ui, "×", "Close find")
-                        || escape && (needle.lost_focus() || replacement.lost_focus());
-                });
-            });
-        (self.find, self.must_focus) = ((!closes).then_some(find), self.must_focus || closes);
+/// Gives whether the bar closes.
+fn show_controls(ui: &mut Ui, tab: &mut Tab, find: &mut FindBar) -> bool {
+    let needle = show_search(ui, tab, find);
+    let replacement = show_replace(ui, tab, find);
+    ui.weak(units::count(find.matches(tab.text()).count(), "match"));
+    let is_left = needle.lost_focus() || replacement.lost_focus();
+    let is_escaped = is_left && ui.input(|input| input.key_pressed(Key::Escape));
+    icon_button(ui, "×", "Close find") || is_escaped
+}
+
+fn text_field(ui: &mut Ui, text: &mut String, name: &str) -> Response {
+    let field = egui::TextEdit::singleline(text)
+        .hint_text(name)
+        .desired_width(120.0);
+    named(ui.add(field), name)
+}
+
+fn show_search(ui: &mut Ui, tab: &mut Tab, find: &mut FindBar) -> Response {
+    let field = text_field(ui, &mut find.needle, "Find");
+    let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+    let is_opening = !is_under_dialog(ui) && std::mem::take(&mut find.must_focus);
+    if is_opening || is_entered {
+        field.request_focus();
+    }
+    let previous = icon_button(ui, "↑", "Previous match");
+    let next = icon_button(ui, "↓", "Next match");
+    if field.changed() {
+        select_next(tab, find, tab.selection().start);
+    } else if previous || is_entered && ui.input(|input| input.modifiers.shift) {
+        select_previous(tab, find);
+    } else if next || is_entered {
+        select_next(tab, find, tab.selection().end);
+    }
+    field
+}
+
+fn show_replace(ui: &mut Ui, tab: &mut Tab, find: &mut FindBar) -> Response {
+    let field = text_field(ui, &mut find.replacement, "Replace with");
+    let has_needle = !find.needle.is_empty();
+    if ui.button("Replace").clicked() && has_needle {
+        if tab.selected_text() == find.needle {
+            tab.replace(tab.selection(), &find.replacement);
+        }
+        select_next(tab, find, tab.selection().end);
+    }
+    if named(ui.button("All"), "Replace all").clicked() && has_needle {
+        let replaced = tab.text().replace(&find.needle, &find.replacement);
+        tab.document.set_text(&replaced);
+        tab.follow_changes();
+    }
+    field
+}
+
+/// After the last match comes the first.
+fn select_next(tab: &mut Tab, find: &FindBar, from: usize) {
+    let next = find.matches(tab.text()).find(|found| found.start >= from);
+    if let Some(found) = next.or_else(|| find.matches(tab.text()).next()) {
+        tab.select(found);
+    }
+}
+
+fn select_previous(tab: &mut Tab, find: &FindBar) {
+    let from = tab.selection().start;
+    let previous = find
+        .matches(tab.text())
+        .take_while(|found| found.end <= from)
+        .last();
+    if let Some(found) = previous.or_else(|| find.matches(tab.text()).last()) {
+        tab.select(found);
     }
 }

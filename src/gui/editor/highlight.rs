@@ -1,113 +1,122 @@
-//! Colouring one line.
+//! Colouring one line, and pairing brackets.
 
-use super::Tab;
+use super::tab::Tab;
 use crate::gui::theme::Palette;
 use crate::model::Elem;
 use crate::source::builtins;
-use crate::source::lex::{self, Kind};
+use crate::syntax::lex::{self, TokenKind};
 use eframe::egui::text::LayoutJob;
-use eframe::egui::{FontId, TextFormat};
+use eframe::egui::{Color32, FontId, TextFormat};
 
 /// The rest of a longer line is kept, and not drawn.
 const MOST_BYTES_DRAWN: usize = 4000;
+/// A bracket's partner is not looked for any further away.
+const MOST_BYTES_TO_PARTNER: usize = 100_000;
 
-fn is_among(word: &str, list: &str) -> bool {
-    list.split_ascii_whitespace().any(|known| known == word)
+pub fn layout_job(tab: &mut Tab, line: usize, font: &FontId, colours: &Palette) -> LayoutJob {
+    let is_toml = tab.is_toml();
+    let in_comment = !is_toml && starts_in_comment(tab, line);
+    let text = &tab.text()[tab.document.line(line)];
+    let text = &text[..text.floor_char_boundary(MOST_BYTES_DRAWN)];
+    let mut tokens = lex::tokens(text);
+    tokens.in_comment = in_comment;
+
+    let mut job = LayoutJob::default();
+    let mut done = 0;
+    for token in tokens {
+        if is_toml && token.text.starts_with('#') {
+            break;
+        }
+        let end = token.span().end;
+        let after = text[end..].trim_start();
+        let colour = match token.kind {
+            TokenKind::Comment => colours.weak,
+            TokenKind::Quoted => colours.quoted,
+            TokenKind::Number => colours.number,
+            TokenKind::Directive => colours.keyword,
+            _ if is_toml && text.starts_with('[') => colours.keyword,
+            TokenKind::Word if is_toml && after.starts_with('=') => colours.call,
+            TokenKind::Word if is_toml => colours.number,
+            TokenKind::Word => word_colour(token.text, after, colours),
+            _ => colours.text,
+        };
+        job.append(
+            &text[done..end],
+            0.0,
+            TextFormat::simple(font.clone(), colour),
+        );
+        done = end;
+    }
+    // What is left is white space, or a comment in TOML.
+    job.append(
+        &text[done..],
+        0.0,
+        TextFormat::simple(font.clone(), colours.weak),
+    );
+    job
 }
 
-impl Tab {
-    fn starts_in_comment(&mut self, line: usize) -> bool {
-        while self.in_comment.len() <= line {
-            let last = self.in_comment.len() - 1;
-            let text = &self.document.text()[self.document.line(last)];
-            let mut lexer = lex::tokens(text);
-            lexer.in_comment = self.in_comment[last];
-            if text.contains('*') {
-                lexer.by_ref().for_each(drop);
-            }
-            self.in_comment.push(lexer.in_comment);
-        }
-        self.in_comment[line]
+fn word_colour(word: &str, after: &str, colours: &Palette) -> Color32 {
+    let word = word.trim_start_matches("__");
+    let is_among = |list: &str| list.split_ascii_whitespace().any(|known| known == word);
+    let is_constant = word.len() > 1 && !word.contains(char::is_lowercase);
+    if is_among(builtins::KEYWORDS) {
+        colours.keyword
+    } else if is_among(builtins::OTHER_TYPES) || Elem::parse(word).is_some() {
+        colours.kind
+    } else if after.starts_with('(') {
+        colours.call
+    } else if is_constant {
+        colours.number
+    } else {
+        colours.text
     }
+}
 
-    pub(super) fn highlight(&mut self, line: usize, font: &FontId, colours: &Palette) -> LayoutJob {
-        let is_toml = self.is_toml();
-        let in_comment = !is_toml && self.starts_in_comment(line);
-        let text = &self.document.text()[self.document.line(line)];
-        let text = &text[..text.floor_char_boundary(MOST_BYTES_DRAWN)];
-        let (mut job, mut done, mut lexer) = (LayoutJob::default(), 0, lex::tokens(text));
-        lexer.in_comment = in_comment;
-        for token in lexer {
-            let (word, after) = (
-                token.text.trim_start_matches("__"),
-                text[token.span().end..].trim_start(),
-            );
-            let colour = match token.kind {
-                Kind::Directive | Kind::Punct if is_toml && token.text.starts_with('#') => break,
-                Kind::Comment => colours.weak,
-                Kind::Quoted => colours.quoted,
-                Kind::Number => colours.number,
-                Kind::Directive => colours.keyword,
-                _ if is_toml && text.starts_with('[') => colours.keyword,
-                Kind::Word if is_toml => {
-                    if after.starts_with('=') {
-                        colours.call
-                    } else {
-                        colours.number
-                    }
-                }
-                Kind::Word if is_among(word, builtins::KEYWORDS) => colours.keyword,
-                Kind::Word
-                    if is_among(word, builtins::OTHER_TYPES) || Elem::parse(word).is_some() =>
-                {
-                    colours.kind
-                }
-                Kind::Word if after.starts_with('(') => colours.call,
-                Kind::Word if word.len() > 1 && !word.contains(char::is_lowercase) => {
-                    colours.number
-                }
-                _ => colours.text,
-            };
-            job.append(
-                &text[done..token.span().end],
-                0.0,
-                TextFormat::simple(font.clone(), colour),
-            );
-            done = token.span().end;
+fn starts_in_comment(tab: &mut Tab, line: usize) -> bool {
+    while tab.starts_in_comment.len() <= line {
+        let last = tab.starts_in_comment.len() - 1;
+        let text = &tab.document.text()[tab.document.line(last)];
+        let mut tokens = lex::tokens(text);
+        tokens.in_comment = tab.starts_in_comment[last];
+        // A line without a star neither opens a comment nor closes one.
+        if text.contains('*') {
+            tokens.by_ref().for_each(drop);
         }
-        job.append(
-            &text[done..],
-            0.0,
-            TextFormat::simple(font.clone(), colours.weak),
-        );
-        job
+        tab.starts_in_comment.push(tokens.in_comment);
     }
+    tab.starts_in_comment[line]
+}
 
-    /// The bracket at or before the cursor, and its partner.
-    pub(super) fn bracket_pair(&self) -> Option<[usize; 2]> {
-        const REACH: usize = 100_000;
-        const BRACKETS: &[u8; 6] = b"()[]{}";
-        let bytes = self.document.text().as_bytes();
-        let kind = |at: usize| {
-            Some((
-                at,
-                BRACKETS
-                    .iter()
-                    .position(|bracket| Some(bracket) == bytes.get(at))?,
-            ))
-        };
-        let (at, kind) = kind(self.cursor).or_else(|| kind(self.cursor.checked_sub(1)?))?;
-        let mut depth = 0;
-        let mut closes = |&other: &usize| {
-            depth += i32::from(bytes[other] == BRACKETS[kind])
-                - i32::from(bytes[other] == BRACKETS[kind ^ 1]);
-            depth == 0
-        };
-        let partner = if kind % 2 == 0 {
-            (at..bytes.len()).take(REACH).find(&mut closes)
-        } else {
-            (0..=at).rev().take(REACH).find(&mut closes)
-        };
-        Some([at, partner?])
+/// The bracket at or before the cursor, and its partner.
+pub fn bracket_pair(tab: &Tab) -> Option<[usize; 2]> {
+    let bytes = tab.text().as_bytes();
+    let bracket_at = |at: usize| Some((at, opposite_bracket(*bytes.get(at)?)?));
+    let (at, opposite) =
+        bracket_at(tab.cursor).or_else(|| bracket_at(tab.cursor.checked_sub(1)?))?;
+    let mut depth = 0;
+    let is_partner = |&other: &usize| {
+        depth += i32::from(bytes[other] == bytes[at]) - i32::from(bytes[other] == opposite);
+        depth == 0
+    };
+    let partner = if b"([{".contains(&bytes[at]) {
+        (at..bytes.len())
+            .take(MOST_BYTES_TO_PARTNER)
+            .find(is_partner)
+    } else {
+        (0..=at).rev().take(MOST_BYTES_TO_PARTNER).find(is_partner)
+    };
+    Some([at, partner?])
+}
+
+fn opposite_bracket(byte: u8) -> Option<u8> {
+    match byte {
+        b'(' => Some(b')'),
+        b')' => Some(b'('),
+        b'[' => Some(b']'),
+        b']' => Some(b'['),
+        b'{' => Some(b'}'),
+        b'}' => Some(b'{'),
+        _ => None,
     }
 }

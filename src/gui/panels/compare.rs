@@ -1,184 +1,163 @@
-//! The Compare pane.
+//! The Compare panel: speed and output on several devices.
 
-use super::Bottom;
-use crate::engine::Source;
-use crate::gui::actions::Action;
-use crate::gui::commands::Command;
-use crate::gui::devices::Devices;
-use crate::gui::dialogs::{Dialog, Purpose};
+use super::panel::{Panel, PanelStatus};
+use crate::engine::{DataSource, Survey};
+use crate::gui::command::{Command, LabelledData, PanelId, TaskOptions};
+use crate::gui::menu::MenuItem;
+
+use crate::gui::state::{Measured, State};
 use crate::gui::theme::palette;
-use crate::gui::widgets::{empty, table};
+use crate::gui::widgets::{placeholder, remarks, table};
 use crate::model::units;
-use crate::ops::bench::Timing;
-use crate::ops::compare::Comparison;
-use eframe::egui::{self, Rect, Ui, pos2, vec2};
+use crate::ops::compare::{CompareReport, DeviceRun};
+use crate::ops::report::BarChart;
+use eframe::egui::{Align2, Rect, Sense, TextStyle, Ui, pos2, vec2};
 
-pub fn show(
-    ui: &mut Ui,
-    bottom: &mut Bottom,
-    comparison: Option<&Comparison>,
-    devices: &Devices,
-    actions: &mut Vec<Action>,
-) {
-    ui.horizontal_wrapped(|ui| {
-        let ticked = bottom.compared(devices);
-        ui.add_enabled_ui(!ticked.is_empty(), |ui| {
-            Command::Compare.button(ui, "Compare these", actions)
-        });
-        for device in devices.survey.devices() {
-            if ui
-                .checkbox(
-                    &mut ticked.iter().any(|other| other.is_same(&device)),
-                    device.name(),
-                )
-                .on_hover_text(&device.platform)
-                .changed()
-            {
-                match bottom
-                    .toggled
-                    .iter()
-                    .position(|other| other.is_same(&device))
-                {
-                    Some(at) => _ = bottom.toggled.remove(at),
-                    None => bottom.toggled.push(device),
-                }
-            }
-        }
-        actions.extend(
-            (comparison.is_some() && ui.button("Export…").clicked())
-                .then(|| Dialog::export(Purpose::ExportComparison, "comparison.html")),
-        );
-    });
-    let Some(comparison) = comparison else {
-        return empty(
-            ui,
-            "Runs the project on each ticked device, and says which is faster and whether they agree.",
-        );
-    };
-    table(ui, "speed", &comparison.speed_table());
-    for note in &comparison.notes() {
-        ui.colored_label(palette(ui).warning, note);
+const CHART_WIDTH: f32 = 250.0;
+const LONGEST_BAR: f32 = 180.0;
+const BAR_PITCH: f32 = 17.0;
+
+pub struct ComparePanel;
+
+pub struct CompareInput<'a> {
+    comparison: Option<&'a Measured<CompareReport>>,
+    survey: &'a Survey,
+    options: &'a TaskOptions,
+}
+
+impl Panel for ComparePanel {
+    const ID: PanelId = PanelId("Compare");
+    type Input<'a> = CompareInput<'a>;
+
+    fn input(state: &State) -> Option<CompareInput<'_>> {
+        Some(CompareInput {
+            comparison: state.workspace.as_ref()?.results.comparison.as_ref(),
+            survey: &state.devices.survey,
+            options: &state.task_options,
+        })
     }
-    ui.add_space(4.0);
-    ui.horizontal_wrapped(|ui| {
-        for name in comparison.pass_names() {
-            bars(ui, name, comparison, |timing| {
-                timing
-                    .passes
-                    .iter()
-                    .find(|pass| pass.name == name)
-                    .map(|pass| (pass.stats.median_ns, pass.stats.interval_ns))
-            });
+
+    fn status(input: &CompareInput<'_>) -> PanelStatus {
+        PanelStatus {
+            is_stale: input
+                .comparison
+                .is_some_and(|comparison| comparison.basis.is_stale),
+            has_charts: input.comparison.is_some(),
+            ..PanelStatus::default()
         }
-        bars(ui, "Upload", comparison, |timing| {
-            Some((timing.upload_ns as f64, [timing.upload_ns as f64; 2]))
+    }
+
+    fn show(&mut self, ui: &mut Ui, input: CompareInput<'_>, commands: &mut Vec<Command>) {
+        ui.horizontal_wrapped(|ui| show_controls(ui, &input, commands));
+        let Some(Measured { report, .. }) = input.comparison else {
+            return placeholder(
+                ui,
+                "Runs the project on each ticked device, \
+                 and says which is faster and whether they agree.",
+            );
+        };
+        table(ui, "speed", &report.speed_table());
+        remarks(ui, &**report);
+        ui.add_space(4.0);
+        ui.horizontal_wrapped(|ui| {
+            for chart in report.charts() {
+                show_chart(ui, &chart);
+            }
         });
-        bars(ui, "Readback", comparison, |timing| {
-            Some((timing.readback_ns as f64, [timing.readback_ns as f64; 2]))
-        });
-    });
-    let Some((reference, wanted)) = comparison.reference() else {
-        return;
-    };
-    for (at, (row, measured)) in comparison.measured().enumerate() {
-        ui.colored_label(palette(ui).nth(at), format!("■ {}", row.label()));
-        for output in measured.outputs.iter().filter(|_| at > 0) {
-            ui.horizontal_wrapped(|ui| {
-                let want = wanted
-                    .outputs
-                    .iter()
-                    .find(|other| other.name == output.name)
-                    .and_then(|other| other.values.clone());
-                if let Some((want, got)) = want
-                    .zip(output.values.clone())
-                    .filter(|_| ui.button(format!("Show {}", output.name)).clicked())
-                {
-                    let side = |row: &crate::ops::compare::Row, values| {
-                        (
-                            format!("{} on {}", output.name, row.device.name()),
-                            Source::Kept(values),
-                        )
-                    };
-                    actions.push(Action::ShowPair(Box::new([
-                        side(reference, want),
-                        side(row, got),
-                    ])));
-                }
-                ui.colored_label(
-                    if output.diff.matches() {
-                        palette(ui).good
-                    } else {
-                        palette(ui).error
-                    },
-                    output.diff.text(),
-                );
-            });
+        for (series, run) in report.runs().enumerate() {
+            ui.colored_label(palette(ui).series(series), format!("■ {}", run.label()));
+            show_outputs(ui, run, report.reference(), commands);
         }
     }
 }
 
-/// A bar for each device, with a whisker for its interval.
-fn bars(
-    ui: &mut Ui,
-    title: &str,
-    comparison: &Comparison,
-    time: impl Fn(&Timing) -> Option<(f64, [f64; 2])>,
-) {
-    const ROW: f32 = 17.0;
-    let times: Vec<_> = comparison
-        .measured()
-        .map(|(_, measured)| time(&measured.timing))
-        .collect();
-    let (colours, (rect, _)) = (
-        palette(ui),
-        ui.allocate_exact_size(
-            vec2(250.0, ROW * (times.len() + 1) as f32),
-            egui::Sense::hover(),
-        ),
-    );
-    let most = times
-        .iter()
-        .flatten()
-        .map(|(_, [_, high])| *high)
-        .fold(1.0, f64::max);
-    let (painter, font, x) = (
-        ui.painter(),
-        egui::TextStyle::Small.resolve(ui.style()),
-        |ns: f64| rect.left() + (180.0 * ns / most) as f32,
-    );
-    painter.text(
-        rect.min,
-        egui::Align2::LEFT_TOP,
-        title,
-        egui::TextStyle::Body.resolve(ui.style()),
-        colours.text,
-    );
-    for (at, (ns, [low, high])) in times
-        .iter()
-        .enumerate()
-        .filter_map(|(at, time)| Some((at, (*time)?)))
-    {
-        let y = rect.top() + ROW * (at as f32 + 1.5);
-        painter.rect_filled(
-            Rect::from_x_y_ranges(
-                rect.left()..=x(ns).max(rect.left() + 1.0),
-                y - 6.0..=y + 6.0,
-            ),
-            2,
-            colours.nth(at),
-        );
-        if high > low {
-            painter.hline(x(low)..=x(high), y, (1.0, colours.text));
-            for end in [low, high] {
-                painter.vline(x(end), y - 4.0..=y + 4.0, (1.0, colours.text));
-            }
+fn show_controls(ui: &mut Ui, input: &CompareInput<'_>, commands: &mut Vec<Command>) {
+    let is_any_ticked = input
+        .survey
+        .devices()
+        .any(|device| input.options.is_compared(&device));
+    ui.add_enabled_ui(is_any_ticked, |ui| {
+        MenuItem::Compare.button(ui, "Compare these", commands)
+    });
+    for device in input.survey.devices() {
+        let tick = ui.checkbox(&mut input.options.is_compared(&device), device.name());
+        if tick.on_hover_text(&device.platform).changed() {
+            let mut options = input.options.clone();
+            options.toggle_compared(device);
+            commands.push(Command::SetTaskOptions(options));
         }
-        painter.text(
-            pos2(x(high) + 5.0, y),
-            egui::Align2::LEFT_CENTER,
-            units::duration(ns),
-            font.clone(),
-            colours.text,
+    }
+    if input.comparison.is_some() {
+        MenuItem::ExportComparison.button(ui, "Export…", commands);
+    }
+}
+
+/// The checks that a run fails, and how each of its outputs differs from the reference's.
+fn show_outputs(
+    ui: &mut Ui,
+    run: &DeviceRun,
+    reference: Option<&DeviceRun>,
+    commands: &mut Vec<Command>,
+) {
+    let colours = palette(ui);
+    for failure in run.checks.failures() {
+        ui.colored_label(colours.error, failure.message);
+    }
+    for output in &run.outputs {
+        let Some(diff) = &output.diff else {
+            continue;
+        };
+        let wanted = reference.and_then(|reference| labelled_output(reference, &output.name));
+        ui.horizontal_wrapped(|ui| {
+            if let Some(pair) = wanted.zip(labelled_output(run, &output.name))
+                && ui.button(format!("Show {}", output.name)).clicked()
+            {
+                commands.push(Command::ShowPair(Box::new(pair.into())));
+            }
+            let colour = if diff.matches() {
+                colours.good
+            } else {
+                colours.error
+            };
+            ui.colored_label(colour, diff.text());
+        });
+    }
+}
+
+fn labelled_output(run: &DeviceRun, name: &str) -> Option<LabelledData> {
+    Some(LabelledData {
+        label: format!("{name} on {}", run.device.name()),
+        source: DataSource::Kept(run.values(name)?.clone()),
+    })
+}
+
+/// A bar for each device, with a whisker for its interval.
+fn show_chart(ui: &mut Ui, chart: &BarChart) {
+    let colours = palette(ui);
+    let size = vec2(CHART_WIDTH, BAR_PITCH * (chart.bars.len() + 1) as f32);
+    let (rect, _) = ui.allocate_exact_size(size, Sense::hover());
+    let painter = ui.painter();
+    let write = |at, align, text: &str, style: TextStyle| {
+        painter.text(at, align, text, style.resolve(ui.style()), colours.text)
+    };
+    let x_of = |ns: f64| rect.left() + LONGEST_BAR * (ns / chart.longest_ns()) as f32;
+    write(rect.min, Align2::LEFT_TOP, &chart.title, TextStyle::Body);
+    for (row, bar) in chart.bars.iter().enumerate() {
+        let y = rect.top() + BAR_PITCH * (row as f32 + 1.5);
+        let right = x_of(bar.ns).max(rect.left() + 1.0);
+        let shape = Rect::from_x_y_ranges(rect.left()..=right, y - 6.0..=y + 6.0);
+        painter.rect_filled(shape, 2, colours.series(bar.series));
+        if let Some([low, high]) = bar.interval_ns {
+            painter.hline(x_of(low)..=x_of(high), y, (1.0, colours.text));
+            painter.vline(x_of(low), y - 4.0..=y + 4.0, (1.0, colours.text));
+            painter.vline(x_of(high), y - 4.0..=y + 4.0, (1.0, colours.text));
+        }
+        let label_at = pos2(x_of(bar.end_ns()) + 5.0, y);
+        write(
+            label_at,
+            Align2::LEFT_CENTER,
+            &units::duration(bar.ns),
+            TextStyle::Small,
         );
     }
 }

@@ -1,95 +1,96 @@
-//! The Problems and Output panes.
+//! The Problems panel: errors, warnings and notes, with links to their places.
 
-use crate::gui::actions::Action;
+use super::panel::{Panel, PanelStatus};
+use crate::gui::command::{Command, EditorCommand, PanelId};
+use crate::gui::state::State;
 use crate::gui::theme::palette;
-use crate::gui::widgets::empty;
-use crate::gui::workspace::Workspace;
-use crate::model::Diagnostic;
-use eframe::egui::{self, Ui};
+use crate::gui::widgets::placeholder;
+use crate::model::{Diagnostic, Severity};
+use crate::ops::sanitize::SanitizeReport;
+use eframe::egui::Ui;
 use std::path::Path;
 
-pub fn show(
-    ui: &mut Ui,
-    workspace: &Workspace,
-    problems: &[Diagnostic],
-    actions: &mut Vec<Action>,
-) {
-    if problems.is_empty() {
-        empty(
-            ui,
-            "No problems. Errors and warnings appear here as you type.",
-        );
+const MOST_LOG_BYTES: usize = 100_000;
+
+pub struct ProblemsPanel;
+
+pub struct ProblemsInput<'a> {
+    problems: Vec<Diagnostic>,
+    sanitized: Option<&'a SanitizeReport>,
+    driver_log: &'a str,
+}
+
+impl Panel for ProblemsPanel {
+    const ID: PanelId = PanelId("Problems");
+    type Input<'a> = ProblemsInput<'a>;
+
+    fn input(state: &State) -> Option<ProblemsInput<'_>> {
+        let workspace = state.workspace.as_ref()?;
+        let driver_log = match (&workspace.run.error, &workspace.draft.compiled) {
+            (Some(error), _) => &error.log,
+            (None, Some(compiled)) => &compiled.log,
+            (None, None) => "",
+        };
+        Some(ProblemsInput {
+            problems: state.problems(),
+            sanitized: workspace.results.sanitized.as_ref(),
+            driver_log,
+        })
     }
-    for problem in problems {
-        ui.horizontal_wrapped(|ui| {
-            ui.colored_label(
-                palette(ui).of_severity(problem.severity),
-                problem.severity.name(),
+
+    fn status(input: &ProblemsInput<'_>) -> PanelStatus {
+        let worst = input.problems.iter().map(|problem| problem.severity).min();
+        PanelStatus {
+            count: input.problems.len(),
+            alarm: worst.filter(|worst| *worst != Severity::Note),
+            ..PanelStatus::default()
+        }
+    }
+
+    fn show(&mut self, ui: &mut Ui, input: ProblemsInput<'_>, commands: &mut Vec<Command>) {
+        if input.problems.is_empty() {
+            placeholder(
+                ui,
+                "No problems. Errors and warnings appear here as you type.",
             );
-            if let Some(place) = &problem.place {
-                let name = Path::new(&place.file)
-                    .file_name()
-                    .unwrap_or_default()
-                    .display();
-                let link = ui
-                    .link(format!("{name}:{}:{}", place.line, place.column))
-                    .on_hover_text(&place.file);
-                actions.extend(link.clicked().then(|| Action::GoTo(place.clone())));
-            }
-            ui.label(&problem.message);
-            if let Some(help) = &problem.help {
-                ui.weak(format!("– {help}"));
-            }
-        });
-    }
-    if let Some(report) = &workspace.results.sanitized {
-        for what in &report.checked {
-            ui.weak(format!("Checked {what}"));
         }
-        for what in &report.not_checked {
-            ui.weak(format!("Not checked: {what}"));
+        for problem in &input.problems {
+            ui.horizontal_wrapped(|ui| show_problem(ui, problem, commands));
         }
-    }
-    let log = workspace
-        .error
-        .as_ref()
-        .map(|error| &error.log)
-        .or(workspace
-            .draft
-            .compiled
-            .as_ref()
-            .map(|compiled| &compiled.log));
-    if let Some(log) = log.filter(|log| !log.is_empty()) {
-        ui.collapsing("The driver's own log", |ui| {
-            ui.monospace(&log[..log.floor_char_boundary(100_000)])
-        });
+        if let Some(report) = input.sanitized {
+            for what in &report.checked {
+                ui.weak(format!("Checked {what}"));
+            }
+            for what in &report.not_checked {
+                ui.weak(format!("Not checked: {what}"));
+            }
+        }
+        let log = &input.driver_log[..input.driver_log.floor_char_boundary(MOST_LOG_BYTES)];
+        if !log.is_empty() {
+            ui.collapsing("The driver's own log", |ui| ui.monospace(log));
+        }
     }
 }
 
-pub fn printed(ui: &mut Ui, area: egui::ScrollArea, lines: &[String], actions: &mut Vec<Action>) {
-    if lines.is_empty() {
-        area.show(ui, |ui| {
-            empty(ui, "What a kernel prints with printf appears here.")
-        });
-        return;
-    }
-    ui.horizontal(|ui| {
-        actions.extend(ui.button("Clear").clicked().then_some(Action::ClearPrinted));
-        if ui.button("Copy all").clicked() {
-            ui.ctx().copy_text(lines.concat());
-        }
-    });
-    ui.spacing_mut().item_spacing.y = 0.0;
-    area.stick_to_bottom(true).show_rows(
-        ui,
-        ui.text_style_height(&egui::TextStyle::Monospace),
-        lines.len(),
-        |ui, rows| {
-            for line in &lines[rows] {
-                ui.add(
-                    egui::Label::new(egui::RichText::new(line.trim_end()).monospace()).truncate(),
-                );
-            }
-        },
+fn show_problem(ui: &mut Ui, problem: &Diagnostic, commands: &mut Vec<Command>) {
+    ui.colored_label(
+        palette(ui).of_severity(problem.severity),
+        problem.severity.name(),
     );
+    if let Some(place) = &problem.place {
+        let name = Path::new(&place.file).file_name().unwrap_or_default();
+        let link = ui.link(format!(
+            "{}:{}:{}",
+            name.display(),
+            place.line,
+            place.column
+        ));
+        if link.on_hover_text(&place.file).clicked() {
+            commands.push(EditorCommand::GoTo(place.clone()).into());
+        }
+    }
+    ui.label(&problem.message);
+    if let Some(help) = &problem.help {
+        ui.weak(format!("– {help}"));
+    }
 }

@@ -1,138 +1,111 @@
-//! The Timing pane, with its roofline.
+//! The Timing panel, with its roofline.
 
-use crate::gui::actions::Action;
-use crate::gui::commands::Command;
-use crate::gui::dialogs::{Dialog, Purpose};
-use crate::gui::tasks::Results;
+use super::panel::{Panel, PanelStatus};
+use crate::gui::command::{Command, PanelId, TaskOptions};
+use crate::gui::menu::MenuItem;
+
+use crate::gui::state::{Measured, State};
 use crate::gui::theme::palette;
-use crate::gui::widgets::{empty, named, table};
+use crate::gui::widgets::{named, placeholder, remarks, table};
 use crate::model::units;
-use crate::ops::bench::Timing;
-use crate::ops::export::timing_table;
-use crate::ops::peak::Peak;
+use crate::ops::bench::BenchReport;
+use crate::ops::peak::Roofline;
 use eframe::egui::Ui;
-use egui_plot::{Legend, Line, Plot, Points};
+use egui_plot::{Corner, GridMark, Legend, Line, Plot, Points};
+use std::ops::RangeInclusive;
 
-pub fn show(
-    ui: &mut Ui,
-    results: &Results,
-    peak: Option<&Peak>,
-    cold: &mut bool,
-    actions: &mut Vec<Action>,
-) {
-    ui.horizontal(|ui| {
-        Command::Time.button(ui, "Time each pass", actions);
-        ui.checkbox(cold, "Cold cache")
-            .on_hover_text("Evicts the cache between samples");
-        if peak.is_none() {
-            Command::Peak.button(ui, Command::Peak.text(), actions);
+pub struct TimingPanel;
+
+pub struct TimingInput<'a> {
+    timing: Option<&'a Measured<BenchReport>>,
+    has_peak: bool,
+    options: &'a TaskOptions,
+}
+
+impl Panel for TimingPanel {
+    const ID: PanelId = PanelId("Timing");
+    type Input<'a> = TimingInput<'a>;
+
+    fn input(state: &State) -> Option<TimingInput<'_>> {
+        Some(TimingInput {
+            timing: state.workspace.as_ref()?.results.timing.as_ref(),
+            has_peak: state.devices.peak.is_some(),
+            options: &state.task_options,
+        })
+    }
+
+    fn status(input: &TimingInput<'_>) -> PanelStatus {
+        PanelStatus {
+            is_stale: input.timing.is_some_and(|timing| timing.basis.is_stale),
+            ..PanelStatus::default()
         }
-        if let Some(timing) = &results.timing {
-            actions.extend(
-                ui.button("Export…")
-                    .clicked()
-                    .then(|| Dialog::export(Purpose::ExportTiming, "timing.json")),
+    }
+
+    fn show(&mut self, ui: &mut Ui, input: TimingInput<'_>, commands: &mut Vec<Command>) {
+        ui.horizontal(|ui| show_controls(ui, &input, commands));
+        let Some(Measured { report, .. }) = input.timing else {
+            return placeholder(
+                ui,
+                "Time the project to see each pass's median, spread and throughput.",
             );
-            ui.weak(&timing.device);
+        };
+        remarks(ui, &**report);
+        table(ui, "timing", &report.table());
+        ui.weak(report.method_text());
+        match report.roofline() {
+            Some(roofline) => show_roofline(ui, &roofline),
+            None if input.has_peak => placeholder(
+                ui,
+                "A pass with both bytes and flops stands on a roofline plot here.",
+            ),
+            None => {}
         }
-    });
-    let Some(timing) = &results.timing else {
-        return empty(
-            ui,
-            "Time the project to see each pass's median, spread and throughput.",
-        );
-    };
-    let peak = peak.filter(|peak| peak.applies_to(timing));
-    let mut rows = timing_table(timing, peak, results.against.as_ref());
-    for title in rows.header.iter_mut().filter(|title| *title == "Baseline") {
-        *title = "Against the last".into();
     }
-    table(ui, "timing", &rows);
-    ui.weak(format!(
-        "Timed by {}: {}. Apart: {}.",
-        timing.timer_text(),
-        timing.stop_text(),
-        timing.setup_text()
-    ));
-    for note in timing
-        .notes
-        .iter()
-        .chain(results.against.iter().flat_map(|against| &against.notes))
+}
+
+fn show_controls(ui: &mut Ui, input: &TimingInput<'_>, commands: &mut Vec<Command>) {
+    MenuItem::Time.button(ui, "Time each pass", commands);
+    let mut options = input.options.clone();
+    let cold = ui.checkbox(&mut options.cold_cache, "Cold cache");
+    if cold
+        .on_hover_text("Evicts the cache between samples")
+        .changed()
     {
-        ui.colored_label(palette(ui).warning, note);
+        commands.push(Command::SetTaskOptions(options));
     }
-    if let Some(peak) = peak {
-        roofline(ui, timing, peak);
+    if !input.has_peak {
+        MenuItem::MeasurePeak.button(ui, MenuItem::MeasurePeak.text(), commands);
+    }
+    if let Some(timing) = input.timing {
+        MenuItem::ExportTiming.button(ui, "Export…", commands);
+        ui.weak(&timing.report.timing.device);
     }
 }
 
 /// Both axes are logarithms.
-fn roofline(ui: &mut Ui, timing: &Timing, peak: &Peak) {
-    let points: Vec<(&str, [f64; 2])> = timing
-        .passes
-        .iter()
-        .filter_map(|pass| {
-            Some((
-                pass.name.as_str(),
-                [
-                    (pass.gflop_per_s? / pass.gb_per_s?).log10(),
-                    pass.gflop_per_s?.log10(),
-                ],
-            ))
-        })
-        .collect();
-    if points.is_empty() {
-        return empty(
-            ui,
-            "A pass with both bytes and flops stands on a roofline plot here.",
-        );
-    }
-    let (colours, roof, slope) = (
-        palette(ui),
-        peak.single_gflop_per_s.log10(),
-        peak.bandwidth_gb_per_s.log10(),
-    );
-    let (left, right) = points.iter().fold(
-        (roof - slope, roof - slope),
-        |(left, right), (_, [x, _])| (left.min(*x), right.max(*x)),
-    );
-    let power = |mark: egui_plot::GridMark, _: &std::ops::RangeInclusive<f64>| {
-        units::rounded(10f64.powf(mark.value))
-    };
+fn show_roofline(ui: &mut Ui, roofline: &Roofline) {
+    let colours = palette(ui);
+    let power_of_ten =
+        |mark: GridMark, _: &RangeInclusive<f64>| units::rounded(10f64.powf(mark.value));
+    let legend = Legend::default()
+        .follow_insertion_order(true)
+        .position(Corner::RightBottom);
     let plot = Plot::new("roofline")
         .height(200.0)
-        .legend(
-            Legend::default()
-                .follow_insertion_order(true)
-                .position(egui_plot::Corner::RightBottom),
-        )
+        .legend(legend)
         .x_axis_label("Operations a byte")
-        .y_axis_label("GFLOP/s");
-    let shown = plot
-        .x_axis_formatter(power)
-        .y_axis_formatter(power)
+        .y_axis_label("GFLOP/s")
+        .x_axis_formatter(power_of_ten)
+        .y_axis_formatter(power_of_ten)
         .allow_scroll(false)
         .show_x(false)
-        .show_y(false)
-        .show(ui, |plot| {
-            plot.line(
-                Line::new(
-                    "Ceiling",
-                    vec![
-                        [left - 1.0, slope + left - 1.0],
-                        [roof - slope, roof],
-                        [right + 1.0, roof],
-                    ],
-                )
-                .color(colours.weak),
-            );
-            for (at, (name, point)) in points.iter().enumerate() {
-                plot.points(
-                    Points::new(*name, vec![*point])
-                        .radius(4.0)
-                        .color(colours.nth(at)),
-                );
-            }
-        });
+        .show_y(false);
+    let shown = plot.show(ui, |plot| {
+        plot.line(Line::new("Ceiling", roofline.ceiling.to_vec()).color(colours.weak));
+        for (index, (name, point)) in roofline.passes.iter().enumerate() {
+            let dot = Points::new(name, vec![*point]).radius(4.0);
+            plot.points(dot.color(colours.series(index)));
+        }
+    });
     named(shown.response, "Roofline plot");
 }

@@ -1,163 +1,165 @@
-//! The Tune pane.
+//! The Tune panel: a search's trials, as a plot and a table.
 
-use super::Bottom;
-use crate::gui::actions::Action;
-use crate::gui::commands::Command;
-use crate::gui::dialogs::{Dialog, Purpose};
-use crate::gui::tasks::Results;
+use super::panel::{Panel, PanelStatus};
+use crate::gui::command::{Command, PanelId, ProjectCommand, TaskOptions};
+use crate::gui::menu::MenuItem;
+use crate::gui::state::{State, Tuning};
 use crate::gui::theme::palette;
-use crate::gui::widgets::{empty, named, plot_line};
+use crate::gui::widgets::{named, placeholder, plot_line};
 use crate::model::units;
-use crate::ops::tune::{Trial, TrialStatus};
-use eframe::egui::{self, Ui};
+use crate::ops::tune::{Trial, TrialOrder, TrialPlot, TrialStatus, TuneReport};
+use eframe::egui::{Button, DragValue, Grid, Ui};
 use egui_plot::{Plot, Points};
 
 const MOST_ROWS: usize = 200;
 
-pub fn show(
-    ui: &mut Ui,
-    bottom: &mut Bottom,
-    results: &Results,
-    twins: usize,
-    actions: &mut Vec<Action>,
-) {
-    let tuned = results.tuned.lock().expect("no holder panics");
-    ui.horizontal(|ui| {
-        Command::Tune.button(ui, "Search", actions);
-        named(
-            ui.add(
-                egui::DragValue::new(&mut bottom.tune_budget_s)
-                    .range(1..=86_400)
-                    .prefix("for up to ")
-                    .suffix(" s"),
-            ),
-            "Time budget",
-        );
-        ui.checkbox(&mut bottom.tune_fresh, "Start again")
-            .on_hover_text("Otherwise an earlier search of the same source resumes");
-        if twins > 0 {
-            ui.checkbox(
-                &mut bottom.tune_shared,
-                format!("Share with {}", units::count(twins, "identical device")),
+#[derive(Default)]
+pub struct TunePanel {
+    /// `None` puts the fastest first.
+    order: Option<TrialOrder>,
+}
+
+pub struct TuneInput<'a> {
+    /// `None` until there is a trial.
+    tuning: Option<&'a Tuning>,
+    options: &'a TaskOptions,
+    identical_devices: usize,
+}
+
+impl Panel for TunePanel {
+    const ID: PanelId = PanelId("Tune");
+    type Input<'a> = TuneInput<'a>;
+
+    fn input(state: &State) -> Option<TuneInput<'_>> {
+        let tuning = state.workspace.as_ref()?.results.tuning.as_ref();
+        Some(TuneInput {
+            tuning: tuning.filter(|tuning| !tuning.trials.report.trials.is_empty()),
+            options: &state.task_options,
+            identical_devices: state.devices.identical_others().len(),
+        })
+    }
+
+    fn status(input: &TuneInput<'_>) -> PanelStatus {
+        PanelStatus {
+            is_stale: input
+                .tuning
+                .is_some_and(|tuning| tuning.trials.basis.is_stale),
+            ..PanelStatus::default()
+        }
+    }
+
+    fn show(&mut self, ui: &mut Ui, input: TuneInput<'_>, commands: &mut Vec<Command>) {
+        ui.horizontal(|ui| show_controls(ui, &input, commands));
+        let Some(tuning) = input.tuning else {
+            return placeholder(
+                ui,
+                "Searches the parameters under [tune], or else the local size, \
+                 and checks each candidate's output.",
             );
+        };
+        ui.horizontal_top(|ui| {
+            show_plot(ui, tuning.trials.report.plot_points());
+            let grid = Grid::new("trials").striped(true).spacing([14.0, 3.0]);
+            grid.show(ui, |ui| self.show_table(ui, tuning, commands));
+        });
+    }
+}
+
+impl TunePanel {
+    fn show_table(&mut self, ui: &mut Ui, tuning: &Tuning, commands: &mut Vec<Command>) {
+        let report = &tuning.trials.report;
+        let order = self.order.unwrap_or(report.fastest_first());
+        self.show_header(ui, report, order);
+        for (index, trial) in report.sorted_by(order).into_iter().take(MOST_ROWS) {
+            ui.end_row();
+            if show_trial(ui, trial, tuning.space.is_some()) {
+                commands.push(ProjectCommand::ApplyTrial(index).into());
+            }
         }
-        if !tuned.trials.is_empty() {
-            actions.extend(
-                ui.button("Export…")
-                    .clicked()
-                    .then(|| Dialog::export(Purpose::ExportTuning, "trials.csv")),
-            );
-            ui.weak(format!("{} on {}", tuned.progress_text(), tuned.device));
+    }
+
+    fn show_header(&mut self, ui: &mut Ui, report: &TuneReport, order: TrialOrder) {
+        for (column, title) in report.sortable_columns().into_iter().enumerate() {
+            let is_sorted = column == order.column;
+            let arrow = match (is_sorted, order.is_descending) {
+                (false, _) => "",
+                (true, false) => " ↑",
+                (true, true) => " ↓",
+            };
+            let header = ui.selectable_label(false, format!("{title}{arrow}"));
+            if named(header, &format!("Sort by {title}")).clicked() {
+                self.order = Some(TrialOrder {
+                    column,
+                    is_descending: is_sorted && !order.is_descending,
+                });
+            }
         }
-    });
-    let Some(first) = tuned.trials.first() else {
-        return empty(
-            ui,
-            "Searches the parameters under [tune], or else the local size, and checks each candidate's output.",
+    }
+}
+
+fn show_controls(ui: &mut Ui, input: &TuneInput<'_>, commands: &mut Vec<Command>) {
+    MenuItem::Tune.button(ui, "Search", commands);
+    let mut options = input.options.clone();
+    let budget = DragValue::new(&mut options.tune_budget_s)
+        .range(1..=86_400)
+        .prefix("for up to ")
+        .suffix(" s");
+    named(ui.add(budget), "Time budget");
+    ui.checkbox(&mut options.tune_afresh, "Start again")
+        .on_hover_text("Otherwise an earlier search of the same source resumes");
+    if input.identical_devices > 0 {
+        let others = units::count(input.identical_devices, "identical device");
+        ui.checkbox(
+            &mut options.tune_on_identical_devices,
+            format!("Share with {others}"),
         );
-    };
-    let titles: Vec<&str> = first
-        .params
-        .keys()
-        .map(String::as_str)
-        .chain(["Median"])
-        .collect();
-    let key = |trial: &Trial, column: usize| {
-        trial
-            .params
-            .values()
-            .nth(column)
-            .map_or(trial.median_ns, |value| {
-                value.as_f64().or(value.as_bool().map(f64::from))
-            })
-            .unwrap_or(f64::INFINITY)
-    };
-    let (column, is_down) = bottom.tune_order.unwrap_or((titles.len() - 1, false));
-    let mut order: Vec<(usize, &Trial)> = tuned.trials.iter().enumerate().collect();
-    order.sort_by(|(_, a), (_, b)| {
-        if is_down {
-            key(b, column).total_cmp(&key(a, column))
-        } else {
-            key(a, column).total_cmp(&key(b, column))
-        }
+    }
+    if options != *input.options {
+        commands.push(Command::SetTaskOptions(options));
+    }
+    if let Some(tuning) = input.tuning {
+        MenuItem::ExportTuning.button(ui, "Export…", commands);
+        ui.weak(tuning.trials.report.summary_text());
+    }
+}
+
+/// Times are on a logarithmic axis.
+fn show_plot(ui: &mut Ui, points: TrialPlot) {
+    let colours = palette(ui);
+    let plot = Plot::new("trial times")
+        .width(320.0)
+        .height(130.0)
+        .allow_scroll(false)
+        .allow_drag(false)
+        .show_y(false)
+        .y_axis_min_width(52.0)
+        .y_axis_formatter(|mark, _| units::duration(10f64.powf(mark.value)));
+    let shown = plot.show(ui, |plot| {
+        plot.points(
+            Points::new("", points.times)
+                .radius(2.5)
+                .color(colours.accent),
+        );
+        plot.line(plot_line("", points.best_so_far).color(colours.good));
     });
-    ui.horizontal_top(|ui| {
-        let times: Vec<[f64; 2]> = tuned
-            .trials
-            .iter()
-            .zip(1..)
-            .filter_map(|(trial, at)| Some([f64::from(at), trial.median_ns?.max(1.0).log10()]))
-            .collect();
-        let best: Vec<[f64; 2]> = times
-            .iter()
-            .scan(f64::MAX, |best, [at, time]| {
-                Some([*at, *{
-                    *best = best.min(*time);
-                    best
-                }])
-            })
-            .collect();
-        let plot = Plot::new("trial times")
-            .width(320.0)
-            .height(130.0)
-            .allow_scroll(false)
-            .allow_drag(false)
-            .show_y(false)
-            .y_axis_min_width(52.0);
-        let colours = palette(ui);
-        let shown = plot
-            .y_axis_formatter(|mark, _| units::duration(10f64.powf(mark.value)))
-            .show(ui, |plot| {
-                plot.points(Points::new("", times).radius(2.5).color(colours.accent));
-                plot.line(plot_line("", best).color(colours.good));
-            });
-        named(shown.response, "Times of the trials");
-        egui::Grid::new("trials")
-            .striped(true)
-            .spacing([14.0, 3.0])
-            .show(ui, |ui| {
-                for (at, title) in titles.iter().enumerate() {
-                    let arrow = if at == column {
-                        [" ↑", " ↓"][usize::from(is_down)]
-                    } else {
-                        ""
-                    };
-                    if named(
-                        ui.selectable_label(false, format!("{title}{arrow}")),
-                        &format!("Sort by {title}"),
-                    )
-                    .clicked()
-                    {
-                        bottom.tune_order = Some((at, at == column && !is_down));
-                    }
-                }
-                for (index, trial) in order.into_iter().take(MOST_ROWS) {
-                    ui.end_row();
-                    for crate::model::Override { value, .. } in Trial::assignments(&trial.params) {
-                        ui.label(value);
-                    }
-                    if trial.status != TrialStatus::Ok {
-                        ui.colored_label(colours.error, trial.status.name());
-                        ui.weak(format!(
-                            "{:.110}",
-                            trial.reason.as_deref().unwrap_or_default()
-                        ))
-                        .on_hover_text(trial.reason.as_deref().unwrap_or_default());
-                        continue;
-                    }
-                    ui.label(units::duration(trial.median_ns.unwrap_or(0.0)));
-                    let apply = named(
-                        ui.add_enabled(results.space.is_some(), egui::Button::new("Apply")),
-                        &format!("Apply {}", trial.params_text()),
-                    );
-                    actions.extend(
-                        apply
-                            .on_hover_text("Writes these into the project")
-                            .on_disabled_hover_text("When a search has ended")
-                            .clicked()
-                            .then_some(Action::ApplyTrial(index)),
-                    );
-                }
-            });
-    });
+    named(shown.response, "Times of the trials");
+}
+
+/// Gives whether its Apply button was clicked.
+fn show_trial(ui: &mut Ui, trial: &Trial, can_apply: bool) -> bool {
+    for assignment in trial.assignments() {
+        ui.label(assignment.value);
+    }
+    if trial.status != TrialStatus::Ok {
+        let reason = trial.reason.as_deref().unwrap_or_default();
+        ui.colored_label(palette(ui).error, trial.status.name());
+        ui.weak(format!("{reason:.110}")).on_hover_text(reason);
+        return false;
+    }
+    ui.label(trial.median_ns.map(units::duration).unwrap_or_default());
+    let apply = ui
+        .add_enabled(can_apply, Button::new("Apply"))
+        .on_hover_text("Writes these into the project")
+        .on_disabled_hover_text("When a search has ended");
+    named(apply, &format!("Apply {}", trial.params_text())).clicked()
 }

@@ -1,7 +1,6 @@
 //! Input that piles up during a slow frame. The harness alone gives each event a frame of its own.
 
-use super::SCALE;
-use super::window::{CTRL, Window};
+use super::harness::{CTRL, SCALE, Window};
 use eframe::egui::{Event, Key, Modifiers, PointerButton, Pos2, vec2};
 use egui_kittest::kittest::Queryable;
 
@@ -48,27 +47,18 @@ impl Window {
     }
 
     fn centre_of(&self, name: &str) -> Pos2 {
-        self.harness
-            .get_all_by_label(name)
-            .last()
-            .unwrap()
-            .rect()
-            .center()
+        self.rect_of(name).center()
     }
-}
-
-fn window() -> Window {
-    let mut window = Window::open(Some(SCALE));
-    window.see("min 0, max 1023,");
-    window
 }
 
 #[test]
 fn text_goes_where_the_click_before_it_went() {
-    let mut window = window();
-    let (end, field) = (window.centre_of("Editor"), window.centre_of("global"));
+    let mut window = Window::with_scale();
+    let end = window.centre_of("Editor");
+    let field = window.centre_of("global");
     let away = vec![Event::PointerMoved(end + vec2(500.0, 0.0))];
-    let [all, enter] = [press(CTRL, Key::A), press(Modifiers::NONE, Key::Enter)];
+    let all = press(CTRL, Key::A);
+    let enter = press(Modifiers::NONE, Key::Enter);
     window.at_once(&[
         click(end),
         away,
@@ -80,17 +70,17 @@ fn text_goes_where_the_click_before_it_went() {
         click(end),
         text("b"),
     ]);
-    assert_eq!(window.text_of(0), format!("{SCALE}// ab"));
+    assert_eq!(window.text_of("k.cl"), format!("{SCALE}// ab"));
     window.see("min 0, max 15,");
 }
 
 #[test]
 fn text_follows_the_shortcut_before_it() {
-    let mut window = window();
+    let mut window = Window::with_scale();
     let [enter, escape] = [Key::Enter, Key::Escape].map(|key| press(Modifiers::NONE, key));
     window.at_once(&[press(CTRL, Key::G), text("3"), enter, text("//")]);
     let commented = SCALE.replace("    out", "//    out");
-    assert_eq!(window.text_of(0), commented);
+    assert_eq!(window.text_of("k.cl"), commented);
     window.at_once(&[
         press(CTRL, Key::F),
         text("int i"),
@@ -107,12 +97,12 @@ fn text_follows_the_shortcut_before_it() {
         press(CTRL, Key::End),
         text("// end"),
     ]);
-    assert_eq!(window.text_of(0), saved + "// end");
+    assert_eq!(window.text_of("k.cl"), saved + "// end");
 }
 
 #[test]
 fn a_dialog_hands_the_focus_back_or_on() {
-    let mut window = window();
+    let mut window = Window::with_scale();
     let [enter, escape] = [Key::Enter, Key::Escape].map(|key| press(Modifiers::NONE, key));
     window.at_once(&[
         click(window.centre_of("Editor")),
@@ -120,7 +110,7 @@ fn a_dialog_hands_the_focus_back_or_on() {
         escape.clone(),
         text("// a"),
     ]);
-    assert_eq!(window.text_of(0), format!("{SCALE}// a"));
+    assert_eq!(window.text_of("k.cl"), format!("{SCALE}// a"));
     window.at_once(&[
         press(CTRL | Modifiers::SHIFT, Key::P),
         text("find and"),
@@ -129,12 +119,12 @@ fn a_dialog_hands_the_focus_back_or_on() {
         escape,
         text("// b"),
     ]);
-    assert_eq!(window.text_of(0), format!("{SCALE}// b"));
+    assert_eq!(window.text_of("k.cl"), format!("{SCALE}// b"));
 }
 
 #[test]
 fn a_held_key_builds_no_backlog() {
-    let mut window = window();
+    let mut window = Window::with_scale();
     window.at_once(&[click(window.centre_of("Editor"))]);
     window
         .harness
@@ -142,12 +132,15 @@ fn a_held_key_builds_no_backlog() {
         .events
         .extend(vec![key(Modifiers::NONE, Key::Enter, true); 20]);
     window.harness.step();
-    assert_eq!(window.text_of(0), format!("{SCALE}{}", "\n".repeat(20)));
+    assert_eq!(
+        window.text_of("k.cl"),
+        format!("{SCALE}{}", "\n".repeat(20))
+    );
 }
 
 #[test]
 fn a_click_outlasts_a_slow_frame() {
-    let mut window = window();
+    let mut window = Window::with_scale();
     for event in click(window.centre_of("Device panel")) {
         window.harness.event(event);
         window.harness.run_steps(8);

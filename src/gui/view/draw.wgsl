@@ -44,7 +44,7 @@ fn special(has_fraction: bool) -> Number {
     return Number(0.0, select(2u, 1u, has_fraction));
 }
 
-// The kinds are in the order of `Scalar`.
+// `shader_kind` in gpu.rs numbers the kinds.
 fn number_at(element: u32, lane: u32) -> Number {
     if u.offsets[lane] < 0 { return Number(0.0, 0u); }
     let at = element * u.stride + u32(u.offsets[lane]);

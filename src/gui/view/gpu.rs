@@ -1,16 +1,19 @@
-//! Drawing data from its own bytes: the shader reads any type out of a storage buffer, so there is no texture and
-//! no texture limit, and shared memory is drawn where it lies.
+//! Drawing data from its own bytes.
+//!
+//! The shader reads any type out of a storage buffer. So there is no texture and no texture limit,
+//! and shared memory is drawn where it lies.
 
-use super::tone::Tone;
+use super::tone::ToneMapping;
 use crate::engine::preview::Pixels;
-use crate::engine::{Answer, Ask, Data};
+use crate::engine::{Answer, QueryData, QueryKind};
 use crate::gui::graphics::Graphics;
 use crate::gui::theme::{INFINITE, NAN};
-use crate::model::Column;
+use crate::model::{Column, Scalar};
 use eframe::egui::{self, Rect};
 use eframe::egui_wgpu::{Callback, CallbackResources, CallbackTrait};
 use std::rc::Rc;
 use std::sync::Arc;
+use wgpu::BufferUsages;
 
 const MAP_STOPS: usize = 32;
 
@@ -38,26 +41,49 @@ pub struct Uniforms {
     pub map: [[f32; 4]; MAP_STOPS],
 }
 
+/// The cases of `number_at` in the shader.
+fn shader_kind(scalar: Scalar) -> u32 {
+    match scalar {
+        Scalar::I8 => 0,
+        Scalar::U8 => 1,
+        Scalar::I16 => 2,
+        Scalar::U16 => 3,
+        Scalar::I32 => 4,
+        Scalar::U32 => 5,
+        Scalar::I64 => 6,
+        Scalar::U64 => 7,
+        Scalar::F16 => 8,
+        Scalar::F32 => 9,
+        Scalar::F64 => 10,
+    }
+}
+
 impl Uniforms {
-    pub fn new(drawn: &[Option<Column>], stride: usize, count: usize, tone: &Tone) -> Self {
+    pub fn new(drawn: &[Option<Column>], stride: usize, count: usize, tone: &ToneMapping) -> Self {
         let lane = |at: usize| drawn.get(at).and_then(Option::as_ref);
+        let stop = |at: usize| tone.map.colour(at as f64 / (MAP_STOPS - 1) as f64);
         Self {
             offsets: std::array::from_fn(|at| lane(at).map_or(-1, |column| column.offset as i32)),
-            kinds: std::array::from_fn(|at| lane(at).map_or(0, |column| column.scalar as u32)),
+            kinds: std::array::from_fn(|at| {
+                lane(at).map_or(0, |column| shader_kind(column.scalar))
+            }),
             count: count as u32,
             stride: stride as u32,
             low: tone.range.0 as f32,
-            gain: (f64::from(tone.exposure.exp2()) / (tone.range.1 - tone.range.0)) as f32,
+            gain: tone.gain() as f32,
             is_mapped: (drawn.len() == 1).into(),
             is_linear: tone.is_linear.into(),
             marks: [NAN, INFINITE].map(|colour| colour.to_normalized_gamma_f32()),
-            map: std::array::from_fn(|at| {
-                tone.colour(at as f64 / (MAP_STOPS - 1) as f64)
-                    .to_normalized_gamma_f32()
-            }),
+            map: std::array::from_fn(|at| stop(at).to_normalized_gamma_f32()),
             ..bytemuck::Zeroable::zeroed()
         }
     }
+}
+
+#[derive(Clone, Copy)]
+pub enum Geometry {
+    Picture,
+    Points(u32),
 }
 
 pub struct Renderer {
@@ -67,203 +93,228 @@ pub struct Renderer {
     points: wgpu::RenderPipeline,
 }
 
+fn bind_group_layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
+    let entry = |binding, ty| wgpu::BindGroupLayoutEntry {
+        binding,
+        visibility: wgpu::ShaderStages::VERTEX_FRAGMENT,
+        ty: wgpu::BindingType::Buffer {
+            ty,
+            has_dynamic_offset: false,
+            min_binding_size: None,
+        },
+        count: None,
+    };
+    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+        label: None,
+        entries: &[
+            entry(0, wgpu::BufferBindingType::Uniform),
+            entry(1, wgpu::BufferBindingType::Storage { read_only: true }),
+        ],
+    })
+}
+
+/// The shader's entry points are `NAME_vertex` and `NAME_fragment`.
+fn pipeline(
+    graphics: &Graphics,
+    module: &wgpu::ShaderModule,
+    layout: &wgpu::PipelineLayout,
+    name: &str,
+) -> wgpu::RenderPipeline {
+    let target = wgpu::ColorTargetState {
+        format: graphics.format,
+        blend: Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING),
+        write_mask: wgpu::ColorWrites::ALL,
+    };
+    graphics
+        .device
+        .create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            label: Some(name),
+            layout: Some(layout),
+            vertex: wgpu::VertexState {
+                module,
+                entry_point: Some(&format!("{name}_vertex")),
+                compilation_options: Default::default(),
+                buffers: &[],
+            },
+            fragment: Some(wgpu::FragmentState {
+                module,
+                entry_point: Some(&format!("{name}_fragment")),
+                compilation_options: Default::default(),
+                targets: &[Some(target)],
+            }),
+            primitive: Default::default(),
+            depth_stencil: None,
+            multisample: Default::default(),
+            multiview_mask: None,
+            cache: None,
+        })
+}
+
 impl Renderer {
     pub fn new(graphics: Graphics) -> Self {
         let device = &graphics.device;
         let module = device.create_shader_module(wgpu::include_wgsl!("draw.wgsl"));
-        let entry = |binding, ty| wgpu::BindGroupLayoutEntry {
-            binding,
-            visibility: wgpu::ShaderStages::VERTEX_FRAGMENT,
-            ty: wgpu::BindingType::Buffer {
-                ty,
-                has_dynamic_offset: false,
-                min_binding_size: None,
-            },
-            count: None,
-        };
-        let entries = [
-            entry(0, wgpu::BufferBindingType::Uniform),
-            entry(1, wgpu::BufferBindingType::Storage { read_only: true }),
-        ];
-        let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
-            label: None,
-            entries: &entries,
-        });
-        let whole = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+        let layout = bind_group_layout(device);
+        let pipeline_layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             label: None,
             bind_group_layouts: &[Some(&layout)],
             immediate_size: 0,
         });
-        let target = [Some(wgpu::ColorTargetState {
-            format: graphics.format,
-            blend: Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING),
-            write_mask: wgpu::ColorWrites::ALL,
-        })];
-        let pipeline = |name: &str| {
-            device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-                label: Some(name),
-                layout: Some(&whole),
-                vertex: wgpu::VertexState {
-                    module: &module,
-                    entry_point: Some(&format!("{name}_vertex")),
-                    compilation_options: Default::default(),
-                    buffers: &[],
-                },
-                fragment: Some(wgpu::FragmentState {
-                    module: &module,
-                    entry_point: Some(&format!("{name}_fragment")),
-                    compilation_options: Default::default(),
-                    targets: &target,
-                }),
-                primitive: Default::default(),
-                depth_stencil: None,
-                multisample: Default::default(),
-                multiview_mask: None,
-                cache: None,
-            })
-        };
-        let (image, points) = (pipeline("image"), pipeline("point"));
         Self {
-            graphics,
+            image: pipeline(&graphics, &module, &pipeline_layout, "image"),
+            points: pipeline(&graphics, &module, &pipeline_layout, "point"),
             layout,
-            image,
-            points,
+            graphics,
         }
     }
 
-    fn buffer(&self, size: usize, usage: wgpu::BufferUsages) -> wgpu::Buffer {
+    fn buffer(&self, size: usize, usage: BufferUsages) -> wgpu::Buffer {
         self.graphics.device.create_buffer(&wgpu::BufferDescriptor {
             label: None,
             size: size as u64,
-            usage: usage | wgpu::BufferUsages::COPY_DST,
+            usage: usage | BufferUsages::COPY_DST,
             mapped_at_creation: false,
         })
     }
+
+    fn bind(&self, uniforms: &wgpu::Buffer, data: &wgpu::Buffer) -> wgpu::BindGroup {
+        let entries = [(0, uniforms), (1, data)].map(|(binding, buffer)| wgpu::BindGroupEntry {
+            binding,
+            resource: buffer.as_entire_binding(),
+        });
+        self.graphics
+            .device
+            .create_bind_group(&wgpu::BindGroupDescriptor {
+                label: None,
+                layout: &self.layout,
+                entries: &entries,
+            })
+    }
 }
 
-/// One pane's memory on the card.
-#[derive(Default)]
+/// One view's memory on the card.
 pub struct Canvas {
-    shown: Option<Rc<Answer>>,
-    /// Shared memory that is being drawn from.
-    held: Option<Arc<Pixels>>,
-    own: Option<wgpu::Buffer>,
-    uniforms: Option<wgpu::Buffer>,
+    renderer: Rc<Renderer>,
+    uniforms: wgpu::Buffer,
+    /// The answer whose pixels `bindings` holds.
+    bound_answer: Option<Rc<Answer>>,
     bindings: Option<wgpu::BindGroup>,
+    /// Shared memory that is being drawn from.
+    shared_pixels: Option<Arc<Pixels>>,
+    /// Where pixels from the host are copied to.
+    upload_buffer: Option<wgpu::Buffer>,
 }
 
 impl Canvas {
+    pub fn new(renderer: Rc<Renderer>) -> Self {
+        Self {
+            uniforms: renderer.buffer(size_of::<Uniforms>(), BufferUsages::UNIFORM),
+            renderer,
+            bound_answer: None,
+            bindings: None,
+            shared_pixels: None,
+            upload_buffer: None,
+        }
+    }
+
     /// Gives shared memory back to the worker, once the card has finished drawing from it.
-    pub fn release(&mut self, renderer: Option<&Renderer>) {
-        if let Some((held, renderer)) = self.held.take().zip(renderer) {
-            renderer
+    fn release_shared_pixels(&mut self) {
+        if let Some(pixels) = self.shared_pixels.take() {
+            self.renderer
                 .graphics
                 .queue
-                .on_submitted_work_done(move || drop(held));
+                .on_submitted_work_done(move || drop(pixels));
         }
     }
 
     /// Makes `len` bytes of pixels ready to draw, and gives the buffer that holds them.
-    pub fn upload(
-        &mut self,
-        renderer: &Renderer,
-        pixels: &Arc<Pixels>,
-        len: usize,
-    ) -> Option<wgpu::Buffer> {
-        self.release(Some(renderer));
+    pub fn upload(&mut self, pixels: &Arc<Pixels>, len: usize) -> Option<wgpu::Buffer> {
+        self.release_shared_pixels();
         if let Pixels::OnCard(buffer) = &**pixels {
-            self.held = Some(pixels.clone());
+            self.shared_pixels = Some(pixels.clone());
             return buffer.downcast_ref().cloned();
         }
-        let (bytes, queue, size) = (
-            pixels.on_host()?.get(..len)?,
-            &renderer.graphics.queue,
-            len.next_multiple_of(4) + 8,
-        );
-        self.own
-            .take_if(|own| !(size..4 * size).contains(&(own.size() as usize)));
-        let own = self.own.get_or_insert_with(|| {
-            renderer.buffer(
-                size,
-                wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC,
-            )
-        });
+        let bytes = pixels.on_host()?.get(..len)?;
+        // The shader reads whole words, up to two past a value's first byte.
+        let size = len.next_multiple_of(4) + 8;
+        self.upload_buffer
+            .take_if(|buffer| !(size..4 * size).contains(&(buffer.size() as usize)));
+        let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC;
+        let buffer = self
+            .upload_buffer
+            .get_or_insert_with(|| self.renderer.buffer(size, usage));
+
         let (words, tail) = bytes.split_at(len / 4 * 4);
-        queue.write_buffer(own, 0, words);
-        queue.write_buffer(own, words.len() as u64, &[tail, &[0; 4]].concat()[..4]);
-        Some(own.clone())
+        let mut last_word = [0; 4];
+        last_word[..tail.len()].copy_from_slice(tail);
+        let queue = &self.renderer.graphics.queue;
+        queue.write_buffer(buffer, 0, words);
+        queue.write_buffer(buffer, words.len() as u64, &last_word);
+        Some(buffer.clone())
     }
 
-    /// Draws a picture, or with `points` that many points.
+    fn bind_answer(&mut self, answer: &Rc<Answer>) {
+        if self
+            .bound_answer
+            .as_ref()
+            .is_some_and(|bound| Rc::ptr_eq(bound, answer))
+        {
+            return;
+        }
+        if let QueryKind::Picture(region) = &answer.query.kind
+            && let Ok((layout, QueryData::Picture(pixels))) = &answer.result
+        {
+            let data = self.upload(pixels, region.len() * layout.elem.size());
+            self.bindings = data.map(|data| self.renderer.bind(&self.uniforms, &data));
+            self.bound_answer = Some(answer.clone());
+        }
+    }
+
     pub fn draw(
         &mut self,
-        renderer: &Renderer,
         answer: &Rc<Answer>,
         rect: Rect,
         mut uniforms: Uniforms,
-        points: Option<u32>,
+        geometry: Geometry,
     ) -> egui::Shape {
-        let own_uniforms = self
-            .uniforms
-            .get_or_insert_with(|| {
-                renderer.buffer(size_of::<Uniforms>(), wgpu::BufferUsages::UNIFORM)
-            })
-            .clone();
-        if let (Ask::Picture(region), Ok((layout, Data::Picture(pixels)))) =
-            (&answer.query.ask, &answer.result)
-            && !self
-                .shown
-                .replace(answer.clone())
-                .is_some_and(|shown| Rc::ptr_eq(&shown, answer))
-        {
-            self.bindings = self
-                .upload(renderer, pixels, region.len() * layout.elem.size())
-                .map(|data| {
-                    let entries = [(0, &own_uniforms), (1, &data)].map(|(binding, buffer)| {
-                        wgpu::BindGroupEntry {
-                            binding,
-                            resource: buffer.as_entire_binding(),
-                        }
-                    });
-                    renderer
-                        .graphics
-                        .device
-                        .create_bind_group(&wgpu::BindGroupDescriptor {
-                            label: None,
-                            layout: &renderer.layout,
-                            entries: &entries,
-                        })
-                });
-        }
-        uniforms.target_is_srgb = renderer.graphics.format.is_srgb().into();
-        renderer
-            .graphics
-            .queue
-            .write_buffer(&own_uniforms, 0, bytemuck::bytes_of(&uniforms));
-        let (pipeline, vertices) =
-            points.map_or((&renderer.image, 3), |count| (&renderer.points, 3 * count));
-        let draw = |bindings| {
-            Callback::new_paint_callback(
-                rect,
-                Draw {
-                    pipeline: pipeline.clone(),
-                    bindings,
-                    vertices,
-                },
-            )
-            .into()
+        self.bind_answer(answer);
+        let Some(bindings) = self.bindings.clone() else {
+            return egui::Shape::Noop;
         };
-        self.bindings.clone().map_or(egui::Shape::Noop, draw)
+        let graphics = &self.renderer.graphics;
+        uniforms.target_is_srgb = graphics.format.is_srgb().into();
+        graphics
+            .queue
+            .write_buffer(&self.uniforms, 0, bytemuck::bytes_of(&uniforms));
+        let (pipeline, triangles) = match geometry {
+            Geometry::Picture => (self.renderer.image.clone(), 1),
+            Geometry::Points(count) => (self.renderer.points.clone(), count),
+        };
+        Callback::new_paint_callback(
+            rect,
+            DrawCall {
+                pipeline,
+                bindings,
+                triangles,
+            },
+        )
+        .into()
     }
 }
 
-struct Draw {
-    pipeline: wgpu::RenderPipeline,
-    bindings: wgpu::BindGroup,
-    vertices: u32,
+impl Drop for Canvas {
+    fn drop(&mut self) {
+        self.release_shared_pixels();
+    }
 }
 
-impl CallbackTrait for Draw {
+struct DrawCall {
+    pipeline: wgpu::RenderPipeline,
+    bindings: wgpu::BindGroup,
+    triangles: u32,
+}
+
+impl CallbackTrait for DrawCall {
     fn paint(
         &self,
         _: egui::PaintCallbackInfo,
@@ -272,6 +323,6 @@ impl CallbackTrait for Draw {
     ) {
         pass.set_pipeline(&self.pipeline);
         pass.set_bind_group(0, &self.bindings, &[]);
-        pass.draw(0..self.vertices, 0..1);
+        pass.draw(0..3 * self.triangles, 0..1);
     }
 }

@@ -16,161 +16,201 @@ pub struct Raster {
     pub width: usize,
     pub height: usize,
     pub depth: usize,
-    /// Elements to a pixel: 3 or 4 where a last axis holds the channels.
-    pub group: usize,
     pub pixel_bytes: usize,
-    pub pixels: usize,
     /// Every number of a pixel.
     pub columns: Vec<Column>,
     /// What is drawn as red, green, blue and alpha; or one number, for a colour map.
     pub drawn: Vec<Option<Column>>,
+    /// 3 or 4 where a last axis holds the channels, or else 1.
+    elements_per_pixel: usize,
+    elements: usize,
+}
+
+/// Where the pixels of a region lie in the picture.
+pub struct Placement {
+    pub origin: [usize; 2],
+    pub slice: usize,
+    pub step: [usize; 2],
+    pub size: [usize; 2],
+    pub count: usize,
+}
+
+impl Placement {
+    /// Of the region's pixel with this index.
+    pub fn position(&self, index: usize) -> [usize; 2] {
+        let within = [index % self.size[0], index / self.size[0]];
+        [0, 1].map(|axis| self.origin[axis] + within[axis] * self.step[axis])
+    }
+}
+
+/// The width, height and depth, and the elements to a pixel.
+fn geometry(layout: &Layout, row_length: usize) -> ([usize; 3], usize) {
+    let is_buffer = layout.image.is_none();
+    match layout.shape[..] {
+        [len] if is_buffer => {
+            let width = row_length.clamp(1, len);
+            ([width, len.div_ceil(width), 1], 1)
+        }
+        [height, width, channels @ (3 | 4)] if is_buffer && layout.elem.columns().len() == 1 => {
+            ([width, height, 1], channels)
+        }
+        _ => (layout.extent(), 1),
+    }
+}
+
+fn colour_columns(scalar: Scalar, count: usize) -> Vec<Column> {
+    let names = ["r", "g", "b", "a"].into_iter().take(count).enumerate();
+    names
+        .map(|(at, name)| Column {
+            name: name.into(),
+            offset: at * scalar.size(),
+            scalar,
+        })
+        .collect()
+}
+
+fn pixel_columns(layout: &Layout, channels: Channels, elements_per_pixel: usize) -> Vec<Column> {
+    let mut columns = layout.elem.columns();
+    if channels == Channels::Packed && layout.elem.size() == 4 {
+        return colour_columns(Scalar::U8, 4);
+    }
+    if elements_per_pixel > 1 {
+        return colour_columns(columns[0].scalar, elements_per_pixel);
+    }
+    let lanes = layout.image.map_or("", |format| format.order.lanes());
+    for (column, lane) in columns.iter_mut().zip(lanes.chars()) {
+        column.name = lane.into();
+    }
+    columns
+}
+
+fn drawn_columns(layout: &Layout, channels: Channels, columns: &[Column]) -> Vec<Option<Column>> {
+    let named = |names: &[&str]| {
+        columns
+            .iter()
+            .find(|column| names.contains(&column.name.as_str()))
+            .cloned()
+    };
+    match channels {
+        Channels::One(at) if at < columns.len() => vec![Some(columns[at].clone())],
+        _ if (2..=4).contains(&columns.len()) && layout.elem.vector().is_some() => {
+            vec![
+                named(&["r", "x"]),
+                named(&["g", "y"]),
+                named(&["b", "z"]),
+                named(&["a"]),
+            ]
+        }
+        _ => vec![Some(columns[0].clone())],
+    }
 }
 
 impl Raster {
-    /// Data of one axis is wrapped into rows of `wrap`.
-    pub fn of(layout: &Layout, channels: Channels, wrap: usize) -> Self {
-        let (mut columns, size) = (layout.elem.columns(), layout.elem.size());
-        let ([width, height, depth], group) = match layout.shape[..] {
-            [len] if layout.image.is_none() => {
-                ([wrap.clamp(1, len), len.div_ceil(wrap.clamp(1, len)), 1], 1)
-            }
-            [height, width, lanes @ (3 | 4)] if layout.image.is_none() && columns.len() == 1 => {
-                ([width, height, 1], lanes)
-            }
-            _ => (layout.extent(), 1),
-        };
-        let rgba = |scalar: Scalar, count: usize| {
-            (0..count)
-                .map(|at| Column {
-                    name: "rgba"[at..=at].into(),
-                    offset: at * scalar.size(),
-                    scalar,
-                })
-                .collect::<Vec<_>>()
-        };
-        match layout.image {
-            _ if channels == Channels::Packed && size == 4 => columns = rgba(Scalar::U8, 4),
-            _ if group > 1 => columns = rgba(columns[0].scalar, group),
-            Some(format) => {
-                for (column, lane) in columns.iter_mut().zip(format.order.lanes().chars()) {
-                    column.name = lane.into();
-                }
-            }
-            None => {}
-        }
-        let named = |names: [&str; 2]| {
-            columns
-                .iter()
-                .find(|column| names.contains(&column.name.as_str()))
-                .cloned()
-        };
-        let drawn = match channels {
-            Channels::One(at) if at < columns.len() => vec![Some(columns[at].clone())],
-            _ if (2..=4).contains(&columns.len()) && layout.elem.vector().is_some() => {
-                [["r", "x"], ["g", "y"], ["b", "z"], ["a", ""]]
-                    .map(named)
-                    .into()
-            }
-            _ => vec![Some(columns[0].clone())],
-        };
+    /// Data of one axis is wrapped into rows of `row_length`.
+    pub fn of(layout: &Layout, channels: Channels, row_length: usize) -> Self {
+        let ([width, height, depth], elements_per_pixel) = geometry(layout, row_length);
+        let columns = pixel_columns(layout, channels, elements_per_pixel);
         Self {
             width,
             height,
             depth,
-            group,
-            pixel_bytes: group * size,
-            pixels: layout.len() / group,
+            pixel_bytes: elements_per_pixel * layout.elem.size(),
+            drawn: drawn_columns(layout, channels, &columns),
             columns,
-            drawn,
+            elements_per_pixel,
+            elements: layout.len(),
         }
+    }
+
+    pub fn is_colour_mapped(&self) -> bool {
+        self.drawn.len() == 1
+    }
+
+    pub fn centre(&self) -> [f64; 2] {
+        [self.width, self.height].map(|size| size as f64 / 2.0)
+    }
+
+    pub fn pixel_containing(&self, [x, y]: [f64; 2]) -> Option<[usize; 2]> {
+        let is_inside =
+            (0.0..self.width as f64).contains(&x) && (0.0..self.height as f64).contains(&y);
+        is_inside.then_some([x as usize, y as usize])
+    }
+
+    /// An element's slice, and its pixel there.
+    pub fn position_of(&self, element: usize) -> (usize, [usize; 2]) {
+        let pixel = element / self.elements_per_pixel;
+        let row = pixel / self.width;
+        (row / self.height, [pixel % self.width, row % self.height])
     }
 
     /// The element's columns whose range sets black and white.
     pub fn ranged_columns(&self, layout: &Layout) -> Vec<usize> {
         let is_drawn = |column: &Column| {
-            self.group > 1
-                || self
-                    .drawn
-                    .iter()
-                    .take(3)
-                    .flatten()
-                    .any(|drawn| drawn.offset == column.offset)
+            let mut colours = self.drawn.iter().take(3).flatten();
+            self.elements_per_pixel > 1 || colours.any(|drawn| drawn.offset == column.offset)
         };
-        layout
-            .elem
-            .columns()
-            .iter()
-            .enumerate()
-            .filter(|(_, column)| is_drawn(column))
-            .map(|(at, _)| at)
+        let columns = layout.elem.columns();
+        (0..columns.len())
+            .filter(|&at| is_drawn(&columns[at]))
             .collect()
     }
 
-    /// The elements of every `step`th pixel of a box of slice `z`.
+    /// The elements of every `step`th pixel of a box in a slice.
     pub fn region(
         &self,
-        z: usize,
+        slice: usize,
         [left, top]: [usize; 2],
         [right, bottom]: [usize; 2],
         step: usize,
     ) -> Region {
-        let (first, row) = (
-            ((z * self.height + top) * self.width + left) * self.group,
-            self.width * self.group,
-        );
-        // A region has one step, so the elements of a pixel cannot be kept together while pixels are skipped.
-        let across = if self.group > 1 { 1 } else { step };
-        let mut region = Region {
+        let first = ((slice * self.height + top) * self.width + left) * self.elements_per_pixel;
+        // A region has one step along a row, so it cannot skip pixels that are several elements.
+        let step_across = if self.elements_per_pixel > 1 { 1 } else { step };
+        let region = Region {
             first,
-            columns: (right - left).div_ceil(across) * self.group,
+            columns: (right - left).div_ceil(step_across) * self.elements_per_pixel,
             rows: (bottom - top).div_ceil(step),
-            step: across,
-            row_step: step * row,
+            step: step_across,
+            row_step: step * self.width * self.elements_per_pixel,
         };
-        let len = self.pixels * self.group;
-        if region.end() > len && region.is_contiguous() {
-            region = Region::run(first.min(len), len.saturating_sub(first));
-        } else if region.end() > len {
-            region.rows -= 1;
+        // The last row of wrapped data may be short.
+        if region.end() <= self.elements {
+            region
+        } else if region.is_contiguous() {
+            Region::run(
+                first.min(self.elements),
+                self.elements.saturating_sub(first),
+            )
+        } else {
+            Region {
+                rows: region.rows - 1,
+                ..region
+            }
         }
-        region
     }
 
-    /// Where a region's first pixel is, and its steps and size in pixels.
     pub fn placement(&self, region: &Region) -> Placement {
-        let (first, is_run) = (
-            region.first / self.group,
-            region.is_contiguous() && region.len() / self.group >= self.width,
-        );
-        let size = if is_run {
-            [self.width, (region.len() / self.group).div_ceil(self.width)]
-        } else {
-            [region.columns / self.group, region.rows]
-        };
-        let step = if is_run {
-            [1, 1]
-        } else {
-            [
-                region.step,
-                (region.row_step / (self.width * self.group)).max(1),
-            ]
-        };
+        let (slice, origin) = self.position_of(region.first);
+        let count = region.len() / self.elements_per_pixel;
+        if region.is_contiguous() && count >= self.width {
+            let size = [self.width, count.div_ceil(self.width)];
+            return Placement {
+                origin,
+                slice,
+                step: [1, 1],
+                size,
+                count,
+            };
+        }
+        let rows_apart = region.row_step / (self.width * self.elements_per_pixel);
         Placement {
-            origin: [first % self.width, first / self.width % self.height],
-            z: first / (self.width * self.height),
-            step,
-            size,
-            count: region.len() / self.group,
+            origin,
+            slice,
+            step: [region.step, rows_apart.max(1)],
+            size: [region.columns / self.elements_per_pixel, region.rows],
+            count,
         }
     }
-}
-
-pub struct Placement {
-    pub origin: [usize; 2],
-    pub z: usize,
-    pub step: [usize; 2],
-    pub size: [usize; 2],
-    pub count: usize,
 }
 
 #[cfg(test)]
@@ -182,19 +222,32 @@ mod tests {
         #![proptest_config(crate::testing::seeded(1024))]
 
         #[test]
-        fn each_fetched_pixel_is_placed_where_it_came_from(shape in prop::collection::vec(1..9usize, 1..4), wrap in 1..6usize, corner: [usize; 3], reach: [usize; 2], step in 1..4usize) {
+        fn each_fetched_pixel_is_placed_where_it_came_from(
+            shape in prop::collection::vec(1..9usize, 1..4),
+            row_length in 1..6usize,
+            corner: [usize; 3],
+            reach: [usize; 2],
+            step in 1..4usize,
+        ) {
             let layout = Layout::new(Scalar::F32.into(), shape, None).unwrap();
-            let raster = Raster::of(&layout, Channels::All, wrap);
-            let (left, top, z) = (corner[0] % raster.width, corner[1] % raster.height, corner[2] % raster.depth);
-            let end = [left + 1 + reach[0] % (raster.width - left), top + 1 + reach[1] % (raster.height - top)];
-            let region = raster.region(z, [left, top], end, step);
+            let raster = Raster::of(&layout, Channels::All, row_length);
+            let left = corner[0] % raster.width;
+            let top = corner[1] % raster.height;
+            let right = left + 1 + reach[0] % (raster.width - left);
+            let bottom = top + 1 + reach[1] % (raster.height - top);
+            let slice = corner[2] % raster.depth;
+            let region = raster.region(slice, [left, top], [right, bottom], step);
             prop_assert!(region.len() == 0 || region.end() <= layout.len());
-            let placed = raster.placement(&region);
-            for at in 0..placed.count {
-                let element = at * raster.group;
-                let fetched = region.first + element / region.columns * region.row_step + element % region.columns * region.step;
-                let [x, y] = [placed.origin[0] + at % placed.size[0] * placed.step[0], placed.origin[1] + at / placed.size[0] * placed.step[1]];
-                prop_assert_eq!(fetched / raster.group, (placed.z * raster.height + y) * raster.width + x);
+
+            let placement = raster.placement(&region);
+            for index in 0..placement.count {
+                let element = index * raster.elements_per_pixel;
+                let fetched = region.first
+                    + element / region.columns * region.row_step
+                    + element % region.columns * region.step;
+                let [x, y] = placement.position(index);
+                let placed = (placement.slice * raster.height + y) * raster.width + x;
+                prop_assert_eq!(fetched / raster.elements_per_pixel, placed);
             }
         }
     }

@@ -6,152 +6,155 @@ use crate::gui::widgets::named;
 use crate::model::{Scalar, units};
 use eframe::egui::{self, Color32, Rect, Ui, vec2};
 
-const MAPS: [(&str, Option<colorous::Gradient>); 5] = [
-    ("Grey", None),
-    ("Viridis", Some(colorous::VIRIDIS)),
-    ("Magma", Some(colorous::MAGMA)),
-    ("Turbo", Some(colorous::TURBO)),
-    ("Red to blue", Some(colorous::RED_BLUE)),
-];
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum ColourMap {
+    #[default]
+    Grey,
+    Viridis,
+    Magma,
+    Turbo,
+    RedToBlue,
+}
+
+impl ColourMap {
+    const NAMED: [(Self, &str); 5] = [
+        (Self::Grey, "Grey"),
+        (Self::Viridis, "Viridis"),
+        (Self::Magma, "Magma"),
+        (Self::Turbo, "Turbo"),
+        (Self::RedToBlue, "Red to blue"),
+    ];
+
+    /// `level` is from 0 to 1.
+    pub fn colour(self, level: f64) -> Color32 {
+        let gradient = match self {
+            Self::Grey => return Color32::from_gray((255.0 * level).round() as u8),
+            Self::Viridis => colorous::VIRIDIS,
+            Self::Magma => colorous::MAGMA,
+            Self::Turbo => colorous::TURBO,
+            Self::RedToBlue => colorous::RED_BLUE,
+        };
+        let colour = gradient.eval_continuous(level);
+        Color32::from_rgb(colour.r, colour.g, colour.b)
+    }
+}
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Tone {
+pub struct ToneMapping {
     /// The values that are black and white.
     pub range: (f64, f64),
     pub is_automatic: bool,
     pub exposure: f32,
     /// Whether the values are linear light, which needs sRGB's curve to look right.
     pub is_linear: bool,
-    pub map: usize,
+    pub map: ColourMap,
 }
 
-impl Tone {
-    pub fn follow(&mut self, summary: &Summary) {
-        if let Some((low, high)) = summary
-            .range
-            .filter(|_| self.is_automatic)
-            .map(|(low, high)| (low.to_f64(), high.to_f64()))
-        {
-            self.range = if low < high {
-                (low, high)
-            } else {
-                (low.min(0.0), if high == 0.0 { 1.0 } else { high.max(0.0) })
-            };
+pub fn range_of(summary: &Summary) -> Option<(f64, f64)> {
+    summary
+        .range
+        .map(|(low, high)| (low.to_f64(), high.to_f64()))
+}
+
+impl ToneMapping {
+    /// An automatic range follows the data. Data of one value is shown against zero.
+    pub fn follow(&mut self, (low, high): (f64, f64)) {
+        if !self.is_automatic {
+            return;
         }
+        self.range = if low < high {
+            (low, high)
+        } else if high == 0.0 {
+            (0.0, 1.0)
+        } else {
+            (low.min(0.0), high.max(0.0))
+        };
     }
 
-    /// Whether the shader's floats cannot hold the range, or round such values by more than a shade of it.
+    /// Whether the shader's floats cannot hold the range, or round such values by over a shade.
     pub fn is_beyond_shader(&self, scalar: Scalar) -> bool {
-        let (span, largest) = (
-            (self.range.1 - self.range.0).abs(),
-            self.range.0.abs().max(self.range.1.abs()),
-        );
-        let (shade, least) = (span / 256.0, f64::from(f32::MIN_POSITIVE));
-        let is_rounded = scalar == Scalar::F64
-            || !scalar.is_float() && largest > f64::from(1 << f32::MANTISSA_DIGITS);
+        let (black, white) = self.range;
+        let span = (white - black).abs();
+        let shade = span / 256.0;
+        let largest = black.abs().max(white.abs());
+        let smallest_float = f64::from(f32::MIN_POSITIVE);
+
+        let is_wide_integer = !scalar.is_float() && largest > f64::from(1 << f32::MANTISSA_DIGITS);
+        let is_rounded = scalar == Scalar::F64 || is_wide_integer;
         let is_blurred = is_rounded && shade < largest * f64::from(f32::EPSILON);
-        span > 0.0 && (is_blurred || shade < least || largest.max(span) > least.recip())
+        let is_out_of_range = shade < smallest_float || largest.max(span) > smallest_float.recip();
+        span > 0.0 && (is_blurred || is_out_of_range)
     }
 
-    pub fn colour(&self, part: f64) -> Color32 {
-        MAPS[self.map]
-            .1
-            .map_or(Color32::from_gray((255.0 * part).round() as u8), |map| {
-                let colour = map.eval_continuous(part);
-                Color32::from_rgb(colour.r, colour.g, colour.b)
-            })
+    pub fn gain(&self) -> f64 {
+        f64::from(self.exposure.exp2()) / (self.range.1 - self.range.0)
     }
 
     /// Where a value falls from black to white, as the shader works it out.
-    fn part(&self, value: f64) -> f64 {
-        let part = ((value - self.range.0) / (self.range.1 - self.range.0)
-            * f64::from(self.exposure.exp2()))
-        .clamp(0.0, 1.0);
+    fn level(&self, value: f64) -> f64 {
+        let level = ((value - self.range.0) * self.gain()).clamp(0.0, 1.0);
         if self.is_linear {
-            egui::ecolor::gamma_from_linear(part as f32).into()
+            egui::ecolor::gamma_from_linear(level as f32).into()
         } else {
-            part
+            level
         }
     }
 
-    pub fn controls(&mut self, ui: &mut Ui, is_mapped: bool) {
+    pub fn show_controls(&mut self, ui: &mut Ui, is_mapped: bool) {
         ui.checkbox(&mut self.is_automatic, "Automatic range");
         ui.horizontal(|ui| {
             let speed = (self.range.1 - self.range.0).abs() / 200.0;
             for (end, name) in [(&mut self.range.0, "Black"), (&mut self.range.1, "White")] {
                 ui.label(name);
-                self.is_automatic &=
-                    !named(ui.add(egui::DragValue::new(end).speed(speed)), name).changed();
+                if named(ui.add(egui::DragValue::new(end).speed(speed)), name).changed() {
+                    self.is_automatic = false;
+                }
             }
         });
         ui.add(egui::Slider::new(&mut self.exposure, -8.0..=8.0).text("Exposure"));
         ui.horizontal(|ui| {
             ui.label("The values are");
-            [(false, "sRGB"), (true, "Linear")]
-                .map(|(value, name)| ui.selectable_value(&mut self.is_linear, value, name))
+            ui.selectable_value(&mut self.is_linear, false, "sRGB");
+            ui.selectable_value(&mut self.is_linear, true, "Linear");
         });
         if is_mapped {
             ui.horizontal(|ui| {
-                for (at, (name, _)) in MAPS.iter().enumerate() {
-                    ui.selectable_value(&mut self.map, at, *name);
+                for (map, name) in ColourMap::NAMED {
+                    ui.selectable_value(&mut self.map, map, name);
                 }
             });
         }
     }
 
     /// A histogram over the data's range, above the colour of each value.
-    pub fn legend(&self, ui: &mut Ui, summary: &Summary, counts: &[u64], is_mapped: bool) {
-        let Some((low, high)) = summary
-            .range
-            .map(|(low, high)| (low.to_f64(), high.to_f64()))
-        else {
+    pub fn show_legend(&self, ui: &mut Ui, summary: &Summary, counts: &[u64], is_mapped: bool) {
+        let Some((low, high)) = range_of(summary) else {
             return;
         };
-        let (colours, (rect, response)) = (
-            palette(ui),
-            ui.allocate_exact_size(
-                vec2(ui.available_width().min(192.0), 22.0),
-                egui::Sense::hover(),
-            ),
-        );
-        let (most, width) = (
-            counts
-                .iter()
-                .max()
-                .map_or(1.0, |&most| (most as f32).sqrt()),
-            rect.width() / counts.len() as f32,
-        );
-        for (at, &count) in counts.iter().enumerate() {
-            let (x, part) = (
-                rect.left() + at as f32 * width,
-                self.part(low + (high - low) * (at as f64 + 0.5) / counts.len() as f64),
-            );
-            let bar = |top: f32, bottom: f32, colour| {
-                ui.painter().rect_filled(
-                    Rect::from_x_y_ranges(x..=x + width, top..=bottom),
-                    0,
-                    colour,
-                )
-            };
-            bar(
-                rect.bottom() - 6.0 - 16.0 * (count as f32).sqrt() / most,
-                rect.bottom() - 6.0,
-                colours.weak,
-            );
-            bar(
-                rect.bottom() - 5.0,
-                rect.bottom(),
-                if is_mapped {
-                    self.colour(part)
-                } else {
-                    Color32::from_gray((255.0 * part) as u8)
-                },
-            );
+        let size = vec2(ui.available_width().min(192.0), 22.0);
+        let (rect, response) = ui.allocate_exact_size(size, egui::Sense::hover());
+        let map = if is_mapped { self.map } else { ColourMap::Grey };
+        let tallest = counts
+            .iter()
+            .max()
+            .map_or(1.0, |&most| (most as f32).sqrt());
+        let bin_width = rect.width() / counts.len() as f32;
+        let floor = rect.bottom() - 6.0;
+        for (bin, &count) in counts.iter().enumerate() {
+            let left = rect.left() + bin as f32 * bin_width;
+            let across = left..=left + bin_width;
+            let height = 16.0 * (count as f32).sqrt() / tallest;
+            let bar = Rect::from_x_y_ranges(across.clone(), floor - height..=floor);
+            ui.painter().rect_filled(bar, 0, palette(ui).weak);
+
+            let value = low + (high - low) * (bin as f64 + 0.5) / counts.len() as f64;
+            let swatch = Rect::from_x_y_ranges(across, floor + 1.0..=rect.bottom());
+            ui.painter()
+                .rect_filled(swatch, 0, map.colour(self.level(value)));
         }
+        let [low, high] = [low, high].map(units::brief);
         named(response, "Histogram").on_hover_text(format!(
-            "The histogram from {} to {}, and each value's colour",
-            units::brief(low),
-            units::brief(high)
+            "The histogram from {low} to {high}, and each value's colour"
         ));
     }
 }

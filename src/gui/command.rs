@@ -1,0 +1,200 @@
+//! All that the user can ask for. Whatever draws returns these, and `App::apply` carries them out.
+
+use super::opening::Destination;
+use super::prompt::{PromptAnswer, PromptPurpose};
+use super::settings::SettingChange;
+use crate::engine::live::QueryId;
+use crate::engine::recovery::AbandonedBackup;
+use crate::engine::{DataSource, DeviceRef, Query, Resolution};
+use crate::model::{DeviceKind, Override, Place, TextId};
+use crate::project::edit::Edit;
+use crate::protocol::{Mouse, Stride};
+use std::path::PathBuf;
+
+pub enum Command {
+    // Files.
+    Open(PathBuf),
+    DropFile(PathBuf),
+    Restore(Box<AbandonedBackup>),
+    DiscardBackup(Box<AbandonedBackup>),
+    Save,
+    Trust,
+    /// Asks first if there are unsaved edits.
+    Leave(Destination),
+    SaveAndLeave(Destination),
+    DiscardAndLeave(Destination),
+
+    // Prompts.
+    Ask(PromptPurpose),
+    LookForFile(PathBuf),
+    Answer(PromptAnswer),
+
+    // Texts.
+    Editor(EditorCommand),
+    Project(ProjectCommand),
+
+    // Running.
+    Step(Stride),
+    TogglePlay,
+    Reset,
+    Stop,
+    MoveMouse(Mouse),
+    SetQueries(Vec<(QueryId, Query)>),
+    ClearPrinted,
+
+    // Measuring.
+    StartTask(TaskKind),
+    CancelTask,
+    SetTaskOptions(TaskOptions),
+    /// Later edits are compared with this version, or with `None` each with the one before.
+    PinVersion(Option<usize>),
+
+    // Devices.
+    UseDevice(Box<DeviceRef>),
+    ScanDevices,
+
+    // The window itself.
+    ShowPanel(PanelId),
+    ShowDialog(DialogKind),
+    ShowResource(String),
+    /// Shows two results side by side, each compared with the other.
+    ShowPair(Box<[LabelledData; 2]>),
+    ToggleSplit,
+    ToggleTheme,
+    ZoomEditor(f32),
+    ChangeSetting(SettingChange),
+    CopyDiagnostics,
+    DismissNotice,
+}
+
+pub enum EditorCommand {
+    Undo,
+    Redo,
+    Find,
+    ToggleComment,
+    ShowTab(TextId),
+    NextTab,
+    GoTo(Place),
+    GoToNextProblem,
+    ResolveConflict(TextId, Resolution),
+}
+
+/// A change to what runs.
+pub enum ProjectCommand {
+    SetParam(Override),
+    /// Goes back to the value in the project's text.
+    RevertParam(String),
+    /// Writes the overrides into the project's text.
+    KeepValues,
+    Edit(Vec<Edit>),
+    AddPass {
+        kernel: String,
+    },
+    /// By its position in the search.
+    ApplyTrial(usize),
+    /// By its number in the history.
+    RestoreVersion(usize),
+}
+
+impl From<EditorCommand> for Command {
+    fn from(command: EditorCommand) -> Self {
+        Self::Editor(command)
+    }
+}
+
+impl From<ProjectCommand> for Command {
+    fn from(command: ProjectCommand) -> Self {
+        Self::Project(command)
+    }
+}
+
+impl From<Edit> for Command {
+    fn from(edit: Edit) -> Self {
+        Self::Project(ProjectCommand::Edit(vec![edit]))
+    }
+}
+
+/// Long work, which has the device to itself.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum TaskKind {
+    Time,
+    Compare,
+    Tune,
+    Sanitize,
+    MeasurePeak,
+    TestDevice,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct TaskOptions {
+    pub cold_cache: bool,
+    pub tune_budget_s: u64,
+    pub tune_afresh: bool,
+    pub tune_on_identical_devices: bool,
+    /// Devices whose tick in the Compare panel differs from the usual.
+    toggled_devices: Vec<DeviceRef>,
+}
+
+impl Default for TaskOptions {
+    fn default() -> Self {
+        Self {
+            cold_cache: false,
+            tune_budget_s: 60,
+            tune_afresh: false,
+            tune_on_identical_devices: false,
+            toggled_devices: Vec::new(),
+        }
+    }
+}
+
+impl TaskOptions {
+    /// At first, every device but a simulator is.
+    pub fn is_compared(&self, device: &DeviceRef) -> bool {
+        let is_usual = device.info.kind != DeviceKind::Simulator;
+        let is_toggled = self
+            .toggled_devices
+            .iter()
+            .any(|other| other.is_same(device));
+        is_usual != is_toggled
+    }
+
+    pub fn toggle_compared(&mut self, device: DeviceRef) {
+        match self
+            .toggled_devices
+            .iter()
+            .position(|other| other.is_same(&device))
+        {
+            Some(index) => drop(self.toggled_devices.remove(index)),
+            None => self.toggled_devices.push(device),
+        }
+    }
+}
+
+/// One of the panels at the bottom, by its title.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct PanelId(pub &'static str);
+
+#[derive(Clone, Copy)]
+pub enum DialogKind {
+    CommandPalette,
+    Preferences,
+    Shortcuts,
+    /// From the version with this number to the present text.
+    Diff(usize),
+}
+
+/// Data for a view, and what to call it.
+#[derive(Clone)]
+pub struct LabelledData {
+    pub label: String,
+    pub source: DataSource,
+}
+
+impl LabelledData {
+    pub fn of_resource(name: &str) -> Self {
+        Self {
+            label: name.into(),
+            source: DataSource::Resource(name.into()),
+        }
+    }
+}

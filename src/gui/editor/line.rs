@@ -1,0 +1,204 @@
+//! One line on the screen: where its characters are, and drawing it.
+
+use super::highlight;
+use super::tab::Tab;
+use crate::gui::theme::palette;
+use crate::model::{Diagnostic, Severity};
+use eframe::egui::text::CCursor;
+use eframe::egui::{Align2, FontId, Galley, Pos2, Rect, Shape, StrokeKind, Ui, pos2, vec2};
+use std::ops::Range;
+use std::sync::Arc;
+
+const MOST_MATCHES_MARKED: usize = 100;
+/// How wide a selected line break is drawn.
+const LINE_BREAK_WIDTH: f32 = 5.0;
+
+/// Where the text is on the screen.
+pub struct TextMetrics {
+    /// The top left of the first line's text.
+    pub origin: Pos2,
+    pub row_height: f32,
+    pub gutter_width: f32,
+    pub font: FontId,
+}
+
+impl TextMetrics {
+    /// It may lie beyond the last line.
+    pub fn line_at(&self, point: Pos2) -> usize {
+        ((point.y - self.origin.y) / self.row_height) as usize
+    }
+}
+
+pub struct ScreenLine<'a> {
+    tab: &'a Tab,
+    metrics: &'a TextMetrics,
+    index: usize,
+    bytes: Range<usize>,
+    galley: Arc<Galley>,
+}
+
+/// `line` is counted from 0.
+pub fn is_on_line(problem: &Diagnostic, line: usize) -> bool {
+    problem
+        .place
+        .as_ref()
+        .is_some_and(|place| place.line == line + 1)
+}
+
+impl<'a> ScreenLine<'a> {
+    pub fn lay_out(ui: &Ui, tab: &'a mut Tab, metrics: &'a TextMetrics, index: usize) -> Self {
+        let job = highlight::layout_job(tab, index, &metrics.font, palette(ui));
+        let galley = ui.ctx().fonts_mut(|fonts| fonts.layout_job(job));
+        tab.widest_line = tab.widest_line.max(galley.size().x);
+        Self {
+            bytes: tab.document.line(index),
+            tab,
+            metrics,
+            index,
+            galley,
+        }
+    }
+
+    pub fn offset_at(&self, x: f32) -> usize {
+        let cursor = self
+            .galley
+            .cursor_from_pos(vec2(x - self.metrics.origin.x, 1.0));
+        self.tab.offset(self.index, cursor.index.into())
+    }
+
+    fn top(&self) -> f32 {
+        self.metrics.origin.y + self.index as f32 * self.metrics.row_height
+    }
+
+    fn x_of(&self, offset: usize) -> f32 {
+        let offset = offset.clamp(self.bytes.start, self.bytes.end);
+        let column = self.tab.text()[self.bytes.start..offset].chars().count();
+        self.metrics.origin.x + self.galley.pos_from_cursor(CCursor::new(column)).left()
+    }
+
+    /// Of the part of `span` that is in this line.
+    pub fn rect_of(&self, span: Range<usize>) -> Rect {
+        let line_break = if span.end > self.bytes.end {
+            LINE_BREAK_WIDTH
+        } else {
+            0.0
+        };
+        let xs = self.x_of(span.start)..=self.x_of(span.end) + line_break;
+        Rect::from_x_y_ranges(xs, self.top()..=self.top() + self.metrics.row_height)
+    }
+
+    fn whole_row(&self, ui: &Ui) -> Rect {
+        Rect::from_x_y_ranges(
+            ui.clip_rect().x_range(),
+            self.top()..=self.top() + self.metrics.row_height,
+        )
+    }
+
+    fn has_cursor(&self) -> bool {
+        (self.bytes.start..=self.bytes.end).contains(&self.tab.cursor)
+    }
+
+    pub fn paint(&self, ui: &Ui, brackets: Option<[usize; 2]>, problems: &[&Diagnostic]) {
+        let own = || {
+            problems
+                .iter()
+                .filter(|problem| is_on_line(problem, self.index))
+        };
+        self.paint_background(ui);
+        self.paint_outlines(ui, brackets);
+        let y = self.top() + (self.metrics.row_height - self.galley.size().y) / 2.0;
+        ui.painter().galley(
+            pos2(self.metrics.origin.x, y),
+            self.galley.clone(),
+            palette(ui).text,
+        );
+        for problem in own().filter(|problem| problem.severity != Severity::Note) {
+            self.paint_underline(ui, problem);
+        }
+        self.paint_gutter(ui, own().map(|problem| problem.severity).min());
+    }
+
+    fn paint_background(&self, ui: &Ui) {
+        let selection = self.tab.selection();
+        if selection.is_empty() && self.has_cursor() {
+            ui.painter()
+                .rect_filled(self.whole_row(ui), 0, palette(ui).panel);
+        } else if selection.start <= self.bytes.end && selection.end > self.bytes.start {
+            ui.painter()
+                .rect_filled(self.rect_of(selection), 2, palette(ui).selection);
+        }
+    }
+
+    /// Around what was found, and around a pair of brackets.
+    fn paint_outlines(&self, ui: &Ui, brackets: Option<[usize; 2]>) {
+        let outline = |span, colour| {
+            ui.painter()
+                .rect_stroke(self.rect_of(span), 2, (1.0, colour), StrokeKind::Inside);
+        };
+        if let Some(find) = &self.tab.find {
+            let start = self.bytes.start;
+            for found in find
+                .matches(&self.tab.text()[self.bytes.clone()])
+                .take(MOST_MATCHES_MARKED)
+            {
+                outline(start + found.start..start + found.end, palette(ui).warning);
+            }
+        }
+        for at in brackets
+            .into_iter()
+            .flatten()
+            .filter(|at| self.bytes.contains(at))
+        {
+            outline(at..at + 1, palette(ui).weak);
+        }
+    }
+
+    fn paint_underline(&self, ui: &Ui, problem: &Diagnostic) {
+        let Some(place) = &problem.place else {
+            return;
+        };
+        let columns = place
+            .excerpt
+            .get(place.marked.clone())
+            .map_or(1, |marked| marked.chars().count());
+        let start = self.tab.offset(self.index, place.column - 1);
+        let end = self.tab.offset(self.index, place.column - 1 + columns);
+        let marked = self.rect_of(start..end);
+        let steps = (marked.width().max(8.0) / 2.0) as usize;
+        let zigzag = (0..=steps).map(|step| {
+            marked.left_bottom() + vec2(2.0 * step as f32, -1.0 - 2.0 * (step % 2) as f32)
+        });
+        let colour = palette(ui).of_severity(problem.severity);
+        ui.painter()
+            .add(Shape::line(zigzag.collect(), (1.0, colour)));
+    }
+
+    /// The gutter stays put while the text scrolls sideways.
+    fn paint_gutter(&self, ui: &Ui, worst: Option<Severity>) {
+        let colours = palette(ui);
+        let row = self.whole_row(ui);
+        let gutter = row.with_max_x(row.left() + self.metrics.gutter_width - 2.0);
+        let (fill, ink) = if self.has_cursor() {
+            (colours.panel, colours.text)
+        } else {
+            (colours.well, colours.weak.gamma_multiply(0.7))
+        };
+        let painter = ui.painter();
+        painter.rect_filled(gutter, 0, fill);
+        let number_at = gutter.right_center() - vec2(8.0, 0.0);
+        painter.text(
+            number_at,
+            Align2::RIGHT_CENTER,
+            self.index + 1,
+            self.metrics.font.clone(),
+            ink,
+        );
+        if let Some(worst) = worst {
+            painter.circle_filled(
+                gutter.left_center() + vec2(8.0, 0.0),
+                3.0,
+                colours.of_severity(worst),
+            );
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! A document, with the cursor and all else that belongs to looking at it.
+
+use crate::engine::Document;
+use crate::model::TextId;
+use crate::syntax::lex::is_word_char;
+use std::ops::Range;
+
+pub struct Tab {
+    pub document: Document,
+    pub has_focus: bool,
+    /// Byte offsets: the cursor, and the other end of the selection.
+    pub(super) cursor: usize,
+    pub(super) anchor: usize,
+    /// The column that moving up and down aims for.
+    pub(super) goal_column: Option<usize>,
+    pub(super) must_scroll_to_cursor: bool,
+    pub(super) must_focus: bool,
+    /// For each line lexed so far: whether it starts inside a comment.
+    pub(super) starts_in_comment: Vec<bool>,
+    /// Of the lines that have been in view.
+    pub(super) widest_line: f32,
+    pub(super) find: Option<FindBar>,
+    pub(super) completion: Option<Completion>,
+    seen_revision: u64,
+}
+
+#[derive(Default)]
+pub(super) struct FindBar {
+    pub needle: String,
+    pub replacement: String,
+    pub must_focus: bool,
+}
+
+pub(super) struct Completion {
+    pub names: Vec<String>,
+    pub chosen: usize,
+    /// Enter accepts only once the user has turned to the list, so that it still ends a line.
+    pub accepts_enter: bool,
+}
+
+impl FindBar {
+    pub fn matches<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> {
+        text.match_indices(self.needle.as_str())
+            .take_while(|(_, found)| !found.is_empty())
+            .map(|(at, found)| at..at + found.len())
+    }
+}
+
+impl Tab {
+    pub fn new(document: Document) -> Self {
+        Self {
+            document,
+            has_focus: false,
+            cursor: 0,
+            anchor: 0,
+            goal_column: None,
+            must_scroll_to_cursor: false,
+            must_focus: false,
+            starts_in_comment: vec![false],
+            widest_line: 0.0,
+            find: None,
+            completion: None,
+            seen_revision: 0,
+        }
+    }
+
+    /// Whether the text has changed since this was last asked.
+    pub fn take_change(&mut self) -> bool {
+        let revision = self.document.revision();
+        std::mem::replace(&mut self.seen_revision, revision) != revision
+    }
+
+    pub fn focus(&mut self) {
+        self.must_focus = true;
+    }
+
+    /// Both are counted from 1.
+    pub fn go_to(&mut self, line: usize, column: usize) {
+        self.follow_changes();
+        self.move_to(self.offset(line.saturating_sub(1), column.saturating_sub(1)));
+        self.focus();
+    }
+
+    pub fn undo(&mut self) {
+        let cursor = self.document.undo();
+        self.follow_changes();
+        self.move_to(cursor.unwrap_or(self.cursor));
+    }
+
+    pub fn redo(&mut self) {
+        let cursor = self.document.redo();
+        self.follow_changes();
+        self.move_to(cursor.unwrap_or(self.cursor));
+    }
+
+    pub(super) fn is_toml(&self) -> bool {
+        match &self.document.id {
+            TextId::GeneratedProject => true,
+            TextId::File(path) => path
+                .extension()
+                .is_some_and(|extension| extension.eq_ignore_ascii_case("toml")),
+        }
+    }
+
+    pub(super) fn text(&self) -> &str {
+        self.document.text()
+    }
+
+    pub(super) fn selection(&self) -> Range<usize> {
+        self.cursor.min(self.anchor)..self.cursor.max(self.anchor)
+    }
+
+    pub(super) fn selected_text(&self) -> &str {
+        &self.text()[self.selection()]
+    }
+
+    /// The part of a line that comes before this offset.
+    pub(super) fn line_before(&self, at: usize) -> &str {
+        &self.text()[self.document.line_around(at).start..at]
+    }
+
+    pub(super) fn word_at(&self, at: usize) -> Range<usize> {
+        let (before, after) = self.text().split_at(at);
+        let start = before.trim_end_matches(is_word_char).len();
+        let len_after = after.len() - after.trim_start_matches(is_word_char).len();
+        start..at + len_after
+    }
+
+    /// The offset of a column of a line, both counted from 0.
+    pub(super) fn offset(&self, line: usize, column: usize) -> usize {
+        let range = self.document.line(line);
+        let mut chars = self.text()[range.clone()].char_indices();
+        chars
+            .nth(column)
+            .map_or(range.end, |(at, _)| range.start + at)
+    }
+
+    /// Carries the cursor and the highlighting over changes to the text, whoever made them.
+    pub(super) fn follow_changes(&mut self) {
+        for splice in self.document.take_splices() {
+            for offset in [&mut self.cursor, &mut self.anchor] {
+                let is_after = *offset > splice.at && *offset >= splice.at + splice.removed;
+                *offset = if is_after {
+                    *offset + splice.inserted - splice.removed
+                } else {
+                    (*offset).min(splice.at + splice.inserted)
+                };
+            }
+            let line = self.document.line_at(splice.at.min(self.text().len()));
+            self.starts_in_comment.truncate(line + 1);
+        }
+        self.cursor = self.text().floor_char_boundary(self.cursor);
+        self.anchor = self.text().floor_char_boundary(self.anchor);
+    }
+
+    pub(super) fn move_to(&mut self, at: usize) {
+        self.anchor = at;
+        self.extend_to(at);
+    }
+
+    pub(super) fn extend_to(&mut self, at: usize) {
+        self.cursor = at;
+        self.goal_column = None;
+        self.must_scroll_to_cursor = true;
+    }
+
+    pub(super) fn select(&mut self, range: Range<usize>) {
+        self.move_to(range.start);
+        self.extend_to(range.end);
+    }
+
+    pub(super) fn replace(&mut self, range: Range<usize>, text: &str) {
+        self.document.replace(range.clone(), text);
+        self.follow_changes();
+        self.move_to(range.start + text.len());
+    }
+}

@@ -1,0 +1,214 @@
+//! The one table from which the menus, the shortcuts, the palette and the help sheet are made.
+
+use super::command::{Command, DialogKind, EditorCommand, TaskKind};
+use super::opening::Destination;
+use super::prompt::{PromptPurpose, ReportKind};
+use super::widgets::named;
+use crate::protocol::Stride;
+use eframe::egui::{self, Key, KeyboardShortcut, Modifiers, Ui};
+
+macro_rules! menus {
+    ($($menu:literal { $($name:ident $text:literal $(($modifiers:expr, $key:ident))? $about:literal => $command:expr,)* })*) => {
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        pub enum MenuItem { $($($name,)*)* }
+
+        impl MenuItem {
+            pub const MENUS: &[(&str, &[Self])] = &[$(($menu, &[$(Self::$name,)*]),)*];
+
+            pub fn text(self) -> &'static str {
+                match self { $($(Self::$name => $text,)*)* }
+            }
+
+            pub fn about(self) -> &'static str {
+                match self { $($(Self::$name => $about,)*)* }
+            }
+
+            pub fn shortcut(self) -> Option<KeyboardShortcut> {
+                match self {
+                    $($(Self::$name => None$(.or(Some(KeyboardShortcut::new($modifiers, Key::$key))))?,)*)*
+                }
+            }
+
+            pub fn command(self) -> Command {
+                match self { $($(Self::$name => $command,)*)* }
+            }
+        }
+    };
+}
+
+const NONE: Modifiers = Modifiers::NONE;
+const SHIFT: Modifiers = Modifiers::SHIFT;
+const CTRL: Modifiers = Modifiers::COMMAND;
+const CTRL_SHIFT: Modifiers = CTRL.plus(SHIFT);
+
+menus! {
+    "File" {
+        New "New project…" (CTRL, N) "Starts a project in a folder"
+            => Command::Ask(PromptPurpose::NewProject),
+        Open "Open…" (CTRL, O) "Opens a project, a folder or a .cl file"
+            => Command::Ask(PromptPurpose::Open),
+        AddData "Add data from a file…" (CTRL, I) "Loads a picture, an array or a table"
+            => Command::Ask(PromptPurpose::AddData),
+        Save "Save" (CTRL, S) "Saves every edited file"
+            => Command::Save,
+        SaveAs "Save as project…" (CTRL_SHIFT, S) "Writes the project into a folder"
+            => Command::Ask(PromptPurpose::SaveAs),
+        SaveResource "Save the shown data…" (CTRL, E) "As a picture, an array or a table, by the extension"
+            => Command::Ask(PromptPurpose::SaveResource),
+        Record "Record an animation…" "Runs from a reset, and saves a GIF"
+            => Command::Ask(PromptPurpose::Record),
+        ExportTiming "Export the timing…" "As a baseline, a table or a page"
+            => Command::Ask(PromptPurpose::Export(ReportKind::Timing)),
+        ExportComparison "Export the comparison…" "As a page with its plots, or a table"
+            => Command::Ask(PromptPurpose::Export(ReportKind::Comparison)),
+        ExportTuning "Export the trials…" "As a table, or in the T4 format"
+            => Command::Ask(PromptPurpose::Export(ReportKind::Tuning)),
+        Close "Close the project" (CTRL, W) "Goes back to the start page"
+            => Command::Leave(Destination::StartPage),
+        Quit "Quit" (CTRL, Q) "Closes the window"
+            => Command::Leave(Destination::Quit),
+    }
+    "Edit" {
+        Undo "Undo" (CTRL, Z) "Takes back the last edit, of text or of the project"
+            => EditorCommand::Undo.into(),
+        Redo "Redo" (CTRL_SHIFT, Z) "Makes it again"
+            => EditorCommand::Redo.into(),
+        Find "Find and replace…" (CTRL, F) "Searches the open file"
+            => EditorCommand::Find.into(),
+        GoToLine "Go to line…" (CTRL, G) "Moves the cursor to a line by its number"
+            => Command::Ask(PromptPurpose::GoToLine),
+        ToggleComment "Toggle comment" (CTRL, Slash) "Comments the selected lines out, or back in"
+            => EditorCommand::ToggleComment.into(),
+        NextFile "Next file" (CTRL, PageDown) "Shows the next tab"
+            => EditorCommand::NextTab.into(),
+        NextProblem "Go to the next problem" (NONE, F8) "Moves the cursor to an error or a warning"
+            => EditorCommand::GoToNextProblem.into(),
+    }
+    "Run" {
+        Run "Run" (NONE, F5) "Runs one frame"
+            => Command::Step(Stride::Frames(1)),
+        Play "Play or pause" (NONE, F6) "Runs frames until paused"
+            => Command::TogglePlay,
+        StepPass "Step by pass" (NONE, F10) "Runs the next launch"
+            => Command::Step(Stride::Pass),
+        StepRound "Step by loop round" (NONE, F11) "Runs to the end of the loop's round"
+            => Command::Step(Stride::Round),
+        Reset "Reset" (CTRL, R) "Refills the resources, and goes back to frame 0"
+            => Command::Reset,
+        Stop "Stop" (SHIFT, F5) "Ends whatever is running, a stuck kernel too"
+            => Command::Stop,
+        Time "Time" (CTRL, T) "Times each pass"
+            => Command::StartTask(TaskKind::Time),
+        Compare "Compare" (CTRL_SHIFT, D) "Compares speed and output on the chosen devices"
+            => Command::StartTask(TaskKind::Compare),
+        Tune "Tune" (CTRL, U) "Searches for the fastest correct parameters"
+            => Command::StartTask(TaskKind::Tune),
+        Sanitize "Sanitize" (CTRL, B) "Looks for memory errors and races"
+            => Command::StartTask(TaskKind::Sanitize),
+        MeasurePeak "Measure the device's ceilings" "For the share of peak and the roofline"
+            => Command::StartTask(TaskKind::MeasurePeak),
+        TestDevice "Test the device" "Tries a kernel, a sub-buffer, a float image and a native kernel"
+            => Command::StartTask(TaskKind::TestDevice),
+        AddHost "Add host…" "Uses the devices of a machine that ssh can reach"
+            => Command::Ask(PromptPurpose::AddHost),
+        ScanDevices "Look for devices again" "After installing a driver"
+            => Command::ScanDevices,
+    }
+    "View" {
+        Palette "Command palette…" (CTRL_SHIFT, P) "Finds any command, preset or device by name"
+            => Command::ShowDialog(DialogKind::CommandPalette),
+        Split "Two views side by side" (CTRL, Backslash) "Shows or hides a second view"
+            => Command::ToggleSplit,
+        Theme "Switch between dark and light" "Changes the theme"
+            => Command::ToggleTheme,
+        Larger "Larger editor text" (CTRL, Equals) "Zooms the editor in"
+            => Command::ZoomEditor(1.0),
+        Smaller "Smaller editor text" (CTRL, Minus) "Zooms the editor out"
+            => Command::ZoomEditor(-1.0),
+        Preferences "Settings…" (CTRL, Comma) "The time limit, timing of edits, and the graphics card"
+            => Command::ShowDialog(DialogKind::Preferences),
+    }
+    "Help" {
+        Shortcuts "Keys and mouse" (NONE, F1) "Lists every shortcut"
+            => Command::ShowDialog(DialogKind::Shortcuts),
+        CopyDiagnostics "Copy diagnostics" "Copies versions, devices and the latest log, for a bug report"
+            => Command::CopyDiagnostics,
+    }
+}
+
+impl MenuItem {
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::MENUS
+            .iter()
+            .flat_map(|(_, items)| items.iter().copied())
+    }
+
+    pub fn is_available(self, has_project: bool) -> bool {
+        use MenuItem::*;
+        has_project
+            || matches!(
+                self,
+                New | Open
+                    | Quit
+                    | Stop
+                    | MeasurePeak
+                    | TestDevice
+                    | AddHost
+                    | ScanDevices
+                    | Palette
+                    | Theme
+                    | Preferences
+                    | Shortcuts
+                    | CopyDiagnostics
+            )
+    }
+
+    /// Its shortcut as the user reads it, or nothing.
+    pub fn keys(self, ctx: &egui::Context) -> String {
+        self.shortcut()
+            .map(|shortcut| ctx.format_shortcut(&shortcut))
+            .unwrap_or_default()
+    }
+
+    /// Takes the shortcuts that were pressed out of the input.
+    pub fn take_pressed(ctx: &egui::Context) -> Vec<Self> {
+        // A text field has its own undo.
+        let is_in_text_field = ctx.text_edit_focused();
+        let mut shortcuts: Vec<(Self, KeyboardShortcut)> = Self::all()
+            .filter(|item| !(is_in_text_field && matches!(item, Self::Undo | Self::Redo)))
+            .filter_map(|item| Some((item, item.shortcut()?)))
+            .collect();
+        // egui lets a shortcut match with Shift held too, so those that need Shift go first.
+        shortcuts.sort_by_key(|(_, shortcut)| !shortcut.modifiers.shift);
+        shortcuts.retain(|(_, shortcut)| ctx.input_mut(|input| input.consume_shortcut(shortcut)));
+        shortcuts.into_iter().map(|(item, _)| item).collect()
+    }
+
+    /// A label that begins with an icon is given the item's text as its accessible name.
+    pub fn button(self, ui: &mut Ui, label: &str, commands: &mut Vec<Command>) {
+        let tooltip = match self.shortcut() {
+            Some(_) => format!("{} ({})", self.about(), self.keys(ui.ctx())),
+            None => self.about().into(),
+        };
+        let mut response = ui.button(label).on_hover_text(tooltip);
+        if !label.starts_with(char::is_alphabetic) {
+            response = named(response, self.text());
+        }
+        if response.clicked() {
+            commands.push(self.command());
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::MenuItem;
+
+    #[test]
+    fn no_two_items_share_a_shortcut() {
+        for item in MenuItem::all().filter(|item| item.shortcut().is_some()) {
+            let sharers = MenuItem::all().filter(|other| other.shortcut() == item.shortcut());
+            assert_eq!(sharers.count(), 1, "{item:?}");
+        }
+    }
+}

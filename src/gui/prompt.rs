@@ -1,0 +1,63 @@
+//! What the window can ask for in one line of text, and the answer.
+
+use std::path::PathBuf;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum PromptPurpose {
+    Open,
+    NewProject,
+    SaveAs,
+    AddData,
+    SaveResource,
+    Record,
+    Export(ReportKind),
+    AddHost,
+    GoToLine,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ReportKind {
+    Timing,
+    Comparison,
+    Tuning,
+}
+
+impl PromptPurpose {
+    pub fn writes_file(self) -> bool {
+        matches!(self, Self::SaveResource | Self::Record | Self::Export(_))
+    }
+
+    pub fn is_path(self) -> bool {
+        !matches!(self, Self::AddHost | Self::GoToLine)
+    }
+}
+
+/// What a data file goes into.
+#[derive(Clone, Debug, PartialEq)]
+pub enum DataUse {
+    NewByFormat,
+    NewImage,
+    NewBuffer,
+    Replace(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct PromptAnswer {
+    pub purpose: PromptPurpose,
+    pub text: String,
+    pub data_use: DataUse,
+    /// Whether the user saw that the file exists, and chose to replace it.
+    pub may_replace: bool,
+}
+
+impl PromptAnswer {
+    /// The text as a path, the way people type or paste one.
+    pub fn path(&self) -> PathBuf {
+        let text = self.text.trim().trim_matches(['"', '\'']);
+        let text = text.strip_prefix("file://").unwrap_or(text);
+        match (text.strip_prefix("~/"), std::env::home_dir()) {
+            (Some(rest), Some(home)) => home.join(rest),
+            _ => text.into(),
+        }
+    }
+}

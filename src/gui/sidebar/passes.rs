@@ -1,0 +1,191 @@
+//! The list of passes, each with its form.
+
+use super::arguments;
+use super::form::{Choice, FieldKind, Form, SidebarInput, toggle_button};
+use crate::gui::command::ProjectCommand;
+use crate::gui::widgets::{heading, icon_button, named, placeholder};
+use crate::model::{Signature, units};
+use crate::plan::{Launch, Resolved};
+use crate::project::edit::{Address, Edit, typed, typed_list};
+use crate::project::{Pass, PassBody};
+use eframe::egui::collapsing_header::CollapsingState;
+use eframe::egui::{Align, CollapsingHeader, Layout, RichText, Ui};
+
+/// The keys that any pass may have, with their hints.
+const GENERAL_KEYS: [(&str, &str); 6] = [
+    ("when", "always"),
+    ("once", "false"),
+    ("repeat", "1"),
+    ("index", "a name for the round"),
+    ("until", "done[0] != 0"),
+    ("swap", "[[\"a\", \"b\"]]"),
+];
+
+pub fn show(ui: &mut Ui, form: &mut Form<'_>) {
+    let project = form.input.project;
+    // Edits find a pass by its position, so the text must have the passes that are shown.
+    if !form.input.fields.has_passes_of(project) {
+        ui.disable();
+    }
+    let list = Address::of(&["passes"]);
+    heading(ui, "Passes", |ui| {
+        let menu = ui.menu_button("+", |ui| {
+            for kernel in form.input.kernels {
+                if ui.button(&kernel.name).clicked() {
+                    let kernel = kernel.name.clone();
+                    form.commands
+                        .push(ProjectCommand::AddPass { kernel }.into());
+                }
+            }
+            ui.separator();
+            offer_loop_and_fill(ui, form, &list, project.passes.len());
+        });
+        named(menu.response, "Add a pass");
+    });
+    if project.passes.is_empty() {
+        placeholder(ui, "None yet. Add one to run a kernel.");
+    }
+    show_list(ui, form, &project.passes, &list);
+}
+
+fn offer_loop_and_fill(ui: &mut Ui, form: &mut Form<'_>, list: &Address, len: usize) {
+    let new = list.index(len);
+    if ui.button("A loop").clicked() {
+        form.edit([
+            Edit::Append(list.clone()),
+            Edit::Set(new.key("repeat"), 2.into()),
+            Edit::Set(new.key("passes"), typed("[]")),
+        ]);
+    }
+    if let Some(first) = form.input.project.resources.first()
+        && ui.button("A fill").clicked()
+    {
+        let fill = typed(&format!("{{ {} = 0 }}", *first.name));
+        form.edit([Edit::Append(list.clone()), Edit::Set(new.key("fill"), fill)]);
+    }
+}
+
+fn title(pass: &Pass) -> &str {
+    match (&pass.name, &*pass.body) {
+        (Some(name), _) => name,
+        (None, PassBody::Call(call)) => &call.kernel,
+        (None, PassBody::Fill(_)) => "fill",
+        (None, PassBody::Loop(_)) => "loop",
+    }
+}
+
+fn show_list(ui: &mut Ui, form: &mut Form<'_>, passes: &[Pass], list: &Address) {
+    let first_of_each_frame = passes.iter().position(|pass| !pass.once);
+    for (index, pass) in passes.iter().enumerate() {
+        let title = title(pass);
+        let table = list.index(index);
+        let id = ui.scope_id().with(("pass", index));
+        let starts_open = first_of_each_frame == Some(index);
+        let mut state = CollapsingState::load_with_default_open(ui.ctx(), id, starts_open);
+        ui.horizontal(|ui| {
+            toggle_button(ui, &mut state, &format!("Edit pass {title}"));
+            ui.label(title);
+            if pass.once {
+                ui.weak("once");
+            }
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                if icon_button(ui, "×", &format!("Remove pass {title}")) {
+                    form.edit([Edit::Remove(table.clone())]);
+                }
+                if index > 0 && icon_button(ui, "↑", &format!("Move pass {title} up")) {
+                    form.edit([Edit::MoveUp(table.clone())]);
+                }
+            });
+        });
+        state.show_body_unindented(ui, |ui| {
+            ui.push_id(index, |ui| show_form(ui, form, pass, &table))
+        });
+    }
+}
+
+fn show_form(ui: &mut Ui, form: &mut Form<'_>, pass: &Pass, table: &Address) {
+    match &*pass.body {
+        PassBody::Call(call) => show_call(ui, form, pass, &call.kernel, table),
+        PassBody::Fill(_) => form.field(ui, table, "fill", FieldKind::Value, "{ name = 0 }"),
+        PassBody::Loop(inner) => {
+            ui.indent("loop", |ui| {
+                show_loop(ui, form, inner, &table.key("passes"))
+            });
+        }
+    }
+    let more =
+        CollapsingHeader::new("More").default_open(pass.repeat.is_some() && pass.call().is_none());
+    more.show_unindented(ui, |ui| {
+        form.field(ui, table, "name", FieldKind::Text, "the kernel's");
+        for (key, hint) in GENERAL_KEYS {
+            form.field(ui, table, key, FieldKind::Value, hint);
+        }
+        if pass.call().is_some() {
+            form.field(ui, table, "offset", FieldKind::List, "0");
+            form.field(ui, table, "bytes", FieldKind::Value, "for GB/s");
+            form.field(ui, table, "flops", FieldKind::Value, "for GFLOP/s");
+        }
+    });
+}
+
+fn show_loop(ui: &mut Ui, form: &mut Form<'_>, passes: &[Pass], list: &Address) {
+    show_list(ui, form, passes, list);
+    ui.menu_button("Add to the loop", |ui| {
+        let new = list.index(passes.len());
+        for kernel in form.input.kernels {
+            if ui.button(&kernel.name).clicked() {
+                form.edit([
+                    Edit::Append(list.clone()),
+                    Edit::Set(new.key("kernel"), kernel.name.as_str().into()),
+                    Edit::Set(new.key("global"), typed_list("1")),
+                ]);
+            }
+        }
+        offer_loop_and_fill(ui, form, list, passes.len());
+    });
+}
+
+fn show_call(ui: &mut Ui, form: &mut Form<'_>, pass: &Pass, kernel: &str, table: &Address) {
+    let kernels = form.input.kernels;
+    let signature = kernels.iter().find(|signature| signature.name == kernel);
+    let choice = Choice {
+        key: "kernel",
+        about: &signature.map(Signature::resources_text).unwrap_or_default(),
+        default: "",
+        options: kernels
+            .iter()
+            .map(|signature| signature.name.as_str())
+            .collect(),
+    };
+    form.choice(ui, table, choice);
+    form.field(ui, table, "global", FieldKind::List, "x, y, z");
+    form.field(ui, table, "local", FieldKind::List, "the driver's choice");
+    let launch = last_launch(form.input, pass);
+    if let Some((_, resolved)) = launch {
+        ui.label(RichText::new(sizes_text(resolved)).weak().small());
+    }
+    if let Some(signature) = signature {
+        arguments::show(ui, form, &table.key("args"), signature, launch);
+    }
+}
+
+/// The pass as it last ran, if the version that ran is the one that is shown.
+fn last_launch<'a>(input: SidebarInput<'a>, pass: &Pass) -> Option<(&'a Launch, &'a Resolved)> {
+    let prepared = input
+        .prepared
+        .filter(|prepared| std::ptr::eq(&*prepared.project, input.project))?;
+    let mut launches = prepared.plan().launches.iter_enumerated();
+    let (id, launch) = launches.find(|(_, launch)| launch.pass == pass.id)?;
+    Some((launch, input.progress?.launched.get(id)?.as_ref()?))
+}
+
+fn sizes_text(launch: &Resolved) -> String {
+    let mut text = format!("{} work-items", units::extent(&launch.global));
+    if let Some(local) = &launch.local {
+        text += &format!(" in groups of {}", units::extent(local));
+    }
+    if launch.local_bytes > 0 {
+        text += &format!(", {} local", units::bytes(launch.local_bytes));
+    }
+    text
+}

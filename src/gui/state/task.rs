@@ -1,0 +1,32 @@
+//! The one long operation that may run at a time.
+
+use crate::engine::Setup;
+use crate::engine::live::DeviceLoan;
+use crate::ops::bench::BenchReport;
+use crate::ops::compare::CompareReport;
+use crate::ops::devices::DeviceTestReport;
+use crate::ops::job::BackgroundTask;
+use crate::ops::peak::Peak;
+use crate::ops::sanitize::SanitizeReport;
+use crate::ops::tune::{TuneOutcome, TuneReport};
+use std::path::PathBuf;
+use std::sync::mpsc::Receiver;
+
+/// Dropping it cancels it, and lets frames play again.
+pub struct RunningTask {
+    pub work: BackgroundTask<TaskOutcome>,
+    /// A search's results so far, after each trial.
+    pub trials: Option<Receiver<TuneReport>>,
+    pub _loan: DeviceLoan,
+}
+
+/// Each setup is the pinned one that was measured.
+pub enum TaskOutcome {
+    Timed(Box<BenchReport>, Setup),
+    Compared(Box<CompareReport>, Setup),
+    Tuned(Box<TuneOutcome>),
+    Sanitized(SanitizeReport, Setup),
+    PeakMeasured(Peak),
+    DeviceTested(DeviceTestReport),
+    Recorded(PathBuf),
+}

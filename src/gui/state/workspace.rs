@@ -1,0 +1,269 @@
+//! The open project: its texts, and what is known of them.
+
+use super::results::Results;
+use super::run::RunState;
+use super::tabs::Tabs;
+use super::timer::Timer;
+use crate::engine::live::LoadChange;
+use crate::engine::recovery::Backup;
+use crate::engine::{Document, Draft, Prepared, Setup, Target, override_survives};
+use crate::model::{Error, Result, Signature, TextId};
+use crate::plan::LaunchFlags;
+use crate::project::Project;
+use crate::project::edit::Editor;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub struct Workspace {
+    /// The target with its flags and overrides. `snapshot` adds the unsaved text.
+    pub setup: Setup,
+    pub real_folder: PathBuf,
+    pub is_trusted: bool,
+    pub tabs: Tabs,
+    /// The latest of each part that a load got to, so that a half-typed edit empties no panel.
+    pub draft: Draft,
+    /// The project's text, for the sidebar to read values from.
+    pub fields: Option<Editor>,
+    pub run: RunState,
+    pub results: Results,
+    pub reload_timer: Timer,
+    pub backup_timer: Timer,
+    /// How often the user has asked for the next problem.
+    pub problems_visited: usize,
+}
+
+impl Workspace {
+    pub fn new(
+        mut setup: Setup,
+        documents: Vec<Document>,
+        real_folder: PathBuf,
+        is_trusted: bool,
+    ) -> Self {
+        setup.launch.invent = true;
+        Self {
+            tabs: Tabs::new(setup.target.project_id(), documents),
+            setup,
+            real_folder,
+            is_trusted,
+            draft: Draft::default(),
+            fields: None,
+            run: RunState::default(),
+            results: Results::default(),
+            reload_timer: Timer::now(),
+            backup_timer: Timer::default(),
+            problems_visited: 0,
+        }
+    }
+
+    pub fn title(&self) -> String {
+        if let Some(title) = self.project().and_then(|project| project.title.clone()) {
+            return title;
+        }
+        let file = self.setup.target.file();
+        let named_after = if file.ends_with(Target::PROJECT_FILE) {
+            &self.real_folder
+        } else {
+            file
+        };
+        named_after
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into()
+    }
+
+    pub fn project(&self) -> Option<&Project> {
+        self.draft.project.as_deref()
+    }
+
+    /// Those of the last build that worked.
+    pub fn kernels(&self) -> &[Signature] {
+        self.draft
+            .compiled
+            .as_ref()
+            .map_or(&[], |compiled| &compiled.kernels)
+    }
+
+    pub fn snapshot(&self) -> Setup {
+        let mut setup = self.setup.clone();
+        let edited = self.tabs.edited();
+        setup.unsaved = edited
+            .map(|document| (document.id.clone(), document.text().into()))
+            .collect();
+        setup
+    }
+
+    /// A snapshot for the engine, which may meet a value that was typed over an override.
+    pub fn snapshot_to_load(&self) -> Setup {
+        let mut setup = self.snapshot();
+        setup.set_against = self
+            .draft
+            .project
+            .clone()
+            .filter(|project| !project.passes.is_empty());
+        setup
+    }
+
+    pub fn backup(&self) -> Option<Backup> {
+        Backup::of(self.setup.target.file(), self.tabs.edited())
+    }
+}
+
+/// What the engine reports.
+impl Workspace {
+    /// Gives the files to read: a file is watched only from the load that first uses it.
+    pub fn take_draft(&mut self, new: Draft) -> Vec<PathBuf> {
+        let has_new_files = self.draft.text.is_none() || new.sources != self.draft.sources;
+        let has_new_text = new.text != self.draft.text;
+        if self.setup.target.is_bare_source() {
+            self.show_generated_project(&new);
+        }
+        if new.compiled.is_some() {
+            // A version can be restored only into texts that are open.
+            let versions = self.results.history.versions.iter();
+            let in_history = versions
+                .flat_map(|version| &version.texts)
+                .filter_map(|(id, _)| id.path());
+            let used: Vec<&Path> = new
+                .sources
+                .iter()
+                .map(PathBuf::as_path)
+                .chain(in_history)
+                .collect();
+            self.tabs.close_unused(&used);
+        }
+        self.drop_outdated_overrides(&new);
+        self.merge_draft(new);
+        if has_new_text {
+            self.read_fields();
+        }
+        let mut paths = Vec::new();
+        if has_new_files {
+            paths.extend(self.tabs.paths());
+            paths.retain(|path| !self.draft.sources.contains(path));
+            paths.extend(self.draft.sources.iter().cloned());
+        }
+        paths
+    }
+
+    /// While the kernel does not build, the engine has only a stub, which replaces nothing.
+    fn show_generated_project(&mut self, new: &Draft) {
+        let is_complete = new
+            .project
+            .as_ref()
+            .is_some_and(|project| !project.passes.is_empty());
+        let has_tab = self.tabs.document(&TextId::GeneratedProject).is_some();
+        if let Some(text) = &new.text
+            && (is_complete || !has_tab)
+        {
+            self.tabs.show_generated_project(text);
+        }
+    }
+
+    fn drop_outdated_overrides(&mut self, new: &Draft) {
+        let (Some(old), Some(new)) = (&self.draft.project, &new.project) else {
+            return;
+        };
+        let count = self.setup.set.len();
+        self.setup
+            .set
+            .retain(|given| old.passes.is_empty() || override_survives(given, old, new));
+        if self.setup.set.len() < count {
+            self.reload_timer = Timer::now();
+        }
+    }
+
+    fn merge_draft(&mut self, new: Draft) {
+        let draft = &mut self.draft;
+        let is_stub = self.setup.target.is_bare_source() && new.compiled.is_none();
+        if draft.project.is_none() || new.params.is_some() && !is_stub {
+            draft.project = new.project;
+            draft.params = new.params;
+        }
+        if !new.sources.is_empty() {
+            draft.sources = new.sources;
+        }
+        draft.compiled = new.compiled.or(draft.compiled.take());
+        draft.flagged = new.flagged.or(draft.flagged.take());
+        draft.text = new.text;
+        draft.touched = new.touched;
+    }
+
+    fn read_fields(&mut self) {
+        // For a bare source that does not build, the tab has more than the draft's stub.
+        let generated = self.tabs.document(&TextId::GeneratedProject);
+        let text = generated
+            .map(|document| document.text())
+            .or(self.draft.text.as_deref());
+        self.fields = text.and_then(|text| Editor::new(text).ok());
+    }
+
+    pub fn take_loaded(&mut self, prepared: Arc<Prepared>, change: LoadChange) {
+        if change != LoadChange::Nothing || self.run.error.is_some() {
+            self.run = RunState::default();
+            self.results.sanitized = None;
+            self.results.request_verdict();
+        }
+        self.run.prepared = Some(prepared);
+    }
+
+    pub fn take_failure(&mut self, error: Error) {
+        self.results.drop_verdict();
+        self.run.error = Some(error);
+    }
+}
+
+/// The project's text.
+impl Workspace {
+    /// Whether flags such as `--global` override a project file.
+    pub fn has_launch_flags(&self) -> bool {
+        !self.setup.target.is_bare_source() && !self.setup.launch.is_empty()
+    }
+
+    fn project_document(&self) -> Result<&Document> {
+        let document = self.tabs.document(&self.setup.target.project_id());
+        document
+            .ok_or_else(|| Error::input("the project has not loaded").help("try again once it has"))
+    }
+
+    /// The present text with the launch flags written into it, once a load has worked that out.
+    fn flagged_text(&self) -> Option<&str> {
+        let flagged = self
+            .draft
+            .flagged
+            .as_ref()
+            .filter(|_| self.has_launch_flags())?;
+        let is_current = self.project_document().ok()?.text() == &*flagged.before;
+        is_current.then_some(&flagged.after)
+    }
+
+    /// The project as it runs.
+    pub fn project_text(&self) -> Result<&str> {
+        Ok(self
+            .flagged_text()
+            .unwrap_or(self.project_document()?.text()))
+    }
+
+    /// Replaces what `project_text` gave, as one step that can be undone. Launch flags would
+    /// override the change, so they end here: the text has them written in.
+    pub fn set_project_text(&mut self, text: &str) -> Result<()> {
+        if self.has_launch_flags() {
+            if self.flagged_text().is_none() {
+                return Err(
+                    Error::input("flags from the command line would override this change")
+                        .help("try again once the project loads, or open it without them"),
+                );
+            }
+            self.setup.launch = LaunchFlags {
+                invent: true,
+                ..LaunchFlags::default()
+            };
+        }
+        if let Some(document) = self.tabs.document_mut(&self.setup.target.project_id()) {
+            document.set_text(text);
+        }
+        self.fields = Editor::new(text).ok();
+        self.reload_timer = Timer::now();
+        Ok(())
+    }
+}

@@ -1,0 +1,11 @@
+//! The whole window without a display, on a real driver, used through its accessible names.
+
+mod editor;
+mod files;
+mod harness;
+mod input;
+mod looks;
+mod measuring;
+mod running;
+mod sidebar;
+mod views;

@@ -1,0 +1,108 @@
+//! How a view gets its data. While it draws, it asks for what it needs and uses the last answer.
+//!
+//! An answer carries its own region and layout, so an old one is drawn where it belongs.
+
+use crate::data::Summary;
+use crate::engine::live::QueryId;
+use crate::engine::{Answer, DataSource, Query, QueryData, QueryKind};
+use crate::model::{Layout, Region};
+use std::collections::HashMap;
+use std::rc::Rc;
+
+pub type Answers = HashMap<QueryId, Rc<Answer>>;
+
+/// What a view asks for. Each of these holds one answer.
+#[derive(Clone, Copy)]
+pub enum QuerySlot {
+    Picture,
+    Values,
+    Summary,
+    Buckets,
+    Pin,
+    Worst,
+    WorstSummary,
+}
+
+/// One view's queries and answers, for one frame.
+pub struct DataFeed<'a> {
+    pub view: usize,
+    pub source: DataSource,
+    pub layout: Layout,
+    /// Whether every byte that is asked for crosses a network.
+    pub is_remote: bool,
+    pub answers: &'a Answers,
+    pub queries: &'a mut Vec<(QueryId, Query)>,
+}
+
+impl<'a> DataFeed<'a> {
+    fn id(&self, slot: QuerySlot) -> QueryId {
+        QueryId {
+            view: self.view,
+            slot: slot as u8,
+        }
+    }
+
+    /// Gives the slot's last answer, if that is about the same source.
+    pub fn ask_about(
+        &mut self,
+        source: DataSource,
+        slot: QuerySlot,
+        kind: QueryKind,
+    ) -> Option<&'a Rc<Answer>> {
+        let id = self.id(slot);
+        let answer = self
+            .answers
+            .get(&id)
+            .filter(|answer| answer.query.source == source);
+        self.queries.push((id, Query { source, kind }));
+        answer
+    }
+
+    /// Gives the slot's last answer of this source and layout, with what was asked then.
+    pub fn ask(
+        &mut self,
+        slot: QuerySlot,
+        kind: QueryKind,
+    ) -> Option<(&'a QueryKind, &'a QueryData)> {
+        let answer = self.ask_about(self.source.clone(), slot, kind)?;
+        let (layout, data) = answer.result.as_ref().ok()?;
+        (*layout == self.layout).then_some((&answer.query.kind, data))
+    }
+
+    /// With the counts of its histogram.
+    pub fn summary(&mut self, columns: Vec<usize>) -> Option<(&'a Summary, &'a [u64])> {
+        let kind = QueryKind::Summary(columns);
+        match self.ask(QuerySlot::Summary, kind.clone())? {
+            (answered, QueryData::Summary(summary, counts)) if *answered == kind => {
+                Some((summary, counts))
+            }
+            _ => None,
+        }
+    }
+
+    /// The bytes may be of the region that was asked for before, so they come with theirs.
+    pub fn values(&mut self, region: Region) -> Option<(&'a Region, &'a [u8])> {
+        match self.ask(QuerySlot::Values, QueryKind::Values(region))? {
+            (QueryKind::Values(region), QueryData::Values(bytes)) => Some((region, bytes)),
+            _ => None,
+        }
+    }
+
+    /// The answer may be of the region that was asked for before, so it comes with its own.
+    pub fn picture(&mut self, region: Region) -> Option<(Region, &'a Rc<Answer>)> {
+        let (&QueryKind::Picture(region), _) =
+            self.ask(QuerySlot::Picture, QueryKind::Picture(region))?
+        else {
+            return None;
+        };
+        Some((region, self.answers.get(&self.id(QuerySlot::Picture))?))
+    }
+
+    /// Why this view's two sources cannot be compared.
+    pub fn difference_error(&self) -> Option<String> {
+        let own = self.answers.iter().filter(|(id, _)| id.view == self.view);
+        own.map(|(_, answer)| answer)
+            .filter(|answer| matches!(answer.query.source, DataSource::Difference(_)))
+            .find_map(|answer| Some(answer.result.as_ref().err()?.with_help()))
+    }
+}

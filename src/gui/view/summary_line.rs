@@ -1,0 +1,40 @@
+//! The line under data that gives its range, and leads to its first NaN.
+
+use crate::data::Summary;
+use crate::gui::theme::palette;
+use crate::model::units;
+use eframe::egui::{RichText, Ui};
+
+/// Gives the element that the user asked to go to.
+pub fn summary_line(ui: &mut Ui, summary: &Summary) -> Option<usize> {
+    let of_finite_values = Summary {
+        nan: 0,
+        infinite: 0,
+        ..summary.clone()
+    };
+    ui.weak(of_finite_values.text());
+
+    let counts = [(summary.nan, "NaN"), (summary.infinite, "infinite")]
+        .into_iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, what)| format!("{count} {what}"));
+    let drawn = badge(
+        ui,
+        summary.first_bad,
+        &units::join(counts, ", "),
+        "Go to the first",
+    );
+    let hidden = badge(
+        ui,
+        summary.first_bad_elsewhere,
+        "Hidden NaN or inf",
+        "It is in a channel that is not drawn; go to the first",
+    );
+    drawn.or(hidden)
+}
+
+fn badge(ui: &mut Ui, element: Option<usize>, text: &str, about: &str) -> Option<usize> {
+    let element = element?;
+    let button = ui.button(RichText::new(text).color(palette(ui).error));
+    button.on_hover_text(about).clicked().then_some(element)
+}
