@@ -1,5 +1,6 @@
 //! When a first frame is cut short, only Stop counts against its code.
 
+use super::messages::Activity;
 use super::*;
 use crate::engine::{Setup, Target};
 use std::time::Instant;
