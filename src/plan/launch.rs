@@ -122,6 +122,17 @@ impl Launch {
         sizes.chain(args).chain(&self.bytes).chain(&self.flops)
     }
 
+    /// The resources that it can write.
+    pub fn written(&self) -> impl Iterator<Item = ResourceId> {
+        self.args.iter().filter_map(|(_, bound)| match *bound {
+            Bound::Resource {
+                index,
+                writable: true,
+            } => Some(index),
+            _ => None,
+        })
+    }
+
     pub fn uses(&self, name: &str) -> bool {
         self.terms().any(|term| term.names().contains(&name))
     }

@@ -1,13 +1,14 @@
 //! Loading one driver, and describing its devices.
 
-use super::cl::{self, Context, Device, Handle, number, sizes, text};
-use super::system;
+use super::cl::{self, ClContext, Device, Handle, number, sizes, text};
+use super::{caches, system};
 use crate::model::{
     ChannelOrder, ChannelType, DeviceInfo, DeviceKind, Error, ErrorKind, ImageFormat, PlatformInfo,
     Result,
 };
 use cl3::platform::{CL_PLATFORM_NAME, CL_PLATFORM_VERSION};
 use opencl3::device::*;
+use opencl3::memory::CL_MEM_READ_WRITE;
 
 // From cl_khr_device_uuid, cl_khr_pci_bus_info and cl_nv_device_attribute_query.
 const UUID: u32 = 0x106A;
@@ -35,7 +36,6 @@ pub fn list(
     formats: bool,
     env: &[(String, String)],
 ) -> Result<(Vec<Vec<Device>>, Vec<PlatformInfo>)> {
-    let failed = |why: String| Error::new(ErrorKind::Device, why);
     drop_inherited_oclgrind_settings(env);
     for (name, value) in env {
         system::set_env(name, value);
@@ -46,56 +46,80 @@ pub fn list(
         system::set_env("OCL_ICD_FILENAMES", library);
     }
     cl::api()?;
-    let ids = cl3::platform::get_platform_ids().unwrap_or_default();
-    if let (Some(library), []) = (&driver, &ids[..]) {
-        // The loader drops a driver in silence; loading it here gives the reason.
-        // SAFETY: the loader has already run this library's initialisers, and this process is expendable.
-        return Err(failed(
-            match unsafe { libloading::Library::new(library) }.map(std::mem::forget) {
-                Ok(()) => {
-                    "the driver loads, but offers no platform: its hardware may be missing".into()
-                }
-                Err(why) => format!("the driver does not load: {why}"),
-            },
-        ));
+    let platforms = cl3::platform::get_platform_ids().unwrap_or_default();
+    tracing::debug!(?driver, platforms = platforms.len(), "loaded the driver");
+    if let (Some(library), []) = (&driver, &platforms[..]) {
+        return Err(Error::new(ErrorKind::Device, why_no_platform(library)));
     }
-    let platform = |(index, platform): (usize, Handle)| {
+    let list_one = |(index, platform): (usize, Handle)| {
         let ask = |name| text(cl3::platform::get_platform_data(platform, name));
-        let (name, found) = (
-            ask(CL_PLATFORM_NAME),
-            cl3::device::get_device_ids(platform, CL_DEVICE_TYPE_ALL),
-        );
-        let devices: Vec<Device> = found
+        let name = ask(CL_PLATFORM_NAME);
+        let found = cl3::device::get_device_ids(platform, CL_DEVICE_TYPE_ALL);
+        let ids = found.iter().flatten();
+        let devices: Vec<Device> = ids.map(|&id| Device { platform, id }).collect();
+        let described = devices
             .iter()
-            .flatten()
-            .map(|&id| Device { platform, id })
-            .collect();
-        let problem = devices.is_empty().then(|| match found {
-            Err(code) => cl::explain("list its devices", code).to_string(),
-            _ if name == "rusticl" => {
-                "it has no device; RUSTICL_ENABLE names the Mesa drivers to use, such as llvmpipe"
-                    .into()
-            }
-            _ => "it has no device on this machine".into(),
-        });
-        let describe = |&device: &Device| {
-            let mut info = describe(device);
-            if let Some(Ok(context)) = formats.then(|| Context::new(device, &info, &[])) {
-                add_formats(&mut info, &context);
-            }
-            info
-        };
+            .map(|&device| describe_unopened(device, formats));
         let info = PlatformInfo {
+            problem: devices
+                .is_empty()
+                .then(|| why_no_device(&name, found.err())),
             name,
             version: ask(CL_PLATFORM_VERSION),
             driver: driver.clone(),
             index,
-            devices: devices.iter().map(describe).collect(),
-            problem,
+            devices: described.collect(),
         };
         (devices, info)
     };
-    Ok(ids.into_iter().enumerate().map(platform).unzip())
+    Ok(platforms.into_iter().enumerate().map(list_one).unzip())
+}
+
+/// The loader drops a driver in silence; loading it here gives the reason.
+fn why_no_platform(library: &str) -> String {
+    // SAFETY: the loader has already run this library's initialisers, and this process is expendable.
+    match unsafe { libloading::Library::new(library) }.map(std::mem::forget) {
+        Ok(()) => "the driver loads, but offers no platform: its hardware may be missing".into(),
+        Err(why) => format!("the driver does not load: {why}"),
+    }
+}
+
+fn why_no_device(platform: &str, status: Option<i32>) -> String {
+    if platform == "Portable Computing Language"
+        && let Some(problem) = caches::pocl::problem()
+    {
+        return problem;
+    }
+    match status {
+        Some(code) => cl::explain("list its devices", code).to_string(),
+        None if platform == "rusticl" => {
+            "it has no device; RUSTICL_ENABLE names the Mesa drivers to use, such as llvmpipe"
+                .into()
+        }
+        None => "it has no device on this machine".into(),
+    }
+}
+
+/// Image formats need a context, which is slow to make.
+fn describe_unopened(device: Device, with_formats: bool) -> DeviceInfo {
+    let mut info = describe(device);
+    if with_formats && let Ok(context) = ClContext::new(device, &info, &[]) {
+        add_formats(&mut info, &context);
+    }
+    info
+}
+
+fn device_kind(name: &str, type_bits: u64) -> DeviceKind {
+    // Oclgrind claims to be every type, and Mesa calls its software renderer a GPU.
+    if name.contains("Oclgrind") {
+        DeviceKind::Simulator
+    } else if type_bits & CL_DEVICE_TYPE_CPU != 0 || name.starts_with("llvmpipe") {
+        DeviceKind::Cpu
+    } else if type_bits & CL_DEVICE_TYPE_GPU != 0 {
+        DeviceKind::Gpu
+    } else {
+        DeviceKind::Accelerator
+    }
 }
 
 pub fn describe(device: Device) -> DeviceInfo {
@@ -103,15 +127,7 @@ pub fn describe(device: Device) -> DeviceInfo {
     let size = |name| number(ask(name)) as usize;
     let name = text(ask(CL_DEVICE_NAME));
     let mut info = DeviceInfo {
-        kind: match number(ask(CL_DEVICE_TYPE)) {
-            // Oclgrind claims to be every type, and Mesa calls its software renderer a GPU.
-            _ if name.contains("Oclgrind") => DeviceKind::Simulator,
-            kind if kind & CL_DEVICE_TYPE_CPU != 0 || name.starts_with("llvmpipe") => {
-                DeviceKind::Cpu
-            }
-            kind if kind & CL_DEVICE_TYPE_GPU != 0 => DeviceKind::Gpu,
-            _ => DeviceKind::Accelerator,
-        },
+        kind: device_kind(&name, number(ask(CL_DEVICE_TYPE))),
         name,
         vendor: text(ask(CL_DEVICE_VENDOR)),
         version: text(ask(CL_DEVICE_VERSION)),
@@ -145,6 +161,13 @@ pub fn describe(device: Device) -> DeviceInfo {
         ..DeviceInfo::default()
     };
     info.fp64 = info.has("cl_khr_fp64") || info.has("cl_amd_fp64");
+    add_identity(&mut info, device);
+    info
+}
+
+/// Adds what tells one card from another of the same name.
+fn add_identity(info: &mut DeviceInfo, device: Device) {
+    let ask = |name| cl3::device::get_device_data(device.id, name);
     if info.has("cl_khr_device_uuid") {
         info.uuid = ask(UUID)
             .ok()
@@ -156,20 +179,19 @@ pub fn describe(device: Device) -> DeviceInfo {
             .ok()
             .and_then(|bytes| bytemuck::try_pod_read_unaligned(&bytes).ok());
     } else if info.has("cl_nv_device_attribute_query") {
-        let [domain, bus, slot] = NVIDIA_PCI.map(|name| size(name) as u32);
+        let [domain, bus, slot] = NVIDIA_PCI.map(|name| number(ask(name)) as u32);
         info.pci = Some([domain, bus, slot >> 3, slot & 7]);
     }
-    info
 }
 
-pub fn add_formats(info: &mut DeviceInfo, context: &Context) {
+pub fn add_formats(info: &mut DeviceInfo, context: &ClContext) {
     if info.images {
         info.image_formats = cl::IMAGE_TYPES.map(|kind| image_formats(context, kind));
     }
 }
 
-fn image_formats(context: &Context, kind: u32) -> Vec<ImageFormat> {
-    let listed = cl3::memory::get_supported_image_formats(context.raw(), cl::MEM_READ_WRITE, kind)
+fn image_formats(context: &ClContext, kind: u32) -> Vec<ImageFormat> {
+    let listed = cl3::memory::get_supported_image_formats(context.raw(), CL_MEM_READ_WRITE, kind)
         .unwrap_or_default();
     let known = |format: &opencl3::types::cl_image_format| {
         let order = *ChannelOrder::ALL

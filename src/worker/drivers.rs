@@ -1,6 +1,7 @@
 //! Finding the drivers on this machine without loading any.
 
 use crate::protocol::Driver;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -47,6 +48,35 @@ fn oclgrind() -> Option<String> {
         .map(|library| library.to_string_lossy().into())
 }
 
+/// The libraries that the loader would load.
+fn registered() -> Vec<String> {
+    let mut paths = Vec::new();
+    if let Some(chosen) = variable("OCL_ICD_VENDORS") {
+        paths.push(PathBuf::from(chosen));
+    } else {
+        paths.push(variable("OPENCL_VENDOR_PATH").map_or(VENDORS.into(), PathBuf::from));
+        paths.extend(variable("CONDA_PREFIX").map(|prefix| Path::new(&prefix).join(&VENDORS[1..])));
+        paths.retain(|folder| folder.is_dir());
+    }
+    if let Some(names) = variable("OCL_ICD_FILENAMES") {
+        paths.extend(env::split_paths(&names).filter(|path| !path.as_os_str().is_empty()));
+    }
+    paths.iter().flat_map(|path| libraries(path)).collect()
+}
+
+/// Libraries that are often there with no file that names them, as NVIDIA's is in containers.
+fn guessed(with_simulator: bool) -> Vec<String> {
+    let mut libraries = vec!["libnvidia-opencl.so.1".to_owned()];
+    if with_simulator || variable("OCL_ICD_VENDORS").is_none() {
+        libraries.extend(oclgrind());
+    }
+    libraries
+}
+
+fn variable(name: &str) -> Option<OsString> {
+    env::var_os(name).filter(|value| !value.is_empty())
+}
+
 pub fn installed(with_simulator: bool) -> Vec<Driver> {
     let by_loader = Driver {
         library: None,
@@ -55,49 +85,12 @@ pub fn installed(with_simulator: bool) -> Vec<Driver> {
     if !cfg!(target_os = "linux") {
         return vec![by_loader];
     }
-    let set = |name| env::var_os(name).filter(|value| !value.is_empty());
-    let chosen = set("OCL_ICD_VENDORS");
-    let usual = [
-        Some(set("OPENCL_VENDOR_PATH").map_or(VENDORS.into(), PathBuf::from)),
-        set("CONDA_PREFIX").map(|prefix| Path::new(&prefix).join(&VENDORS[1..])),
-    ];
-    let mut paths: Vec<PathBuf> = chosen.clone().map_or_else(
-        || {
-            usual
-                .into_iter()
-                .flatten()
-                .filter(|folder| folder.is_dir())
-                .collect()
-        },
-        |path| vec![path.into()],
-    );
-    paths.extend(
-        set("OCL_ICD_FILENAMES")
-            .iter()
-            .flat_map(env::split_paths)
-            .filter(|path| !path.as_os_str().is_empty()),
-    );
-    let registered = paths
-        .iter()
-        .flat_map(|path| libraries(path))
-        .map(|library| (library, false));
-    // Containers often have NVIDIA's library and no file that names it.
-    let guesses = [
-        Some("libnvidia-opencl.so.1".into()),
-        oclgrind().filter(|_| with_simulator || chosen.is_none()),
-    ];
     let mut drivers: Vec<Driver> = Vec::new();
-    for (library, is_guess) in
-        registered.chain(guesses.into_iter().flatten().map(|library| (library, true)))
-    {
-        if !drivers
-            .iter()
-            .any(|known| known.library.as_ref() == Some(&library))
-        {
-            drivers.push(Driver {
-                library: Some(library),
-                is_guess,
-            });
+    for (libraries, is_guess) in [(registered(), false), (guessed(with_simulator), true)] {
+        for library in libraries.into_iter().map(Some) {
+            if !drivers.iter().any(|known| known.library == library) {
+                drivers.push(Driver { library, is_guess });
+            }
         }
     }
     // Without a registered driver, this shows whether the loader is there, or knows of one in some other way.

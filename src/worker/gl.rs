@@ -38,76 +38,98 @@ fn missing(what: impl std::fmt::Display) -> Error {
 macro_rules! gl {
     ($lookup:expr, $name:literal($($arg:expr => $type:ty),*) $(-> $out:ty)?) => {{
         let name: &CStr = $name;
-        type Function = unsafe extern "C" fn($($type),*) $(-> $out)?;
-        let function = std::mem::transmute::<Pointer, Option<Function>>(($lookup)(name.as_ptr()));
+        type GlFunction = unsafe extern "C" fn($($type),*) $(-> $out)?;
+        let function = std::mem::transmute::<Pointer, Option<GlFunction>>(($lookup)(name.as_ptr()));
         function.map(|function| function($($arg),*)).ok_or_else(|| missing(format_args!("{name:?} is missing")))
     }};
 }
 
+fn open_library(name: &str) -> Result<&'static Library> {
+    // SAFETY: X11 and GL may be loaded at any time, and are never unloaded.
+    let library = unsafe { Library::new(name) }.map_err(missing)?;
+    Ok(Box::leak(Box::new(library)))
+}
+
+/// The display, and its default screen.
+fn open_display(x11: &Library) -> Result<(Pointer, c_int)> {
+    type OpenDisplay = unsafe extern "C" fn(*const c_char) -> Pointer;
+    type DefaultScreen = unsafe extern "C" fn(Pointer) -> c_int;
+    // SAFETY: both functions are called with their declared types, and the display is checked before use.
+    unsafe {
+        let open = x11.get::<OpenDisplay>(b"XOpenDisplay").map_err(missing)?;
+        let default_screen = x11
+            .get::<DefaultScreen>(b"XDefaultScreen")
+            .map_err(missing)?;
+        let display = open(std::ptr::null());
+        if display.is_null() {
+            return Err(missing("there is no X display"));
+        }
+        Ok((display, default_screen(display)))
+    }
+}
+
+/// Makes a context on a surface of one pixel, and makes it current.
+///
+/// # Safety
+///
+/// `lookup` must be GLX's own, and `display` must be open.
+unsafe fn create_context(lookup: Lookup, display: Pointer, screen: c_int) -> Result<Pointer> {
+    let wanted = [GLX_DRAWABLE_TYPE, GLX_PBUFFER_BIT, 0];
+    let size = [GLX_PBUFFER_WIDTH, 1, GLX_PBUFFER_HEIGHT, 1, 0];
+    let mut count = 0;
+    // SAFETY: each function is called with its declared types, and each pointer is checked before use.
+    unsafe {
+        let configs = gl!(lookup, c"glXChooseFBConfig"(
+            display => Pointer,
+            screen => c_int,
+            wanted.as_ptr() => *const c_int,
+            &mut count => *mut c_int
+        ) -> *mut Pointer)?;
+        if configs.is_null() || count == 0 {
+            return Err(missing("GLX offers no off-screen surface"));
+        }
+        let context = gl!(lookup, c"glXCreateNewContext"(
+            display => Pointer,
+            *configs => Pointer,
+            GLX_RGBA_TYPE => c_int,
+            null_mut() => Pointer,
+            1 => c_int
+        ) -> Pointer)?;
+        if context.is_null() {
+            return Err(missing("GLX refuses one"));
+        }
+        let surface = gl!(lookup, c"glXCreatePbuffer"(
+            display => Pointer,
+            *configs => Pointer,
+            size.as_ptr() => *const c_int
+        ) -> c_ulong)?;
+        let is_current = gl!(lookup, c"glXMakeContextCurrent"(
+            display => Pointer,
+            surface => c_ulong,
+            surface => c_ulong,
+            context => Pointer
+        ) -> c_int)?;
+        if is_current == 0 {
+            return Err(missing("GLX refuses one"));
+        }
+        Ok(context)
+    }
+}
+
 impl Gl {
     pub fn open() -> Result<Self> {
-        // SAFETY: each function is called with its declared types, each pointer is checked before use, and the
-        // libraries are never unloaded.
-        unsafe {
-            let open = |name| {
-                Library::new(name)
-                    .map(|library| &*Box::leak(Box::new(library)))
-                    .map_err(missing)
-            };
-            let (x11, glx) = (open("libX11.so.6")?, open("libGL.so.1")?);
-            let lookup: Lookup = *glx.get(b"glXGetProcAddressARB").map_err(missing)?;
-            let display = x11
-                .get::<unsafe extern "C" fn(*const c_char) -> Pointer>(b"XOpenDisplay")
-                .map_err(missing)?(std::ptr::null());
-            if display.is_null() {
-                return Err(missing("there is no X display"));
-            }
-            let screen = x11
-                .get::<unsafe extern "C" fn(Pointer) -> c_int>(b"XDefaultScreen")
-                .map_err(missing)?(display);
-            let (wanted, size, mut count) = (
-                [GLX_DRAWABLE_TYPE, GLX_PBUFFER_BIT, 0],
-                [GLX_PBUFFER_WIDTH, 1, GLX_PBUFFER_HEIGHT, 1, 0],
-                0,
-            );
-            let configs = gl!(lookup, c"glXChooseFBConfig"(
-                display => Pointer,
-                screen => c_int,
-                wanted.as_ptr() => *const c_int,
-                &mut count => *mut c_int
-            ) -> *mut Pointer)?;
-            if configs.is_null() || count == 0 {
-                return Err(missing("GLX offers no off-screen surface"));
-            }
-            let context = gl!(lookup, c"glXCreateNewContext"(
-                display => Pointer,
-                *configs => Pointer,
-                GLX_RGBA_TYPE => c_int,
-                null_mut() => Pointer,
-                1 => c_int
-            ) -> Pointer)?;
-            let surface = gl!(lookup, c"glXCreatePbuffer"(
-                display => Pointer,
-                *configs => Pointer,
-                size.as_ptr() => *const c_int
-            ) -> c_ulong)?;
-            if context.is_null()
-                || gl!(lookup, c"glXMakeContextCurrent"(
-                    display => Pointer,
-                    surface => c_ulong,
-                    surface => c_ulong,
-                    context => Pointer
-                ) -> c_int)?
-                    == 0
-            {
-                return Err(missing("GLX refuses one"));
-            }
-            Ok(Self {
-                display,
-                context,
-                lookup,
-            })
-        }
+        let x11 = open_library("libX11.so.6")?;
+        let glx = open_library("libGL.so.1")?;
+        // SAFETY: this is the function's declared type.
+        let lookup: Lookup = *unsafe { glx.get(b"glXGetProcAddressARB") }.map_err(missing)?;
+        let (display, screen) = open_display(x11)?;
+        // SAFETY: both come from the lines above.
+        let context = unsafe { create_context(lookup, display, screen) }?;
+        Ok(Self {
+            display,
+            context,
+            lookup,
+        })
     }
 
     /// What an OpenCL context needs to share with this one.

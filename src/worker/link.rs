@@ -5,7 +5,7 @@ use crate::model::{Result, limits, log, units};
 use crate::protocol::{self, FromWorker, Note, Pulse, Reply, Request, ToWorker};
 use std::cell::Cell;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, PipeReader, Read};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel, sync_channel};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread;
@@ -14,14 +14,14 @@ use std::time::{Duration, Instant};
 /// No UTF-8 text holds this byte, so it can mark how far the printed text has been read.
 const MARK: u8 = 0xff;
 
-struct Out {
+struct Outgoing {
     stream: File,
     generation: u64,
-    /// How much more this request may print.
-    allowance: usize,
+    /// How many more bytes this request may print; `None` once its text is being dropped.
+    allowance: Option<usize>,
 }
 
-impl Out {
+impl Outgoing {
     fn send(&mut self, message: &FromWorker) {
         if protocol::send(&mut self.stream, self.generation, message).is_err() {
             system::exit_now();
@@ -29,21 +29,14 @@ impl Out {
     }
 
     fn print(&mut self, mut text: String) {
-        if self.allowance == 0 || text.is_empty() {
+        let Some(allowance) = self.allowance.filter(|_| !text.is_empty()) else {
             return;
-        }
-        let is_over = text.len() >= self.allowance;
-        text.truncate(text.floor_char_boundary(self.allowance));
-        self.allowance = if is_over {
-            0
-        } else {
-            self.allowance - text.len()
         };
-        if is_over {
-            text += &format!(
-                "\n[printed text stops at the limit of {}]\n",
-                units::bytes(limits::PRINTED_BYTES as u64)
-            );
+        self.allowance = allowance.checked_sub(text.len());
+        if self.allowance.is_none() {
+            let limit = units::bytes(limits::PRINTED_BYTES as u64);
+            text.truncate(text.floor_char_boundary(allowance));
+            text += &format!("\n[printed text stops at the limit of {limit}]\n");
         }
         self.send(&FromWorker::Note(Note::Printed(text)));
     }
@@ -51,18 +44,18 @@ impl Out {
 
 pub struct Link {
     pub is_remote: bool,
-    out: Arc<Mutex<Out>>,
+    out: Arc<Mutex<Outgoing>>,
     requests: Receiver<(u64, ToWorker)>,
     marks: Receiver<()>,
     last_alive: Cell<Instant>,
 }
 
-fn lock(out: &Mutex<Out>) -> MutexGuard<'_, Out> {
+fn lock(out: &Mutex<Outgoing>) -> MutexGuard<'_, Outgoing> {
     out.lock().unwrap_or_else(|_| system::exit_now())
 }
 
 /// A link can die without closing. Watching is apart from beating, since a write to such a link waits for ever.
-fn keep_pulse(heard: Pulse, out: Arc<Mutex<Out>>) {
+fn keep_pulse(heard: Pulse, out: Arc<Mutex<Outgoing>>) {
     thread::spawn(move || {
         loop {
             thread::sleep(protocol::BEAT);
@@ -77,56 +70,62 @@ fn keep_pulse(heard: Pulse, out: Arc<Mutex<Out>>) {
     });
 }
 
+/// Reads requests on a thread of their own. It sees the parent go, however it went, even while a kernel spins.
+fn receive_requests(mut input: impl Read + Send + 'static) -> Receiver<(u64, ToWorker)> {
+    let (sender, requests) = sync_channel(2);
+    thread::spawn(move || {
+        while let Ok((generation, message)) = protocol::receive(&mut input) {
+            let is_beat = matches!(message, ToWorker::Beat);
+            if !is_beat && sender.send((generation, message)).is_err() {
+                break;
+            }
+        }
+        system::exit_now()
+    });
+    requests
+}
+
+/// Sends on what kernels print, and reports each [`MARK`] once all before it has been sent.
+fn forward_printed(mut printed: PipeReader, out: Arc<Mutex<Outgoing>>) -> Receiver<()> {
+    let (marked, marks) = channel();
+    thread::spawn(move || {
+        let mut buffer = vec![0; 64 << 10];
+        let mut decoder = encoding_rs::UTF_8.new_decoder_without_bom_handling();
+        while let Ok(len @ 1..) = printed.read(&mut buffer) {
+            for piece in buffer[..len].split_inclusive(|&byte| byte == MARK) {
+                let before_mark = piece.strip_suffix(&[MARK]);
+                let mut text = String::with_capacity(3 * piece.len() + 4);
+                let _ = decoder.decode_to_string(before_mark.unwrap_or(piece), &mut text, false);
+                lock(&out).print(text);
+                if before_mark.is_some() {
+                    let _ = marked.send(());
+                }
+            }
+        }
+    });
+    marks
+}
+
 impl Link {
     pub fn open(is_remote: bool) -> io::Result<Self> {
         system::forbid_core_dumps();
-        let (mut stream, mut printed) = system::divert_stdout()?;
+        let (mut stream, printed) = system::divert_stdout()?;
         protocol::greet(&mut stream)?;
-        let out = Arc::new(Mutex::new(Out {
+        let out = Arc::new(Mutex::new(Outgoing {
             stream,
             generation: 0,
-            allowance: 0,
+            allowance: None,
         }));
-        let ((to_main, requests), (marked, marks)) = (sync_channel(2), channel());
         let pulse = Pulse::new();
-        let mut input = pulse.listen(io::stdin());
-        // This thread sees the parent go, however it went, even while a kernel spins.
-        thread::spawn(move || {
-            while let Ok((generation, request)) = protocol::receive(&mut input)
-                && (matches!(request, ToWorker::Beat)
-                    || to_main.send((generation, request)).is_ok())
-            {}
-            system::exit_now()
-        });
+        let requests = receive_requests(pulse.listen(io::stdin()));
         if is_remote {
             keep_pulse(pulse, out.clone());
         }
-        let shared = out.clone();
-        thread::spawn(move || {
-            let (mut buffer, mut decoder) = (
-                vec![0; 64 << 10],
-                encoding_rs::UTF_8.new_decoder_without_bom_handling(),
-            );
-            while let Ok(len @ 1..) = printed.read(&mut buffer) {
-                for piece in buffer[..len].split_inclusive(|&byte| byte == MARK) {
-                    let mut text = String::with_capacity(3 * piece.len() + 4);
-                    let _ = decoder.decode_to_string(
-                        piece.strip_suffix(&[MARK]).unwrap_or(piece),
-                        &mut text,
-                        false,
-                    );
-                    lock(&shared).print(text);
-                    if piece.ends_with(&[MARK]) {
-                        let _ = marked.send(());
-                    }
-                }
-            }
-        });
         Ok(Self {
             is_remote,
+            marks: forward_printed(printed, out.clone()),
             out,
             requests,
-            marks,
             last_alive: Cell::new(Instant::now()),
         })
     }
@@ -139,8 +138,8 @@ impl Link {
                 request,
                 ToWorker::Request(Request::Advance(_) | Request::LoadPlan(_))
             );
-            (out.generation, out.allowance) =
-                (generation, if prints { limits::PRINTED_BYTES } else { 0 });
+            out.generation = generation;
+            out.allowance = prints.then_some(limits::PRINTED_BYTES);
             self.last_alive.set(Instant::now());
         }
         request

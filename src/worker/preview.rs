@@ -1,15 +1,23 @@
 //! Putting pictures into memory that the window holds too.
 
-use super::cl::{Device, Handle, MEM_READ_WRITE, Mem, Queue, call, check, create};
+use super::cl::{Device, Handle, Mem, Queue, call, check, create};
 use super::gl::GlBuffer;
 use super::machine::Machine;
 use super::system::hand_over;
-use crate::model::{Error, Region, Result};
+use crate::model::{Error, Result};
+use crate::protocol::calls::{AttachSlot, Present, WriteTestPattern};
 use crate::protocol::{Route, test_pattern};
 use memmap2::MmapMut;
+use opencl3::memory::CL_MEM_READ_WRITE;
+use std::collections::HashMap;
+use std::fs::File;
 use std::ptr::{null, null_mut};
 
-pub enum Slot {
+/// The memory that the window has handed over, by the number that it gave each piece.
+#[derive(Default)]
+pub struct Slots(HashMap<usize, Slot>);
+
+enum Slot {
     Host(MmapMut),
     /// The window's GPU memory, imported directly or through a GL buffer.
     Device {
@@ -23,7 +31,7 @@ type Handover =
     unsafe extern "system" fn(Handle, u32, *const Handle, u32, *const Handle, *mut Handle) -> i32;
 
 /// Memory of another API may be used only between acquiring and releasing it.
-pub enum Import {
+enum Import {
     External {
         acquire: Handover,
         release: Handover,
@@ -80,59 +88,99 @@ impl Import {
     }
 }
 
-pub fn attach(machine: &mut Machine<'_>, slot: usize, route: Route, bytes: usize) -> Result<()> {
+impl Slots {
+    pub fn attach(&mut self, machine: &Machine<'_>, call: AttachSlot) -> Result<()> {
+        let file = machine.link.receive_file().map_err(cannot_take)?;
+        self.0.remove(&call.slot);
+        let slot = match call.route {
+            // SAFETY: the engine made this memory for one slot, never shrinks it, and reads it only between requests.
+            Route::Readback => Slot::Host(unsafe { MmapMut::map_mut(&file) }.map_err(cannot_take)?),
+            Route::Shared => import_directly(machine, file, call.bytes)?,
+            Route::Gl => import_through_gl(machine, file, call.bytes)?,
+        };
+        self.0.insert(call.slot, slot);
+        Ok(())
+    }
+
+    pub fn present(&mut self, machine: &Machine<'_>, call: Present) -> Result<()> {
+        let memory = machine.memory(call.resource)?;
+        let queue = &machine.queue;
+        let len = call.region.len() * memory.layout().elem.size();
+        let read = |out: &mut [u8]| memory.read_region(queue, call.region, out);
+        let copy = |to: &Mem| memory.copy_to_buffer(queue, call.region, to);
+        fill(self.slot(call.slot)?, queue, len, read, copy)
+    }
+
+    pub fn write_test_pattern(
+        &mut self,
+        machine: &Machine<'_>,
+        call: WriteTestPattern,
+    ) -> Result<()> {
+        let queue = &machine.queue;
+        let buffer = machine.context.buffer(call.bytes, 0)?;
+        queue.write(&buffer, 0, &test_pattern(call.seed, call.bytes))?;
+        let read = |out: &mut [u8]| queue.read(&buffer, 0, out);
+        let copy = |to: &Mem| queue.copy(&buffer, 0, to, call.bytes).map(|()| true);
+        fill(self.slot(call.slot)?, queue, call.bytes, read, copy)
+    }
+
+    fn slot(&mut self, number: usize) -> Result<&mut Slot> {
+        let slot = self.0.get_mut(&number);
+        slot.ok_or_else(|| Error::limit("the slot has no memory"))
+    }
+}
+
+fn cannot_take(why: std::io::Error) -> Error {
+    Error::limit(format!("cannot take the window's memory: {why}"))
+}
+
+fn import_directly(machine: &Machine<'_>, file: File, bytes: usize) -> Result<Slot> {
     // From cl_khr_external_memory_opaque_fd.
     const OPAQUE_FD: u64 = 0x2060;
-    let failed =
-        |why: std::io::Error| Error::limit(format!("cannot take the window's memory: {why}"));
-    let file = machine.link.receive_file().map_err(failed)?;
-    machine.slots.remove(&slot);
+    // An older driver's table of functions ends before the one that imports.
+    if !machine.info.is_at_least(3, 0) {
+        return Err(Error::limit("importing memory needs OpenCL 3.0"));
+    }
+    let import = Import::external(machine.device)?;
     let context = machine.context.raw();
-    let attached = match (route, &machine.gl) {
-        // SAFETY: the engine made this memory for one slot, never shrinks it, and reads it only between requests.
-        (Route::Readback, _) => Slot::Host(unsafe { MmapMut::map_mut(&file) }.map_err(failed)?),
-        (Route::Shared, _) => hand_over(file, |descriptor| {
-            // An older driver's table of functions ends before the one that imports.
-            if !machine.info.is_at_least(3, 0) {
-                return Err(Error::limit("importing memory needs OpenCL 3.0"));
-            }
-            let import = Import::external(machine.device)?;
-            let properties = [OPAQUE_FD, descriptor as u64, 0];
-            let mem = create!(
-                "import the window's memory",
-                clCreateBufferWithProperties(
-                    context,
-                    properties.as_ptr(),
-                    MEM_READ_WRITE,
-                    bytes,
-                    null_mut()
-                )
-            )?;
-            Ok(Slot::Device {
-                mem: Mem(mem),
-                import,
+    let mem = hand_over(file, |descriptor| {
+        let properties = [OPAQUE_FD, descriptor as u64, 0];
+        create!(
+            "import the window's memory",
+            clCreateBufferWithProperties(
+                context,
+                properties.as_ptr(),
+                CL_MEM_READ_WRITE,
                 bytes,
-            })
-        })?,
-        (Route::Gl, Some(gl)) => {
-            let buffer = hand_over(file, |descriptor| gl.import(descriptor, bytes))?;
-            let mem = create!(
-                "share a GL buffer",
-                clCreateFromGLBuffer(context, MEM_READ_WRITE, buffer.name)
-            )?;
-            Slot::Device {
-                mem: Mem(mem),
-                import: Import::Gl(buffer),
-                bytes,
-            }
-        }
-        (Route::Gl, None) => return Err(Error::limit("the worker has no GL context")),
+                null_mut()
+            )
+        )
+    })?;
+    Ok(Slot::Device {
+        mem: Mem(mem),
+        import,
+        bytes,
+    })
+}
+
+fn import_through_gl(machine: &Machine<'_>, file: File, bytes: usize) -> Result<Slot> {
+    let Some(gl) = &machine.gl else {
+        return Err(Error::limit("the worker has no GL context"));
     };
-    machine.slots.insert(slot, attached);
-    Ok(())
+    let buffer = hand_over(file, |descriptor| gl.import(descriptor, bytes))?;
+    let mem = create!(
+        "share a GL buffer",
+        clCreateFromGLBuffer(machine.context.raw(), CL_MEM_READ_WRITE, buffer.name)
+    )?;
+    Ok(Slot::Device {
+        mem: Mem(mem),
+        import: Import::Gl(buffer),
+        bytes,
+    })
 }
 
 /// Fills a slot with `len` bytes, and waits until the window can read them.
+/// `copy` fills device memory directly, or says that it cannot; `read` fills host memory.
 fn fill(
     slot: &mut Slot,
     queue: &Queue,
@@ -153,51 +201,4 @@ fn fill(
             queue.write(mem, 0, &bytes)
         }),
     }
-}
-
-fn with_slot(
-    machine: &mut Machine<'_>,
-    index: usize,
-    work: impl FnOnce(&Machine<'_>, &mut Slot) -> Result<()>,
-) -> Result<()> {
-    let mut slot = machine
-        .slots
-        .remove(&index)
-        .ok_or_else(|| Error::limit("the slot has no memory"))?;
-    let result = work(machine, &mut slot);
-    machine.slots.insert(index, slot);
-    result
-}
-
-pub fn present(
-    machine: &mut Machine<'_>,
-    resource: crate::model::ResourceId,
-    region: Region,
-    slot: usize,
-) -> Result<()> {
-    with_slot(machine, slot, |machine, slot| {
-        let (memory, queue) = (machine.memory(resource)?, &machine.queue);
-        let len = region.len() * memory.layout().elem.size();
-        fill(
-            slot,
-            queue,
-            len,
-            |out| memory.read_region(queue, region, out),
-            |to| memory.copy_to_buffer(queue, region, to),
-        )
-    })
-}
-
-pub fn prove(machine: &mut Machine<'_>, slot: usize, seed: u8, bytes: usize) -> Result<()> {
-    with_slot(machine, slot, |machine, slot| {
-        let (buffer, queue) = (machine.context.buffer(bytes, 0)?, &machine.queue);
-        queue.write(&buffer, 0, &test_pattern(seed, bytes))?;
-        fill(
-            slot,
-            queue,
-            bytes,
-            |out| queue.read(&buffer, 0, out),
-            |to| queue.copy(&buffer, 0, to, bytes).map(|()| true),
-        )
-    })
 }

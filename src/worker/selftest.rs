@@ -1,6 +1,6 @@
 //! Trying what a device says it can do. Each test leaves 1, 5, 9 … in a buffer, by a different way.
 
-use super::cl::call;
+use super::cl::{Mem, call};
 use super::machine::Machine;
 use crate::model::{ChannelOrder, ChannelType, Error, ImageFormat, Result, TestOutcome};
 use crate::protocol::DeviceTest;
@@ -29,88 +29,84 @@ unsafe extern "C" fn native(args: *mut c_void) {
     let out =
         unsafe { std::slice::from_raw_parts_mut(args.cast::<*mut f32>().read_unaligned(), COUNT) };
     for (at, value) in out.iter_mut().enumerate() {
-        *value = (4 * at + 1) as f32;
+        *value = expected_value(at);
     }
 }
 
 fn attempt(machine: &Machine<'_>, test: DeviceTest) -> Result<()> {
-    let Machine {
-        context,
-        queue,
-        info,
-        ..
-    } = machine;
-    let origin = if test == DeviceTest::SubBuffer {
-        info.align_bytes.max(4)
-    } else {
-        0
+    // A sub-buffer starts further in, and what is before it must stay zero.
+    let origin = match test {
+        DeviceTest::SubBuffer => machine.info.align_bytes.max(4),
+        _ => 0,
     };
     let mut values = vec![0f32; origin / 4 + COUNT];
-    let buffer = context.buffer(4 * values.len(), 0)?;
-    queue.write(&buffer, 0, bytemuck::cast_slice(&values))?;
-    if test == DeviceTest::NativeKernel {
-        let mut block = buffer.0;
-        let location = (&raw const block).cast::<c_void>();
-        call!(
-            "launch",
-            clEnqueueNativeKernel(
-                queue.0,
-                Some(native),
-                (&raw mut block).cast(),
-                size_of_val(&block),
-                1,
-                &buffer.0,
-                &location,
-                0,
-                null(),
-                null_mut()
-            )
-        )?;
-    } else {
-        let with_image = test == DeviceTest::FloatImage;
-        let kernel = machine.own_kernel(
-            &format!(
-                "{}{SOURCE}",
-                if with_image {
-                    "#define WITH_IMAGE\n"
-                } else {
-                    ""
-                }
-            ),
-            "test",
-        )?;
-        let part = (origin > 0)
-            .then(|| buffer.sub_buffer(origin, 4 * COUNT))
-            .transpose()?;
-        kernel.set_handle(0, part.as_ref().unwrap_or(&buffer).0)?;
-        let format = ImageFormat {
-            order: ChannelOrder::Rgba,
-            channel: ChannelType::Float,
-        };
-        let image = with_image
-            .then(|| context.image(format, 2, [8, 8, 1]))
-            .transpose()?;
-        if let Some(image) = &image {
-            let pixels: Vec<f32> = (0..4 * COUNT).map(|at| at as f32).collect();
-            queue.write_image(image, ([0; 3], [8, 8, 1]), bytemuck::cast_slice(&pixels))?;
-            kernel.set_handle(1, image.0)?;
+    let buffer = machine.context.buffer(4 * values.len(), 0)?;
+    machine
+        .queue
+        .write(&buffer, 0, bytemuck::cast_slice(&values))?;
+    match test {
+        DeviceTest::Kernel => run_kernel(machine, &buffer)?,
+        DeviceTest::SubBuffer => run_kernel(machine, &buffer.sub_buffer(origin, 4 * COUNT)?)?,
+        DeviceTest::FloatImage => run_image_kernel(machine, &buffer)?,
+        DeviceTest::NativeKernel => run_native_kernel(machine, &buffer)?,
+    }
+    machine
+        .queue
+        .read(&buffer, 0, bytemuck::cast_slice_mut(&mut values))?;
+    for (at, &value) in values.iter().enumerate() {
+        let wanted = at.checked_sub(origin / 4).map_or(0.0, expected_value);
+        if value != wanted {
+            return Err(Error::input(format!(
+                "element {at} is {value}, not {wanted}"
+            )));
         }
-        queue.run(&kernel, COUNT)?;
     }
-    queue.read(&buffer, 0, bytemuck::cast_slice_mut(&mut values))?;
-    let want = |at: usize| {
-        at.checked_sub(origin / 4)
-            .map_or(0.0, |at| (4 * at + 1) as f32)
+    Ok(())
+}
+
+fn expected_value(at: usize) -> f32 {
+    (4 * at + 1) as f32
+}
+
+fn run_kernel(machine: &Machine<'_>, out: &Mem) -> Result<()> {
+    let kernel = machine.own_kernel(SOURCE, "test")?;
+    kernel.set_handle(0, out.0)?;
+    machine.queue.run(&kernel, COUNT).map(drop)
+}
+
+fn run_image_kernel(machine: &Machine<'_>, out: &Mem) -> Result<()> {
+    const SIZE: [usize; 3] = [8, 8, 1];
+    let kernel = machine.own_kernel(&format!("#define WITH_IMAGE\n{SOURCE}"), "test")?;
+    let format = ImageFormat {
+        order: ChannelOrder::Rgba,
+        channel: ChannelType::Float,
     };
-    match values
-        .iter()
-        .enumerate()
-        .find(|(at, value)| **value != want(*at))
-    {
-        Some((at, value)) => Err(Error::input(format!(
-            "element {at} is {value}, not {}",
-            want(at)
-        ))),
-        None => Ok(()),
-    }
+    let image = machine.context.image(format, 2, SIZE)?;
+    let pixels: Vec<f32> = (0..4 * COUNT).map(|at| at as f32).collect();
+    machine
+        .queue
+        .write_image(&image, ([0; 3], SIZE), bytemuck::cast_slice(&pixels))?;
+    kernel.set_handle(0, out.0)?;
+    kernel.set_handle(1, image.0)?;
+    machine.queue.run(&kernel, COUNT).map(drop)
+}
+
+fn run_native_kernel(machine: &Machine<'_>, out: &Mem) -> Result<()> {
+    let mut block = out.0;
+    let location = (&raw const block).cast::<c_void>();
+    call!(
+        "launch",
+        clEnqueueNativeKernel(
+            machine.queue.0,
+            Some(native),
+            (&raw mut block).cast(),
+            size_of_val(&block),
+            1,
+            &out.0,
+            &location,
+            0,
+            null(),
+            null_mut()
+        )
+    )
 }

@@ -4,7 +4,7 @@ use crate::model::Result;
 use std::ffi::OsStr;
 use std::fs::{DirBuilder, File};
 use std::io::{self, PipeReader};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// Takes standard output for the protocol, and points descriptor 1, where kernels print, at the pipe returned.
 pub fn divert_stdout() -> io::Result<(File, PipeReader)> {
@@ -64,13 +64,13 @@ pub fn forbid_core_dumps() {
 
 /// Only for use before a driver is loaded.
 pub fn set_env(name: &str, value: impl AsRef<OsStr>) {
-    // SAFETY: until then the worker's other threads only read pipes.
+    // SAFETY: until then the worker's other threads only read pipes and files.
     unsafe { std::env::set_var(name, value) };
 }
 
 /// Only for use before a driver is loaded.
 pub fn remove_env(name: impl AsRef<OsStr>) {
-    // SAFETY: until then the worker's other threads only read pipes.
+    // SAFETY: until then the worker's other threads only read pipes and files.
     unsafe { std::env::remove_var(name) };
 }
 
@@ -93,4 +93,25 @@ pub fn create_private_folder(path: &Path) -> io::Result<()> {
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder.recursive(true).create(path)
+}
+
+/// A lasting folder among the temporary files. Drivers load code from it, so nobody else may have made it.
+#[cfg(unix)]
+pub fn private_temporary_folder() -> io::Result<PathBuf> {
+    use std::os::unix::fs::MetadataExt;
+    // SAFETY: it takes nothing, and cannot fail.
+    let user = unsafe { libc::geteuid() };
+    let folder = std::env::temp_dir().join(format!("clpad-cache-{user}"));
+    create_private_folder(&folder)?;
+    let meta = folder.symlink_metadata()?;
+    if !meta.is_dir() || meta.uid() != user || meta.mode() & 0o077 != 0 {
+        return Err(io::ErrorKind::PermissionDenied.into());
+    }
+    Ok(folder)
+}
+
+/// Each user has a folder for temporary files of their own.
+#[cfg(not(unix))]
+pub fn private_temporary_folder() -> io::Result<PathBuf> {
+    Ok(std::env::temp_dir().join("clpad-cache"))
 }

@@ -1,20 +1,108 @@
-//! Timing loops, which run here so that no sample waits on the engine.
+//! Timing frames. The loop runs here so that no sample waits on the engine.
 
 use super::cl::{Event, Kernel, Mem};
 use super::machine::{Machine, Observer};
-use crate::model::Result;
-use crate::model::{LaunchId, PerLaunch};
+use crate::data::{CHUNK_BYTES, chunks};
+use crate::model::{LaunchId, PerLaunch, Result};
 use crate::plan::{Op, Resolved};
-use crate::protocol::{Samples, Stride, Timer, TimerCheck, Work};
+use crate::protocol::calls::SampleFrames;
+use crate::protocol::{Samples, Stride, Timer, Work};
 use std::time::Instant;
 
-const SOURCE: &str = include_str!("../../kernels/tools/timing.cl");
+pub const TOOLS_SOURCE: &str = include_str!("../../kernels/tools/timing.cl");
 /// With more launches than this, their events slow the frame, so it is timed again without them.
 const MOST_EVENTS_IN_A_FRAME_TIME: u64 = 64;
+const MOST_PENDING_EVENTS: usize = 4096;
 const MOST_SAMPLES_A_BATCH: usize = 2000;
+const SHORT_FRAME_NS: u64 = 500_000_000;
 
-fn since(start: Instant) -> u64 {
+pub fn ns_since(start: Instant) -> u64 {
     start.elapsed().as_nanos() as u64
+}
+
+#[derive(Default)]
+pub struct FrameTimer {
+    /// Made for the first cold sample.
+    evictor: Option<CacheEvictor>,
+}
+
+impl FrameTimer {
+    /// Takes at least one sample, and more until the budget is spent.
+    pub fn sample(&mut self, machine: &mut Machine<'_>, call: SampleFrames) -> Result<Samples> {
+        let started = Instant::now();
+        if call.cold && self.evictor.is_none() {
+            self.evictor = Some(CacheEvictor::new(machine)?);
+        }
+        let evictor = self.evictor.as_ref().filter(|_| call.cold);
+        let launches = machine.plan.launches.len();
+        let mut samples = Samples {
+            pass_ns: vec![Vec::new(); launches].into(),
+            ..Samples::default()
+        };
+        loop {
+            let mut stopwatch = Stopwatch::new(call.timer, launches);
+            samples
+                .frame_ns
+                .push(time_frame(machine, evictor, &mut stopwatch)?);
+            for (list, ns) in samples.pass_ns.iter_mut().zip(stopwatch.pass_ns) {
+                list.push(ns);
+            }
+            samples.work = stopwatch.work;
+            let is_full = samples.frame_ns.len() == MOST_SAMPLES_A_BATCH;
+            if is_full || ns_since(started) >= call.budget_ns {
+                return Ok(samples);
+            }
+        }
+    }
+}
+
+/// Times each pass with `stopwatch`, and gives the time of the whole frame.
+fn time_frame(
+    machine: &mut Machine<'_>,
+    evictor: Option<&CacheEvictor>,
+    stopwatch: &mut Stopwatch,
+) -> Result<u64> {
+    let wall_ns = machine.with_profiling(|machine| {
+        let wall_ns = run_frame(machine, evictor, stopwatch)?;
+        stopwatch.collect_events(machine)?;
+        Ok(wall_ns)
+    })?;
+    let launches: u64 = stopwatch.work.iter().map(|work| work.launches).sum();
+    let has_fills = machine
+        .plan
+        .frame
+        .iter()
+        .any(|op| matches!(op, Op::Fill { .. }));
+    match stopwatch.span {
+        Some((start, end)) if launches <= MOST_EVENTS_IN_A_FRAME_TIME && !has_fills => {
+            return Ok(end.saturating_sub(start));
+        }
+        None if launches <= 1 => return Ok(wall_ns),
+        _ => {}
+    }
+    // The driver may still be clearing the events away during the next frame, so a short one runs twice.
+    if wall_ns < SHORT_FRAME_NS {
+        run_frame(machine, evictor, &mut Unobserved)?;
+    }
+    run_frame(machine, evictor, &mut Unobserved)
+}
+
+/// One frame from the first state, and its time by the wall clock.
+fn run_frame(
+    machine: &mut Machine<'_>,
+    evictor: Option<&CacheEvictor>,
+    observer: &mut dyn Observer,
+) -> Result<u64> {
+    machine.link.alive();
+    machine.rewind()?;
+    if let Some(evictor) = evictor {
+        machine.queue.run(&evictor.kernel, evictor.items)?;
+    }
+    let plan = machine.plan.clone();
+    let started = Instant::now();
+    machine.advance(&plan.frame, Stride::Frames(1), observer)?;
+    machine.queue.finish()?;
+    Ok(ns_since(started))
 }
 
 struct Unobserved;
@@ -27,6 +115,7 @@ impl Observer for Unobserved {
 
 struct Stopwatch {
     timer: Timer,
+    /// Of the latest launch, when the wall clock is the timer.
     started: Instant,
     events: Vec<(LaunchId, Event)>,
     pass_ns: PerLaunch<u64>,
@@ -36,12 +125,24 @@ struct Stopwatch {
 }
 
 impl Stopwatch {
-    fn collect(&mut self, machine: &Machine<'_>) -> Result<()> {
+    fn new(timer: Timer, launches: usize) -> Self {
+        Self {
+            timer,
+            started: Instant::now(),
+            events: Vec::new(),
+            pass_ns: vec![0; launches].into(),
+            work: vec![Work::default(); launches].into(),
+            span: None,
+        }
+    }
+
+    fn collect_events(&mut self, machine: &Machine<'_>) -> Result<()> {
         machine.queue.finish()?;
         for (launch, event) in self.events.drain(..) {
             let (start, end) = event.span_ns()?;
             self.pass_ns[launch] += end.saturating_sub(start);
-            self.span = Some((self.span.map_or(start, |(first, _)| first), end));
+            let first_start = self.span.map_or(start, |(first, _)| first);
+            self.span = Some((first_start, end));
         }
         Ok(())
     }
@@ -63,199 +164,50 @@ impl Observer for Stopwatch {
         sizes: &Resolved,
         event: Option<Event>,
     ) -> Result<()> {
-        match event {
-            Some(event) => self.events.push((launch, event)),
-            None => machine
-                .queue
-                .finish()
-                .map(|()| self.pass_ns[launch] += since(self.started))?,
+        if let Some(event) = event {
+            self.events.push((launch, event));
+        } else {
+            machine.queue.finish()?;
+            self.pass_ns[launch] += ns_since(self.started);
         }
         let work = &mut self.work[launch];
-        *work = Work {
-            launches: work.launches + 1,
-            bytes: work.bytes + sizes.bytes,
-            flops: work.flops + sizes.flops,
-        };
-        if self.events.len() >= 4096 {
-            self.collect(machine)
-        } else {
-            Ok(())
+        work.launches += 1;
+        work.bytes += sizes.bytes;
+        work.flops += sizes.flops;
+        if self.events.len() >= MOST_PENDING_EVENTS {
+            self.collect_events(machine)?;
         }
+        Ok(())
     }
 }
 
 /// Reads a buffer larger than the cache. Reading leaves no dirty lines for the timed kernel to write back.
-pub struct Evictor {
+struct CacheEvictor {
     kernel: Kernel,
     _buffer: Mem,
     items: usize,
 }
 
-fn evict(machine: &mut Machine<'_>) -> Result<()> {
-    if machine.evictor.is_none() {
+impl CacheEvictor {
+    fn new(machine: &Machine<'_>) -> Result<Self> {
+        const BYTES_AN_ITEM: usize = 16;
         // Drivers understate the cache: NVIDIA's figure leaves out its L2.
-        let bytes = (2 * machine.info.cache_bytes)
-            .max(256 << 20)
-            .min(machine.info.max_alloc_bytes / 2) as usize;
-        let (kernel, buffer) = (
-            machine.own_kernel(SOURCE, "evict")?,
-            machine.context.buffer(bytes, 0)?,
-        );
-        let ones = vec![1; crate::data::CHUNK_BYTES];
-        crate::data::chunks(bytes, 1)
-            .try_for_each(|run| machine.queue.write(&buffer, run.first, &ones[..run.len()]))?;
-        kernel.set_handle(0, buffer.0)?;
-        machine.evictor = Some(Evictor {
-            kernel,
-            _buffer: buffer,
-            items: bytes / 16 / 256 * 256,
-        });
-    }
-    machine
-        .evictor
-        .iter()
-        .try_for_each(|evictor| machine.queue.run(&evictor.kernel, evictor.items).map(drop))
-}
-
-/// One frame from the first state, and its time by the wall clock.
-fn frame(machine: &mut Machine<'_>, cold: bool, observer: &mut dyn Observer) -> Result<u64> {
-    machine.link.alive();
-    machine.rewind()?;
-    if cold {
-        evict(machine)?;
-    }
-    let (plan, started) = (machine.plan.clone(), Instant::now());
-    machine.advance(&plan.frame, Stride::Frames(1), observer)?;
-    machine.queue.finish().map(|()| since(started))
-}
-
-/// Runs `work` on the queue that has profiling.
-fn profiled<T>(
-    machine: &mut Machine<'_>,
-    work: impl FnOnce(&mut Machine<'_>) -> Result<T>,
-) -> Result<T> {
-    machine.queue.finish()?;
-    std::mem::swap(&mut machine.queue, &mut machine.other_queue);
-    let result = work(machine);
-    let finished = machine.queue.finish();
-    std::mem::swap(&mut machine.queue, &mut machine.other_queue);
-    finished.and(result)
-}
-
-pub fn sample(
-    machine: &mut Machine<'_>,
-    budget_ns: u64,
-    cold: bool,
-    timer: Timer,
-) -> Result<Samples> {
-    let (count, started) = (machine.plan.launches.len(), Instant::now());
-    let has_fills = machine
-        .plan
-        .frame
-        .iter()
-        .any(|op| matches!(op, Op::Fill { .. }));
-    let mut samples = Samples {
-        pass_ns: vec![Vec::new(); count].into(),
-        ..Samples::default()
-    };
-    while samples.frame_ns.is_empty()
-        || (since(started) < budget_ns && samples.frame_ns.len() < MOST_SAMPLES_A_BATCH)
-    {
-        let mut watch = Stopwatch {
-            timer,
-            started,
-            events: Vec::new(),
-            pass_ns: vec![0; count].into(),
-            work: vec![Work::default(); count].into(),
-            span: None,
-        };
-        let wall_ns = profiled(machine, |machine| {
-            frame(machine, cold, &mut watch).and_then(|ns| watch.collect(machine).map(|()| ns))
-        })?;
-        let launches: u64 = watch.work.iter().map(|work| work.launches).sum();
-        samples.frame_ns.push(match watch.span {
-            Some((start, end)) if launches <= MOST_EVENTS_IN_A_FRAME_TIME && !has_fills => {
-                end.saturating_sub(start)
-            }
-            None if launches <= 1 => wall_ns,
-            // The driver may still be clearing the events away during the next frame, so a short one runs twice.
-            _ if wall_ns < 500_000_000 => frame(machine, cold, &mut Unobserved)
-                .and_then(|_| frame(machine, cold, &mut Unobserved))?,
-            _ => frame(machine, cold, &mut Unobserved)?,
-        });
-        for (list, ns) in samples.pass_ns.iter_mut().zip(watch.pass_ns) {
-            list.push(ns);
-        }
-        samples.work = watch.work;
-    }
-    Ok(samples)
-}
-
-pub fn check_timer(machine: &mut Machine<'_>) -> Result<TimerCheck> {
-    const LONG_NS: u64 = 2_000_000;
-    let (kernel, out) = (
-        machine.own_kernel(SOURCE, "spin")?,
-        machine.context.buffer(4, 0)?,
-    );
-    kernel.set_handle(0, out.0)?;
-    profiled(machine, |machine| {
-        // The run with the shortest wall time is the one that the scheduler disturbed least.
-        let best = |items: usize, rounds: u32, runs: usize| {
-            kernel.set_bytes(1, &rounds.to_ne_bytes())?;
-            let once = |_| {
-                let started = Instant::now();
-                let event = machine.queue.run(&kernel, items)?;
-                let wall_ns = since(started);
-                Ok((
-                    wall_ns,
-                    event
-                        .span_ns()
-                        .map_or(0, |(start, end)| end.saturating_sub(start)),
-                ))
-            };
-            (0..runs)
-                .map(once)
-                .try_fold((u64::MAX, 0), |best, run: Result<(u64, u64)>| {
-                    run.map(|run| run.min(best))
-                })
-        };
-        let (empty_wall_ns, empty_event_ns) = best(64, 0, 30)?;
-        let mut rounds = 256;
-        while best(64, rounds, 2)?.0 < LONG_NS.max(10 * empty_wall_ns) && rounds < 1 << 24 {
-            rounds *= 4;
-        }
-        let (long_wall_ns, long_event_ns) = best(64, rounds, 4)?;
-        Ok(TimerCheck {
-            long_event_ns,
-            long_wall_ns,
-            empty_event_ns,
-            empty_wall_ns,
-        })
-    })
-}
-
-/// The best times to move `bytes` each way, from memory that the driver allocated for it.
-pub fn transfer(machine: &Machine<'_>, bytes: usize) -> Result<(u64, u64)> {
-    let (device, host) = (
-        machine.context.buffer(bytes, 0)?,
-        machine
-            .context
-            .buffer(bytes, opencl3::memory::CL_MEM_ALLOC_HOST_PTR)?,
-    );
-    machine.queue.with_mapped(&host, bytes, |host| {
-        host.fill(1);
-        (0..4).try_fold((u64::MAX, u64::MAX), |(up, down), _| {
-            let started = Instant::now();
+        let wanted = (2 * machine.info.cache_bytes).max(256 << 20);
+        let bytes = wanted.min(machine.info.max_alloc_bytes / 2) as usize;
+        let kernel = machine.own_kernel(TOOLS_SOURCE, "evict")?;
+        let buffer = machine.context.buffer(bytes, 0)?;
+        let ones = vec![1; CHUNK_BYTES];
+        for run in chunks(bytes, 1) {
             machine
                 .queue
-                .write(&device, 0, host)
-                .and_then(|()| machine.queue.finish())?;
-            let written = Instant::now();
-            machine.queue.read(&device, 0, host)?;
-            Ok((
-                up.min((written - started).as_nanos() as u64),
-                down.min(since(written)),
-            ))
+                .write(&buffer, run.first, &ones[..run.len()])?;
+        }
+        kernel.set_handle(0, buffer.0)?;
+        Ok(Self {
+            kernel,
+            _buffer: buffer,
+            // A round number leaves the driver a good choice of work-group size.
+            items: bytes / BYTES_AN_ITEM / 256 * 256,
         })
-    })
+    }
 }

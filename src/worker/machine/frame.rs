@@ -1,228 +1,18 @@
 //! Stepping through a frame's operations.
 
-use super::Machine;
-use crate::expr::{Ref, Value};
-use crate::model::{Error, LaunchId, Region, ResourceId, Result};
-use crate::plan::{
-    Bound, Launch, Op, Resolved, ResolvedArg, Term, element_column, property, to_value,
-};
-
-use crate::protocol::{Note, Overrun, Stride};
-use crate::worker::cl::{Event, Kernel};
-use std::cell::Cell;
-
-/// A launch's own kernel object, and what its arguments were last set to.
-pub struct Pass {
-    pub kernel: Kernel,
-    pub kernel_name: String,
-    pub resolved: Option<Resolved>,
-    is_constant: bool,
-    set: Vec<Option<ResolvedArg>>,
-}
-
-impl Pass {
-    pub fn new(kernel: Kernel, launch: &Launch) -> Self {
-        Self {
-            kernel,
-            kernel_name: launch.kernel.value.clone(),
-            resolved: None,
-            is_constant: launch.is_constant(),
-            set: vec![None; launch.args.len()],
-        }
-    }
-}
-
-struct Loop {
-    begin: usize,
-    round: usize,
-    rounds: usize,
-}
-
-#[derive(Default)]
-pub struct Cursor {
-    next: usize,
-    loops: Vec<Loop>,
-    last_launch: Option<LaunchId>,
-    /// The rounds of the loops around the last launch.
-    last_rounds: Vec<(usize, usize)>,
-}
-
-fn index_name(ops: &[Op], begin: usize) -> Option<&String> {
-    if let Op::Begin { index, .. } = &ops[begin] {
-        index.as_ref()
-    } else {
-        None
-    }
-}
-
-impl Cursor {
-    pub fn position(&self, ops: &[Op]) -> Option<crate::protocol::Paused> {
-        let rounds = self
-            .last_rounds
-            .iter()
-            .map(|&(begin, round)| (index_name(ops, begin).cloned(), round));
-        (self.next > 0).then(|| crate::protocol::Paused {
-            after: self.last_launch,
-            rounds: rounds.collect(),
-        })
-    }
-}
-
-/// Sees each launch go by.
-pub trait Observer {
-    /// Says whether the launch needs an event.
-    fn before(&mut self, machine: &Machine<'_>, launch: LaunchId) -> Result<bool>;
-
-    fn after(
-        &mut self,
-        _machine: &Machine<'_>,
-        _launch: LaunchId,
-        _sizes: &Resolved,
-        _event: Option<Event>,
-    ) -> Result<()> {
-        Ok(())
-    }
-}
-
-/// Waits whenever the pass changes, so that a crash or an overrun can be laid at one pass's door.
-#[derive(Default)]
-pub struct Watch {
-    queued: Vec<LaunchId>,
-    /// Each resource that a queued launch can write, with the memory that it had then.
-    written: Vec<(LaunchId, ResourceId, ResourceId)>,
-    waits: usize,
-    pub overruns: Vec<Overrun>,
-}
-
-impl Watch {
-    /// After this many waits in a frame, passes are queued freely and share the blame.
-    const MOST_WAITS: usize = 32;
-
-    fn wait(&mut self, machine: &Machine<'_>) -> Result<()> {
-        machine.queue.finish()?;
-        for &(_, resource, storage) in &self.written {
-            let memory = &machine.memories[storage];
-            for elements in memory.check_guards(&machine.queue)? {
-                let mut launches: Vec<LaunchId> = self
-                    .written
-                    .iter()
-                    .filter(|other| other.2 == storage)
-                    .map(|other| other.0)
-                    .collect();
-                launches.dedup();
-                if !self.overruns.iter().any(|seen| {
-                    seen.resource == resource
-                        && seen.launches == launches
-                        && (seen.elements.0 < 0) == (elements.0 < 0)
-                }) {
-                    self.overruns.push(Overrun {
-                        launches,
-                        resource,
-                        elements,
-                        len: memory.layout().len(),
-                    });
-                }
-            }
-        }
-        self.queued.clear();
-        self.written.clear();
-        Ok(())
-    }
-
-    /// Ends a frame, or the part of one that was asked for.
-    pub fn settle(&mut self, machine: &Machine<'_>) -> Result<()> {
-        self.waits = 0;
-        self.wait(machine)
-    }
-}
-
-impl Observer for Watch {
-    fn before(&mut self, machine: &Machine<'_>, launch: LaunchId) -> Result<bool> {
-        if !self.queued.contains(&launch) {
-            if !self.queued.is_empty() && self.waits < Self::MOST_WAITS {
-                self.waits += 1;
-                self.wait(machine)?;
-            }
-            self.queued.push(launch);
-            machine.link.note(Note::Running(self.queued.clone()));
-        }
-        for (_, bound) in machine.plan.launches[launch]
-            .args
-            .iter()
-            .filter(|_| machine.options.guards)
-        {
-            if let Bound::Resource {
-                index,
-                writable: true,
-            } = *bound
-                && !self
-                    .written
-                    .contains(&(launch, index, machine.storage[index]))
-            {
-                self.written.push((launch, index, machine.storage[index]));
-            }
-        }
-        Ok(false)
-    }
-}
+use super::cursor::{Cursor, OpenLoop};
+use super::launch_kernel::ArgObjects;
+use super::observer::Observer;
+use super::state::Machine;
+use crate::model::{Error, LaunchId, ResourceId, Result};
+use crate::plan::{Bound, Launch, Op, Packing, Plan, Term};
+use crate::protocol::Stride;
 
 /// Long loops wait this often, so that the driver's queue stays small.
 const LAUNCHES_PER_WAIT: usize = 1 << 15;
 
 impl Machine<'_> {
-    fn lookup(
-        &self,
-        ops: &[Op],
-        at: Ref<'_>,
-        fault: &Cell<Option<Error>>,
-    ) -> Result<Value, String> {
-        if let Some(open) = self
-            .cursor
-            .loops
-            .iter()
-            .find(|open| index_name(ops, open.begin).is_some_and(|name| name == at.name))
-        {
-            return Ok(Value::Int(open.round as i64));
-        }
-        let Some(resource) = self.plan.resource(at.name) else {
-            return Ok(match (at.name, at.field) {
-                ("frame", _) => Value::Int(self.frame as i64),
-                ("time", _) => Value::Float(self.frame as f64 / 60.0),
-                (_, Some("x")) => Value::Float(self.mouse.x),
-                (_, Some("y")) => Value::Float(self.mouse.y),
-                _ => Value::Int(self.mouse.down.into()),
-            });
-        };
-        let memory = &self.memories[self.storage[resource]];
-        property(memory.layout(), at).unwrap_or_else(|| {
-            let (index, column) = element_column(memory.layout(), at)?;
-            let mut bytes = vec![0; memory.layout().elem.size()];
-            memory
-                .read_region(&self.queue, Region::run(index, 1), &mut bytes)
-                .map_err(|error| {
-                    fault.set(Some(error));
-                    String::new()
-                })?;
-            Ok(to_value(column.scalar.read(&bytes[column.offset..])))
-        })
-    }
-
-    /// Runs `work` with the frame's names. A device that faults while an element is read is no mistake in the project.
-    fn with_env<T>(
-        &self,
-        ops: &[Op],
-        work: impl FnOnce(crate::expr::Env<'_>) -> Result<T>,
-    ) -> Result<T> {
-        let fault = Cell::new(None);
-        work(&|at| self.lookup(ops, at, &fault).map(Some))
-            .map_err(|error| fault.take().unwrap_or(error))
-    }
-
-    fn value(&self, ops: &[Op], term: &Term) -> Result<Value> {
-        self.with_env(ops, |env| term.eval(env).map_err(|why| term.error(why)))
-    }
-
-    /// Runs `ops` from the cursor, and says whether they ended. After a mistake they start again from the top.
+    /// Runs `ops` from the cursor, and says whether they ended. After an error they start again from the top.
     pub fn advance(
         &mut self,
         ops: &[Op],
@@ -245,54 +35,32 @@ impl Machine<'_> {
         stride: Stride,
         observer: &mut dyn Observer,
     ) -> Result<bool> {
-        let (mut launches, mut may_pause) = (0usize, false);
+        let mut launches = 0usize;
+        let mut may_pause = false;
         while let Some(op) = ops.get(self.cursor.next) {
             if may_pause && matches!(op, Op::Launch(_) | Op::Fill { .. }) {
                 return Ok(false);
             }
-            let at = self.cursor.next;
             self.cursor.next += 1;
             match op {
-                Op::Skip { when, past } if !self.value(ops, when)?.is_true() => {
-                    self.cursor.next = *past
-                }
-                Op::Skip { .. } => {}
-                Op::Begin { repeat, past, .. } => {
-                    match self
-                        .value(ops, repeat)?
-                        .to_count()
-                        .map_err(|why| repeat.error(format!("repeat: {why}")))?
-                    {
-                        0 => self.cursor.next = *past,
-                        rounds => self.cursor.loops.push(Loop {
-                            begin: at,
-                            round: 0,
-                            rounds,
-                        }),
+                Op::Skip { when, past } => {
+                    if !self.value(ops, when)?.is_true() {
+                        self.cursor.next = *past;
                     }
                 }
+                Op::Begin { repeat, past, .. } => self.begin_loop(ops, repeat, *past)?,
                 Op::Fill { resource, value } => {
-                    let memory = self.memory(*resource)?;
-                    memory.fill_with(
-                        &self.queue,
-                        &self.with_env(ops, |env| value.pack(env, Some(memory.layout())))?,
-                    )?;
+                    self.fill(ops, *resource, value)?;
                     may_pause = stride == Stride::Pass;
                 }
-                Op::Launch(index) => {
-                    self.launch(ops, *index, observer)?;
+                Op::Launch(launch) => {
+                    self.launch(ops, *launch, observer)?;
                     launches += 1;
                     if launches.is_multiple_of(LAUNCHES_PER_WAIT) {
                         self.queue.finish()?;
                     }
                     if !matches!(stride, Stride::Frames(_)) {
-                        self.cursor.last_launch = Some(*index);
-                        self.cursor.last_rounds = self
-                            .cursor
-                            .loops
-                            .iter()
-                            .map(|open| (open.begin, open.round))
-                            .collect();
+                        self.cursor.remember_launch(*launch);
                         may_pause = stride == Stride::Pass;
                     }
                 }
@@ -304,23 +72,7 @@ impl Machine<'_> {
                     for &[a, b] in swaps {
                         self.storage.swap(a, b);
                     }
-                    let is_met = until
-                        .as_ref()
-                        .map(|until| self.value(ops, until))
-                        .transpose()?
-                        .is_some_and(Value::is_true);
-                    match self.cursor.loops.last_mut() {
-                        Some(open) if !is_met && open.round + 1 < open.rounds => {
-                            (open.round, self.cursor.next) = (open.round + 1, *start)
-                        }
-                        _ => {
-                            self.cursor.loops.pop();
-                            let unmet = until
-                                .as_ref()
-                                .filter(|until| !is_met && !self.unmet.contains(&until.place));
-                            self.unmet.extend(unmet.map(|until| until.place.clone()));
-                        }
-                    }
+                    self.end_round(ops, *start, until.as_ref())?;
                     may_pause |= stride == Stride::Round && launches > 0;
                 }
             }
@@ -328,105 +80,104 @@ impl Machine<'_> {
         Ok(true)
     }
 
-    fn launch(&mut self, ops: &[Op], index: LaunchId, observer: &mut dyn Observer) -> Result<()> {
-        let plan = self.plan.clone();
-        let launch = &plan.launches[index];
-        if !self.passes[index].is_constant || self.passes[index].resolved.is_none() {
-            self.passes[index].resolved =
-                Some(self.with_env(ops, |env| launch.resolve(env, &self.info))?);
-        }
-        let about = |error: Error| match error.kind.ends_worker() {
-            true => error,
-            false => error
-                .at(&launch.kernel.place)
-                .context(format_args!("pass \"{}\"", launch.name)),
-        };
-        self.set_args(index).map_err(about)?;
-        let Pass {
-            kernel,
-            resolved: Some(sizes),
-            ..
-        } = &self.passes[index]
-        else {
-            unreachable!("resolved above")
-        };
-        if sizes.is_empty() {
-            return Ok(());
-        }
-        let timed = observer.before(self, index)?;
-        let event = self.queue.launch(kernel, sizes, timed).map_err(about)?;
-        observer.after(self, index, sizes, event)?;
-        for (_, bound) in &launch.args {
-            if let Bound::Resource {
-                index,
-                writable: true,
-            } = *bound
-                && plan.resources[index].stand_in.is_some()
-                && is_read_anywhere(&plan, index)
-            {
-                self.memory(index)?.settle_stand_in(&self.queue)?;
-            }
+    fn begin_loop(&mut self, ops: &[Op], repeat: &Term, past: usize) -> Result<()> {
+        let rounds = self.value(ops, repeat)?.to_count();
+        match rounds.map_err(|why| repeat.error(format!("repeat: {why}")))? {
+            0 => self.cursor.next = past,
+            rounds => self.cursor.loops.push(OpenLoop {
+                begin: self.cursor.next - 1,
+                round: 0,
+                rounds,
+            }),
         }
         Ok(())
     }
 
-    fn set_args(&mut self, index: LaunchId) -> Result<()> {
-        let Pass {
-            kernel,
-            resolved,
-            set,
-            ..
-        } = &mut self.passes[index];
-        for (at, (arg, set)) in resolved
-            .iter()
-            .flat_map(|resolved| &resolved.args)
-            .zip(set)
-            .enumerate()
+    fn end_round(&mut self, ops: &[Op], start: usize, until: Option<&Term>) -> Result<()> {
+        let is_met = match until {
+            Some(until) => self.value(ops, until)?.is_true(),
+            None => false,
+        };
+        if let Some(open) = self.cursor.loops.last_mut()
+            && !is_met
+            && open.round + 1 < open.rounds
         {
-            let swapped;
-            let arg = match arg {
-                ResolvedArg::Resource(name) => {
-                    swapped = ResolvedArg::Resource(self.storage[*name]);
-                    &swapped
-                }
-                other => other,
-            };
-            if set.as_ref() == Some(arg) {
-                continue;
+            open.round += 1;
+            self.cursor.next = start;
+            return Ok(());
+        }
+        self.cursor.loops.pop();
+        if let Some(until) = until
+            && !is_met
+            && !self.unmet.contains(&until.place)
+        {
+            self.unmet.push(until.place.clone());
+        }
+        Ok(())
+    }
+
+    fn fill(&self, ops: &[Op], resource: ResourceId, value: &Packing) -> Result<()> {
+        let memory = self.memory(resource)?;
+        let element = self.with_env(ops, |env| value.pack(env, Some(memory.layout())))?;
+        memory.fill_with(&self.queue, &element)
+    }
+
+    fn launch(&mut self, ops: &[Op], id: LaunchId, observer: &mut dyn Observer) -> Result<()> {
+        let plan = self.plan.clone();
+        let launch = &plan.launches[id];
+        if self.kernels[id].needs_resolving() {
+            let resolved = self.with_env(ops, |env| launch.resolve(env, &self.info))?;
+            self.kernels[id].resolved = Some(resolved);
+        }
+        let objects = ArgObjects {
+            context: &self.context,
+            memories: &self.memories,
+            storage: &self.storage,
+            samplers: &mut self.samplers,
+        };
+        let about = |error| name_pass(error, launch);
+        self.kernels[id].set_args(objects).map_err(about)?;
+
+        let kernel = &self.kernels[id];
+        let Some(sizes) = kernel.resolved.as_ref().filter(|sizes| !sizes.is_empty()) else {
+            return Ok(());
+        };
+        let is_timed = observer.before(self, id)?;
+        let event = self
+            .queue
+            .launch(&kernel.kernel, sizes, is_timed)
+            .map_err(about)?;
+        observer.after(self, id, sizes, event)?;
+        for image in launch.written() {
+            if plan.resources[image].stand_in.is_some() && is_read_anywhere(&plan, image) {
+                self.memory(image)?.settle_stand_in(&self.queue)?;
             }
-            match arg {
-                ResolvedArg::Resource(storage) => {
-                    kernel.set_handle(at, self.memories[*storage].mem.0)
-                }
-                ResolvedArg::Null => kernel.set_handle(at, std::ptr::null_mut()),
-                ResolvedArg::Value(bytes) => kernel.set_bytes(at, bytes),
-                ResolvedArg::LocalBytes(bytes) => kernel.set_local(at, *bytes),
-                ResolvedArg::Sampler(sampler) => {
-                    if !self.samplers.contains_key(sampler) {
-                        self.samplers
-                            .insert(*sampler, self.context.sampler(*sampler)?);
-                    }
-                    kernel.set_handle(at, self.samplers[sampler].0)
-                }
-            }?;
-            *set = Some(arg.clone());
         }
         Ok(())
     }
 }
 
+/// A fault may come from any queued launch, so the engine names the pass for those.
+fn name_pass(error: Error, launch: &Launch) -> Error {
+    if error.kind.ends_worker() {
+        return error;
+    }
+    let error = error.at(&launch.kernel.place);
+    error.context(format_args!("pass \"{}\"", launch.name))
+}
+
 /// Whether a kernel may read what is written to an image, under this name or after a swap.
-fn is_read_anywhere(plan: &crate::plan::Plan, resource: ResourceId) -> bool {
-    let format = plan.resources[resource].layout.image;
-    let reads = |bound: &Bound| match *bound {
+fn is_read_anywhere(plan: &Plan, image: ResourceId) -> bool {
+    let format = plan.resources[image].layout.image;
+    let mut args = plan.launches.iter().flat_map(|launch| &launch.args);
+    args.any(|(_, bound)| match *bound {
         Bound::Resource {
             index,
             writable: false,
-        } => plan.resources[index].changes && plan.resources[index].layout.image == format,
+        } => {
+            let read = &plan.resources[index];
+            read.changes && read.layout.image == format
+        }
         _ => false,
-    };
-    plan.launches
-        .iter()
-        .flat_map(|launch| &launch.args)
-        .any(|(_, bound)| reads(bound))
+    })
 }

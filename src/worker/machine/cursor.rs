@@ -1,0 +1,58 @@
+//! How far a frame has got.
+
+use crate::model::LaunchId;
+use crate::plan::Op;
+use crate::protocol::Paused;
+
+#[derive(Default)]
+pub struct Cursor {
+    /// The position of the next operation.
+    pub next: usize,
+    /// From the outermost to the innermost.
+    pub loops: Vec<OpenLoop>,
+    last_launch: Option<LaunchId>,
+    /// The loops around the last launch, as they were then.
+    last_loops: Vec<OpenLoop>,
+}
+
+#[derive(Clone, Copy)]
+pub struct OpenLoop {
+    /// The position of its `Op::Begin`.
+    pub begin: usize,
+    pub round: usize,
+    pub rounds: usize,
+}
+
+impl OpenLoop {
+    fn index_name(self, ops: &[Op]) -> Option<&str> {
+        match &ops[self.begin] {
+            Op::Begin { index, .. } => index.as_deref(),
+            _ => None,
+        }
+    }
+}
+
+impl Cursor {
+    /// The round of the loop whose index has this name.
+    pub fn round_of(&self, ops: &[Op], name: &str) -> Option<usize> {
+        let open = self
+            .loops
+            .iter()
+            .find(|open| open.index_name(ops) == Some(name))?;
+        Some(open.round)
+    }
+
+    pub fn remember_launch(&mut self, launch: LaunchId) {
+        self.last_launch = Some(launch);
+        self.last_loops.clone_from(&self.loops);
+    }
+
+    /// `None` between frames.
+    pub fn position(&self, ops: &[Op]) -> Option<Paused> {
+        let round = |open: &OpenLoop| (open.index_name(ops).map(Into::into), open.round);
+        (self.next > 0).then(|| Paused {
+            after: self.last_launch,
+            rounds: self.last_loops.iter().map(round).collect(),
+        })
+    }
+}

@@ -1,0 +1,135 @@
+//! Running frames so that a crash or an overrun can be traced to its pass.
+
+use super::observer::Observer;
+use super::state::Machine;
+use crate::model::{LaunchId, ResourceId, Result};
+use crate::protocol::{Mouse, Note, Overrun, Progress, Stride};
+use std::time::Instant;
+
+/// After this many waits in a frame, passes are queued freely and share the blame.
+const MOST_WAITS: usize = 32;
+
+impl Machine<'_> {
+    pub fn run(&mut self, stride: Stride, mouse: Mouse) -> Result<Progress> {
+        let plan = self.plan.clone();
+        let started = Instant::now();
+        let mut tracker = FaultTracker::default();
+        self.mouse = mouse;
+        let steps = match stride {
+            Stride::Frames(frames) => frames,
+            Stride::Pass | Stride::Round => 1,
+        };
+        for _ in 0..steps {
+            self.link.alive();
+            let has_ended = self.advance(&plan.frame, stride, &mut tracker)?;
+            tracker.end_frame(self)?;
+            self.frame += u64::from(has_ended);
+        }
+        Ok(Progress {
+            run_ns: started.elapsed().as_nanos() as u64,
+            overruns: tracker.overruns,
+            ..self.progress()
+        })
+    }
+
+    /// Runs the passes that a reset runs.
+    pub(super) fn run_once_passes(&mut self) -> Result<Vec<Overrun>> {
+        let plan = self.plan.clone();
+        let mut tracker = FaultTracker::default();
+        if !plan.once.is_empty() {
+            self.advance(&plan.once, Stride::Frames(1), &mut tracker)?;
+            tracker.end_frame(self)?;
+        }
+        Ok(tracker.overruns)
+    }
+}
+
+/// Waits whenever the pass changes, tells the engine what is running, and checks the guard bands.
+#[derive(Default)]
+struct FaultTracker {
+    queued: Vec<LaunchId>,
+    writes: Vec<QueuedWrite>,
+    waits: usize,
+    overruns: Vec<Overrun>,
+}
+
+/// A resource that a queued launch can write.
+#[derive(PartialEq)]
+struct QueuedWrite {
+    launch: LaunchId,
+    resource: ResourceId,
+    /// The memory that the resource had then.
+    storage: ResourceId,
+}
+
+impl FaultTracker {
+    /// Ends a frame, or the part of one that was asked for.
+    fn end_frame(&mut self, machine: &Machine<'_>) -> Result<()> {
+        self.waits = 0;
+        self.wait(machine)
+    }
+
+    fn wait(&mut self, machine: &Machine<'_>) -> Result<()> {
+        machine.queue.finish()?;
+        for write in &self.writes {
+            let memory = &machine.memories[write.storage];
+            for elements in memory.take_overruns(&machine.queue)? {
+                let overrun = Overrun {
+                    launches: self.writers_of(write.storage),
+                    resource: write.resource,
+                    elements,
+                    len: memory.layout().len(),
+                };
+                if !self
+                    .overruns
+                    .iter()
+                    .any(|seen| is_same_fault(seen, &overrun))
+                {
+                    self.overruns.push(overrun);
+                }
+            }
+        }
+        self.queued.clear();
+        self.writes.clear();
+        Ok(())
+    }
+
+    fn writers_of(&self, storage: ResourceId) -> Vec<LaunchId> {
+        let writes = self.writes.iter().filter(|write| write.storage == storage);
+        let mut launches: Vec<LaunchId> = writes.map(|write| write.launch).collect();
+        launches.dedup();
+        launches
+    }
+}
+
+fn is_same_fault(a: &Overrun, b: &Overrun) -> bool {
+    let is_before_start = |overrun: &Overrun| overrun.elements.0 < 0;
+    a.resource == b.resource && a.launches == b.launches && is_before_start(a) == is_before_start(b)
+}
+
+impl Observer for FaultTracker {
+    fn before(&mut self, machine: &Machine<'_>, launch: LaunchId) -> Result<bool> {
+        if !self.queued.contains(&launch) {
+            if !self.queued.is_empty() && self.waits < MOST_WAITS {
+                self.waits += 1;
+                self.wait(machine)?;
+            }
+            self.queued.push(launch);
+            machine.link.note(Note::Running(self.queued.clone()));
+        }
+        if machine.options.guards {
+            for resource in machine.plan.launches[launch].written() {
+                let storage = machine.storage[resource];
+                let write = QueuedWrite {
+                    launch,
+                    resource,
+                    storage,
+                };
+                if !self.writes.contains(&write) {
+                    self.writes.push(write);
+                }
+            }
+        }
+        Ok(false)
+    }
+}

@@ -1,0 +1,127 @@
+//! What a machine holds.
+
+use super::cursor::Cursor;
+use super::launch_kernel::LaunchKernel;
+use crate::model::{
+    DeviceInfo, Error, ErrorKind, PerLaunch, PerResource, Place, ResourceId, Result,
+};
+use crate::plan::{Plan, Sampler};
+use crate::protocol::{LoadOptions, Mouse, Progress};
+use crate::worker::build::Builder;
+use crate::worker::cl::{self, ClContext, Device, Queue, SamplerObject};
+use crate::worker::devices;
+use crate::worker::gl::Gl;
+use crate::worker::link::Link;
+use crate::worker::memory::Memory;
+use opencl3::device::CL_DEVICE_ENDIAN_LITTLE;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+pub struct Machine<'a> {
+    pub link: &'a Link,
+    pub device: Device,
+    pub info: DeviceInfo,
+    pub context: ClContext,
+    pub queue: Queue,
+    /// A queue with profiling, which changes places with `queue` while events are timed.
+    other_queue: Queue,
+    pub gl: Option<Gl>,
+    pub plan: Rc<Plan>,
+
+    pub(super) builder: Builder,
+    /// The last program built; `kernels` keeps the one before alive until a plan for this one is loaded.
+    pub(super) program: Option<cl::Program>,
+    pub(super) is_program_new: bool,
+    pub(super) options: LoadOptions,
+    pub(super) kernels: PerLaunch<LaunchKernel>,
+    pub(super) samplers: HashMap<Sampler, SamplerObject>,
+    pub(super) memories: PerResource<Memory>,
+    /// For each name, its index in `memories`. Swaps change it.
+    pub(super) storage: PerResource<ResourceId>,
+    /// `storage` when the snapshots were taken.
+    pub(super) snapshot_storage: Option<PerResource<ResourceId>>,
+    pub(super) frame: u64,
+    pub(super) mouse: Mouse,
+    pub(super) cursor: Cursor,
+    /// Each `until` whose loop ran out of rounds.
+    pub(super) unmet: Vec<Place>,
+}
+
+impl<'a> Machine<'a> {
+    pub fn open(device: Device, with_gl: bool, link: &'a Link) -> Result<Self> {
+        check_little_endian(device)?;
+        let gl = with_gl.then(Gl::open).transpose()?;
+        let mut info = devices::describe(device);
+        let sharing = gl.as_ref().map(Gl::properties).unwrap_or_default();
+        let context = ClContext::new(device, &info, &sharing)?;
+        devices::add_formats(&mut info, &context);
+        Ok(Self {
+            link,
+            device,
+            info,
+            queue: context.queue(device, false)?,
+            other_queue: context.queue(device, true)?,
+            context,
+            gl,
+            plan: Rc::default(),
+            builder: Builder::default(),
+            program: None,
+            is_program_new: false,
+            options: LoadOptions::default(),
+            kernels: PerLaunch::new(),
+            samplers: HashMap::new(),
+            memories: PerResource::new(),
+            storage: PerResource::new(),
+            snapshot_storage: None,
+            frame: 0,
+            mouse: Mouse::default(),
+            cursor: Cursor::default(),
+            unmet: Vec::new(),
+        })
+    }
+
+    /// The memory that a resource's name stands for now.
+    pub fn memory(&self, resource: ResourceId) -> Result<&Memory> {
+        match self.storage.get(resource) {
+            Some(&storage) => Ok(&self.memories[storage]),
+            None => Err(Error::input("nothing is loaded")),
+        }
+    }
+
+    /// Runs `work` on the queue that has profiling.
+    pub fn with_profiling<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.queue.finish()?;
+        std::mem::swap(&mut self.queue, &mut self.other_queue);
+        let result = work(self);
+        let finished = self.queue.finish();
+        std::mem::swap(&mut self.queue, &mut self.other_queue);
+        finished.and(result)
+    }
+
+    /// Where it stands. The caller adds the times and the overruns of its own work.
+    pub(super) fn progress(&self) -> Progress {
+        let launched = self.kernels.iter().map(|kernel| kernel.resolved.clone());
+        let unguarded = self
+            .memories
+            .keys()
+            .filter(|&at| self.memories[at].is_unguarded());
+        Progress {
+            frame: self.frame,
+            paused: self.cursor.position(&self.plan.frame),
+            storage: self.storage.clone(),
+            launched: launched.collect(),
+            unmet: self.unmet.clone(),
+            unguarded: unguarded.collect(),
+            ..Progress::default()
+        }
+    }
+}
+
+fn check_little_endian(device: Device) -> Result<()> {
+    let answer = cl3::device::get_device_data(device.id, CL_DEVICE_ENDIAN_LITTLE);
+    if answer.is_ok_and(|answer| answer == [0; 4]) {
+        let message = "the device is big-endian, and clpad's data is little-endian";
+        return Err(Error::new(ErrorKind::Device, message).help("use another device"));
+    }
+    Ok(())
+}

@@ -1,0 +1,314 @@
+//! One buffer or image on the device, read and written by flat element index.
+
+use super::guard_bands::GuardBands;
+use super::image_parts::{parts, pixels};
+use crate::data::{self, CHUNK_BYTES, Mapping, chunks};
+use crate::model::{BufferAccess, DeviceInfo, DeviceKind, Error, Layout, Region, Result};
+use crate::plan::Allocation;
+use crate::worker::cl::{ClContext, Mem, Queue};
+
+pub struct Memory {
+    pub allocation: Allocation,
+    pub mem: Mem,
+    bands: Option<GuardBands>,
+    can_fill: bool,
+    /// Whether its contents may differ from its first.
+    pub dirty: bool,
+    /// Its first contents, where making them again would be slow.
+    pub first: Option<Mem>,
+    /// Its contents when timing began.
+    pub snapshot: Option<Mem>,
+}
+
+impl Memory {
+    pub fn new(
+        context: &ClContext,
+        queue: &Queue,
+        info: &DeviceInfo,
+        allocation: Allocation,
+        guards: bool,
+    ) -> Result<Self> {
+        let layout = &allocation.layout;
+        let guarded = if guards && layout.image.is_none() {
+            GuardBands::allocate(context, queue, info, layout.size_bytes())?
+        } else {
+            None
+        };
+        let (mem, bands) = match guarded {
+            Some((mem, bands)) => (mem, Some(bands)),
+            None => {
+                let flags = access_flags(allocation.access, info);
+                (allocate_plain(context, &allocation, flags)?, None)
+            }
+        };
+        // Oclgrind takes what a fill wrote to be uninitialised.
+        let can_fill = info.is_at_least(1, 2) && info.kind != DeviceKind::Simulator;
+        Ok(Self {
+            allocation,
+            mem,
+            bands,
+            can_fill,
+            dirty: true,
+            first: None,
+            snapshot: None,
+        })
+    }
+
+    /// The same contents with or without guard bands, moved on the device so that nothing is uploaded again.
+    pub fn with_guards(
+        self,
+        context: &ClContext,
+        queue: &Queue,
+        info: &DeviceInfo,
+        guards: bool,
+    ) -> Result<Self> {
+        if self.layout().image.is_some() {
+            return Ok(self);
+        }
+        let new = Self::new(context, queue, info, self.allocation.clone(), guards)?;
+        new.restore(queue, &self.mem)
+            .and_then(|()| queue.finish())?;
+        Ok(Self {
+            dirty: self.dirty,
+            first: self.first,
+            ..new
+        })
+    }
+
+    pub fn layout(&self) -> &Layout {
+        &self.allocation.layout
+    }
+
+    pub fn is_unguarded(&self) -> bool {
+        self.bands.is_none() && self.layout().image.is_none()
+    }
+
+    /// The first and last element of each write outside it, since the last call.
+    pub fn take_overruns(&self, queue: &Queue) -> Result<Vec<(i64, i64)>> {
+        match &self.bands {
+            Some(bands) => bands.take_overruns(queue, self.layout()),
+            None => Ok(Vec::new()),
+        }
+    }
+
+    /// From the resource's own format to its stand-in, and back.
+    fn stand_in(&self) -> Option<[Mapping; 2]> {
+        let format = self
+            .layout()
+            .image
+            .filter(|_| self.allocation.stand_in.is_some())?;
+        let scalar = format.channel.scalar();
+        let lanes = format.order.lanes();
+        let one = if format.channel.is_normalized() {
+            self.layout().white()
+        } else {
+            1.0
+        };
+        let own = if lanes == "rgb" { "rgb_" } else { lanes };
+        // Luminance is written to the red channel alone.
+        let stored = if lanes == "l" { "r___" } else { "rgba" };
+        Some([
+            Mapping::channels(scalar, own, "rgba", one),
+            Mapping::channels(scalar, stored, own, one),
+        ])
+    }
+
+    fn read_run(&self, queue: &Queue, first: usize, out: &mut [u8]) -> Result<()> {
+        let size = self.layout().elem.size();
+        if self.layout().image.is_none() {
+            return queue.read(&self.mem, first * size, out);
+        }
+        let Some([_, back]) = self.stand_in() else {
+            return self.read_pixels(queue, first, size, out);
+        };
+        let mut stored = vec![0; out.len() / size * back.from_size];
+        self.read_pixels(queue, first, back.from_size, &mut stored)?;
+        out.copy_from_slice(&back.apply(&stored).expect("a copy cannot fail"));
+        Ok(())
+    }
+
+    fn read_pixels(
+        &self,
+        queue: &Queue,
+        first: usize,
+        pixel_bytes: usize,
+        mut out: &mut [u8],
+    ) -> Result<()> {
+        let end = first + out.len() / pixel_bytes;
+        for part in parts(self.layout().extent(), first, end) {
+            let (piece, rest) = out.split_at_mut(pixels(part) * pixel_bytes);
+            queue.read_image(&self.mem, part, piece)?;
+            out = rest;
+        }
+        Ok(())
+    }
+
+    pub(super) fn write_run(&self, queue: &Queue, first: usize, bytes: &[u8]) -> Result<()> {
+        let size = self.layout().elem.size();
+        self.check_within(Region::run(first, bytes.len() / size))?;
+        if self.layout().image.is_none() {
+            return queue.write(&self.mem, first * size, bytes);
+        }
+        let Some([there, _]) = self.stand_in() else {
+            return self.write_pixels(queue, first, size, bytes);
+        };
+        let stored = there.apply(bytes).expect("a copy cannot fail");
+        self.write_pixels(queue, first, there.to_size, &stored)
+    }
+
+    fn write_pixels(
+        &self,
+        queue: &Queue,
+        first: usize,
+        pixel_bytes: usize,
+        mut bytes: &[u8],
+    ) -> Result<()> {
+        let end = first + bytes.len() / pixel_bytes;
+        for part in parts(self.layout().extent(), first, end) {
+            let (piece, rest) = bytes.split_at(pixels(part) * pixel_bytes);
+            queue.write_image(&self.mem, part, piece)?;
+            bytes = rest;
+        }
+        Ok(())
+    }
+
+    fn check_within(&self, region: Region) -> Result<()> {
+        if region.end() > self.layout().len() || region.step == 0 {
+            let name = &*self.allocation.name;
+            let last = region.end() - 1;
+            return Err(Error::input(format!("`{name}` has no element {last}")));
+        }
+        Ok(())
+    }
+
+    pub fn read_region(&self, queue: &Queue, region: Region, out: &mut [u8]) -> Result<()> {
+        self.check_within(region)?;
+        let size = self.layout().elem.size();
+        if region.len() == 0 {
+            return Ok(());
+        } else if region.is_contiguous() {
+            return self.read_run(queue, region.first, out);
+        }
+        let mut span = Vec::new();
+        for (row, out) in out.chunks_exact_mut(region.columns * size).enumerate() {
+            for run in chunks(region.columns, size * region.step) {
+                let picked = Region {
+                    step: region.step,
+                    ..Region::run(0, run.len())
+                };
+                span.resize(picked.end() * size, 0);
+                self.read_run(
+                    queue,
+                    region.first + row * region.row_step + run.first * region.step,
+                    &mut span,
+                )?;
+                data::gather(&span, size, picked, &mut out[run.first * size..]);
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives `visit` a run in pieces, each a multiple of `multiple` elements, with each piece's first index.
+    pub fn scan(
+        &self,
+        queue: &Queue,
+        run: Region,
+        multiple: usize,
+        mut visit: impl FnMut(usize, &[u8]),
+    ) -> Result<()> {
+        self.check_within(run)?;
+        let size = self.layout().elem.size();
+        let per_piece = (CHUNK_BYTES / size).max(1).next_multiple_of(multiple);
+        let mut bytes = Vec::new();
+        for first in (run.first..run.end()).step_by(per_piece) {
+            bytes.resize(per_piece.min(run.end() - first) * size, 0);
+            self.read_run(queue, first, &mut bytes)?;
+            visit(first, &bytes);
+        }
+        Ok(())
+    }
+
+    /// Copies a run to the start of a buffer without leaving the device; `false` where that cannot be done.
+    pub fn copy_to_buffer(&self, queue: &Queue, run: Region, to: &Mem) -> Result<bool> {
+        self.check_within(run)?;
+        if !run.is_contiguous() || self.allocation.stand_in.is_some() {
+            return Ok(false);
+        }
+        let size = self.layout().elem.size();
+        if self.layout().image.is_none() {
+            queue.copy(&self.mem, run.first * size, to, run.len() * size)?;
+            return Ok(true);
+        }
+        let mut at = 0;
+        for part in parts(self.layout().extent(), run.first, run.end()) {
+            queue.copy_image_to_buffer(&self.mem, part, to, at)?;
+            at += pixels(part) * size;
+        }
+        Ok(true)
+    }
+
+    /// After a kernel wrote a stand-in: makes the channels that the real format lacks read as they would there.
+    pub fn settle_stand_in(&self, queue: &Queue) -> Result<()> {
+        chunks(self.layout().len(), self.layout().elem.size()).try_for_each(|run| {
+            let mut bytes = vec![0; run.len() * self.layout().elem.size()];
+            self.read_run(queue, run.first, &mut bytes)
+                .and_then(|()| self.write_run(queue, run.first, &bytes))
+        })
+    }
+
+    pub fn fill_with(&self, queue: &Queue, element: &[u8]) -> Result<()> {
+        let pattern = if element.iter().all(|byte| *byte == element[0]) {
+            &element[..1]
+        } else {
+            element
+        };
+        if self.can_fill
+            && self.layout().image.is_none()
+            && pattern.len().is_power_of_two()
+            && pattern.len() <= 128
+        {
+            return queue.fill(&self.mem, pattern, self.layout().size_bytes());
+        }
+        let mut bytes = Vec::new();
+        chunks(self.layout().len(), element.len()).try_for_each(|run| {
+            if bytes.is_empty() {
+                bytes = element.repeat(run.len());
+            }
+            self.write_run(queue, run.first, &bytes[..run.len() * element.len()])
+        })
+    }
+
+    fn copy(&self, queue: &Queue, from: &Mem, to: &Mem) -> Result<()> {
+        match self.layout().image {
+            Some(_) => queue.copy_image(from, to, self.layout().extent()),
+            None => queue.copy(from, 0, to, self.layout().size_bytes()),
+        }
+    }
+
+    pub fn duplicate(&self, context: &ClContext, queue: &Queue) -> Result<Mem> {
+        let copy = allocate_plain(context, &self.allocation, 0)?;
+        self.copy(queue, &self.mem, &copy).map(|()| copy)
+    }
+
+    pub fn restore(&self, queue: &Queue, from: &Mem) -> Result<()> {
+        self.copy(queue, from, &self.mem)
+    }
+}
+
+/// The simulator reports a forbidden access. On a real device its effect would be undefined.
+fn access_flags(access: BufferAccess, info: &DeviceInfo) -> u64 {
+    let is_simulator = info.kind == DeviceKind::Simulator;
+    match access {
+        BufferAccess::ReadOnly if is_simulator => opencl3::memory::CL_MEM_READ_ONLY,
+        BufferAccess::WriteOnly if is_simulator => opencl3::memory::CL_MEM_WRITE_ONLY,
+        _ => 0,
+    }
+}
+
+fn allocate_plain(context: &ClContext, allocation: &Allocation, flags: u64) -> Result<Mem> {
+    let layout = &allocation.layout;
+    match allocation.stand_in.or(layout.image) {
+        Some(format) => context.image(format, layout.shape.len(), layout.extent()),
+        None => context.buffer(layout.size_bytes(), flags),
+    }
+}
