@@ -378,7 +378,7 @@ fn simulation(bytes: &[u8]) {
         Editor::new(&project::bare_stub(Path::new("a.cl"))).expect("the stub is a project");
     if accepted(import::write_pass(
         &mut editor,
-        import::sim::Reader::new("a.sim", &text),
+        import::sim::SimReader::new("a.sim", &text),
         &kernels()[0],
     ))
     .is_some()

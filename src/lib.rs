@@ -40,8 +40,10 @@ pub fn main() -> std::process::ExitCode {
                 .help("use a command such as `clpad run`, or build with the feature gui"),
         )
     };
-    cli::main(window, |is_remote| {
-        is_remote.map_or_else(worker::supervise, worker::serve)
-    })
-    .into()
+    let worker = |role| match role {
+        cli::WorkerRole::Local => worker::serve(false),
+        cli::WorkerRole::Remote => worker::serve(true),
+        cli::WorkerRole::Supervisor => worker::supervise(),
+    };
+    cli::main(window, worker).into()
 }

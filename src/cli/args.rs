@@ -1,5 +1,6 @@
 //! The commands and their flags.
 
+use super::values::{assignment, percent, save_target, seconds, tolerance};
 use crate::model::Override;
 use crate::ops::saves::SaveTarget;
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -21,14 +22,14 @@ Exit codes: 0 fine, 1 a check failed, 2 bad input, 3 the kernel does not build, 
 #[command(name = "clpad", version, after_help = AFTER_HELP)]
 pub struct Cli {
     #[command(subcommand)]
-    pub command: Option<Command>,
+    pub command: Option<AnyCommand>,
     /// What to open in the window
     pub target: Option<PathBuf>,
     #[command(flatten)]
     pub overrides: Overrides,
     /// How pictures reach the window
-    #[arg(long, value_enum, default_value_t = Preview::Auto)]
-    pub preview: Preview,
+    #[arg(long, value_enum, default_value_t = PreviewRoute::Auto)]
+    pub preview: PreviewRoute,
     /// The card that draws the window: its number, or part of its name
     #[arg(long, value_name = "SEL")]
     pub gpu: Option<String>,
@@ -37,7 +38,7 @@ pub struct Cli {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
-pub enum Preview {
+pub enum PreviewRoute {
     Auto,
     Shared,
     Gl,
@@ -82,6 +83,16 @@ pub struct Overrides {
     /// The size of a work-group
     #[arg(long, value_name = "X[,Y[,Z]]")]
     pub local: Option<String>,
+    #[command(flatten)]
+pub build: BuildArgs,
+    
+    /// Leaves out the project's checks
+    #[arg(long)]
+    pub no_checks: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Args)]
+pub struct BuildArgs {
     /// Defines a macro
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     pub define: Vec<String>,
@@ -94,15 +105,13 @@ pub struct Overrides {
     /// Adds a source file, before the project's own
     #[arg(long, value_name = "FILE")]
     pub source: Vec<PathBuf>,
-    /// Leaves out the project's checks
-    #[arg(long)]
-    pub no_checks: bool,
 }
 
 #[derive(Clone, Debug, Args)]
-pub struct Job {
+pub struct TargetArgs {
     /// A project file or folder, a .cl file, or a preset's name
-    pub target: PathBuf,
+#[arg(value_name = "TARGET")]
+pub path: PathBuf,
     /// Saves a buffer or an image, in the format of the extension; {frame} in the path makes a sequence
     #[arg(long, value_name = "NAME=PATH", value_parser = save_target)]
     pub save: Vec<SaveTarget>,
@@ -133,6 +142,18 @@ pub struct Sampling {
 }
 
 #[derive(Debug, Subcommand)]
+pub enum AnyCommand {
+    #[command(flatten)]
+    User(Box<Command>),
+    /// Serves one device on standard input and output; clpad starts this itself
+    #[command(hide = true)]
+    Worker {
+        #[arg(value_enum, default_value_t = WorkerRole::Supervisor)]
+        role: WorkerRole,
+    },
+}
+
+#[derive(Debug, Subcommand)]
 pub enum Command {
     /// Lists platforms and devices, and the drivers that failed
     Devices {
@@ -152,85 +173,24 @@ pub enum Command {
     /// Builds, and prints each kernel's arguments and resources
     Inspect {
         #[command(flatten)]
-        job: Job,
+        target: TargetArgs,
     },
     /// Runs, applies the checks, and sums up each output
-    Run {
-        /// How many frames to run
-        #[arg(long, default_value_t = 1, value_name = "N")]
-        frames: u64,
-        /// Runs again whenever a file changes
-        #[arg(long)]
-        watch: bool,
-        /// Leaves out the guard bands that catch writes just outside a buffer
-        #[arg(long)]
-        no_guards: bool,
-        #[command(flatten)]
-        job: Job,
-    },
+    Run(RunArgs),
     /// Times each pass
-    Bench {
-        /// The JSON of an earlier run to compare with
-        #[arg(long, value_name = "FILE.json")]
-        baseline: Option<PathBuf>,
-        /// Fails when slower than the baseline by more than this
-        #[arg(long, value_name = "PERCENT", value_parser = percent, default_value = "5")]
-        max_regression: f64,
-        #[command(flatten)]
-        sampling: Sampling,
-        #[command(flatten)]
-        job: Job,
-    },
+    Bench(BenchArgs),
     /// Compares speed and output on all devices, or on each --device with the first as the reference
-    Compare {
-        /// How many frames to run before the outputs are compared
-        #[arg(long, default_value_t = 1, value_name = "N")]
-        frames: u64,
-        /// The relative tolerance [default: that of the output's check, or 1e-5]
-        #[arg(long, value_parser = tolerance)]
-        rtol: Option<f64>,
-        /// The absolute tolerance [default: that of the output's check, or 1e-6]
-        #[arg(long, value_parser = tolerance)]
-        atol: Option<f64>,
-        /// Writes a report with plots
-        #[arg(long, value_name = "FILE.html")]
-        html: Option<PathBuf>,
-        #[command(flatten)]
-        sampling: Sampling,
-        #[command(flatten)]
-        job: Job,
-    },
+    Compare(CompareArgs),
     /// Looks for memory errors and races
     Sanitize {
         /// How many frames to run
         #[arg(long, default_value_t = 1, value_name = "N")]
         frames: u64,
         #[command(flatten)]
-        job: Job,
+        target: TargetArgs,
     },
     /// Finds the fastest correct parameters
-    Tune {
-        /// Starts no candidate after this long
-        #[arg(long, value_name = "SECONDS", value_parser = seconds)]
-        budget: Option<Duration>,
-        /// Tries at most this many new candidates
-        #[arg(long, value_name = "N")]
-        max_trials: Option<usize>,
-        /// How many workers build side by side [default: one for each core]
-        #[arg(long, short, value_parser = clap::value_parser!(u8).range(1..))]
-        jobs: Option<u8>,
-        /// Starts again, and does not resume an earlier search
-        #[arg(long)]
-        fresh: bool,
-        /// Writes every trial as CSV
-        #[arg(long, value_name = "FILE")]
-        csv: Option<PathBuf>,
-        /// Writes every trial as T4 JSON
-        #[arg(long, value_name = "FILE")]
-        t4: Option<PathBuf>,
-        #[command(flatten)]
-        job: Job,
-    },
+    Tune(TuneArgs),
     /// Measures the device's ceilings
     Peak {
         /// Measures again, and does not print what is remembered
@@ -241,57 +201,95 @@ pub enum Command {
     Import {
         #[arg(value_name = "FILE.sim")]
         file: PathBuf,
-        dir: PathBuf,
+dir: PathBuf,
+#[command(flatten)]
+build: BuildArgs,
     },
     /// Prints a shell's completions
     Completions { shell: clap_complete::Shell },
     /// Prints the manual page, or writes it and one for each command into a folder
     Man { dir: Option<PathBuf> },
-    /// Serves one device on standard input and output; clpad starts this itself
-    #[command(hide = true)]
-    Worker { side: Option<Side> },
+    
+}
+
+#[derive(Debug, Args)]
+pub struct RunArgs {
+        /// How many frames to run
+        #[arg(long, default_value_t = 1, value_name = "N")]
+        pub frames: u64,
+        /// Runs again whenever a file changes
+        #[arg(long)]
+        pub watch: bool,
+        /// Leaves out the guard bands that catch writes just outside a buffer
+        #[arg(long)]
+        pub no_guards: bool,
+        #[command(flatten)]
+        pub target: TargetArgs,
+}
+
+#[derive(Debug, Args)]
+pub struct BenchArgs {
+        /// The JSON of an earlier run to compare with
+        #[arg(long, value_name = "FILE.json")]
+        pub baseline: Option<PathBuf>,
+        /// Fails when slower than the baseline by more than this
+        #[arg(long, value_name = "PERCENT", value_parser = percent, default_value = "5")]
+        pub max_regression: f64,
+        #[command(flatten)]
+        pub sampling: Sampling,
+        #[command(flatten)]
+        pub target: TargetArgs,
+}
+
+#[derive(Debug, Args)]
+pub struct CompareArgs {
+        /// How many frames to run before the outputs are compared
+        #[arg(long, default_value_t = 1, value_name = "N")]
+        pub frames: u64,
+        /// The relative tolerance [default: that of the output's check, or 1e-5]
+        #[arg(long, value_parser = tolerance)]
+        pub rtol: Option<f64>,
+        /// The absolute tolerance [default: that of the output's check, or 1e-6]
+        #[arg(long, value_parser = tolerance)]
+        pub atol: Option<f64>,
+        /// Writes a report with plots
+        #[arg(long, value_name = "FILE.html")]
+        pub html: Option<PathBuf>,
+        #[command(flatten)]
+        pub sampling: Sampling,
+        #[command(flatten)]
+        pub target: TargetArgs,
+}
+
+#[derive(Debug, Args)]
+pub struct TuneArgs {
+        /// Starts no candidate after this long
+        #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+        pub budget: Option<Duration>,
+        /// Tries at most this many new candidates
+        #[arg(long, value_name = "N")]
+        pub max_trials: Option<usize>,
+        /// How many workers build side by side [default: one for each core]
+        #[arg(long, short, value_parser = clap::value_parser!(u8).range(1..))]
+        pub jobs: Option<u8>,
+        /// Starts again, and does not resume an earlier search
+        #[arg(long)]
+        pub fresh: bool,
+        /// Writes every trial as CSV
+        #[arg(long, value_name = "FILE")]
+        pub csv: Option<PathBuf>,
+        /// Writes every trial as T4 JSON
+        #[arg(long, value_name = "FILE")]
+        pub t4: Option<PathBuf>,
+        #[command(flatten)]
+        pub target: TargetArgs,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
-pub enum Side {
+pub enum WorkerRole {
     Local,
     Remote,
+    // What ssh starts: the parent of a remote worker.
+    Supervisor,
 }
 
-fn pair(text: &str) -> Result<(String, String), String> {
-    match text.split_once('=') {
-        Some((name, value)) if !name.trim().is_empty() && !value.is_empty() => {
-            Ok((name.trim().into(), value.into()))
-        }
-        _ => Err("write a name, `=` and a value".into()),
-    }
-}
-
-fn save_target(text: &str) -> Result<SaveTarget, String> {
-    pair(text).map(|(resource, path)| SaveTarget { resource, path })
-}
-
-fn assignment(text: &str) -> Result<Override, String> {
-    pair(text).map(|(name, value)| Override { name, value })
-}
-
-fn tolerance(text: &str) -> Result<f64, String> {
-    text.trim()
-        .parse()
-        .ok()
-        .filter(|value: &f64| value.is_finite() && *value >= 0.0)
-        .ok_or_else(|| "give a number, 0 or more".into())
-}
-
-fn percent(text: &str) -> Result<f64, String> {
-    tolerance(text.trim_end_matches('%')).map(|percent| percent / 100.0)
-}
-
-fn seconds(text: &str) -> Result<Duration, String> {
-    const YEAR: f64 = 3.2e7;
-    let seconds = tolerance(text.trim_end_matches('s'))
-        .ok()
-        .filter(|seconds| *seconds > 0.0)
-        .ok_or("give a number of seconds above 0")?;
-    Ok(Duration::from_secs_f64(seconds.min(YEAR)))
-}

@@ -1,6 +1,6 @@
 //! `clpad devices`.
 
-use super::Context;
+use super::context::Context;
 use super::args::Format;
 use crate::model::Result;
 use crate::ops::devices::list_devices;

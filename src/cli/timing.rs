@@ -1,7 +1,8 @@
 //! `clpad bench`, `compare`, `tune` and `peak`.
 
-use super::args::{Format, Job, Sampling};
-use super::{Context, run, setup};
+use super::args::{BenchArgs, CompareArgs, Format, Sampling, TuneArgs};
+use super::context::Context;
+use super::run;
 use crate::engine::{self, DeviceRef, Draft, Prepared, Session, Setup, Survey};
 use crate::model::{DeviceKind, Result};
 use crate::ops;
@@ -51,15 +52,11 @@ impl<'a> ReportFiles<'a> {
     }
 }
 
-pub fn bench(
-    context: &mut Context,
-    job: &Job,
-    sampling: &Sampling,
-    baseline: Option<&Path>,
-    max_regression: f64,
-) -> Result<()> {
-    let setup = setup(&job.target, &job.overrides)?.pinned();
-    let load_baseline = |path| Baseline::load(path, max_regression);
+pub fn bench(context: &mut Context, args: &BenchArgs) -> Result<()> {
+    let BenchArgs { target, sampling, .. } = args;
+    let setup = target.setup()?.pinned();
+    let baseline = args.baseline.as_deref();
+    let load_baseline = |path| Baseline::load(path, args.max_regression);
     let request = BenchRequest {
         options: sampling.options(),
         baseline: baseline.map(load_baseline).transpose()?,
@@ -70,29 +67,28 @@ pub fn bench(
     if let Some(path) = baseline {
         guard.protect(path);
     }
-    Saves::claim(&mut guard, &prepared, &job.save, 1)?;
+    Saves::claim(&mut guard, &prepared, &target.save, 1)?;
 
     let report = ops::bench::bench(&mut session, &setup, &prepared, &request)?;
     context.out.show(&report, sampling.format)?;
-    run::save_after(context, &mut session, &setup, job)?;
+    run::save_after(context, &mut session, &setup, target)?;
     report.result()
 }
 
-pub fn compare(
-    context: &mut Context,
-    job: &Job,
-    options: &CompareOptions,
-    format: Format,
-    page: Option<&Path>,
-) -> Result<()> {
-    let setup = setup(&job.target, &job.overrides)?.pinned();
-    let files = ReportFiles::new(&[(ExportFormat::Html, page)]);
+pub fn compare(context: &mut Context, args: &CompareArgs) -> Result<()> {
+    let CompareArgs { target, sampling, .. } = args;
+    let setup = target.setup()?.pinned();
+    let files = ReportFiles::new(&[(ExportFormat::Html, args.html.as_deref())]);
     files.check(&setup, None)?;
     let survey = context.survey(false)?;
     let mut devices = context.selected(&survey)?;
     let options = CompareOptions {
         requires_every_device: !devices.is_empty(),
-        ..options.clone()
+        bench: sampling.options(),
+frames: args.frames,
+rtol: args.rtol,
+atol: args.atol,
+..CompareOptions::default()
     };
     if devices.is_empty() {
         devices = real_devices(&survey)?;
@@ -102,17 +98,17 @@ pub fn compare(
     for warning in report.warnings() {
         context.out.warn(&warning);
     }
-    context.out.show(&report, format)?;
+    context.out.show(&report, sampling.format)?;
 
     let run_to_save = report.reference().or(report.runs().next());
     let mut guard = WriteGuard::for_project(&setup, run_to_save.map(|run| &*run.prepared));
     if let Some(run) = run_to_save {
-        Saves::claim(&mut guard, &run.prepared, &job.save, 1)?;
+        Saves::claim(&mut guard, &run.prepared, &target.save, 1)?;
     }
     files.write(context, &report, &mut guard)?;
-    if let Some(run) = run_to_save.filter(|_| !job.save.is_empty()) {
+    if let Some(run) = run_to_save.filter(|_| !target.save.is_empty()) {
         let mut session = Session::open(&run.device, &context.control)?;
-        run::save_after(context, &mut session, &setup, job)?;
+        run::save_after(context, &mut session, &setup, target)?;
     }
     report.result()
 }
@@ -126,21 +122,20 @@ fn real_devices(survey: &Survey) -> Result<Vec<DeviceRef>> {
     Ok(devices)
 }
 
-pub fn tune(
-    context: &mut Context,
-    job: &Job,
-    options: &TuneOptions,
-    csv: Option<&Path>,
-    t4: Option<&Path>,
-) -> Result<()> {
-    run::refuse_saves(job, "tune")?;
-    let setup = setup(&job.target, &job.overrides)?.pinned();
+pub fn tune(context: &mut Context, args: &TuneArgs) -> Result<()> {
+    let setup = args.target.setup_without_saves("tune")?.pinned();
+    let options = TuneOptions {
+        budget: args.budget,
+        max_trials: args.max_trials,
+        jobs: args.jobs.map(Into::into),
+        fresh: args.fresh,
+    };
     let (mut session, others) = connect_to_several(context)?;
     let prepared = context.prepare(&mut session, &setup, &mut Draft::default())?;
-    let files = ReportFiles::new(&[(ExportFormat::Csv, csv), (ExportFormat::Json, t4)]);
+    let files = ReportFiles::new(&[(ExportFormat::Csv, args.csv.as_deref()), (ExportFormat::Json, args.t4.as_deref())]);
     files.check(&setup, Some(&prepared))?;
 
-    let report = ops::tune::search(session, &others, &setup, options, &|_| ())?.report;
+    let report = ops::tune::search(session, &others, &setup, &options, &|_| ())?.report;
     context.out.show(&report, Format::Table)?;
     // The candidates may have read more files.
     let mut guard = WriteGuard::for_project(&setup, Some(&prepared));

@@ -1,6 +1,6 @@
 //! `clpad run --watch`: running again whenever a file that the run read has changed.
 
-use super::Context;
+use super::context::Context;
 use crate::data;
 use crate::engine::{self, Draft, Prepared, RestartingSession, Session, Setup, Watcher};
 use crate::model::{Diagnostic, Result, Severity};

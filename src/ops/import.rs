@@ -1,170 +1,73 @@
 //! Turning an Oclgrind simulation file into a project.
 
+mod pass;
+mod program;
 pub mod sim;
 
+pub use pass::write_pass;
+
+use super::new_project::NewProjectReport;
 use crate::data::io_error;
 use crate::engine::{self, Draft, Session, Setup, Target};
-use crate::model::{BufferAccess, Elem, Result, Scalar, Signature, Space, limits, suggest, units};
-use crate::project::edit::{Address, Edit, Editor, Value, typed};
-use crate::project::{bare_stub, relative_to};
-use sim::{Contents, Reader};
-use std::collections::HashSet;
+use crate::model::{Result, Signature, Spanned, limits, suggest};
+use crate::plan::BuildFlags;
+use crate::project::bare_stub;
+use crate::project::edit::Editor;
+use sim::SimReader;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-/// An element as a project writes it.
-fn literal(elem: &Elem, dims: &[usize], bytes: &[u8]) -> String {
-    let list = |parts: &mut dyn Iterator<Item = String>| format!("[{}]", units::join(parts, ", "));
-    match (dims, elem) {
-        ([count, rest @ ..], _) => list(
-            &mut bytes
-                .chunks(rest.iter().product::<usize>() * elem.size())
-                .take(*count)
-                .map(|part| literal(elem, rest, part)),
-        ),
-        (_, Elem::Vector(scalar, 1)) => scalar.text(scalar.read(bytes)).to_lowercase(),
-        (_, Elem::Vector(scalar, lanes)) => literal(&(*scalar).into(), &[*lanes], bytes),
-        (_, Elem::Struct(def)) => {
-            let fields = def.fields.iter().map(|field| {
-                format!(
-                    "{} = {}",
-                    field.name,
-                    literal(&field.elem, &field.dims, &bytes[field.offset..])
-                )
-            });
-            format!("{{ {} }}", units::join(fields, ", "))
-        }
-    }
-}
-
-/// Reads the rest of the file into a pass of `kernel`, and gives the data files that the pass needs, by name.
-pub fn write_pass(
-    editor: &mut Editor,
-    mut reader: Reader<'_>,
-    kernel: &Signature,
-) -> Result<Vec<(String, Vec<u8>)>> {
-    let pass = Address::of(&["passes"]).index(0);
-    let mut of_pass = vec![
-        Edit::Append(Address::of(&["passes"])),
-        Edit::Set(pass.key("kernel"), (&kernel.name).into()),
-    ];
-    for key in ["global", "local"] {
-        let sizes = reader.sizes(&format!("the {key} size"))?;
-        of_pass.push(Edit::Set(
-            pass.key(key),
-            sizes.into_iter().map(i64::from).collect(),
-        ));
-    }
-    let (mut files, mut stems) = (Vec::new(), HashSet::new());
-    for arg in &kernel.args {
-        let name = arg.name.as_str();
-        let mut bind = |value: Value| of_pass.push(Edit::Set(pass.key("args").key(name), value));
-        let (contents, access) = reader.argument(arg)?;
-        let (size, scalar, mut bytes) = match contents {
-            Contents::Null => {
-                bind("NULL".into());
-                continue;
-            }
-            Contents::Empty(size) => (size, Scalar::U8, Vec::new()),
-            Contents::Values(scalar, bytes) => (bytes.len(), scalar, bytes),
-        };
-        let elem = arg.elem().cloned().unwrap_or(scalar.into());
-        let len = size.div_ceil(elem.size());
-        match arg.space() {
-            Space::Local => bind((len as i64).into()),
-            Space::Private => {
-                bytes.resize(elem.size(), 0);
-                bind(typed(&literal(&elem, &[], &bytes)));
-            }
-            Space::Global | Space::Constant => {
-                if arg.elem().is_none() {
-                    editor.apply(Edit::set(&["buffers", name, "type"], scalar.name()))?;
-                }
-                editor.apply(Edit::set(
-                    &["buffers", name, "shape"],
-                    Value::from_iter([len as i64]),
-                ))?;
-                if access != BufferAccess::ReadWrite {
-                    editor.apply(Edit::set(&["buffers", name, "access"], access.name()))?;
-                }
-                if bytes.iter().any(|&byte| byte != 0) {
-                    bytes.resize(len * elem.size(), 0);
-                    // Some file systems take `a.bin` and `A.bin` for one file.
-                    let is_taken = !stems.insert(name.to_lowercase());
-                    let file = if is_taken {
-                        format!("{name}-{}.bin", files.len() + 1)
-                    } else {
-                        format!("{name}.bin")
-                    };
-                    editor.apply(Edit::set(&["buffers", name, "file"], file.as_str()))?;
-                    files.push((file, bytes));
-                } else if !bytes.is_empty() {
-                    editor.apply(Edit::set(&["buffers", name, "init"], "zeros"))?;
-                }
-            }
-        }
-    }
-    reader.finish(kernel.args.len())?;
-    of_pass
-        .into_iter()
-        .try_for_each(|edit| editor.apply(edit))?;
-    Ok(files)
-}
-
-/// Writes the project and its files, and gives their paths. The session's compiler names the arguments.
-pub fn import(session: &mut Session, file: &Path, folder: &Path) -> Result<Vec<PathBuf>> {
-    let read = |path: &Path, most| {
-        engine::read_bytes(path, most)?
-            .ok_or_else(|| io_error("read", path, &std::io::ErrorKind::NotFound.into()))
-    };
-    let (text, name) = (
-        crate::source::decode(&read(file, limits::ALL_SOURCES_BYTES)?),
-        file.to_string_lossy(),
-    );
-    let mut reader = Reader::new(&name, &text);
-    let given = reader.word("the source file's name")?;
-    // Oclgrind looks in the working directory, which is usually the file's own folder.
-    let source = [file.with_file_name("").join(*given), given.value.into()]
-        .into_iter()
-        .find(|path| path.is_file());
-    let source = source.ok_or_else(|| {
-        given
-            .error(format!("there is no file {}", *given))
-            .help("put the kernel's source beside the simulation file")
-    })?;
+/// Writes the project and its files into `folder`. The session's compiler names the arguments.
+pub fn import(session: &mut Session, file: &Path, folder: &Path, flags: &BuildFlags) -> Result<NewProjectReport> {
+    let text = crate::source::decode(&read(file, limits::ALL_SOURCES_BYTES)?);
+    let name = file.to_string_lossy();
+    let mut reader = SimReader::new(&name, &text);
+    let source_name = reader.word("the source file's name")?;
+    let source = find_source(file, &source_name)?;
     let kernel = reader.word("the kernel's name")?;
-    let compiled = session.build(&Setup::new(Target::find(&source)?), &mut Draft::default())?;
-    let signature = compiled
-        .kernels
-        .iter()
-        .find(|signature| signature.name == *kernel)
-        .ok_or_else(|| {
-            kernel
-                .error(format!("{} has no kernel `{}`", *given, *kernel))
-                .maybe_help(suggest(
-                    &kernel,
-                    compiled.kernels.iter().map(|kernel| &kernel.name),
-                ))
-        })?;
+
+    let mut setup = Setup::new(Target::find(&source)?);
+    setup.build = flags.clone();
+    let compiled = session.build(&setup, &mut Draft::default())?;
+    let signature = find_kernel(&compiled.kernels, &kernel, &source_name)?;
 
     let mut editor = Editor::new(&bare_stub(&source))?;
-    if compiled.bundle.files.len() > 1 {
-        let headers = relative_to(&source.with_file_name(""), folder);
-        editor.apply(Edit::set(
-            &["program", "include"],
-            Value::from_iter([headers]),
-        ))?;
+    let has_headers = compiled.bundle.files.len() > 1 + flags.sources.len();
+    let mut files = Vec::new();
+    for (original, copy) in program::write(&mut editor, &source, flags, has_headers, folder)? {
+        files.push((copy, read(&original, limits::SOURCE_BYTES)?));
     }
-    let mut files = vec![(
-        folder.join(source.file_name().unwrap_or_default()),
-        read(&source, limits::SOURCE_BYTES)?,
-    )];
-    let data = write_pass(&mut editor, reader, signature)?;
-    files.extend(
-        data.into_iter()
-            .map(|(name, bytes)| (folder.join(name), bytes)),
-    );
+    for (name, bytes) in write_pass(&mut editor, reader, signature)? {
+        files.push((folder.join(name), bytes));
+    }
     files.push((folder.join(Target::PROJECT_FILE), editor.text().into()));
     // Importing into the simulation's own folder leaves its source where it is.
-    files.retain(|(path, bytes)| !std::fs::read(path).is_ok_and(|old| old == *bytes));
-    super::guard::WriteGuard::create_files(files)
+    files.retain(|(path, bytes)| !holds(path, bytes));
+    NewProjectReport::create(folder, files)
+}
+
+fn read(path: &Path, most: usize) -> Result<Vec<u8>> {
+    let bytes = engine::read_bytes(path, most)?;
+    bytes.ok_or_else(|| io_error("read", path, &ErrorKind::NotFound.into()))
+}
+
+fn holds(path: &Path, bytes: &[u8]) -> bool {
+    engine::read_bytes(path, bytes.len()).is_ok_and(|old| old.as_deref() == Some(bytes))
+}
+
+/// Oclgrind looks in the working directory, which is usually the simulation's own folder.
+fn find_source(simulation: &Path, name: &Spanned<&str>) -> Result<PathBuf> {
+    let candidates = [simulation.with_file_name("").join(**name), name.value.into()];
+    candidates.into_iter().find(|path| path.is_file()).ok_or_else(|| {
+        name.error(format!("there is no file {}", **name))
+            .help("put the kernel's source beside the simulation file")
+    })
+}
+
+fn find_kernel<'a>(kernels: &'a [Signature], name: &Spanned<&str>, source: &str) -> Result<&'a Signature> {
+    let found = kernels.iter().find(|kernel| kernel.name == **name);
+    found.ok_or_else(|| {
+        let help = suggest(name, kernels.iter().map(|kernel| &kernel.name));
+        name.error(format!("{source} has no kernel `{}`", **name)).maybe_help(help)
+    })
 }

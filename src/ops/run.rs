@@ -2,10 +2,12 @@
 
 use super::check::{self, CheckResult, References};
 use super::guard::WriteGuard;
+use super::report::{Report, ReportBlock};
 use super::saves::{SaveTarget, Saves};
 use crate::data::Summary;
 use crate::engine::{Prepared, Session, Setup};
-use crate::model::{Diagnostic, Error, Layout, Result};
+use crate::model::{Diagnostic, Error, ErrorKind, Layout, Number, Result, units};
+use serde_json::{Value, json};
 use crate::protocol::{LoadOptions, Mouse, Overrun, Stride};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -40,6 +42,56 @@ impl RunReport {
     pub fn failures(&self) -> Vec<Diagnostic> {
         let failed_checks = self.checks.iter().filter_map(CheckResult::failure);
         self.overruns.iter().cloned().chain(failed_checks).collect()
+    }
+}
+
+impl Report for RunReport {
+    fn title(&self) -> String {
+        format!("Run on {}", self.device)
+    }
+
+    fn blocks(&self) -> Vec<ReportBlock> {
+        let mut lines = vec![format!(
+            "Ran {} on {} in {}, first launches included; built in {}",
+            units::count(self.frames, "frame"),
+            self.device,
+            units::duration(self.run_ns as f64),
+            units::duration(self.build_ns as f64),
+        )];
+        for output in &self.outputs {
+            let summary = output.summary.text();
+            lines.push(format!("  {}  {}  {summary}", output.name, output.layout));
+        }
+        lines.extend(self.checks.iter().filter_map(CheckResult::pass_text));
+        match &self.saved[..] {
+            [first, _, _, _, .., last] => lines.push(format!(
+                "Saved {} files, {} to {}",
+                self.saved.len(),
+                first.display(),
+                last.display()
+            )),
+            few => lines.extend(few.iter().map(|path| format!("Saved {}", path.display()))),
+        }
+        vec![ReportBlock::Paragraph(lines.join("\n"))]
+    }
+
+    fn json(&self) -> Value {
+        let saved = self.saved.iter().map(|path| path.to_string_lossy());
+        json!({
+            "device": self.device,
+            "frames": self.frames,
+            "build_ns": self.build_ns,
+            "run_ns": self.run_ns,
+            "outputs": self.outputs.iter().map(output_json).collect::<Vec<_>>(),
+            "checks": self.checks.iter().map(CheckResult::json).collect::<Vec<_>>(),
+            "saved": saved.collect::<Vec<_>>(),
+        })
+    }
+
+    fn failure(&self) -> Option<Error> {
+        let mut error = Error::new(ErrorKind::Check, "the run went wrong");
+        error.related = self.failures();
+        (!error.related.is_empty()).then_some(error)
     }
 }
 
@@ -132,3 +184,30 @@ fn summarise_outputs(session: &mut Session, prepared: &Prepared) -> Result<Vec<O
     }
     Ok(outputs)
 }
+
+fn output_json(output: &OutputSummary) -> Value {
+    let OutputSummary {
+        name,
+        layout,
+        summary,
+    } = output;
+    json!({
+        "name": name,
+        "type": layout.image.map_or(layout.elem.to_string(), |format| format.to_string()),
+        "shape": layout.shape,
+        "min": summary.range.map(|(min, _)| number_json(min)),
+        "max": summary.range.map(|(_, max)| number_json(max)),
+        "mean": summary.mean(),
+        "nan": summary.nan,
+        "infinite": summary.infinite,
+    })
+}
+
+fn number_json(number: Number) -> Value {
+    match number {
+        Number::Int(int) => json!(int),
+        Number::Big(big) => json!(big),
+        Number::Float(float) => json!(float),
+    }
+}
+

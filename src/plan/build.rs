@@ -66,7 +66,7 @@ fn define_text(value: &ParamValue) -> String {
 
 /// Defines become `#define` lines and never options, so that spaces and quotes in them stay text.
 #[derive(Default)]
-struct Defines(Vec<(String, String)>);
+pub struct Defines(pub Vec<(String, String)>);
 
 impl Defines {
     fn set(&mut self, name: &str, value: &Name) -> Result<()> {
@@ -101,10 +101,22 @@ impl Defines {
 
 /// What the project and the flags say to the compiler, sorted by how each part reaches it.
 #[derive(Default)]
-struct CompilerSettings {
-    folders: Vec<PathBuf>,
-    defines: Defines,
-    options: Vec<String>,
+pub struct CompilerSettings {
+    pub folders: Vec<PathBuf>,
+    pub defines: Defines,
+    pub options: Vec<String>,
+}
+
+impl BuildFlags {
+    /// What the flags alone say.
+    pub fn compiler_settings(&self) -> Result<CompilerSettings> {
+        let mut settings = CompilerSettings {
+            folders: self.include.clone(),
+            ..CompilerSettings::default()
+        };
+        settings.add_flags(self)?;
+        Ok(settings)
+    }
 }
 
 impl CompilerSettings {
@@ -142,6 +154,18 @@ impl CompilerSettings {
             self.options.retain(|earlier| !earlier.starts_with(VERSION));
         }
         self.options.push(option);
+    }
+
+    /// Adds `--options`, and then `-D`.
+    fn add_flags(&mut self, flags: &BuildFlags) -> Result<()> {
+        for line in &flags.options {
+            let working_folder = Path::new("");
+            self.add_options(&flag_value("--options", line, line.clone()), working_folder)?;
+        }
+        for define in &flags.defines {
+            self.defines.set_flag(&flag_value("-D", define, define.clone()))?;
+        }
+        Ok(())
     }
 
     fn add_project_defines(&mut self, project: &Project, params: &Params) -> Result<()> {
@@ -183,14 +207,7 @@ pub fn bundle(
         settings.add_options(line, folder)?;
     }
     settings.add_project_defines(project, params)?;
-    for line in &flags.options {
-        let working_folder = Path::new("");
-        settings.add_options(&flag_value("--options", line, line.clone()), working_folder)?;
-    }
-    for define in &flags.defines {
-        let define = flag_value("-D", define, define.clone());
-        settings.defines.set_flag(&define)?;
-    }
+    settings.add_flags(flags)?;
     settings.folders.push(folder.into());
 
     let added = flags.sources.iter();

@@ -142,11 +142,13 @@ fn names_of_built_ins_and_the_largest_numbers_reach_a_kernel() {
 }
 
 #[test]
-fn arithmetic_on_the_largest_numbers_is_refused() {
+fn arithmetic_on_the_largest_numbers_is_exact_or_refused() {
     let sandbox = Sandbox::new();
     sandbox.write("k.cl", NAMED_AS_BUILT_INS);
-    let line = "run k.cl --global 1 --arg length=0x9E3779B97F4A7C15+1";
-    sandbox.fails(2, line, &["only stand alone"]);
+    let line = "run k.cl --global 1 --arg length=0x9E3779B97F4A7C15";
+    let result = sandbox.clpad(0, &format!("{line}+1"));
+    assert_eq!(result["outputs"][0]["max"], 0x9E37_79B9_7F4A_7C16_u64);
+    sandbox.fails(2, &format!("{line}*2"), &["--arg length"]);
 }
 
 /// Counts to 3, in at most `n` rounds.

@@ -17,7 +17,7 @@ pub enum Contents {
 }
 
 /// Reads the parts in the file's order. What an argument's values mean depends on the kernel's signature.
-pub struct Reader<'a> {
+pub struct SimReader<'a> {
     text: &'a str,
     at: usize,
     lines: Lines<'a>,
@@ -56,10 +56,10 @@ impl<'a> Header<'a> {
 
     fn size(&self) -> Result<usize, String> {
         let size = self.get("size").and_then(|size| size.parse().ok());
-        size.filter(|size| (1..=limits::SIMULATED_BYTES).contains(size))
+        size.filter(|size| *size <= limits::SIMULATED_BYTES)
             .ok_or_else(|| {
                 format!(
-                    "it needs a size of 1 byte to {}",
+                    "it needs a size in bytes, of at most {}",
                     units::bytes(limits::SIMULATED_BYTES as u64)
                 )
             })
@@ -177,7 +177,7 @@ impl Notation {
     }
 }
 
-impl<'a> Reader<'a> {
+impl<'a> SimReader<'a> {
     pub fn new(file: &'a str, text: &'a str) -> Self {
         Self {
             text,
@@ -265,7 +265,7 @@ impl<'a> Reader<'a> {
                 units::count(elem.size(), "byte")
             )));
         }
-        if arg.space() == Space::Local || header.get("noinit").is_some() {
+        if size == 0 || arg.space() == Space::Local || header.get("noinit").is_some() {
             return Ok(Contents::Empty(size));
         }
         let scalar = header.scalar(arg).map_err(bad)?;

@@ -1,25 +1,60 @@
-//! `clpad inspect`.
+//! Building a target, and describing its kernels.
 
-use super::args::Job;
-use super::{Context, run, setup};
-use crate::engine::Draft;
+use super::report::{Report, ReportBlock};
+use super::table::{Table, TableCell};
+use crate::engine::{Compiled, Draft, Session, Setup};
 use crate::model::{Arg, Elem, Result, Signature, units};
-use crate::ops::table::{Table, TableCell};
+use crate::plan::named_kernel;
 use serde_json::{Value, json};
+use std::sync::Arc;
 
-pub fn inspect(context: &mut Context, job: &Job) -> Result<()> {
-    run::refuse_saves(job, "inspect")?;
-    let mut setup = setup(&job.target, &job.overrides)?;
-    let only = setup.launch.kernel.take();
-    let compiled = context.connect()?.build(&setup, &mut Draft::default())?;
-    for warning in &compiled.warnings {
-        context.out.warn(warning);
-    }
-    let kernels: Vec<&Signature> = match only {
-        Some(name) => vec![crate::plan::named_kernel(&name, &compiled.kernels)?],
-        None => compiled.kernels.iter().collect(),
+pub struct InspectReport {
+    pub compiled: Arc<Compiled>,
+    /// The one that `--kernel` names, or all.
+    pub kernels: Vec<Signature>,
+}
+
+pub fn inspect(session: &mut Session, setup: &Setup) -> Result<InspectReport> {
+    let compiled = session.build(setup, &mut Draft::default())?;
+    let kernels = match &setup.launch.kernel {
+        Some(name) => vec![named_kernel(name, &compiled.kernels)?.clone()],
+        None => compiled.kernels.clone(),
     };
-    for kernel in &kernels {
+    Ok(InspectReport { compiled, kernels })
+}
+
+impl Report for InspectReport {
+    fn title(&self) -> String {
+        "Kernels".into()
+    }
+
+    fn blocks(&self) -> Vec<ReportBlock> {
+        let count = units::count(self.kernels.len(), "kernel");
+        let built = units::duration(self.compiled.build_ns as f64);
+        let paragraphs = self.kernels.iter().map(kernel_text);
+        let total = format!("{count}, built in {built}");
+        paragraphs.chain([total]).map(ReportBlock::Paragraph).collect()
+    }
+
+    fn json(&self) -> Value {
+        json!({
+            "kernels": self.kernels.iter().map(kernel_json).collect::<Vec<_>>(),
+            "build_ns": self.compiled.build_ns,
+            "log": self.compiled.log,
+        })
+    }
+}
+
+fn kernel_text(kernel: &Signature) -> String {
+    let args = if kernel.args.is_empty() {
+        "No arguments".into()
+    } else {
+        argument_table(kernel).text().replace('\n', "\n  ")
+    };
+    format!("kernel {}: {}\n  {args}", kernel.name, kernel.resources_text())
+}
+
+fn argument_table(kernel: &Signature) -> Table {
         let mut table = Table::new(["Argument", "Type", "Size", "Written as"]);
         for arg in &kernel.args {
             table.push([
@@ -36,29 +71,7 @@ pub fn inspect(context: &mut Context, job: &Job) -> Result<()> {
                 ]);
             }
         }
-        let table = if kernel.args.is_empty() {
-            "No arguments".into()
-        } else {
-            table.without_empty_columns().text()
-        };
-        context.out.say(format_args!(
-            "kernel {}: {}\n  {}\n",
-            kernel.name,
-            kernel.resources_text(),
-            table.replace('\n', "\n  ")
-        ));
-    }
-    context.out.say(format_args!(
-        "{}, built in {}",
-        units::count(kernels.len(), "kernel"),
-        units::duration(compiled.build_ns as f64)
-    ));
-    context.out.record(json!({
-        "kernels": kernels.into_iter().map(kernel_json).collect::<Vec<_>>(),
-        "build_ns": compiled.build_ns,
-        "log": compiled.log,
-    }));
-    Ok(())
+table.without_empty_columns()
 }
 
 fn fields_json(elem: &Elem) -> Option<Vec<Value>> {

@@ -1,0 +1,24 @@
+//! `clpad presets`, `new` and `import`.
+
+use super::args::{BuildArgs, Format};
+use super::context::Context;
+use crate::engine::presets;
+use crate::model::Result;
+use crate::ops;
+use crate::ops::new_project::PresetList;
+use std::path::Path;
+
+pub fn list_presets(context: &mut Context) -> Result<()> {
+    context.out.show(&PresetList(presets::list()), Format::Table)
+}
+
+pub fn new(context: &mut Context, folder: &Path, preset: Option<&str>) -> Result<()> {
+    let preset = preset.map_or(presets::STARTER, |name| name.trim_start_matches("preset:"));
+    let report = ops::new_project::from_preset(preset, folder)?;
+    context.out.show(&report, Format::Table)
+}
+
+pub fn import(context: &mut Context, file: &Path, folder: &Path, build: &BuildArgs) -> Result<()> {
+    let report = ops::import::import(&mut context.connect()?, file, folder, &build.flags())?;
+    context.out.show(&report, Format::Table)
+}

@@ -1,0 +1,43 @@
+//! Reading the values of flags.
+
+use crate::model::Override;
+use crate::ops::saves::SaveTarget;
+use std::time::Duration;
+
+fn pair(text: &str) -> Result<(String, String), String> {
+    match text.split_once('=') {
+        Some((name, value)) if !name.trim().is_empty() && !value.is_empty() => {
+            Ok((name.trim().into(), value.into()))
+        }
+        _ => Err("write a name, `=` and a value".into()),
+    }
+}
+
+pub fn save_target(text: &str) -> Result<SaveTarget, String> {
+    pair(text).map(|(resource, path)| SaveTarget { resource, path })
+}
+
+pub fn assignment(text: &str) -> Result<Override, String> {
+    pair(text).map(|(name, value)| Override { name, value })
+}
+
+pub fn tolerance(text: &str) -> Result<f64, String> {
+    text.trim()
+        .parse()
+        .ok()
+        .filter(|value: &f64| value.is_finite() && *value >= 0.0)
+        .ok_or_else(|| "give a number, 0 or more".into())
+}
+
+pub fn percent(text: &str) -> Result<f64, String> {
+    tolerance(text.trim_end_matches('%')).map(|percent| percent / 100.0)
+}
+
+pub fn seconds(text: &str) -> Result<Duration, String> {
+    const YEAR: f64 = 3.2e7;
+    let seconds = tolerance(text.trim_end_matches('s'))
+        .ok()
+        .filter(|seconds| *seconds > 0.0)
+        .ok_or("give a number of seconds above 0")?;
+    Ok(Duration::from_secs_f64(seconds.min(YEAR)))
+}
