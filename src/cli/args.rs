@@ -84,8 +84,8 @@ pub struct Overrides {
     #[arg(long, value_name = "X[,Y[,Z]]")]
     pub local: Option<String>,
     #[command(flatten)]
-pub build: BuildArgs,
-    
+    pub build: BuildArgs,
+
     /// Leaves out the project's checks
     #[arg(long)]
     pub no_checks: bool,
@@ -110,8 +110,8 @@ pub struct BuildArgs {
 #[derive(Clone, Debug, Args)]
 pub struct TargetArgs {
     /// A project file or folder, a .cl file, or a preset's name
-#[arg(value_name = "TARGET")]
-pub path: PathBuf,
+    #[arg(value_name = "TARGET")]
+    pub path: PathBuf,
     /// Saves a buffer or an image, in the format of the extension; {frame} in the path makes a sequence
     #[arg(long, value_name = "NAME=PATH", value_parser = save_target)]
     pub save: Vec<SaveTarget>,
@@ -201,88 +201,87 @@ pub enum Command {
     Import {
         #[arg(value_name = "FILE.sim")]
         file: PathBuf,
-dir: PathBuf,
-#[command(flatten)]
-build: BuildArgs,
+        dir: PathBuf,
+        #[command(flatten)]
+        build: BuildArgs,
     },
     /// Prints a shell's completions
     Completions { shell: clap_complete::Shell },
     /// Prints the manual page, or writes it and one for each command into a folder
     Man { dir: Option<PathBuf> },
-    
 }
 
 #[derive(Debug, Args)]
 pub struct RunArgs {
-        /// How many frames to run
-        #[arg(long, default_value_t = 1, value_name = "N")]
-        pub frames: u64,
-        /// Runs again whenever a file changes
-        #[arg(long)]
-        pub watch: bool,
-        /// Leaves out the guard bands that catch writes just outside a buffer
-        #[arg(long)]
-        pub no_guards: bool,
-        #[command(flatten)]
-        pub target: TargetArgs,
+    /// How many frames to run
+    #[arg(long, default_value_t = 1, value_name = "N")]
+    pub frames: u64,
+    /// Runs again whenever a file changes
+    #[arg(long)]
+    pub watch: bool,
+    /// Leaves out the guard bands that catch writes just outside a buffer
+    #[arg(long)]
+    pub no_guards: bool,
+    #[command(flatten)]
+    pub target: TargetArgs,
 }
 
 #[derive(Debug, Args)]
 pub struct BenchArgs {
-        /// The JSON of an earlier run to compare with
-        #[arg(long, value_name = "FILE.json")]
-        pub baseline: Option<PathBuf>,
-        /// Fails when slower than the baseline by more than this
-        #[arg(long, value_name = "PERCENT", value_parser = percent, default_value = "5")]
-        pub max_regression: f64,
-        #[command(flatten)]
-        pub sampling: Sampling,
-        #[command(flatten)]
-        pub target: TargetArgs,
+    /// The JSON of an earlier run to compare with
+    #[arg(long, value_name = "FILE.json")]
+    pub baseline: Option<PathBuf>,
+    /// Fails when slower than the baseline by more than this
+    #[arg(long, value_name = "PERCENT", value_parser = percent, default_value = "5")]
+    pub max_regression: f64,
+    #[command(flatten)]
+    pub sampling: Sampling,
+    #[command(flatten)]
+    pub target: TargetArgs,
 }
 
 #[derive(Debug, Args)]
 pub struct CompareArgs {
-        /// How many frames to run before the outputs are compared
-        #[arg(long, default_value_t = 1, value_name = "N")]
-        pub frames: u64,
-        /// The relative tolerance [default: that of the output's check, or 1e-5]
-        #[arg(long, value_parser = tolerance)]
-        pub rtol: Option<f64>,
-        /// The absolute tolerance [default: that of the output's check, or 1e-6]
-        #[arg(long, value_parser = tolerance)]
-        pub atol: Option<f64>,
-        /// Writes a report with plots
-        #[arg(long, value_name = "FILE.html")]
-        pub html: Option<PathBuf>,
-        #[command(flatten)]
-        pub sampling: Sampling,
-        #[command(flatten)]
-        pub target: TargetArgs,
+    /// How many frames to run before the outputs are compared
+    #[arg(long, default_value_t = 1, value_name = "N")]
+    pub frames: u64,
+    /// The relative tolerance [default: that of the output's check, or 1e-5]
+    #[arg(long, value_parser = tolerance)]
+    pub rtol: Option<f64>,
+    /// The absolute tolerance [default: that of the output's check, or 1e-6]
+    #[arg(long, value_parser = tolerance)]
+    pub atol: Option<f64>,
+    /// Writes a report with plots
+    #[arg(long, value_name = "FILE.html")]
+    pub html: Option<PathBuf>,
+    #[command(flatten)]
+    pub sampling: Sampling,
+    #[command(flatten)]
+    pub target: TargetArgs,
 }
 
 #[derive(Debug, Args)]
 pub struct TuneArgs {
-        /// Starts no candidate after this long
-        #[arg(long, value_name = "SECONDS", value_parser = seconds)]
-        pub budget: Option<Duration>,
-        /// Tries at most this many new candidates
-        #[arg(long, value_name = "N")]
-        pub max_trials: Option<usize>,
-        /// How many workers build side by side [default: one for each core]
-        #[arg(long, short, value_parser = clap::value_parser!(u8).range(1..))]
-        pub jobs: Option<u8>,
-        /// Starts again, and does not resume an earlier search
-        #[arg(long)]
-        pub fresh: bool,
-        /// Writes every trial as CSV
-        #[arg(long, value_name = "FILE")]
-        pub csv: Option<PathBuf>,
-        /// Writes every trial as T4 JSON
-        #[arg(long, value_name = "FILE")]
-        pub t4: Option<PathBuf>,
-        #[command(flatten)]
-        pub target: TargetArgs,
+    /// Starts no candidate after this long
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub budget: Option<Duration>,
+    /// Tries at most this many new candidates
+    #[arg(long, value_name = "N")]
+    pub max_trials: Option<usize>,
+    /// How many workers build side by side [default: one for each core]
+    #[arg(long, short, value_parser = clap::value_parser!(u8).range(1..))]
+    pub jobs: Option<u8>,
+    /// Starts again, and does not resume an earlier search
+    #[arg(long)]
+    pub fresh: bool,
+    /// Writes every trial as CSV
+    #[arg(long, value_name = "FILE")]
+    pub csv: Option<PathBuf>,
+    /// Writes every trial as T4 JSON
+    #[arg(long, value_name = "FILE")]
+    pub t4: Option<PathBuf>,
+    #[command(flatten)]
+    pub target: TargetArgs,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
@@ -292,4 +291,3 @@ pub enum WorkerRole {
     // What ssh starts: the parent of a remote worker.
     Supervisor,
 }
-

@@ -2,7 +2,9 @@
 
 use super::args::Common;
 use super::output::Output;
-use crate::engine::{self, Control, DeviceRef, Draft, Host, Prepared, Session, Setup, Survey, SurveyOptions};
+use crate::engine::{
+    self, Control, DeviceRef, Draft, Host, Prepared, Session, Setup, Survey, SurveyOptions,
+};
 use crate::model::{Diagnostic, Error, Result, Severity};
 use serde_json::json;
 use std::sync::Arc;
@@ -16,7 +18,11 @@ pub struct Context {
 impl Context {
     pub fn new(common: Common, out: Output) -> Self {
         let control = out.control(common.timeout);
-        Self { common, control, out }
+        Self {
+            common,
+            control,
+            out,
+        }
     }
     pub fn hosts(&self) -> Result<Vec<Host>> {
         self.common
@@ -94,5 +100,4 @@ impl Context {
         }
         Ok(prepared)
     }
-
 }

@@ -1,7 +1,7 @@
 //! `clpad devices`.
 
-use super::context::Context;
 use super::args::Format;
+use super::context::Context;
 use crate::model::Result;
 use crate::ops::devices::list_devices;
 use crate::ops::report::Report;

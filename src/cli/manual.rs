@@ -25,7 +25,9 @@ pub fn man(context: &Context, folder: Option<&Path>) -> Result<()> {
     };
     let mut main = Cli::command().disable_help_subcommand(true);
     main.build();
-    let commands = main.get_subcommands().filter(|command| !command.is_hide_set());
+    let commands = main
+        .get_subcommands()
+        .filter(|command| !command.is_hide_set());
     let mut guard = WriteGuard::default();
     for command in commands.chain([&main]) {
         let page = Man::new(command.clone());
@@ -38,6 +40,7 @@ pub fn man(context: &Context, folder: Option<&Path>) -> Result<()> {
 
 fn render(page: &Man) -> Vec<u8> {
     let mut roff = Vec::new();
-    page.render(&mut roff).expect("writing to memory cannot fail");
+    page.render(&mut roff)
+        .expect("writing to memory cannot fail");
     roff
 }

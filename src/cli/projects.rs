@@ -9,7 +9,9 @@ use crate::ops::new_project::PresetList;
 use std::path::Path;
 
 pub fn list_presets(context: &mut Context) -> Result<()> {
-    context.out.show(&PresetList(presets::list()), Format::Table)
+    context
+        .out
+        .show(&PresetList(presets::list()), Format::Table)
 }
 
 pub fn new(context: &mut Context, folder: &Path, preset: Option<&str>) -> Result<()> {

@@ -54,7 +54,12 @@ pub fn sanitize(context: &mut Context, target: &TargetArgs, frames: u64) -> Resu
 }
 
 /// Honours `--save` for a command that measures, with one frame on the same device.
-pub fn save_after(context: &mut Context, session: &mut Session, setup: &Setup, target: &TargetArgs) -> Result<()> {
+pub fn save_after(
+    context: &mut Context,
+    session: &mut Session,
+    setup: &Setup,
+    target: &TargetArgs,
+) -> Result<()> {
     if target.save.is_empty() {
         return Ok(());
     }

@@ -53,7 +53,9 @@ impl<'a> ReportFiles<'a> {
 }
 
 pub fn bench(context: &mut Context, args: &BenchArgs) -> Result<()> {
-    let BenchArgs { target, sampling, .. } = args;
+    let BenchArgs {
+        target, sampling, ..
+    } = args;
     let setup = target.setup()?.pinned();
     let baseline = args.baseline.as_deref();
     let load_baseline = |path| Baseline::load(path, args.max_regression);
@@ -76,7 +78,9 @@ pub fn bench(context: &mut Context, args: &BenchArgs) -> Result<()> {
 }
 
 pub fn compare(context: &mut Context, args: &CompareArgs) -> Result<()> {
-    let CompareArgs { target, sampling, .. } = args;
+    let CompareArgs {
+        target, sampling, ..
+    } = args;
     let setup = target.setup()?.pinned();
     let files = ReportFiles::new(&[(ExportFormat::Html, args.html.as_deref())]);
     files.check(&setup, None)?;
@@ -85,10 +89,10 @@ pub fn compare(context: &mut Context, args: &CompareArgs) -> Result<()> {
     let options = CompareOptions {
         requires_every_device: !devices.is_empty(),
         bench: sampling.options(),
-frames: args.frames,
-rtol: args.rtol,
-atol: args.atol,
-..CompareOptions::default()
+        frames: args.frames,
+        rtol: args.rtol,
+        atol: args.atol,
+        ..CompareOptions::default()
     };
     if devices.is_empty() {
         devices = real_devices(&survey)?;
@@ -132,7 +136,10 @@ pub fn tune(context: &mut Context, args: &TuneArgs) -> Result<()> {
     };
     let (mut session, others) = connect_to_several(context)?;
     let prepared = context.prepare(&mut session, &setup, &mut Draft::default())?;
-    let files = ReportFiles::new(&[(ExportFormat::Csv, args.csv.as_deref()), (ExportFormat::Json, args.t4.as_deref())]);
+    let files = ReportFiles::new(&[
+        (ExportFormat::Csv, args.csv.as_deref()),
+        (ExportFormat::Json, args.t4.as_deref()),
+    ]);
     files.check(&setup, Some(&prepared))?;
 
     let report = ops::tune::search(session, &others, &setup, &options, &|_| ())?.report;

@@ -34,6 +34,7 @@ mod target;
 mod text_buffer;
 mod watch;
 
+pub use compile::Compiled;
 pub use connect::connect;
 pub use control::{Cancel, Control};
 pub use device::{DeviceRef, Platform};

@@ -18,7 +18,12 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 /// Writes the project and its files into `folder`. The session's compiler names the arguments.
-pub fn import(session: &mut Session, file: &Path, folder: &Path, flags: &BuildFlags) -> Result<NewProjectReport> {
+pub fn import(
+    session: &mut Session,
+    file: &Path,
+    folder: &Path,
+    flags: &BuildFlags,
+) -> Result<NewProjectReport> {
     let text = crate::source::decode(&read(file, limits::ALL_SOURCES_BYTES)?);
     let name = file.to_string_lossy();
     let mut reader = SimReader::new(&name, &text);
@@ -57,17 +62,28 @@ fn holds(path: &Path, bytes: &[u8]) -> bool {
 
 /// Oclgrind looks in the working directory, which is usually the simulation's own folder.
 fn find_source(simulation: &Path, name: &Spanned<&str>) -> Result<PathBuf> {
-    let candidates = [simulation.with_file_name("").join(**name), name.value.into()];
-    candidates.into_iter().find(|path| path.is_file()).ok_or_else(|| {
-        name.error(format!("there is no file {}", **name))
-            .help("put the kernel's source beside the simulation file")
-    })
+    let candidates = [
+        simulation.with_file_name("").join(**name),
+        name.value.into(),
+    ];
+    candidates
+        .into_iter()
+        .find(|path| path.is_file())
+        .ok_or_else(|| {
+            name.error(format!("there is no file {}", **name))
+                .help("put the kernel's source beside the simulation file")
+        })
 }
 
-fn find_kernel<'a>(kernels: &'a [Signature], name: &Spanned<&str>, source: &str) -> Result<&'a Signature> {
+fn find_kernel<'a>(
+    kernels: &'a [Signature],
+    name: &Spanned<&str>,
+    source: &str,
+) -> Result<&'a Signature> {
     let found = kernels.iter().find(|kernel| kernel.name == **name);
     found.ok_or_else(|| {
         let help = suggest(name, kernels.iter().map(|kernel| &kernel.name));
-        name.error(format!("{source} has no kernel `{}`", **name)).maybe_help(help)
+        name.error(format!("{source} has no kernel `{}`", **name))
+            .maybe_help(help)
     })
 }

@@ -33,7 +33,10 @@ impl Report for InspectReport {
         let built = units::duration(self.compiled.build_ns as f64);
         let paragraphs = self.kernels.iter().map(kernel_text);
         let total = format!("{count}, built in {built}");
-        paragraphs.chain([total]).map(ReportBlock::Paragraph).collect()
+        paragraphs
+            .chain([total])
+            .map(ReportBlock::Paragraph)
+            .collect()
     }
 
     fn json(&self) -> Value {
@@ -51,27 +54,31 @@ fn kernel_text(kernel: &Signature) -> String {
     } else {
         argument_table(kernel).text().replace('\n', "\n  ")
     };
-    format!("kernel {}: {}\n  {args}", kernel.name, kernel.resources_text())
+    format!(
+        "kernel {}: {}\n  {args}",
+        kernel.name,
+        kernel.resources_text()
+    )
 }
 
 fn argument_table(kernel: &Signature) -> Table {
-        let mut table = Table::new(["Argument", "Type", "Size", "Written as"]);
-        for arg in &kernel.args {
+    let mut table = Table::new(["Argument", "Type", "Size", "Written as"]);
+    for arg in &kernel.args {
+        table.push([
+            arg.name.as_str().into(),
+            arg.declaration().into(),
+            arg.elem().map(|elem| TableCell::number(elem.size())).into(),
+            TableCell::from(arg.declared.clone()),
+        ]);
+        for [name, kind, size] in arg.elem().into_iter().flat_map(Elem::outline) {
             table.push([
-                arg.name.as_str().into(),
-                arg.declaration().into(),
-                arg.elem().map(|elem| TableCell::number(elem.size())).into(),
-                TableCell::from(arg.declared.clone()),
+                format!("  .{name}").into(),
+                kind.into(),
+                TableCell::Number(size),
             ]);
-            for [name, kind, size] in arg.elem().into_iter().flat_map(Elem::outline) {
-                table.push([
-                    format!("  .{name}").into(),
-                    kind.into(),
-                    TableCell::Number(size),
-                ]);
-            }
         }
-table.without_empty_columns()
+    }
+    table.without_empty_columns()
 }
 
 fn fields_json(elem: &Elem) -> Option<Vec<Value>> {

@@ -24,9 +24,7 @@ impl Report for PresetList {
     }
 
     fn json(&self) -> Value {
-        let entry = |preset: &Preset| {
-            json!({ "name": preset.name, "title": preset.title, "description": preset.description })
-        };
+        let entry = |preset: &Preset| json!({ "name": preset.name, "title": preset.title, "description": preset.description });
         json!({ "presets": self.0.iter().map(entry).collect::<Vec<_>>() })
     }
 }

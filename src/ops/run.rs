@@ -7,8 +7,8 @@ use super::saves::{SaveTarget, Saves};
 use crate::data::Summary;
 use crate::engine::{Prepared, Session, Setup};
 use crate::model::{Diagnostic, Error, ErrorKind, Layout, Number, Result, units};
-use serde_json::{Value, json};
 use crate::protocol::{LoadOptions, Mouse, Overrun, Stride};
+use serde_json::{Value, json};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -210,4 +210,3 @@ fn number_json(number: Number) -> Value {
         Number::Float(float) => json!(float),
     }
 }
-

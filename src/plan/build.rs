@@ -163,7 +163,8 @@ impl CompilerSettings {
             self.add_options(&flag_value("--options", line, line.clone()), working_folder)?;
         }
         for define in &flags.defines {
-            self.defines.set_flag(&flag_value("-D", define, define.clone()))?;
+            self.defines
+                .set_flag(&flag_value("-D", define, define.clone()))?;
         }
         Ok(())
     }

@@ -186,3 +186,124 @@ fn printed_text_stops_at_its_limit() {
         .to_owned();
     assert!(printed.len() < (1 << 20) + 100 && printed.ends_with("limit of 1 MiB]\n"));
 }
+
+/// Writes a file for a count, which must be taken at the limit and refused one past it.
+#[track_caller]
+fn assert_exact(limit: usize, line: &str, write: impl Fn(&Sandbox, usize)) {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.cl", "kernel void k(global uchar* a) {}");
+    write(&sandbox, limit);
+    sandbox.clpad(0, line);
+    write(&sandbox, limit + 1);
+    sandbox.fails(2, line, &[&limit.to_string()]);
+}
+
+#[track_caller]
+fn assert_exact_in_project(limit: usize, text: impl Fn(usize) -> String) {
+    assert_exact(limit, "run .", |sandbox, count| {
+        let project = format!(
+            "program.sources = 'k.cl'\nbuffers.a.shape = [1]\n{}\n[[passes]]\nkernel = 'k'\nglobal = [1]\n",
+            text(count)
+        );
+        sandbox.write("clpad.toml", project);
+    });
+}
+
+fn padded(text: &str, bytes: usize) -> String {
+    format!("{text}{}", "\n".repeat(bytes - text.len()))
+}
+
+#[test]
+fn the_size_of_a_source_is_limited_to_the_byte() {
+    assert_exact(16 << 20, "inspect k.cl", |sandbox, bytes| {
+        sandbox.write("k.cl", padded("kernel void k() {}", bytes));
+    });
+}
+
+#[test]
+fn the_size_of_a_project_is_limited_to_the_byte() {
+    assert_exact(4 << 20, "inspect .", |sandbox, bytes| {
+        sandbox.write("clpad.toml", padded("program.sources = 'k.cl'", bytes));
+    });
+}
+
+#[test]
+fn the_depth_of_includes_is_limited_exactly() {
+    assert_exact(64, "inspect 0.cl", |sandbox, depth| {
+        for at in 0..depth {
+            sandbox.write(&format!("{at}.cl"), format!("#include \"{}.cl\"", at + 1));
+        }
+        sandbox.write(&format!("{depth}.cl"), "kernel void k() {}");
+    });
+}
+
+#[test]
+fn the_number_of_source_files_is_limited_exactly() {
+    assert_exact(1000, "inspect k.cl", |sandbox, files| {
+        let mut main = String::new();
+        for at in 1..files {
+            sandbox.write(&format!("{at}.h"), format!("#define H{at}"));
+            main += &format!("#include \"{at}.h\"\n");
+        }
+        sandbox.write("k.cl", main + "kernel void k() {}");
+    });
+}
+
+#[test]
+fn the_entries_of_a_table_are_limited_exactly() {
+    assert_exact_in_project(2000, |count| {
+        (0..count).map(|at| format!("params.p{at} = 1\n")).collect()
+    });
+}
+
+#[test]
+fn the_tokens_and_the_depth_of_an_expression_are_limited_exactly() {
+    assert_exact_in_project(1000, |tokens| {
+        let sign = "-".repeat(1 - tokens % 2);
+        format!("params.p = '{sign}{}1'", "1+".repeat((tokens - 1) / 2))
+    });
+    assert_exact_in_project(64, |depth| {
+        format!("params.p = '{}1{}'", "(".repeat(depth), ")".repeat(depth))
+    });
+}
+
+#[test]
+fn the_depth_of_loops_is_limited_exactly() {
+    assert_exact_in_project(16, |loops| {
+        let header = |depth| format!("[[{}]]\n", vec!["passes"; depth].join("."));
+        (1..=loops + 1).map(header).collect::<String>() + "kernel = 'k'\nglobal = [1]"
+    });
+}
+
+#[test]
+fn a_chain_of_definitions_is_limited_exactly_in_either_order() {
+    let link = |at: usize| format!("params.p{at} = 'p{}'\n", at - 1);
+    assert_exact_in_project(100, |links| {
+        (1..=links).map(link).collect::<String>() + "params.p0 = 1"
+    });
+    assert_exact_in_project(100, |links| {
+        (1..=links).rev().map(link).collect::<String>() + "params.p0 = 1"
+    });
+}
+
+#[test]
+fn the_axes_of_a_buffer_are_limited_exactly() {
+    assert_exact_in_project(32, |axes| {
+        format!(
+            "buffers.b = {{ type = 'int', shape = [{}] }}",
+            "1,".repeat(axes)
+        )
+    });
+}
+
+#[test]
+fn text_that_just_fits_the_limit_is_printed_whole() {
+    let sandbox = Sandbox::new();
+    let line = "x".repeat(1023);
+    sandbox.write(
+        "k.cl",
+        format!("kernel void k() {{ printf(\"{line}\\n\"); }}"),
+    );
+    let result = sandbox.clpad(0, "run k.cl --global 1 --frames 1024");
+    assert_eq!(result["printed"].as_str().unwrap().len(), 1 << 20);
+}

@@ -17,13 +17,18 @@ struct Watching {
 impl Watching {
     /// Waits for the first result, which is 11.
     fn start(sandbox: Sandbox) -> Self {
+        Self::saving(sandbox, "out.csv")
+    }
+
+    fn saving(sandbox: Sandbox, output: &str) -> Self {
         let kernel =
-            "#include \"lib/f.h\"\nkernel void k(global const int* a, global int* out) { F; }";
+            "#include <lib/f.h>\nkernel void k(global const int* a, global int* out) { F; }";
         sandbox.write("k.cl", kernel);
         sandbox.write("lib/f.h", "#define F *out = *a + 1");
         sandbox.write("a.csv", "10");
         let mut command = sandbox.program(CLPAD);
-        command.args("run k.cl --arg a=a.csv --watch --json --save out=out.csv".split(' '));
+        command.args("run k.cl --arg a=a.csv -I extra --watch --json --save".split(' '));
+        command.arg(format!("out={output}"));
         let mut clpad = Running(command.stdout(Stdio::piped()).spawn().unwrap());
 
         let (sender, results) = channel();
@@ -65,6 +70,12 @@ impl Watching {
 
     fn wait_until_idle(&self) {
         while self.results.recv_timeout(Duration::from_secs(2)).is_ok() {}
+    }
+
+    #[track_caller]
+    fn assert_stays_idle(&self) {
+        let result = self.results.recv_timeout(Duration::from_secs(3));
+        assert!(result.is_err(), "it ran again: {result:?}");
     }
 
     /// Saves as most editors do.
@@ -123,4 +134,39 @@ fn a_worker_that_died_while_idle_is_no_fault_of_the_next_edit() {
 #[test]
 fn polling_does_not_blame_the_next_edit_for_a_dead_worker_either() {
     check_replaces_an_idle_worker_quietly(Watching::polling());
+}
+
+#[test]
+fn a_save_in_place_starts_no_run_but_an_edit_of_that_file_does() {
+    let watching = Watching::saving(Sandbox::new(), "a.csv");
+    watching.assert_stays_idle();
+    assert_eq!(watching.sandbox.read("a.csv"), "11\n");
+    watching.save_by_renaming("a.csv", "20");
+    watching.wait_for_output(21);
+    watching.assert_stays_idle();
+}
+
+#[test]
+fn a_save_into_a_folder_that_is_searched_for_headers_starts_no_run() {
+    let watching = Watching::saving(Sandbox::new(), "extra/{frame}.csv");
+    watching.assert_stays_idle();
+    watching
+        .sandbox
+        .write("extra/lib/f.h", "#define F *out = 5");
+    watching.wait_for_output(5);
+}
+
+#[test]
+fn ends_when_its_reader_has_gone() {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.cl", "kernel void k(global int* out) {}");
+    let mut command = sandbox.program(CLPAD);
+    command.args("run k.cl --global 1 --watch --json".split(' '));
+    let mut clpad = Running(command.stdout(Stdio::piped()).spawn().unwrap());
+    let first = BufReader::new(clpad.0.stdout.take().unwrap())
+        .lines()
+        .next();
+    assert_mentions(&first.unwrap().unwrap(), &["outputs"]);
+    let status = wait_for("--watch to end", || clpad.0.try_wait().unwrap());
+    assert!(status.success());
 }

@@ -102,7 +102,11 @@ impl PixelConversion<'_> {
         if !self.scales() {
             // Here white is only the alpha of a file that has none, and that must fit the type.
             let most = self.to.scalar.int_range().1 as f64;
-            let white = if self.to.scalar.is_float() { self.from.white } else { self.from.white.min(most) };
+            let white = if self.to.scalar.is_float() {
+                self.from.white
+            } else {
+                self.from.white.min(most)
+            };
             return Mapping::pixels(self.from, Pixel { white, ..self.to }).unscaled();
         }
         let mapping = Mapping::pixels(self.from, self.to);

@@ -6,7 +6,11 @@ use crate::project::edit::{Address, Edit, Editor, Value, typed};
 use std::collections::HashSet;
 
 /// Reads the rest of the file into a pass of `kernel`, and gives the data files that the pass needs, by name.
-pub fn write_pass(editor: &mut Editor, mut reader: SimReader<'_>, kernel: &Signature) -> Result<Vec<(String, Vec<u8>)>> {
+pub fn write_pass(
+    editor: &mut Editor,
+    mut reader: SimReader<'_>,
+    kernel: &Signature,
+) -> Result<Vec<(String, Vec<u8>)>> {
     let passes = Address::of(&["passes"]);
     let pass = passes.index(0);
     // These are applied last, so that the pass follows the buffers in the file.
@@ -46,7 +50,12 @@ struct BufferWriter<'a> {
 
 impl BufferWriter<'_> {
     /// Gives the value for the pass's `args`, or else writes a buffer of the argument's name.
-    fn add_argument(&mut self, arg: &Arg, contents: Contents, access: BufferAccess) -> Result<Option<Value>> {
+    fn add_argument(
+        &mut self,
+        arg: &Arg,
+        contents: Contents,
+        access: BufferAccess,
+    ) -> Result<Option<Value>> {
         let (size, scalar, mut bytes) = match contents {
             Contents::Null => return Ok(Some("NULL".into())),
             Contents::Empty(size) => (size, Scalar::U8, Vec::new()),
@@ -96,7 +105,8 @@ impl BufferWriter<'_> {
     }
 
     fn set(&mut self, buffer: &str, key: &str, value: impl Into<Value>) -> Result<()> {
-        self.editor.apply(Edit::set(&["buffers", buffer, key], value))
+        self.editor
+            .apply(Edit::set(&["buffers", buffer, key], value))
     }
 }
 

@@ -33,7 +33,11 @@ pub fn write(
     let mut include = Vec::new();
     if has_headers {
         // Headers are not copied, and a source finds them beside itself first.
-        include.extend(copies.iter().map(|(original, _)| original.with_file_name("")));
+        include.extend(
+            copies
+                .iter()
+                .map(|(original, _)| original.with_file_name("")),
+        );
         include.dedup();
     }
     include.extend(settings.folders);
