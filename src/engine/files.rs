@@ -82,11 +82,10 @@ pub fn read_bytes(path: &Path, most: usize) -> Result<Option<Vec<u8>>> {
         // Opening a pipe could wait for ever.
         Ok(meta) if !meta.is_file() => Ok(None),
         Ok(meta) if meta.len() > most as u64 => {
-            let (size, most) = (units::bytes(meta.len()), units::bytes(most as u64));
-            Err(Error::input(format!(
-                "{} is {size}, more than the limit of {most}",
-                path.display()
-            ))
+            let size = units::count(meta.len(), "byte");
+            let limit = units::bytes(most as u64);
+            let name = path.display();
+            Err(Error::input(format!("{name} has {size}, more than the limit of {limit} ({most} bytes)"))
             .help("move large tables into data files"))
         }
         Ok(_) => {

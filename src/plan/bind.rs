@@ -5,10 +5,9 @@ use super::uses::given_value;
 use super::{Allocation, Bound, Fill, Packing, Sampler, Uploads};
 use crate::expr::Expr;
 use crate::model::{
-    Accessor, Arg, ArgKind, ChannelType, DeviceInfo, Diagnostic, Elem, Error, ImageFormat, Layout,
-    PerResource, ResourceId, Result, Scalar, Severity, Space, suggest, units,
+    Accessor, Arg, ArgKind, ChannelType, DeviceInfo, Diagnostic, Elem, Error, ImageFormat, Layout, Origin, PerResource, ResourceId, Result, Scalar, Severity, Space, suggest, units,
 };
-use crate::project::{ArgValue, Call, Project, ResourceKind, Term};
+use crate::project::{ArgValue, Call, Name, Project, ResourceKind, Term};
 
 /// Whether a kernel that takes `wanted` reads the same numbers from `layout`, however they are grouped.
 fn holds(layout: &Layout, wanted: &Elem) -> bool {
@@ -30,9 +29,10 @@ pub struct Binder<'a> {
     pub notes: &'a mut Vec<Diagnostic>,
 }
 
-impl Binder<'_> {
+impl<'a> Binder<'a> {
     pub fn bind(&mut self, call: &Call, arg: &Arg) -> Result<Bound> {
-        let by_name = ArgValue::Term(call.kernel.with(Expr::name(&arg.name)));
+        let written_at = self.defining_flag(&arg.name).unwrap_or(&call.kernel);
+let by_name = ArgValue::Term(written_at.with(Expr::name(&arg.name)));
         let value = match given_value(call, arg) {
             Some(value) => value,
             None if self.scope.knows(&arg.name) || matches!(arg.kind, ArgKind::Unsupported(_)) => {
@@ -75,6 +75,13 @@ impl Binder<'_> {
             }
             _ => Err(Error::input(format!("it takes {}", wanted(arg))).at(value.place())),
         }
+    }
+
+    /// The parameter or resource of this name, if a flag made it. A project's own is blamed on the pass that binds it.
+    fn defining_flag(&self, name: &str) -> Option<&'a Name> {
+        let param = self.project.param(name).map(|param| &param.name);
+        let defined = param.or_else(|| Some(&self.project.resource(name)?.name));
+        defined.filter(|name| name.place.origin == Origin::CommandLine)
     }
 
     fn missing(&self, call: &Call, arg: &Arg) -> Error {

@@ -168,3 +168,20 @@ fn runs_that_share_an_npz_keep_every_array() {
         "b0 b1 b2 b3"
     );
 }
+
+#[test]
+fn the_complex_numbers_that_savetxt_writes_fill_pairs() {
+    let sandbox = copying("");
+    numpy(&sandbox, "np.savetxt('a.txt', [1 + 2j, -3e-1 - 1j], header='z')");
+    assert_eq!(
+        copied(&sandbox, "-D T=double2 --arg a=a.txt"),
+        "[[1.0, 2.0], [-0.3, -1.0]]"
+    );
+}
+
+#[test]
+fn a_table_with_no_numbers_shows_what_it_has_instead() {
+    let sandbox = copying("typedef float T;");
+    sandbox.write("a.csv", "share\n10%\n");
+    sandbox.fails(2, "run k.cl --arg a=a.csv", &["row 2 starts with `10%`"]);
+}

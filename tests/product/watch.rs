@@ -22,12 +22,12 @@ impl Watching {
 
     fn saving(sandbox: Sandbox, output: &str) -> Self {
         let kernel =
-            "#include <lib/f.h>\nkernel void k(global const int* a, global int* out) { F; }";
+            "#include <f.h>\nkernel void k(global const int* a, global int* out) { F; }";
         sandbox.write("k.cl", kernel);
         sandbox.write("lib/f.h", "#define F *out = *a + 1");
         sandbox.write("a.csv", "10");
         let mut command = sandbox.program(CLPAD);
-        command.args("run k.cl --arg a=a.csv -I extra --watch --json --save".split(' '));
+        command.args("run k.cl --arg a=a.csv -I extra -I lib --watch --json --save".split(' '));
         command.arg(format!("out={output}"));
         let mut clpad = Running(command.stdout(Stdio::piped()).spawn().unwrap());
 
@@ -152,7 +152,7 @@ fn a_save_into_a_folder_that_is_searched_for_headers_starts_no_run() {
     watching.assert_stays_idle();
     watching
         .sandbox
-        .write("extra/lib/f.h", "#define F *out = 5");
+        .write("extra/f.h", "#define F *out = 5");
     watching.wait_for_output(5);
 }
 

@@ -4,6 +4,7 @@
 //! titles end. `named` looks for a header with a struct's field names, and reads only the columns under them.
 
 mod cell;
+mod complex;
 mod decimal;
 mod grid;
 mod named;
@@ -31,7 +32,8 @@ impl CsvTable {
         if text.contains('\r') {
             text = text.replace("\r\n", "\n").replace('\r', "\n");
         }
-        Self {
+        let text = complex::split_into_parts(&text).unwrap_or(text);
+Self {
             all_numbers: numeric::read(&text, decimal).map(Arc::new),
             text,
             decimal,

@@ -19,7 +19,7 @@ pub fn read(text: &str, decimal: Option<DecimalMark>) -> Result<NumberGrid> {
     scan.refuse_data_among_titles()?;
     scan.refuse_remark_under_header()?;
     scan.refuse_spaces_in_numbers()?;
-    let first_line = scan.first_line.ok_or_else(no_numbers)?;
+    let first_line = scan.first_line.ok_or_else(|| scan.only_words())?;
     let decimal = match decimal {
         Some(given) => given,
         None => scan.decimal_mark()?,
@@ -182,6 +182,17 @@ impl TableScan {
         let could_be_title =
             self.width == 1 && self.separator.is_none() && is_number(&row.cells[0]);
         self.first_line.is_some() && numbers >= self.width - self.indent && !could_be_title
+    }
+
+    /// The error for a table with no numbers. Its last row may show why, as `10%` or `$5` does.
+    fn only_words(&self) -> Error {
+        let mut error = no_numbers();
+        if let Some(TitleRow { line, cells }) = self.titles.last()
+            && let Some(cell) = cells.first()
+        {
+            error.main.message += &format!("; row {line} starts with `{cell:.40}`");
+        }
+        error
     }
 
     /// A row of data with a slip in it must not pass for a title or a header.

@@ -121,7 +121,7 @@ fn read_text(reader: &mut dyn Read) -> Result<(String, u64)> {
         let claimed = units::bytes(length as u64);
         let limit = units::bytes(limits::ARRAY_HEADER_BYTES as u64);
         return Err(Error::input(format!(
-            "its header claims {claimed}, more than the limit of {limit}"
+            "its header claims {claimed} ({length} bytes), more than the limit of {limit}"
         ))
         .help("use fewer fields, or save raw bytes"));
     }
