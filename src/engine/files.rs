@@ -85,7 +85,9 @@ pub fn read_bytes(path: &Path, most: usize) -> Result<Option<Vec<u8>>> {
             let size = units::count(meta.len(), "byte");
             let limit = units::bytes(most as u64);
             let name = path.display();
-            Err(Error::input(format!("{name} has {size}, more than the limit of {limit} ({most} bytes)"))
+            Err(Error::input(format!(
+                "{name} has {size}, more than the limit of {limit} ({most} bytes)"
+            ))
             .help("move large tables into data files"))
         }
         Ok(_) => {

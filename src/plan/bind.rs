@@ -5,7 +5,8 @@ use super::uses::given_value;
 use super::{Allocation, Bound, Fill, Packing, Sampler, Uploads};
 use crate::expr::Expr;
 use crate::model::{
-    Accessor, Arg, ArgKind, ChannelType, DeviceInfo, Diagnostic, Elem, Error, ImageFormat, Layout, Origin, PerResource, ResourceId, Result, Scalar, Severity, Space, suggest, units,
+    Accessor, Arg, ArgKind, ChannelType, DeviceInfo, Diagnostic, Elem, Error, ImageFormat, Layout,
+    Origin, PerResource, ResourceId, Result, Scalar, Severity, Space, suggest, units,
 };
 use crate::project::{ArgValue, Call, Name, Project, ResourceKind, Term};
 
@@ -32,7 +33,7 @@ pub struct Binder<'a> {
 impl<'a> Binder<'a> {
     pub fn bind(&mut self, call: &Call, arg: &Arg) -> Result<Bound> {
         let written_at = self.defining_flag(&arg.name).unwrap_or(&call.kernel);
-let by_name = ArgValue::Term(written_at.with(Expr::name(&arg.name)));
+        let by_name = ArgValue::Term(written_at.with(Expr::name(&arg.name)));
         let value = match given_value(call, arg) {
             Some(value) => value,
             None if self.scope.knows(&arg.name) || matches!(arg.kind, ArgKind::Unsupported(_)) => {

@@ -172,7 +172,10 @@ fn runs_that_share_an_npz_keep_every_array() {
 #[test]
 fn the_complex_numbers_that_savetxt_writes_fill_pairs() {
     let sandbox = copying("");
-    numpy(&sandbox, "np.savetxt('a.txt', [1 + 2j, -3e-1 - 1j], header='z')");
+    numpy(
+        &sandbox,
+        "np.savetxt('a.txt', [1 + 2j, -3e-1 - 1j], header='z')",
+    );
     assert_eq!(
         copied(&sandbox, "-D T=double2 --arg a=a.txt"),
         "[[1.0, 2.0], [-0.3, -1.0]]"

@@ -21,8 +21,7 @@ impl Watching {
     }
 
     fn saving(sandbox: Sandbox, output: &str) -> Self {
-        let kernel =
-            "#include <f.h>\nkernel void k(global const int* a, global int* out) { F; }";
+        let kernel = "#include <f.h>\nkernel void k(global const int* a, global int* out) { F; }";
         sandbox.write("k.cl", kernel);
         sandbox.write("lib/f.h", "#define F *out = *a + 1");
         sandbox.write("a.csv", "10");
@@ -150,9 +149,7 @@ fn a_save_in_place_starts_no_run_but_an_edit_of_that_file_does() {
 fn a_save_into_a_folder_that_is_searched_for_headers_starts_no_run() {
     let watching = Watching::saving(Sandbox::new(), "extra/{frame}.csv");
     watching.assert_stays_idle();
-    watching
-        .sandbox
-        .write("extra/f.h", "#define F *out = 5");
+    watching.sandbox.write("extra/f.h", "#define F *out = 5");
     watching.wait_for_output(5);
 }
 

@@ -33,7 +33,7 @@ impl CsvTable {
             text = text.replace("\r\n", "\n").replace('\r', "\n");
         }
         let text = complex::split_into_parts(&text).unwrap_or(text);
-Self {
+        Self {
             all_numbers: numeric::read(&text, decimal).map(Arc::new),
             text,
             decimal,
