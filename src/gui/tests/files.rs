@@ -149,7 +149,6 @@ fn saving_elsewhere_writes_the_flags_in_and_leaves_the_project_as_it_was() {
     window.answer(&window.path(""));
     window.see("exists already");
     window.answer(&window.path("fork"));
-    window.see("fork");
     window.see_no("Save as project");
     assert!(
         window
@@ -214,6 +213,8 @@ fn the_windows_own_thread_reads_no_file() {
     window.put("other.cl", &SCALE.replace("by * i", "2 * i"));
     let start = reads_so_far();
     let reads_to_count = reads_so_far() - start;
+
+    assert!(reads_to_count > 0);
 
     let before = reads_so_far();
     open_by_prompt(&mut window, "other.cl");

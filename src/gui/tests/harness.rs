@@ -125,10 +125,10 @@ impl Window {
     /// Every name and value on show.
     pub fn texts(&self) -> Vec<String> {
         let nodes = self.harness.root().children_recursive();
-        nodes
-            .flat_map(|node| [node.accesskit_node().label(), node.value()])
-            .flatten()
-            .collect()
+        let texts = nodes.flat_map(|node| [node.accesskit_node().label(), node.value()]);
+        let mut texts: Vec<String> = texts.flatten().collect();
+        texts.dedup();
+        texts
     }
 
     pub fn shows(&self, words: &str) -> bool {

@@ -27,11 +27,8 @@ fn disguise(devices: &mut Devices) {
 
 /// The build's time is all that varies.
 fn mask_for_build_time(window: &Window) -> Rect {
-    let status = window.harness.get_by(|node| {
-        node.value()
-            .is_some_and(|text| text.starts_with("Built in"))
-    });
-    status.rect().with_max_x(400.0).expand(2.0)
+    let status = window.harness.get_by_label_contains("Built in");
+    status.rect().with_max_x(300.0).expand(2.0)
 }
 
 fn check_theme(theme: &str, prepare: impl FnOnce(&mut Window)) {
