@@ -11,6 +11,8 @@ pub struct PictureInfo {
     pub white: Option<u16>,
     /// Whether grey counts down, so that 0 is white.
     pub is_inverted: bool,
+    /// Whether the file is RGB, and the fourth channel was added when it was decoded.
+    pub has_added_alpha: bool,
     /// What was changed or left out in decoding.
     pub notes: Vec<String>,
 }

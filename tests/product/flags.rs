@@ -148,7 +148,7 @@ fn arithmetic_on_the_largest_numbers_is_exact_or_refused() {
     let line = "run k.cl --global 1 --arg length=0x9E3779B97F4A7C15";
     let result = sandbox.clpad(0, &format!("{line}+1"));
     assert_eq!(result["outputs"][0]["max"], 0x9E37_79B9_7F4A_7C16_u64);
-    sandbox.fails(2, &format!("{line}*2"), &["--arg length"]);
+    sandbox.fails(2, &format!("{line}*2"), &["does not fit in 64 bits"]);
 }
 
 /// Counts to 3, in at most `n` rounds.

@@ -100,14 +100,13 @@ impl PixelConversion<'_> {
 
     fn mapping(&self) -> Mapping {
         if !self.scales() {
-            // Here white is only the alpha of a file that has none, and that must fit the type.
-            let most = self.to.scalar.int_range().1 as f64;
-            let white = if self.to.scalar.is_float() {
-                self.from.white
-            } else {
-                self.from.white.min(most)
-            };
-            return Mapping::pixels(self.from, Pixel { white, ..self.to }).unscaled();
+            let mut from = self.from;
+            if self.info.has_added_alpha && from.lanes == "rgba" {
+                // An alpha that is made here is clamped to the type, where the file's own would be refused.
+                from.lanes = "rgb_";
+            }
+            let white = from.white;
+            return Mapping::pixels(from, Pixel { white, ..self.to }).unscaled();
         }
         let mapping = Mapping::pixels(self.from, self.to);
         if self.inverts() {

@@ -98,6 +98,7 @@ impl DecodedPicture {
             info.notes.push(TURNED_NOTE.into());
         }
         // Most uses need the alpha, and adding it here is quicker than at each upload.
+        let own_channels = image.color().channel_count();
         let image = match image {
             DynamicImage::ImageRgb8(_) => image.into_rgba8().into(),
             DynamicImage::ImageRgb16(_) => image.into_rgba16().into(),
@@ -105,6 +106,7 @@ impl DecodedPicture {
             other => other,
         };
         let channels = image.color().channel_count();
+        info.has_added_alpha = channels > own_channels;
         let scalar = match image.color().bytes_per_pixel() / channels {
             1 => Scalar::U8,
             2 => Scalar::U16,

@@ -123,6 +123,7 @@ fn empty_picture(header: &PnmHeader, channels: usize) -> DecodedPicture {
         channels,
         bytes: Vec::new(),
         info: PictureInfo {
+            has_added_alpha: false,
             white: (!fills_its_type).then_some(white),
             is_inverted: matches!(header.subtype(), PnmSubtype::Bitmap(_)),
             notes: Vec::new(),
