@@ -1,4 +1,4 @@
-//! Tokens of OpenCL C, for highlighting and for finding includes and declarations. Any text lexes.
+//! Tokens of OpenCL C, for highlighting and for the preprocessor. Any text lexes.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TokenKind {
@@ -76,7 +76,7 @@ fn number_len(text: &str) -> usize {
     let bytes = text.as_bytes();
     let continues = |at: usize| match bytes[at] {
         b'+' | b'-' => b"eEpP".contains(&bytes[at - 1]),
-        byte => byte.is_ascii_alphanumeric() || byte == b'.',
+        byte => byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_'),
     };
     (1..bytes.len())
         .find(|&at| !continues(at))
@@ -122,7 +122,10 @@ impl<'a> Iterator for Lexer<'a> {
             match first {
                 _ if self.in_comment => return self.comment(0),
                 '\n' if self.directive.take().is_some() => return self.emit(TokenKind::End, 1),
-                '\n' => (self.at, self.starts_line) = (self.at + 1, true),
+                '\n' => {
+ self.at += 1;
+ self.starts_line = true;
+}
                 '\\' if rest.starts_with("\\\n") => self.at += 2,
                 _ if first.is_whitespace() => self.at += first.len_utf8(),
                 '/' if rest.starts_with("/*") => return self.comment(2),
@@ -152,50 +155,23 @@ impl<'a> Iterator for Lexer<'a> {
     }
 }
 
-/// A directive with the tokens after its word, and the offset just past its line.
-pub struct Directive<'a> {
+/// A directive with the tokens after its word.
+pub struct DirectiveLine<'a> {
     pub head: Token<'a>,
     pub word: &'a str,
     pub rest: Vec<Token<'a>>,
-    pub end: usize,
 }
 
-pub enum Item<'a> {
-    Code(Token<'a>),
-    Directive(Directive<'a>),
-}
-
-/// The text without its comments, with each directive gathered.
-pub fn items(text: &str) -> impl Iterator<Item = Item<'_>> {
+/// Every directive in the text, whether or not its branch is compiled.
+pub fn directives(text: &str) -> impl Iterator<Item = DirectiveLine<'_>> {
     let mut tokens = tokens(text).filter(|token| token.kind != TokenKind::Comment);
     std::iter::from_fn(move || {
-        let head = tokens.next()?;
-        let Some(word) = head.directive() else {
-            return Some(Item::Code(head));
-        };
-        let mut directive = Directive {
+        let head = tokens.find(|token| token.kind == TokenKind::Directive)?;
+        let rest = tokens.by_ref().take_while(|token| token.kind != TokenKind::End);
+        Some(DirectiveLine {
             head,
-            word,
-            rest: Vec::new(),
-            end: text.len(),
-        };
-        for token in tokens.by_ref() {
-            if token.kind == TokenKind::End {
-                directive.end = token.span().end;
-                break;
-            }
-            directive.rest.push(token);
-        }
-        Some(Item::Directive(directive))
-    })
-}
-
-pub fn directives(text: &str) -> impl Iterator<Item = Directive<'_>> {
-    items(text).filter_map(|item| {
-        if let Item::Directive(directive) = item {
-            Some(directive)
-        } else {
-            None
-        }
+            word: head.directive()?,
+            rest: rest.collect(),
+        })
     })
 }

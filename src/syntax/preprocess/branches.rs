@@ -1,0 +1,85 @@
+//! Which branches of a file's conditions are compiled.
+
+use crate::syntax::lexeme::{Span, Word};
+use crate::syntax::scan::Scanned;
+
+pub fn is_conditional(directive: &str) -> bool {
+    matches!(directive, "if" | "ifdef" | "ifndef" | "elif" | "elifdef" | "elifndef" | "else" | "endif")
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum BranchState {
+    /// No branch has held so far.
+    Choosing,
+    Compiled,
+    /// An earlier branch held, or the whole condition is in a branch that did not.
+    Finished,
+}
+
+/// The conditions that are open, innermost last.
+#[derive(Default)]
+pub struct Branches(Vec<(Span, BranchState)>);
+
+impl Branches {
+    pub fn depth(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn is_compiled(&self) -> bool {
+        self.0.last().is_none_or(|(_, state)| *state == BranchState::Compiled)
+    }
+
+    /// Whether the next branch's condition matters.
+    pub fn awaits_choice(&self) -> bool {
+        matches!(self.0.last(), Some((_, BranchState::Choosing)))
+    }
+
+    pub fn open(&mut self, at: Span) {
+        let state = if self.is_compiled() { BranchState::Choosing } else { BranchState::Finished };
+        self.0.push((at, state));
+    }
+
+    /// Moves to the next branch of the innermost condition.
+    pub fn enter(&mut self, holds: bool) {
+        if let Some((_, state)) = self.0.last_mut() {
+            *state = match *state {
+                BranchState::Choosing if holds => BranchState::Compiled,
+                BranchState::Choosing => BranchState::Choosing,
+                BranchState::Compiled | BranchState::Finished => BranchState::Finished,
+            };
+        }
+    }
+
+    pub fn close(&mut self) {
+        self.0.pop();
+    }
+
+    pub fn unclosed(&self) -> Option<Span> {
+        self.0.last().map(|(span, _)| *span)
+    }
+}
+
+/// Finds out whether one `#ifndef` encloses a whole file, which then need not be read again.
+pub enum IncludeGuard {
+    Unseen,
+    Open(Word),
+    Closed(Word),
+    Absent,
+}
+
+impl IncludeGuard {
+    /// `depth` counts the conditions that are open before `scanned`.
+    pub fn observe(&mut self, scanned: &Scanned, depth: usize) {
+        let directive = match scanned {
+            Scanned::Directive { name, rest } => Some((&*name.text, rest.first())),
+            Scanned::Code(_) => None,
+        };
+        *self = match (&*self, directive) {
+            (Self::Unseen, Some(("ifndef", Some(name)))) => Self::Open(name.text.clone()),
+            (Self::Open(name), Some(("endif", _))) if depth == 1 => Self::Closed(name.clone()),
+            (Self::Open(_), Some((word, _))) if depth == 1 && word.starts_with("el") => Self::Absent,
+            (Self::Open(_), _) => return,
+            _ => Self::Absent,
+        };
+    }
+}
