@@ -3,13 +3,15 @@
 
 use crate::data::{self, DataFile, FileBytes, ReadOptions, Want};
 use crate::model::{
-    Arg, ArgKind, ChannelOrder, ChannelType, DeviceInfo, Elem, Error, Field, ImageFormat,
-    KernelLimits, Key, Layout, Place, Result, Scalar, Signature, Space, Spanned, StructType,
+    Arg, ArgKind, ChannelOrder, ChannelType, Column, DeviceInfo, Elem, Error, Field, ImageFormat,
+    KernelLimits, Key, Layout, Place, Program, RawKernel, Result, Scalar, Signature, Space,
+    Spanned, StructType,
 };
 use crate::ops::{import, sanitize};
 use crate::plan::{self, BuildFlags, LaunchFlags, Params};
 use crate::project::edit::{Edit, Editor, typed_list};
-use crate::source::{self, Bundle, Outline, Probe};
+use crate::source::{self, Bundle, ProgramInterface, TypeProbe};
+use crate::syntax::{self, CompilerMacros, tree::TranslationUnit};
 use crate::{expr, project, protocol};
 use std::path::Path;
 use std::sync::Arc;
@@ -224,32 +226,62 @@ fn source(bytes: &[u8]) {
         );
     }
     bundle.redefinition("A").iter().for_each(check_place);
-    let (outline, names) = (Outline::of(&bundle), ["S".to_owned()]);
-    let probe = Probe::new(&bundle.program, &outline, &names, true);
-    // A compiler's answers are no more to be trusted than the text.
-    let answer = |&byte: &u8| {
-        if byte % 4 == 0 {
-            1000 + u32::from(byte / 64)
-        } else {
-            u32::from(byte % 32)
-        }
+    if let Some(unit) = syntax_tree(&bundle) {
+        signatures(&bundle, &unit, bytes);
+    }
+}
+
+/// What is understood prints as text that means the same.
+fn syntax_tree(bundle: &Bundle) -> Option<TranslationUnit> {
+    let read = |program: &Program| {
+        syntax::preprocess(program, &CompilerMacros::default()).map(syntax::parse)
     };
-    let answers: Vec<u32> = bytes
-        .iter()
-        .map(answer)
-        .chain(std::iter::repeat(4))
-        .take(probe.count)
-        .collect();
-    for elem in probe
-        .read(&answers)
-        .values()
-        .filter(|elem| elem.is_listable())
-    {
-        assert!(
-            elem.columns()
-                .iter()
-                .all(|column| column.offset + column.scalar.size() <= elem.size())
+    let unit = read(&bundle.program).ok()?;
+    for error in &unit.errors {
+        bundle.place_of(error.span).iter().for_each(check_place);
+    }
+    let printed = syntax::print::unit(&unit);
+    // A name that was left over from a macro's expansion, or a quote that is not closed, may read otherwise.
+    let is_plain = !printed.contains(['"', '\'', '\\', '#'])
+        && !printed.contains("__")
+        && !printed.contains("_Pragma");
+    if unit.errors.is_empty() && is_plain {
+        let again = Program {
+            files: vec![printed.as_str().into()],
+            roots: vec![0],
+            ..Program::default()
+        };
+        assert_eq!(
+            read(&again).map(|unit| syntax::print::unit(&unit)),
+            Ok(printed)
         );
+    }
+    Some(unit)
+}
+
+/// A compiler's answers are no more to be trusted than the text.
+fn signatures(bundle: &Bundle, unit: &TranslationUnit, bytes: &[u8]) {
+    let kernel = |function: &syntax::tree::FunctionDefinition| RawKernel {
+        name: function.name().into(),
+        args: vec![None; function.parameters().len()],
+        limits: KernelLimits::default(),
+    };
+    let kernels: Vec<RawKernel> = unit.functions().map(kernel).collect();
+    let interface = ProgramInterface::new(bundle, unit, &kernels);
+    let questions = TypeProbe::new(unit, &interface.wanted_types());
+    let numbers = bytes.iter().rev().map(|&byte| (1 << (byte % 8)) / 2);
+    let answers: Vec<u32> = numbers
+        .cycle()
+        .take(questions.after(&bundle.program).count)
+        .collect();
+    let signatures = interface.signatures(&questions.read(&answers), "");
+    for elem in signatures
+        .iter()
+        .flat_map(|kernel| &kernel.args)
+        .filter_map(Arg::elem)
+    {
+        let is_inside = |column: &Column| column.offset + column.scalar.size() <= elem.size();
+        assert!(elem.columns().iter().all(is_inside));
     }
 }
 
@@ -283,7 +315,8 @@ fn open(path: &Path, options: &ReadOptions) -> Result<(Key, Arc<DataFile>)> {
 }
 
 fn plan_project(text: &str, set: &[crate::model::Override]) -> Result<()> {
-    let (project, device) = (project::parse(text, Path::new("p.toml"))?, device());
+    let project = project::parse(text, Path::new("p.toml"))?;
+    let device = device();
     let params = Params::resolve(&project, set, &device)?;
     let mut read = |path: &Path| Ok(Some((path.into(), "".into())));
     plan::bundle(

@@ -1,16 +1,19 @@
 //! From a bundle of sources to a built program and its kernels' signatures.
 
-use super::{Session, cache, garbled_reply};
-use crate::model::{Diagnostic, Error, ErrorKind, Key, Program, Result, Severity, Signature};
-use crate::protocol::Sources;
-use crate::protocol::calls::{BuildProgram, Evaluate};
-use crate::source::{self, Bundle, Outline, Probe, Types};
+use super::Session;
+use crate::model::{Diagnostic, Error, ErrorKind, Key, Result, Severity, Signature};
+use crate::protocol::Built;
+use crate::protocol::calls::BuildProgram;
+use crate::source::{self, Bundle, ProgramInterface};
+use crate::syntax::tree::TranslationUnit;
 use std::sync::Arc;
 
 #[derive(Debug)]
 pub struct Compiled {
     pub key: Key,
     pub bundle: Bundle,
+    /// The sources as this device's compiler reads them.
+    pub syntax: TranslationUnit,
     pub kernels: Vec<Signature>,
     pub warnings: Vec<Diagnostic>,
     pub log: String,
@@ -25,20 +28,6 @@ pub(super) struct Builds {
 }
 
 impl Session {
-    /// Holds the files back until the worker asks for them.
-    fn offer(&mut self, mut program: Program) -> Sources {
-        self.supply.sources = std::mem::take(&mut program.files);
-        Sources {
-            program,
-            keys: self
-                .supply
-                .sources
-                .iter()
-                .map(|text| Key::of_bytes(text.as_bytes()))
-                .collect(),
-        }
-    }
-
     /// Builds, unless the worker last built the same.
     pub(super) fn compile(&mut self, bundle: Bundle) -> Result<Arc<Compiled>> {
         let paths: Vec<_> = bundle
@@ -53,129 +42,73 @@ impl Session {
             _ => {}
         }
         (self.control.progress)("Building", 0.0);
-        let sources = self.offer(bundle.program.clone());
-        let built = self.ask(BuildProgram { sources })?;
-        let (messages, log) = (
-            source::diagnostics(&built.log, &bundle),
-            source::readable_log(&built.log, &built.folder, &bundle),
-        );
-        let Some(mut raw) = built.kernels else {
-            let mut error = Error::new(
-                ErrorKind::Build,
-                format!("the program does not build on {}", self.device.name()),
-            );
-            if !self.device.info.fp64 && (log.contains("cl_khr_fp64") || log.contains("'double")) {
-                error =
-                    error.help("this device has no double precision: use float, or another device");
-            } else if !messages
-                .iter()
-                .any(|message| message.severity == Severity::Error)
-            {
-                error.main.message += &format!(
-                    ": {:.2000}",
-                    if log.is_empty() {
-                        "the driver gives no reason"
-                    } else {
-                        &log
-                    }
-                );
-            }
-            (error.related, error.log) = (messages, log);
+        let syntax = self.read_syntax(&bundle)?;
+        let mut built = self.build_program(&bundle)?;
+        let Some(mut reported) = built.kernels.take() else {
+            let error = self.build_error(&bundle, &built)?;
             self.builds.bad = Some((key, error.clone()));
             return Err(error);
         };
         self.builds.good = None;
-        source::restore_names(&mut raw, &bundle);
-        let outline = Outline::of(&bundle);
-        let types = self.resolve_types(
-            &bundle.program,
-            &outline,
-            &source::unresolved_types(&raw, &outline),
-        )?;
-        let mut kernels: Vec<Signature> = raw
-            .iter()
-            .map(|kernel| source::signature(kernel, &outline, &types, &built.log))
-            .collect();
-        // Drivers list kernels in any order.
-        kernels.sort_by_key(|kernel| {
-            outline
-                .kernels
-                .iter()
-                .position(|text| text.name == kernel.name)
-                .unwrap_or(usize::MAX)
-        });
-        let warnings = messages
-            .into_iter()
-            .map(|message| Diagnostic {
-                severity: message.severity.max(Severity::Warning),
-                ..message
-            })
-            .collect();
-        Ok(self
-            .builds
-            .good
-            .insert(Arc::new(Compiled {
-                key,
-                bundle,
-                kernels,
-                warnings,
-                log,
-                build_ns: built.build_ns,
-            }))
-            .clone())
-    }
 
-    /// A probe costs a build, so its answer is kept until a declaration changes.
-    fn resolve_types(
-        &mut self,
-        program: &Program,
-        outline: &Outline,
-        names: &[String],
-    ) -> Result<Types> {
-        let key = Key::of(&(outline.key, names, self.device.key()));
-        if let Some(types) = names
-            .is_empty()
-            .then(Types::new)
-            .or_else(|| cache::get("types", key))
-        {
-            return Ok(types);
+        source::restore_names(&mut reported, &bundle);
+        let interface = ProgramInterface::new(&bundle, &syntax, &reported);
+        let types = self.resolve_types(&bundle.program, &syntax, &interface.wanted_types())?;
+        let kernels = interface.signatures(&types, &built.log);
+        let mut warnings = source::diagnostics(&built.log, &bundle);
+        for warning in &mut warnings {
+            warning.severity = warning.severity.max(Severity::Warning);
         }
-        let mut types = self.probe(program, outline, names, true)?;
-        if types.is_none() {
-            // One incomplete type, or one struct that the text does not show truly, must not hide the others.
-            let with_records = self
-                .probe(program, outline, &["int".into()], true)?
-                .is_some();
-            for name in names.chunks(1) {
-                types.get_or_insert_default().extend(
-                    self.probe(program, outline, name, with_records)?
-                        .unwrap_or_default(),
-                );
-            }
-        }
-        let types = types.unwrap_or_default();
-        cache::put("types", key, &types);
-        Ok(types)
-    }
-
-    fn probe(
-        &mut self,
-        program: &Program,
-        outline: &Outline,
-        names: &[String],
-        with_records: bool,
-    ) -> Result<Option<Types>> {
-        let probe = Probe::new(program, outline, names, with_records);
-        let request = Evaluate {
-            sources: self.offer(probe.program.clone()),
-            kernel: Probe::KERNEL.into(),
-            count: probe.count,
+        let compiled = Compiled {
+            key,
+            log: source::readable_log(&built.log, &built.folder, &bundle),
+            bundle,
+            syntax,
+            kernels,
+            warnings,
+            build_ns: built.build_ns,
         };
-        match self.ask(request) {
-            Ok(answers) if answers.len() == probe.count => Ok(Some(probe.read(&answers))),
-            Ok(_) => Err(garbled_reply()),
-            Err(error) if error.kind == ErrorKind::Build => Ok(None),
-            Err(error) => Err(error),
+        Ok(self.builds.good.insert(Arc::new(compiled)).clone())
+    }
+
+    fn build_program(&mut self, bundle: &Bundle) -> Result<Built> {
+        let sources = self.supply.offer(bundle.program.clone());
+        match self.ask(BuildProgram { sources }) {
+            Err(error) if error.kind == ErrorKind::Input => Err(self
+                .refused_option(&bundle.program.options)?
+                .unwrap_or(error)),
+            result => result,
         }
+    }
+
+    fn build_error(&mut self, bundle: &Bundle, built: &Built) -> Result<Error> {
+        let options = &bundle.program.options;
+        let messages = source::diagnostics(&built.log, bundle);
+        let log = source::readable_log(&built.log, &built.folder, bundle);
+        let errors = || {
+            messages
+                .iter()
+                .filter(|message| message.severity == Severity::Error)
+        };
+        if errors().all(|error| error.place.is_none())
+            && let Some(mut refusal) = self.refused_option(options)?
+        {
+            refusal.log = log;
+            return Ok(refusal);
+        }
+        let mut message = format!("the program does not build on {}", self.device.name());
+        if errors().next().is_none() {
+            let reason = if log.is_empty() {
+                "the driver gives no reason"
+            } else {
+                &log
+            };
+            message += &format!(": {reason:.2000}");
+        }
+        let help = source::build_help(&messages, &log, options, &self.device.info);
+        let mut error = Error::new(ErrorKind::Build, message).maybe_help(help);
+        error.related = messages;
+        error.log = log;
+        Ok(error)
     }
 }

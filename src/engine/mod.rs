@@ -18,6 +18,7 @@ mod pipes;
 mod prepare;
 pub mod presets;
 pub mod preview;
+mod probing;
 mod process;
 mod quarantine;
 mod query;

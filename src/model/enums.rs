@@ -2,7 +2,7 @@
 
 use super::{Number, suggest};
 use serde::Serialize;
-use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 /// An enum, or `bool`. In an [`Elem`](super::Elem) it is the integer that stores it.
@@ -53,23 +53,58 @@ impl EnumType {
     }
 }
 
-/// The scalars of one element that are enums or `bool`, each by its offset in bytes.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-pub struct ValueNames(Arc<BTreeMap<usize, Arc<EnumType>>>);
+/// Which scalars of one element are enums or `bool`. It has the element's shape, so an array costs no more than its item.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ValueNames(Option<Arc<NamedPart>>);
+
+#[derive(Debug, PartialEq)]
+enum NamedPart {
+    Scalar(Arc<EnumType>),
+    Array {
+        stride: usize,
+        item: ValueNames,
+    },
+    /// The bytes of each field that has any names, in order.
+    Fields(Vec<(Range<usize>, ValueNames)>),
+}
 
 impl ValueNames {
+    pub fn of_scalar(values: Arc<EnumType>) -> Self {
+        Self(Some(Arc::new(NamedPart::Scalar(values))))
+    }
+
+    /// From each field's bytes and names, in order.
+    pub fn of_fields(mut fields: Vec<(Range<usize>, Self)>) -> Self {
+        fields.retain(|(_, names)| !names.is_empty());
+        Self((!fields.is_empty()).then(|| Arc::new(NamedPart::Fields(fields))))
+    }
+
+    /// The names of an array whose items are `stride` bytes apart.
+    pub fn repeated(&self, stride: usize) -> Self {
+        let array = || {
+            Arc::new(NamedPart::Array {
+                stride,
+                item: self.clone(),
+            })
+        };
+        Self((!self.is_empty()).then(array))
+    }
+
+    /// The enum of the scalar that starts at this byte.
     pub fn at(&self, offset: usize) -> Option<&EnumType> {
-        self.0.get(&offset).map(Arc::as_ref)
+        match self.0.as_deref()? {
+            NamedPart::Scalar(values) => (offset == 0).then_some(values),
+            NamedPart::Array { stride, item } => item.at(offset % stride),
+            NamedPart::Fields(fields) => {
+                let (bytes, names) =
+                    fields.get(fields.partition_point(|(bytes, _)| bytes.end <= offset))?;
+                names.at(offset.checked_sub(bytes.start)?)
+            }
+        }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-}
-
-impl FromIterator<(usize, Arc<EnumType>)> for ValueNames {
-    fn from_iter<I: IntoIterator<Item = (usize, Arc<EnumType>)>>(entries: I) -> Self {
-        Self(Arc::new(entries.into_iter().collect()))
+        self.0.is_none()
     }
 }
 

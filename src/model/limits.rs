@@ -5,6 +5,16 @@ pub const ALL_SOURCES_BYTES: usize = 64 << 20;
 pub const SOURCE_FILES: usize = 1000;
 pub const SOURCE_LOOKUPS: usize = 50_000;
 pub const INCLUDE_DEPTH: usize = 64;
+/// Counts a header each time that it is read again.
+pub const INCLUDES_READ: usize = 100_000;
+pub const INCLUDED_BYTES: usize = 128 << 20;
+/// Counts also the tokens that other macros then consume.
+pub const MACRO_TOKENS: usize = 1 << 23;
+/// Of macros in macros' arguments, and of headers that include themselves.
+pub const MACRO_DEPTH: usize = 256;
+/// Past these two a source still builds, and only clpad's own tree is incomplete.
+pub const SOURCE_TOKENS: usize = 1 << 22;
+pub const SYNTAX_DEPTH: usize = 512;
 pub const PROJECT_BYTES: usize = 4 << 20;
 pub const PROJECT_ITEMS: usize = 2000;
 pub const LOOP_DEPTH: usize = 16;

@@ -1,4 +1,4 @@
-use super::{Accessor, Elem, ValueNames, units};
+use super::{Accessor, Diagnostic, Elem, ValueNames, units};
 use serde::{Deserialize, Serialize};
 
 /// What PoCL puts before a name that is also a built-in's.
@@ -71,6 +71,8 @@ pub struct Arg {
     pub declared: Option<String>,
     /// The enums and `bool`s in the value, or in one element.
     pub names: ValueNames,
+    /// Says which parts of its type are not understood, and why.
+    pub warnings: Vec<Diagnostic>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -125,6 +127,7 @@ impl Arg {
             kind,
             declared: None,
             names: ValueNames::default(),
+            warnings: Vec::new(),
         }
     }
 
@@ -210,5 +213,15 @@ impl Program {
 
     pub fn file_name(index: usize) -> String {
         format!("{}{index}.cl", Self::FILE_PREFIX)
+    }
+
+    /// The index of the file that has this [`Self::file_name`].
+    pub fn file_named(&self, name: &str) -> Option<usize> {
+        let index = name
+            .strip_prefix(Self::FILE_PREFIX)?
+            .strip_suffix(".cl")?
+            .parse()
+            .ok()?;
+        (index < self.files.len()).then_some(index)
     }
 }

@@ -2,6 +2,7 @@
 
 use super::Bundle;
 use crate::model::{Diagnostic, Lines, Place, Program, Severity};
+use crate::syntax::Span;
 use crate::syntax::lex::is_word_char;
 use std::ops::Range;
 
@@ -79,6 +80,15 @@ impl Bundle {
         Some(lines.place(whole.start + start..whole.start + start + len))
     }
 
+    /// Where a node of the tree stands. The prelude has no place.
+    pub fn place_of(&self, span: Span) -> Option<Place> {
+        self.place(
+            span.file as usize,
+            span.start.line as usize,
+            Some(span.start.column as usize),
+        )
+    }
+
     /// The file that a driver's text names.
     pub fn file_in(text: &str) -> Option<usize> {
         find_file(text).map(|(index, _)| index)
@@ -138,7 +148,8 @@ pub fn diagnostics(log: &str, bundle: &Bundle) -> Vec<Diagnostic> {
 
 /// The raw log, with the user's paths in place of the copies' in `folder`.
 pub fn readable_log(log: &str, folder: &str, bundle: &Bundle) -> String {
-    let (mut out, mut rest) = (String::new(), log.trim());
+    let mut out = String::new();
+    let mut rest = log.trim();
     while let Some((index, name)) = find_file(rest) {
         let before = &rest[..name.start];
         out += before

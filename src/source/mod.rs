@@ -1,18 +1,23 @@
-//! Kernel text: includes, lexing, build logs, and what the text says of types.
+//! A program's sources as a compiler meets them: gathering the files, reading the log, and asking what the text
+//! alone cannot say.
 
+mod arguments;
 pub mod builtins;
 mod bundle;
+mod calls;
+mod hints;
 mod log;
-mod outline;
 mod probe;
 mod renamed;
+mod signatures;
 #[cfg(test)]
 mod tests;
 mod text;
 
 pub use bundle::{Bundle, ReadSource};
+pub use hints::{build_help, option_groups};
 pub use log::{diagnostics, readable_log, registers};
-pub use outline::Outline;
-pub use probe::{Probe, Types, signature, unresolved_types};
+pub use probe::{MacroProbe, Probe, ResolvedType, TypeProbe, WantedType};
 pub use renamed::{named_as_in, restore_names};
+pub use signatures::ProgramInterface;
 pub use text::{decode, encode_like};

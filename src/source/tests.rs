@@ -135,8 +135,6 @@ proptest! {
     fn any_text_keeps_its_lines(text in r#"(struct |union |typedef |kernel |#include |#line |#define |#if |#else|/\*|\*/|//|\\\n|[a1é ;,*=(){}\[\]"<>\n]){0,30}"#) {
         let bundle = bundle(&[("a.cl", &text)]).unwrap();
         prop_assert_eq!(bundle.program.files[0].matches('\n').count(), text.matches('\n').count() + 1);
-        let outline = Outline::of(&bundle);
-        let probe = Probe::new(&bundle.program, &outline, &[], true);
-        prop_assert!(probe.read(&vec![4; probe.count]).is_empty());
+
     }
 }

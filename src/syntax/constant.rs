@@ -11,11 +11,18 @@ struct Integer {
 
 impl Integer {
     fn signed(value: impl Into<i64>) -> Self {
-        Self { bits: value.into() as u64, is_unsigned: false }
+        Self {
+            bits: value.into() as u64,
+            is_unsigned: false,
+        }
     }
 
     fn exact(self) -> i128 {
-        if self.is_unsigned { self.bits.into() } else { (self.bits as i64).into() }
+        if self.is_unsigned {
+            self.bits.into()
+        } else {
+            (self.bits as i64).into()
+        }
     }
 }
 
@@ -54,7 +61,9 @@ fn evaluate(expression: &Expression, is_live: bool) -> Result<Integer, SyntaxErr
     match &expression.kind {
         ExpressionKind::Name(name) => Ok(Integer::signed(&*name.text == "true")),
         ExpressionKind::Literal(literal) if literal.kind == LexemeKind::Character => {
-            character_value(&literal.text).map(Integer::signed).ok_or_else(not_integer)
+            character_value(&literal.text)
+                .map(Integer::signed)
+                .ok_or_else(not_integer)
         }
         ExpressionKind::Literal(literal) => {
             let bits = integer_value(&literal.text).ok_or_else(not_integer)?;
@@ -79,7 +88,11 @@ fn evaluate(expression: &Expression, is_live: bool) -> Result<Integer, SyntaxErr
             }
             Ok(left)
         }
-        ExpressionKind::Conditional { condition, then: Some(then), otherwise } => {
+        ExpressionKind::Conditional {
+            condition,
+            then: Some(then),
+            otherwise,
+        } => {
             let holds = evaluate(condition, is_live)?.bits != 0;
             let then = evaluate(then, is_live && holds)?;
             let otherwise = evaluate(otherwise, is_live && !holds)?;
@@ -107,10 +120,24 @@ fn prefix(operator: PrefixOperator, operand: Integer) -> Option<Integer> {
 fn binary(left: Integer, operator: BinaryOperator, right: Integer) -> Option<Integer> {
     use BinaryOperator::*;
     let is_unsigned = left.is_unsigned || right.is_unsigned;
-    let a = Integer { is_unsigned, ..left }.exact();
-    let b = Integer { is_unsigned, ..right }.exact();
-    let number = |value: i128| Integer { bits: value as u64, is_unsigned };
-    let shifted = |value: i128| Integer { bits: value as u64, ..left };
+    let a = Integer {
+        is_unsigned,
+        ..left
+    }
+    .exact();
+    let b = Integer {
+        is_unsigned,
+        ..right
+    }
+    .exact();
+    let number = |value: i128| Integer {
+        bits: value as u64,
+        is_unsigned,
+    };
+    let shifted = |value: i128| Integer {
+        bits: value as u64,
+        ..left
+    };
     let distance = right.bits.min(64);
     Some(match operator {
         Multiply => number(a.wrapping_mul(b)),

@@ -35,8 +35,12 @@ pub fn qualifier(word: &str) -> Option<Qualifier> {
     shared.or(match word {
         "typedef" => Some(Qualifier::Typedef),
         "__const__" => Some(Qualifier::Const),
-        "static" | "extern" | "auto" | "register" | "__inline__" | "_Noreturn" => Some(Qualifier::Storage),
-        "__volatile__" | "__restrict__" | "_Atomic" | "_Complex" | "_Nonnull" | "_Nullable" => Some(Qualifier::Other),
+        "static" | "extern" | "auto" | "register" | "__inline__" | "_Noreturn" => {
+            Some(Qualifier::Storage)
+        }
+        "__volatile__" | "__restrict__" | "_Atomic" | "_Complex" | "_Nonnull" | "_Nullable" => {
+            Some(Qualifier::Other)
+        }
         _ => None,
     })
 }
@@ -45,15 +49,29 @@ pub fn qualifier(word: &str) -> Option<Qualifier> {
 pub fn is_basic_type(word: &str) -> bool {
     matches!(
         word,
-        "void" | "bool" | "_Bool" | "char" | "short" | "int" | "long" | "half" | "float" | "double" | "signed"
-            | "__signed" | "__signed__" | "unsigned"
+        "void"
+            | "bool"
+            | "_Bool"
+            | "char"
+            | "short"
+            | "int"
+            | "long"
+            | "half"
+            | "float"
+            | "double"
+            | "signed"
+            | "__signed"
+            | "__signed__"
+            | "unsigned"
     )
 }
 
 /// The usual name of the type that such keywords make, such as `ulong`.
 pub fn basic_type_name(words: &[&str]) -> String {
     let has = |word: &&str| words.contains(word);
-    let bases = ["void", "bool", "_Bool", "half", "float", "double", "char", "short", "long"];
+    let bases = [
+        "void", "bool", "_Bool", "half", "float", "double", "char", "short", "long",
+    ];
     match bases.into_iter().find(has).unwrap_or("int") {
         "_Bool" => "bool".into(),
         base if has(&"unsigned") => format!("u{base}"),
@@ -63,17 +81,27 @@ pub fn basic_type_name(words: &[&str]) -> String {
 
 /// Whether the language declares a type of this name. A source may declare the name again.
 pub fn is_builtin_type(word: &str) -> bool {
-    let is_atomic = word
-        .strip_prefix("atomic_")
-        .is_some_and(|held| held == "flag" || is_address_sized(held) || Elem::parse(held).is_some());
+    let is_atomic = word.strip_prefix("atomic_").is_some_and(|held| {
+        held == "flag" || is_address_sized(held) || Elem::parse(held).is_some()
+    });
     is_atomic
         || is_address_sized(word)
         || is_image_type(word)
         || Elem::parse(word).is_some()
         || matches!(
             word,
-            "sampler_t" | "event_t" | "clk_event_t" | "queue_t" | "ndrange_t" | "reserve_id_t" | "cl_mem_fence_flags"
-                | "memory_order" | "memory_scope" | "kernel_enqueue_flags_t" | "clk_profiling_info" | "__auto_type"
+            "sampler_t"
+                | "event_t"
+                | "clk_event_t"
+                | "queue_t"
+                | "ndrange_t"
+                | "reserve_id_t"
+                | "cl_mem_fence_flags"
+                | "memory_order"
+                | "memory_scope"
+                | "kernel_enqueue_flags_t"
+                | "clk_profiling_info"
+                | "__auto_type"
         )
 }
 
@@ -82,7 +110,10 @@ fn is_address_sized(word: &str) -> bool {
 }
 
 fn is_image_type(word: &str) -> bool {
-    let Some(form) = word.strip_prefix("image").and_then(|rest| rest.strip_suffix("_t")) else {
+    let Some(form) = word
+        .strip_prefix("image")
+        .and_then(|rest| rest.strip_suffix("_t"))
+    else {
         return false;
     };
     let mut parts = form.split('_');
@@ -92,7 +123,10 @@ fn is_image_type(word: &str) -> bool {
 
 /// Whether it starts a specifier whose brackets hold hints for the compiler, as `__attribute__((packed))` does.
 pub fn is_attribute(word: &str) -> bool {
-    matches!(word, "__attribute__" | "__attribute" | "_Alignas" | "kernel_exec" | "__kernel_exec")
+    matches!(
+        word,
+        "__attribute__" | "__attribute" | "_Alignas" | "kernel_exec" | "__kernel_exec"
+    )
 }
 
 pub fn is_typeof(word: &str) -> bool {
@@ -107,8 +141,21 @@ pub fn is_assembly(word: &str) -> bool {
 pub fn is_reserved(word: &str) -> bool {
     matches!(
         word,
-        "if" | "else" | "for" | "while" | "do" | "switch" | "case" | "default" | "break" | "continue" | "return"
-            | "goto" | "sizeof" | "struct" | "union" | "enum"
+        "if" | "else"
+            | "for"
+            | "while"
+            | "do"
+            | "switch"
+            | "case"
+            | "default"
+            | "break"
+            | "continue"
+            | "return"
+            | "goto"
+            | "sizeof"
+            | "struct"
+            | "union"
+            | "enum"
     ) || is_basic_type(word)
         || is_attribute(word)
         || qualifier(word).is_some()

@@ -123,9 +123,9 @@ impl<'a> Iterator for Lexer<'a> {
                 _ if self.in_comment => return self.comment(0),
                 '\n' if self.directive.take().is_some() => return self.emit(TokenKind::End, 1),
                 '\n' => {
- self.at += 1;
- self.starts_line = true;
-}
+                    self.at += 1;
+                    self.starts_line = true;
+                }
                 '\\' if rest.starts_with("\\\n") => self.at += 2,
                 _ if first.is_whitespace() => self.at += first.len_utf8(),
                 '/' if rest.starts_with("/*") => return self.comment(2),
@@ -167,7 +167,9 @@ pub fn directives(text: &str) -> impl Iterator<Item = DirectiveLine<'_>> {
     let mut tokens = tokens(text).filter(|token| token.kind != TokenKind::Comment);
     std::iter::from_fn(move || {
         let head = tokens.find(|token| token.kind == TokenKind::Directive)?;
-        let rest = tokens.by_ref().take_while(|token| token.kind != TokenKind::End);
+        let rest = tokens
+            .by_ref()
+            .take_while(|token| token.kind != TokenKind::End);
         Some(DirectiveLine {
             head,
             word: head.directive()?,

@@ -15,11 +15,17 @@ mod parse;
 mod preprocess;
 pub mod print;
 mod scan;
-#[allow(dead_code, reason = "the tree is whole, though no tool reads all of it")]
+#[allow(
+    dead_code,
+    reason = "the tree is whole, though no tool reads all of it"
+)]
 pub mod symbols;
 #[cfg(test)]
 mod tests;
-#[allow(dead_code, reason = "the tree is whole, though no tool reads all of it")]
+#[allow(
+    dead_code,
+    reason = "the tree is whole, though no tool reads all of it"
+)]
 pub mod tree;
 pub mod walk;
 
@@ -34,7 +40,10 @@ use tree::TranslationUnit;
 const STACK_BYTES: usize = 64 << 20;
 
 /// Expands the program's includes, conditions and macros. Only a source that expands without end is an error.
-pub fn preprocess(program: &Program, compiler: &CompilerMacros) -> Result<Preprocessed, SyntaxError> {
+pub fn preprocess(
+    program: &Program,
+    compiler: &CompilerMacros,
+) -> Result<Preprocessed, SyntaxError> {
     on_deep_stack(|| preprocess::run(program, compiler))
 }
 
@@ -50,7 +59,9 @@ fn on_deep_stack<T: Send>(work: impl Fn() -> T + Sync) -> T {
     std::thread::scope(|scope| {
         let builder = std::thread::Builder::new().stack_size(STACK_BYTES);
         match builder.spawn_scoped(scope, &work) {
-            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            Ok(thread) => thread
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
             Err(_) => work(),
         }
     })

@@ -6,8 +6,8 @@ use std::collections::HashSet;
 
 /// Longer ones come first.
 const LONG_PUNCTUATORS: [&str; 27] = [
-    "<<=", ">>=", "...", "->", "++", "--", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "+=", "-=", "*=", "/=",
-    "%=", "&=", "^=", "|=", "##", "<:", ":>", "<%", "%>",
+    "<<=", ">>=", "...", "->", "++", "--", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "+=",
+    "-=", "*=", "/=", "%=", "&=", "^=", "|=", "##", "<:", ":>", "<%", "%>",
 ];
 
 /// A text without the backslashes and line breaks that continue its lines.
@@ -44,7 +44,10 @@ impl JoinedText {
 pub enum Scanned {
     Code(Lexeme),
     /// The text of `name` is the directive's word, without the `#`.
-    Directive { name: Lexeme, rest: Vec<Lexeme> },
+    Directive {
+        name: Lexeme,
+        rest: Vec<Lexeme>,
+    },
 }
 
 pub struct Scanner<'a> {
@@ -61,7 +64,10 @@ pub struct Scanner<'a> {
 impl<'a> Scanner<'a> {
     fn position(&mut self, offset: usize) -> LineColumn {
         let starts = &self.source.line_starts;
-        while starts.get(self.line + 1).is_some_and(|&next| next <= offset) {
+        while starts
+            .get(self.line + 1)
+            .is_some_and(|&next| next <= offset)
+        {
             self.line += 1;
         }
         LineColumn {
@@ -82,12 +88,15 @@ impl<'a> Scanner<'a> {
     /// The next token that is neither a comment nor the rest of an operator.
     fn next_token(&mut self) -> Option<Token<'a>> {
         let done = self.done;
-        self.tokens.find(|token| token.kind != TokenKind::Comment && token.at >= done)
+        self.tokens
+            .find(|token| token.kind != TokenKind::Comment && token.at >= done)
     }
 
     fn lexeme(&mut self, token: Token<'a>) -> Lexeme {
         let written = match token.kind {
-            TokenKind::Punct => long_punctuator(&self.source.text[token.at..]).unwrap_or(token.text),
+            TokenKind::Punct => {
+                long_punctuator(&self.source.text[token.at..]).unwrap_or(token.text)
+            }
             _ => token.text,
         };
         let follows_space = token.at > self.done;
@@ -99,7 +108,11 @@ impl<'a> Scanner<'a> {
         Lexeme {
             kind: kind_of(&token),
             text: self.shared(text),
-            span: Span { file: self.file, start, end },
+            span: Span {
+                file: self.file,
+                start,
+                end,
+            },
             follows_space,
             is_final: false,
         }
@@ -116,7 +129,10 @@ impl Iterator for Scanner<'_> {
             return Some(Scanned::Code(first));
         }
         let mut rest = Vec::new();
-        while let Some(token) = self.next_token().filter(|token| token.kind != TokenKind::End) {
+        while let Some(token) = self
+            .next_token()
+            .filter(|token| token.kind != TokenKind::End)
+        {
             rest.push(self.lexeme(token));
         }
         // A comment may stand between the `#` and its word.
@@ -128,7 +144,10 @@ impl Iterator for Scanner<'_> {
 }
 
 fn long_punctuator(text: &str) -> Option<&'static str> {
-    let could_continue = text.as_bytes().get(1).is_some_and(|next| b"<>.+-=&|#:%".contains(next));
+    let could_continue = text
+        .as_bytes()
+        .get(1)
+        .is_some_and(|next| b"<>.+-=&|#:%".contains(next));
     let mut candidates = LONG_PUNCTUATORS.iter().copied();
     could_continue.then(|| candidates.find(|candidate| text.starts_with(candidate)))?
 }
@@ -169,5 +188,8 @@ pub fn lexemes_at(text: &str, span: Span) -> Vec<Lexeme> {
         Scanned::Code(lexeme) => Some(Lexeme { span, ..lexeme }),
         Scanned::Directive { .. } => None,
     };
-    JoinedText::new(text).scan(span.file).filter_map(placed).collect()
+    JoinedText::new(text)
+        .scan(span.file)
+        .filter_map(placed)
+        .collect()
 }

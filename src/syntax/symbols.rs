@@ -98,8 +98,13 @@ pub enum TypeKind {
     Builtin(Word),
     Tagged(TagId),
     Pointer(TypeId),
-    Array { item: TypeId, has_size: bool },
-    Function { result: TypeId },
+    Array {
+        item: TypeId,
+        has_size: bool,
+    },
+    Function {
+        result: TypeId,
+    },
     Atomic(TypeId),
     Pipe,
     /// A vector that an attribute makes.
@@ -158,7 +163,10 @@ pub struct MemberType {
 impl TaggedType {
     /// Its typedef, else as in `struct Tag`.
     pub fn name(&self) -> Option<String> {
-        let tagged = self.tag.as_ref().map(|tag| format!("{} {tag}", self.kind.keyword()));
+        let tagged = self
+            .tag
+            .as_ref()
+            .map(|tag| format!("{} {tag}", self.kind.keyword()));
         self.alias.as_deref().map(str::to_owned).or(tagged)
     }
 }
@@ -172,7 +180,9 @@ impl SymbolTable {
 
     /// The names that code at this place can use, innermost first. Other files' declarations all count.
     pub fn visible_at(&self, file: u32, at: LineColumn) -> Vec<&Symbol> {
-        let holds = |scope: &&LexicalScope| scope.span.file == file && (scope.span.start..scope.span.end).contains(&at);
+        let holds = |scope: &&LexicalScope| {
+            scope.span.file == file && (scope.span.start..scope.span.end).contains(&at)
+        };
         let innermost = self.scopes.iter().rfind(holds).or(self.scopes.first());
         let scopes = std::iter::successors(innermost, |scope| Some(&self[scope.parent?]));
         let mut seen = HashSet::new();

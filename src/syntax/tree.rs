@@ -95,7 +95,11 @@ pub struct TagSpecifier {
 #[derive(Clone, Debug)]
 pub enum TagItem {
     Members(Declaration),
-    Constant { name: Identifier, attributes: Vec<Attribute>, value: Option<Expression> },
+    Constant {
+        name: Identifier,
+        attributes: Vec<Attribute>,
+        value: Option<Expression>,
+    },
     /// A pragma, a static assertion or a stray `;`.
     Verbatim(Vec<Lexeme>),
 }
@@ -113,8 +117,14 @@ pub struct Declarator {
 #[derive(Clone, Debug)]
 pub enum Derivation {
     /// `*`, or the `^` of a block, with the qualifiers that follow it.
-    Pointer { is_block: bool, qualifiers: Vec<Specifier> },
-    Array { qualifiers: Vec<Specifier>, size: Option<Box<Expression>> },
+    Pointer {
+        is_block: bool,
+        qualifiers: Vec<Specifier>,
+    },
+    Array {
+        qualifiers: Vec<Specifier>,
+        size: Option<Box<Expression>>,
+    },
     Function(ParameterList),
 }
 
@@ -193,10 +203,22 @@ pub enum StatementKind {
     Declaration(Declaration),
     Block(Block),
     /// An `if`, and each `else if` after it.
-    If { branches: Vec<(Expression, Statement)>, otherwise: Option<Box<Statement>> },
-    Switch { value: Expression, body: Box<Statement> },
-    While { condition: Expression, body: Box<Statement> },
-    DoWhile { body: Box<Statement>, condition: Expression },
+    If {
+        branches: Vec<(Expression, Statement)>,
+        otherwise: Option<Box<Statement>>,
+    },
+    Switch {
+        value: Expression,
+        body: Box<Statement>,
+    },
+    While {
+        condition: Expression,
+        body: Box<Statement>,
+    },
+    DoWhile {
+        body: Box<Statement>,
+        condition: Expression,
+    },
     For(Box<ForLoop>),
     Goto(Identifier),
     Continue,
@@ -235,15 +257,36 @@ pub enum ExpressionKind {
     Increment(Box<Expression>),
     Decrement(Box<Expression>),
     /// Operators of one precedence, applied from the left.
-    Binary { first: Box<Expression>, rest: Vec<(BinaryOperator, Expression)> },
+    Binary {
+        first: Box<Expression>,
+        rest: Vec<(BinaryOperator, Expression)>,
+    },
     /// `operator` is the `+` of `+=`.
-    Assignment { target: Box<Expression>, operator: Option<BinaryOperator>, value: Box<Expression> },
+    Assignment {
+        target: Box<Expression>,
+        operator: Option<BinaryOperator>,
+        value: Box<Expression>,
+    },
     /// `a ?: b` has no `then`.
-    Conditional { condition: Box<Expression>, then: Option<Box<Expression>>, otherwise: Box<Expression> },
-    Call { callee: Box<Expression>, arguments: Vec<Expression> },
-    Index { array: Box<Expression>, index: Box<Expression> },
+    Conditional {
+        condition: Box<Expression>,
+        then: Option<Box<Expression>>,
+        otherwise: Box<Expression>,
+    },
+    Call {
+        callee: Box<Expression>,
+        arguments: Vec<Expression>,
+    },
+    Index {
+        array: Box<Expression>,
+        index: Box<Expression>,
+    },
     /// A field, or lanes of a vector.
-    Member { object: Box<Expression>, is_arrow: bool, name: Identifier },
+    Member {
+        object: Box<Expression>,
+        is_arrow: bool,
+        name: Identifier,
+    },
     Cast(Box<TypedName>, Box<Expression>),
     /// `(float4)(a, b, c, d)`.
     VectorLiteral(Box<TypedName>, Vec<Expression>),
@@ -254,7 +297,10 @@ pub enum ExpressionKind {
     /// `^(int x) { … }`. Either the result type or the parameters may be left out.
     BlockLiteral(Box<TypedName>, Box<Block>),
     /// `_Generic`. A choice without a type is the default.
-    Generic { selector: Box<Expression>, choices: Vec<(Option<TypedName>, Expression)> },
+    Generic {
+        selector: Box<Expression>,
+        choices: Vec<(Option<TypedName>, Expression)>,
+    },
 }
 
 /// Declares operators, each with its text.
@@ -319,7 +365,9 @@ impl BinaryOperator {
             Self::Multiply | Self::Divide | Self::Remainder => Precedence::Product,
             Self::Add | Self::Subtract => Precedence::Sum,
             Self::ShiftLeft | Self::ShiftRight => Precedence::Shift,
-            Self::Less | Self::Greater | Self::LessOrEqual | Self::GreaterOrEqual => Precedence::Comparison,
+            Self::Less | Self::Greater | Self::LessOrEqual | Self::GreaterOrEqual => {
+                Precedence::Comparison
+            }
             Self::Equal | Self::NotEqual => Precedence::Equality,
             Self::BitAnd => Precedence::BitAnd,
             Self::BitXor => Precedence::BitXor,
@@ -334,9 +382,9 @@ impl BinaryOperator {
 impl Expression {
     pub fn precedence(&self) -> Precedence {
         match &self.kind {
-            ExpressionKind::Binary { first, rest } => {
-                rest.first().map_or_else(|| first.precedence(), |(operator, _)| operator.precedence())
-            }
+            ExpressionKind::Binary { first, rest } => rest
+                .first()
+                .map_or_else(|| first.precedence(), |(operator, _)| operator.precedence()),
             ExpressionKind::Assignment { .. } => Precedence::Assignment,
             ExpressionKind::Conditional { .. } => Precedence::Conditional,
             ExpressionKind::Prefix(..) | ExpressionKind::Cast(..) => Precedence::Prefix,
@@ -363,7 +411,9 @@ impl Specifier {
 
 impl Specifiers {
     pub(super) fn has(&self, qualifier: Qualifier) -> bool {
-        self.list.iter().any(|specifier| specifier.qualifier() == Some(qualifier))
+        self.list
+            .iter()
+            .any(|specifier| specifier.qualifier() == Some(qualifier))
     }
 }
 
@@ -386,7 +436,9 @@ impl FunctionDefinition {
     pub fn parameters(&self) -> &[TypedName] {
         let list = self.declarator.parameter_list();
         match list.map_or(&[][..], |list| &list.parameters) {
-            [only] if only.declarator.name.is_none() && only.declarator.derivations.is_empty() => &[],
+            [only] if only.declarator.name.is_none() && only.declarator.derivations.is_empty() => {
+                &[]
+            }
             parameters => parameters,
         }
     }

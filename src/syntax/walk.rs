@@ -22,12 +22,19 @@ fn statement<'a>(node: &'a Statement, visit: NodeVisitor<'_, 'a>) {
     match &node.kind {
         Expression(value) | Return(Some(value)) => expression(value, visit),
         Declaration(declaration) => {
-            for value in declaration.declarators.iter().flat_map(|declarator| &declarator.initializer) {
+            for value in declaration
+                .declarators
+                .iter()
+                .flat_map(|declarator| &declarator.initializer)
+            {
                 initializer(value, visit);
             }
         }
         Block(inner) => block(inner, visit),
-        If { branches, otherwise } => {
+        If {
+            branches,
+            otherwise,
+        } => {
             for (condition, body) in branches {
                 expression(condition, visit);
                 statement(body, visit);
@@ -36,7 +43,11 @@ fn statement<'a>(node: &'a Statement, visit: NodeVisitor<'_, 'a>) {
                 statement(body, visit);
             }
         }
-        Switch { value, body } | While { condition: value, body } => {
+        Switch { value, body }
+        | While {
+            condition: value,
+            body,
+        } => {
             expression(value, visit);
             statement(body, visit);
         }
@@ -49,7 +60,8 @@ fn statement<'a>(node: &'a Statement, visit: NodeVisitor<'_, 'a>) {
             expressions(parts.condition.iter().chain(&parts.step), visit);
             statement(&parts.body, visit);
         }
-        Empty | Absent | Goto(_) | Continue | Break | Return(None) | Assembly(_) | Unreadable(_) => {}
+        Empty | Absent | Goto(_) | Continue | Break | Return(None) | Assembly(_)
+        | Unreadable(_) => {}
     }
 }
 
@@ -77,7 +89,11 @@ fn expression<'a>(node: &'a Expression, visit: NodeVisitor<'_, 'a>) {
     visit(TreeNode::Expression(node));
     match &node.kind {
         Name(_) | Literal(_) | Strings(_) | Type(_) => {}
-        Parenthesized(inner) | Prefix(_, inner) | Increment(inner) | Decrement(inner) | Cast(_, inner) => {
+        Parenthesized(inner)
+        | Prefix(_, inner)
+        | Increment(inner)
+        | Decrement(inner)
+        | Cast(_, inner) => {
             expression(inner, visit);
         }
         Member { object, .. } => expression(object, visit),
@@ -87,7 +103,11 @@ fn expression<'a>(node: &'a Expression, visit: NodeVisitor<'_, 'a>) {
         }
         Assignment { target, value, .. } => expressions([&**target, value], visit),
         Index { array, index } => expressions([&**array, index], visit),
-        Conditional { condition, then, otherwise } => {
+        Conditional {
+            condition,
+            then,
+            otherwise,
+        } => {
             expression(condition, visit);
             expressions(then.as_deref(), visit);
             expression(otherwise, visit);

@@ -22,7 +22,11 @@ impl CParser<'_> {
         if let Some(lexemes) = self.verbatim()? {
             return Ok(TopLevel::Verbatim(lexemes));
         }
-        if self.is_at("extern") && self.ahead(1).is_some_and(|next| next.kind == LexemeKind::String) {
+        if self.is_at("extern")
+            && self
+                .ahead(1)
+                .is_some_and(|next| next.kind == LexemeKind::String)
+        {
             let mut lexemes = vec![self.take()?, self.take()?];
             if self.is_at("{") {
                 *open_linkages += 1;
@@ -42,9 +46,16 @@ impl CParser<'_> {
                 self.names.reopen(scope);
                 let body = self.block_in(scope)?;
                 let span = self.since(specifiers.span);
-                Ok(TopLevel::Function(FunctionDefinition { specifiers, declarator, body, span }))
+                Ok(TopLevel::Function(FunctionDefinition {
+                    specifiers,
+                    declarator,
+                    body,
+                    span,
+                }))
             }
-            (_, first) => self.rest_of_declaration(specifiers, first).map(TopLevel::Declaration),
+            (_, first) => self
+                .rest_of_declaration(specifiers, first)
+                .map(TopLevel::Declaration),
         }
     }
 
@@ -55,19 +66,36 @@ impl CParser<'_> {
     }
 
     fn first_declarator(&mut self, specifiers: &Specifiers) -> Parsed<Option<Declarator>> {
-        (!self.is_at(";")).then(|| self.declared(specifiers)).transpose()
+        (!self.is_at(";"))
+            .then(|| self.declared(specifiers))
+            .transpose()
     }
 
-    fn rest_of_declaration(&mut self, specifiers: Specifiers, mut next: Option<Declarator>) -> Parsed<Declaration> {
+    fn rest_of_declaration(
+        &mut self,
+        specifiers: Specifiers,
+        mut next: Option<Declarator>,
+    ) -> Parsed<Declaration> {
         let mut declarators = Vec::new();
         while let Some(declarator) = next {
             let initializer = self.accept("=").then(|| self.initializer()).transpose()?;
-            declarators.push(InitDeclarator { declarator, bit_width: None, initializer });
-            next = self.accept(",").then(|| self.declared(&specifiers)).transpose()?;
+            declarators.push(InitDeclarator {
+                declarator,
+                bit_width: None,
+                initializer,
+            });
+            next = self
+                .accept(",")
+                .then(|| self.declared(&specifiers))
+                .transpose()?;
         }
         self.expect(";")?;
         declarators.shrink_to_fit();
-        Ok(Declaration { span: self.since(specifiers.span), specifiers, declarators })
+        Ok(Declaration {
+            span: self.since(specifiers.span),
+            specifiers,
+            declarators,
+        })
     }
 
     /// Reads a declarator and declares its name, which its own initializer can already use.
@@ -87,7 +115,9 @@ impl CParser<'_> {
                 if let Specifier::Tagged(tagged) = specifier
                     && tagged.body.is_some()
                 {
-                    self.names.table[tagged.tag_id].alias.get_or_insert(name.text.clone());
+                    self.names.table[tagged.tag_id]
+                        .alias
+                        .get_or_insert(name.text.clone());
                 }
             }
         }
@@ -107,7 +137,10 @@ impl CParser<'_> {
         self.expect("{")?;
         let item = |parser: &mut Self| Ok((parser.designators()?, parser.initializer()?));
         let items = self.deeper(|parser| parser.list_until("}", item))?;
-        Ok(InitializerList { items, span: self.since(start) })
+        Ok(InitializerList {
+            items,
+            span: self.since(start),
+        })
     }
 
     /// Reads as in `.rows[2] =`.

@@ -19,17 +19,26 @@ impl CParser<'_> {
         self.nested(|parser| parser.declarator_parts(&mut declarator))?;
         declarator.attributes.extend(self.attributes()?);
         if keywords::is_assembly(self.text(0)) {
-            declarator.attributes.push(Attribute(self.words_and_group()?));
+            declarator
+                .attributes
+                .push(Attribute(self.words_and_group()?));
         }
         if makes_vector(specifiers, &declarator) {
             let qualifiers = self.names.table[specifiers.type_id].qualifiers;
-            declarator.type_id = self.names.table.add_type(QualifiedType { kind: TypeKind::CustomVector, qualifiers });
+            declarator.type_id = self.names.table.add_type(QualifiedType {
+                kind: TypeKind::CustomVector,
+                qualifiers,
+            });
         }
         for derivation in declarator.derivations.iter().rev() {
             declarator.type_id = self.derived_type(declarator.type_id, derivation);
         }
         let is_empty = declarator.name.is_none() && declarator.derivations.is_empty();
-        declarator.span = if is_empty { specifiers.span } else { self.since(start) };
+        declarator.span = if is_empty {
+            specifiers.span
+        } else {
+            self.since(start)
+        };
         Ok(declarator)
     }
 
@@ -38,7 +47,10 @@ impl CParser<'_> {
         while self.is_at("*") || self.is_at("^") {
             self.descend()?;
             let is_block = self.take()?.is("^");
-            pointers.push(Derivation::Pointer { is_block, qualifiers: self.qualifiers()? });
+            pointers.push(Derivation::Pointer {
+                is_block,
+                qualifiers: self.qualifiers()?,
+            });
         }
         if self.is_name(0) {
             declarator.name = Some(self.identifier()?);
@@ -50,7 +62,11 @@ impl CParser<'_> {
         }
         while self.is_at("[") || self.is_at("(") {
             self.descend()?;
-            let suffix = if self.is_at("[") { self.array_bound()? } else { self.parameter_list()? };
+            let suffix = if self.is_at("[") {
+                self.array_bound()?
+            } else {
+                self.parameter_list()?
+            };
             declarator.derivations.push(suffix);
         }
         declarator.derivations.extend(pointers.into_iter().rev());
@@ -62,14 +78,21 @@ impl CParser<'_> {
         let qualifiers = self.qualifiers()?;
         let size = (!self.is_at("]")).then(|| self.assignment()).transpose()?;
         self.expect("]")?;
-        Ok(Derivation::Array { qualifiers, size: size.map(Box::new) })
+        Ok(Derivation::Array {
+            qualifiers,
+            size: size.map(Box::new),
+        })
     }
 
     fn parameter_list(&mut self) -> Parsed<Derivation> {
         let start = self.here();
         self.expect("(")?;
         let scope = self.names.open(start);
-        let listed = self.list_until(")", |parser| (!parser.accept("...")).then(|| parser.parameter()).transpose())?;
+        let listed = self.list_until(")", |parser| {
+            (!parser.accept("..."))
+                .then(|| parser.parameter())
+                .transpose()
+        })?;
         self.names.close(self.since(start));
         Ok(Derivation::Function(ParameterList {
             is_variadic: listed.iter().any(Option::is_none),
@@ -90,7 +113,11 @@ impl CParser<'_> {
     pub fn typed_name(&mut self) -> Parsed<TypedName> {
         let specifiers = self.specifiers()?;
         let declarator = self.declarator(&specifiers)?;
-        Ok(TypedName { span: self.since(specifiers.span), specifiers, declarator })
+        Ok(TypedName {
+            span: self.since(specifiers.span),
+            specifiers,
+            declarator,
+        })
     }
 
     fn derived_type(&mut self, inner: TypeId, derivation: &Derivation) -> TypeId {
@@ -100,9 +127,14 @@ impl CParser<'_> {
                 self.qualified(pointer, qualifiers)
             }
             Derivation::Array { size, .. } => {
-                let kind = TypeKind::Array { item: inner, has_size: size.is_some() };
+                let kind = TypeKind::Array {
+                    item: inner,
+                    has_size: size.is_some(),
+                };
                 let qualifiers = self.names.table[inner].qualifiers;
-                self.names.table.add_type(QualifiedType { kind, qualifiers })
+                self.names
+                    .table
+                    .add_type(QualifiedType { kind, qualifiers })
             }
             Derivation::Function(_) => self.names.plain_type(TypeKind::Function { result: inner }),
         }
@@ -111,12 +143,20 @@ impl CParser<'_> {
 
 /// Whether an attribute turns the declared type into a vector.
 fn makes_vector(specifiers: &Specifiers, declarator: &Declarator) -> bool {
-    let among_specifiers = specifiers.list.iter().filter_map(|specifier| match specifier {
-        Specifier::Attribute(attribute) => Some(attribute),
-        _ => None,
-    });
+    let among_specifiers = specifiers
+        .list
+        .iter()
+        .filter_map(|specifier| match specifier {
+            Specifier::Attribute(attribute) => Some(attribute),
+            _ => None,
+        });
     among_specifiers
         .chain(&declarator.attributes)
         .flat_map(|attribute| &attribute.0)
-        .any(|lexeme| matches!(lexeme.text.trim_matches('_'), "ext_vector_type" | "vector_size"))
+        .any(|lexeme| {
+            matches!(
+                lexeme.text.trim_matches('_'),
+                "ext_vector_type" | "vector_size"
+            )
+        })
 }

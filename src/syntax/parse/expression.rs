@@ -8,22 +8,44 @@ use crate::syntax::tree::*;
 
 impl CParser<'_> {
     fn node(&self, start: Span, kind: ExpressionKind) -> Expression {
-        Expression { kind, span: self.since(start) }
+        Expression {
+            kind,
+            span: self.since(start),
+        }
     }
 
     pub fn expression(&mut self) -> Parsed<Expression> {
+        self.nested(Self::comma_list)
+    }
+
+    pub fn assignment(&mut self) -> Parsed<Expression> {
+        self.nested(Self::target_and_value)
+    }
+
+    pub fn conditional(&mut self) -> Parsed<Expression> {
+        self.nested(Self::condition_and_choices)
+    }
+
+    fn comma_list(&mut self) -> Parsed<Expression> {
         let first = self.assignment()?;
         if !self.is_at(",") {
             return Ok(first);
         }
+        self.wrap()?;
         let mut rest = Vec::new();
         while self.accept(",") {
             rest.push((BinaryOperator::Comma, self.assignment()?));
         }
-        Ok(self.node(first.span, ExpressionKind::Binary { first: Box::new(first), rest }))
+        Ok(self.node(
+            first.span,
+            ExpressionKind::Binary {
+                first: Box::new(first),
+                rest,
+            },
+        ))
     }
 
-    pub fn assignment(&mut self) -> Parsed<Expression> {
+    fn target_and_value(&mut self) -> Parsed<Expression> {
         let target = self.conditional()?;
         let operator = match self.text(0) {
             "=" => None,
@@ -33,16 +55,27 @@ impl CParser<'_> {
             _ => return Ok(target),
         };
         self.take()?;
+        self.wrap()?;
         let value = Box::new(self.deeper(Self::assignment)?);
-        Ok(self.node(target.span, ExpressionKind::Assignment { target: Box::new(target), operator, value }))
+        Ok(self.node(
+            target.span,
+            ExpressionKind::Assignment {
+                target: Box::new(target),
+                operator,
+                value,
+            },
+        ))
     }
 
-    pub fn conditional(&mut self) -> Parsed<Expression> {
-        let condition = self.nested(|parser| parser.binary_above(Precedence::Conditional))?;
+    fn condition_and_choices(&mut self) -> Parsed<Expression> {
+        let condition = self.binary_above(Precedence::Conditional)?;
         if !self.accept("?") {
             return Ok(condition);
         }
-        let then = (!self.is_at(":")).then(|| self.deeper(Self::expression)).transpose()?;
+        self.wrap()?;
+        let then = (!self.is_at(":"))
+            .then(|| self.deeper(Self::expression))
+            .transpose()?;
         self.expect(":")?;
         let otherwise = self.deeper(Self::conditional)?;
         let start = condition.span;
@@ -61,14 +94,28 @@ impl CParser<'_> {
     /// Reads operands joined by the operators that bind more tightly than `floor`.
     fn binary_above(&mut self, floor: Precedence) -> Parsed<Expression> {
         let mut left = self.unary()?;
-        while let Some(level) = self.binary_operator().map(BinaryOperator::precedence).filter(|&level| level > floor) {
+        while let Some(level) = self
+            .binary_operator()
+            .map(BinaryOperator::precedence)
+            .filter(|&level| level > floor)
+        {
+            self.wrap()?;
             let mut rest = Vec::new();
-            while let Some(operator) = self.binary_operator().filter(|next| next.precedence() == level) {
+            while let Some(operator) = self
+                .binary_operator()
+                .filter(|next| next.precedence() == level)
+            {
                 self.take()?;
                 rest.push((operator, self.deeper(|parser| parser.binary_above(level))?));
             }
             rest.shrink_to_fit();
-            left = self.node(left.span, ExpressionKind::Binary { first: Box::new(left), rest });
+            left = self.node(
+                left.span,
+                ExpressionKind::Binary {
+                    first: Box::new(left),
+                    rest,
+                },
+            );
         }
         Ok(left)
     }
@@ -78,8 +125,13 @@ impl CParser<'_> {
             let start = parser.here();
             if let Some(operator) = PrefixOperator::from_text(parser.text(0)) {
                 parser.take()?;
-                let is_of_type = operator == PrefixOperator::SizeOf && parser.is_at_parenthesized_type();
-                let operand = if is_of_type { parser.sizeof_operand()? } else { parser.unary()? };
+                let is_of_type =
+                    operator == PrefixOperator::SizeOf && parser.is_at_parenthesized_type();
+                let operand = if is_of_type {
+                    parser.sizeof_operand()?
+                } else {
+                    parser.unary()?
+                };
                 Ok(parser.node(start, ExpressionKind::Prefix(operator, Box::new(operand))))
             } else if parser.is_at_parenthesized_type() {
                 let target = parser.parenthesized_type()?;
@@ -108,7 +160,10 @@ impl CParser<'_> {
         if self.is_at("{") || self.is_at("(") {
             return self.after_type(start, named);
         }
-        let inner = Expression { span: named.span, kind: ExpressionKind::Type(named) };
+        let inner = Expression {
+            span: named.span,
+            kind: ExpressionKind::Type(named),
+        };
         Ok(self.node(start, ExpressionKind::Parenthesized(Box::new(inner))))
     }
 
@@ -136,19 +191,29 @@ impl CParser<'_> {
 
     fn postfixes(&mut self, mut operand: Expression) -> Parsed<Expression> {
         while matches!(self.text(0), "(" | "[" | "." | "->" | "++" | "--") {
-            self.descend()?;
+            self.wrap()?;
             let start = operand.span;
             let inner = Box::new(operand);
             let kind = match &*self.take()?.text {
-                "(" => ExpressionKind::Call { callee: inner, arguments: self.list_until(")", Self::argument)? },
+                "(" => ExpressionKind::Call {
+                    callee: inner,
+                    arguments: self.list_until(")", Self::argument)?,
+                },
                 "[" => {
                     let index = Box::new(self.expression()?);
                     self.expect("]")?;
-                    ExpressionKind::Index { array: inner, index }
+                    ExpressionKind::Index {
+                        array: inner,
+                        index,
+                    }
                 }
                 "++" => ExpressionKind::Increment(inner),
                 "--" => ExpressionKind::Decrement(inner),
-                access => ExpressionKind::Member { object: inner, is_arrow: access == "->", name: self.identifier()? },
+                access => ExpressionKind::Member {
+                    object: inner,
+                    is_arrow: access == "->",
+                    name: self.identifier()?,
+                },
             };
             operand = self.node(start, kind);
         }
@@ -157,21 +222,33 @@ impl CParser<'_> {
 
     /// Built-ins such as `vec_step` and `__builtin_astype` take types.
     fn argument(&mut self) -> Parsed<Expression> {
-        if self.starts_type(0) { self.type_operand() } else { self.assignment() }
+        if self.starts_type(0) {
+            self.type_operand()
+        } else {
+            self.assignment()
+        }
     }
 
     pub fn type_or_expression(&mut self) -> Parsed<Expression> {
-        if self.starts_type(0) { self.type_operand() } else { self.expression() }
+        if self.starts_type(0) {
+            self.type_operand()
+        } else {
+            self.expression()
+        }
     }
 
     fn type_operand(&mut self) -> Parsed<Expression> {
         let named = self.typed_name()?;
-        Ok(Expression { span: named.span, kind: ExpressionKind::Type(Box::new(named)) })
+        Ok(Expression {
+            span: named.span,
+            kind: ExpressionKind::Type(Box::new(named)),
+        })
     }
 
     fn primary(&mut self) -> Parsed<Expression> {
         let start = self.here();
-        let kind = if self.is_at_kind(LexemeKind::Number) || self.is_at_kind(LexemeKind::Character) {
+        let kind = if self.is_at_kind(LexemeKind::Number) || self.is_at_kind(LexemeKind::Character)
+        {
             ExpressionKind::Literal(self.take()?)
         } else if self.is_at_kind(LexemeKind::String) {
             let mut pieces = Vec::new();
@@ -205,7 +282,11 @@ impl CParser<'_> {
         let specifiers = if self.starts_type(0) {
             self.specifiers()?
         } else {
-            Specifiers { list: Vec::new(), type_id: self.names.plain_type(TypeKind::Inferred), span: start }
+            Specifiers {
+                list: Vec::new(),
+                type_id: self.names.plain_type(TypeKind::Inferred),
+                span: start,
+            }
         };
         let declarator = self.declarator(&specifiers)?;
         let span = self.since(start);
@@ -216,8 +297,15 @@ impl CParser<'_> {
             }
             None => self.block()?,
         };
-        let signature = TypedName { specifiers, declarator, span };
-        Ok(ExpressionKind::BlockLiteral(Box::new(signature), Box::new(body)))
+        let signature = TypedName {
+            specifiers,
+            declarator,
+            span,
+        };
+        Ok(ExpressionKind::BlockLiteral(
+            Box::new(signature),
+            Box::new(body),
+        ))
     }
 
     fn generic_selection(&mut self) -> Parsed<ExpressionKind> {
@@ -225,7 +313,9 @@ impl CParser<'_> {
         let selector = Box::new(self.assignment()?);
         self.expect(",")?;
         let choices = self.list_until(")", |parser| {
-            let matched = (!parser.accept("default")).then(|| parser.typed_name()).transpose()?;
+            let matched = (!parser.accept("default"))
+                .then(|| parser.typed_name())
+                .transpose()?;
             parser.expect(":")?;
             Ok((matched, parser.assignment()?))
         })?;

@@ -19,8 +19,18 @@ pub struct NameResolver {
 impl NameResolver {
     pub fn new() -> Self {
         let mut table = SymbolTable::default();
-        let current = table.add_scope(LexicalScope { parent: None, span: Span::default(), symbols: Vec::new() });
-        Self { table, current, depth: 0, ordinary: Bindings::new(), tags: Bindings::new() }
+        let current = table.add_scope(LexicalScope {
+            parent: None,
+            span: Span::default(),
+            symbols: Vec::new(),
+        });
+        Self {
+            table,
+            current,
+            depth: 0,
+            ordinary: Bindings::new(),
+            tags: Bindings::new(),
+        }
     }
 
     /// How many scopes are open inside the file's.
@@ -29,7 +39,11 @@ impl NameResolver {
     }
 
     pub fn open(&mut self, at: Span) -> ScopeId {
-        let scope = self.table.add_scope(LexicalScope { parent: Some(self.current), span: at, symbols: Vec::new() });
+        let scope = self.table.add_scope(LexicalScope {
+            parent: Some(self.current),
+            span: at,
+            symbols: Vec::new(),
+        });
         self.reopen(scope);
         scope
     }
@@ -55,11 +69,20 @@ impl NameResolver {
 
     fn bindings_of(&mut self, id: SymbolId) -> &mut Vec<SymbolId> {
         let symbol = &self.table[id];
-        let bindings = if symbol.kind == SymbolKind::Tag { &mut self.tags } else { &mut self.ordinary };
+        let bindings = if symbol.kind == SymbolKind::Tag {
+            &mut self.tags
+        } else {
+            &mut self.ordinary
+        };
         bindings.entry(symbol.name.clone()).or_default()
     }
 
-    pub fn declare(&mut self, name: &mut Identifier, kind: SymbolKind, type_id: TypeId) -> SymbolId {
+    pub fn declare(
+        &mut self,
+        name: &mut Identifier,
+        kind: SymbolKind,
+        type_id: TypeId,
+    ) -> SymbolId {
         let id = self.table.add_symbol(Symbol {
             name: name.text.clone(),
             kind,
@@ -86,6 +109,9 @@ impl NameResolver {
     }
 
     pub fn plain_type(&mut self, kind: TypeKind) -> TypeId {
-        self.table.add_type(QualifiedType { kind, qualifiers: TypeQualifiers::default() })
+        self.table.add_type(QualifiedType {
+            kind,
+            qualifiers: TypeQualifiers::default(),
+        })
     }
 }

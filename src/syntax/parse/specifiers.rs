@@ -25,8 +25,12 @@ impl CParser<'_> {
 
     /// Whether the next word is declared nowhere and is followed by a name, so that it must be one of the compiler's types.
     pub fn is_at_unknown_type(&self, may_be_pointer: bool) -> bool {
-        let is_followed = self.is_name(1) || (may_be_pointer && matches!(self.text(1), "*" | "const"));
-        is_followed && self.is_name(0) && !self.is_at("__extension__") && self.names.lookup(self.text(0)).is_none()
+        let is_followed =
+            self.is_name(1) || (may_be_pointer && matches!(self.text(1), "*" | "const"));
+        is_followed
+            && self.is_name(0)
+            && !self.is_at("__extension__")
+            && self.names.lookup(self.text(0)).is_none()
     }
 
     pub fn specifiers(&mut self) -> Parsed<Specifiers> {
@@ -45,7 +49,11 @@ impl CParser<'_> {
             return Err(self.expected("a type"));
         }
         let base = self.base_type(&list);
-        Ok(Specifiers { type_id: self.qualified(base, &list), list, span: self.since(start) })
+        Ok(Specifiers {
+            type_id: self.qualified(base, &list),
+            list,
+            span: self.since(start),
+        })
     }
 
     fn specifier(&mut self, has_type: bool) -> Parsed<Option<Specifier>> {
@@ -58,7 +66,11 @@ impl CParser<'_> {
             let operand = self.deeper(Self::type_or_expression)?;
             self.expect(")")?;
             Specifier::Operator(operator, Box::new(operand))
-        } else if is_pipe || word == "__extension__" || keywords::is_basic_type(word) || keywords::qualifier(word).is_some() {
+        } else if is_pipe
+            || word == "__extension__"
+            || keywords::is_basic_type(word)
+            || keywords::qualifier(word).is_some()
+        {
             Specifier::Keyword(self.take()?)
         } else if keywords::is_attribute(word) {
             Specifier::Attribute(Attribute(self.words_and_group()?))
@@ -104,14 +116,17 @@ impl CParser<'_> {
                 },
                 Specifier::Tagged(tagged) => TypeKind::Tagged(tagged.tag_id),
                 Specifier::Operator(operator, operand) => match &operand.kind {
-                    ExpressionKind::Type(held) if operator.is("_Atomic") => TypeKind::Atomic(held.declarator.type_id),
+                    ExpressionKind::Type(held) if operator.is("_Atomic") => {
+                        TypeKind::Atomic(held.declarator.type_id)
+                    }
                     ExpressionKind::Type(same) => return same.declarator.type_id,
                     _ => TypeKind::Inferred,
                 },
             };
             return self.names.plain_type(kind);
         }
-        self.names.plain_type(TypeKind::Builtin(keywords::basic_type_name(&words).into()))
+        self.names
+            .plain_type(TypeKind::Builtin(keywords::basic_type_name(&words).into()))
     }
 
     /// The type with the qualifiers among `list` added.
@@ -121,7 +136,9 @@ impl CParser<'_> {
             match qualifier {
                 Qualifier::Const => result.qualifiers.is_const = true,
                 Qualifier::Space(space) => result.qualifiers.space = Some(space),
-                Qualifier::Access(reads, writes) => result.qualifiers.access = Some((reads, writes)),
+                Qualifier::Access(reads, writes) => {
+                    result.qualifiers.access = Some((reads, writes))
+                }
                 Qualifier::Typedef | Qualifier::Kernel | Qualifier::Storage | Qualifier::Other => {}
             }
         }

@@ -24,16 +24,22 @@ impl CParser<'_> {
                 break;
             }
             let first = self.here();
-            let statement = self.recovering(Self::statement).unwrap_or_else(|lexemes| Statement {
-                prefixes: Vec::new(),
-                kind: StatementKind::Unreadable(lexemes),
-                span: self.since(first),
-            });
+            let statement = self
+                .recovering(Self::statement)
+                .unwrap_or_else(|lexemes| Statement {
+                    prefixes: Vec::new(),
+                    kind: StatementKind::Unreadable(lexemes),
+                    span: self.since(first),
+                });
             statements.push(statement);
         }
         let span = self.since(start);
         self.names.close(span);
-        Ok(Block { statements, scope, span })
+        Ok(Block {
+            statements,
+            scope,
+            span,
+        })
     }
 
     fn statement(&mut self) -> Parsed<Statement> {
@@ -44,10 +50,18 @@ impl CParser<'_> {
             }
             let start = parser.here();
             if !prefixes.is_empty() && parser.is_at("}") {
-                return Ok(Statement { prefixes, kind: StatementKind::Absent, span: start });
+                return Ok(Statement {
+                    prefixes,
+                    kind: StatementKind::Absent,
+                    span: start,
+                });
             }
             let kind = parser.statement_kind(start)?;
-            Ok(Statement { prefixes, kind, span: parser.since(start) })
+            Ok(Statement {
+                prefixes,
+                kind,
+                span: parser.since(start),
+            })
         })
     }
 
@@ -56,7 +70,9 @@ impl CParser<'_> {
         let label = if self.is_at_kind(LexemeKind::Directive) {
             return Ok(Some(StatementPrefix::Directive(self.take()?)));
         } else if keywords::is_attribute(self.text(0)) {
-            return Ok(Some(StatementPrefix::Attribute(Attribute(self.words_and_group()?))));
+            return Ok(Some(StatementPrefix::Attribute(Attribute(
+                self.words_and_group()?,
+            ))));
         } else if self.accept("case") {
             StatementPrefix::Case(self.index_range()?)
         } else if self.accept("default") {
@@ -79,10 +95,16 @@ impl CParser<'_> {
             self.for_loop(start)
         } else if self.accept("while") {
             let condition = self.in_parentheses()?;
-            Ok(StatementKind::While { condition, body: Box::new(self.statement()?) })
+            Ok(StatementKind::While {
+                condition,
+                body: Box::new(self.statement()?),
+            })
         } else if self.accept("switch") {
             let value = self.in_parentheses()?;
-            Ok(StatementKind::Switch { value, body: Box::new(self.statement()?) })
+            Ok(StatementKind::Switch {
+                value,
+                body: Box::new(self.statement()?),
+            })
         } else if self.starts_declaration() {
             self.declaration().map(StatementKind::Declaration)
         } else {
@@ -102,7 +124,10 @@ impl CParser<'_> {
         Ok(if self.accept("do") {
             let body = Box::new(self.statement()?);
             self.expect("while")?;
-            StatementKind::DoWhile { body, condition: self.in_parentheses()? }
+            StatementKind::DoWhile {
+                body,
+                condition: self.in_parentheses()?,
+            }
         } else if self.accept("return") {
             StatementKind::Return(self.expression_unless(";")?)
         } else if self.accept("goto") {
@@ -114,7 +139,8 @@ impl CParser<'_> {
         } else if keywords::is_assembly(self.text(0)) && self.names.lookup(self.text(0)).is_none() {
             StatementKind::Assembly(self.words_and_group()?)
         } else {
-            self.expression_unless(";")?.map_or(StatementKind::Empty, StatementKind::Expression)
+            self.expression_unless(";")?
+                .map_or(StatementKind::Empty, StatementKind::Expression)
         })
     }
 
@@ -139,7 +165,10 @@ impl CParser<'_> {
                 break Some(Box::new(self.statement()?));
             }
         };
-        Ok(StatementKind::If { branches, otherwise })
+        Ok(StatementKind::If {
+            branches,
+            otherwise,
+        })
     }
 
     fn for_loop(&mut self, keyword: Span) -> Parsed<StatementKind> {
@@ -152,6 +181,11 @@ impl CParser<'_> {
         self.expect(")")?;
         let body = self.statement()?;
         self.names.close(self.since(keyword));
-        Ok(StatementKind::For(Box::new(ForLoop { start, condition, step, body })))
+        Ok(StatementKind::For(Box::new(ForLoop {
+            start,
+            condition,
+            step,
+            body,
+        })))
     }
 }

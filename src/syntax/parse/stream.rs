@@ -14,6 +14,8 @@ pub struct CParser<'a> {
     /// The place of an error in a text that has no lexemes.
     origin: Span,
     depth: usize,
+    /// The depth of the lowest node that the innermost [`Self::nested`] has made.
+    deepest: usize,
     pub names: NameResolver,
     pub errors: Vec<SyntaxError>,
 }
@@ -25,6 +27,7 @@ impl<'a> CParser<'a> {
             at: 0,
             origin,
             depth: 0,
+            deepest: 0,
             names: NameResolver::new(),
             errors: Vec::new(),
         }
@@ -52,7 +55,8 @@ impl<'a> CParser<'a> {
     }
 
     pub fn is_name(&self, distance: usize) -> bool {
-        self.ahead(distance).is_some_and(|lexeme| lexeme.is_word() && !keywords::is_reserved(&lexeme.text))
+        self.ahead(distance)
+            .is_some_and(|lexeme| lexeme.is_word() && !keywords::is_reserved(&lexeme.text))
     }
 
     pub fn take(&mut self) -> Parsed<Lexeme> {
@@ -69,7 +73,11 @@ impl<'a> CParser<'a> {
     }
 
     pub fn expect(&mut self, text: &str) -> Parsed<()> {
-        if self.accept(text) { Ok(()) } else { Err(self.expected(&format!("`{text}`"))) }
+        if self.accept(text) {
+            Ok(())
+        } else {
+            Err(self.expected(&format!("`{text}`")))
+        }
     }
 
     pub fn expected(&self, what: &str) -> SyntaxError {
@@ -82,12 +90,16 @@ impl<'a> CParser<'a> {
 
     /// The span of the next lexeme, or at the end that of the last.
     pub fn here(&self) -> Span {
-        self.peek().or(self.lexemes.last()).map_or(self.origin, |lexeme| lexeme.span)
+        self.peek()
+            .or(self.lexemes.last())
+            .map_or(self.origin, |lexeme| lexeme.span)
     }
 
     /// From `start` to the last lexeme that was read.
     pub fn since(&self, start: Span) -> Span {
-        self.lexemes[..self.at].last().map_or(start, |last| start.to(last.span))
+        self.lexemes[..self.at]
+            .last()
+            .map_or(start, |last| start.to(last.span))
     }
 
     /// Reads a name, without looking it up.
@@ -96,11 +108,19 @@ impl<'a> CParser<'a> {
             return Err(self.expected("a name"));
         }
         let Lexeme { text, span, .. } = self.take()?;
-        Ok(Identifier { text, span, symbol: None })
+        Ok(Identifier {
+            text,
+            span,
+            symbol: None,
+        })
     }
 
     /// Reads items that commas separate, and the bracket that ends them. A comma may follow the last.
-    pub fn list_until<T>(&mut self, close: &str, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+    pub fn list_until<T>(
+        &mut self,
+        close: &str,
+        mut item: impl FnMut(&mut Self) -> Parsed<T>,
+    ) -> Parsed<Vec<T>> {
         let mut items = Vec::new();
         while !self.accept(close) {
             items.push(item(self)?);
@@ -155,9 +175,23 @@ impl<'a> CParser<'a> {
     /// Counts one more level of the tree, until the enclosing [`Self::nested`] ends.
     pub fn descend(&mut self) -> Parsed<()> {
         self.depth += 1;
-        if self.depth > limits::SYNTAX_DEPTH {
+        self.deepest = self.deepest.max(self.depth);
+        self.check_depth()
+    }
+
+    /// Counts a new node above all that the enclosing [`Self::nested`] has read, as an operator after its operand is.
+    pub fn wrap(&mut self) -> Parsed<()> {
+        self.deepest += 1;
+        self.check_depth()
+    }
+
+    fn check_depth(&self) -> Parsed<()> {
+        if self.deepest > limits::SYNTAX_DEPTH {
             let limit = limits::SYNTAX_DEPTH;
-            return Err(SyntaxError::new(self.here(), format!("the code nests past the limit of {limit} levels")));
+            return Err(SyntaxError::new(
+                self.here(),
+                format!("the code nests past the limit of {limit} levels"),
+            ));
         }
         Ok(())
     }
@@ -165,8 +199,15 @@ impl<'a> CParser<'a> {
     /// Gives back the levels that `parse` descends.
     pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         let depth = self.depth;
+        let deepest_before = std::mem::replace(&mut self.deepest, depth);
         let result = parse(self);
         self.depth = depth;
+        // What failed is no part of the tree.
+        self.deepest = if result.is_ok() {
+            self.deepest.max(deepest_before)
+        } else {
+            deepest_before
+        };
         result
     }
 
@@ -179,7 +220,10 @@ impl<'a> CParser<'a> {
     }
 
     /// Parses a statement or a declaration. After an error, notes it and gives the lexemes up to where the next starts.
-    pub fn recovering<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Result<T, Vec<Lexeme>> {
+    pub fn recovering<T>(
+        &mut self,
+        parse: impl FnOnce(&mut Self) -> Parsed<T>,
+    ) -> Result<T, Vec<Lexeme>> {
         let start = self.at;
         let open_scopes = self.names.depth();
         parse(self).map_err(|error| {

@@ -14,7 +14,11 @@ impl CParser<'_> {
             _ => TagKind::Enum,
         };
         let attributes = self.attributes()?;
-        let mut tag = if self.is_at("{") { None } else { Some(self.identifier()?) };
+        let mut tag = if self.is_at("{") {
+            None
+        } else {
+            Some(self.identifier()?)
+        };
         let tag_id = self.resolve_tag(kind, tag.as_mut(), keyword.span);
         let mut body = None;
         if self.accept("{") {
@@ -26,12 +30,25 @@ impl CParser<'_> {
                 TagKind::Struct | TagKind::Union => self.record_body(tag_id)?,
             });
         }
-        Ok(TagSpecifier { kind, attributes, tag, body, tag_id, span: self.since(keyword.span) })
+        Ok(TagSpecifier {
+            kind,
+            attributes,
+            tag,
+            body,
+            tag_id,
+            span: self.since(keyword.span),
+        })
     }
 
     /// The type that the tag already names, else a new one.
     fn resolve_tag(&mut self, kind: TagKind, tag: Option<&mut Identifier>, span: Span) -> TagId {
-        let mut new = TaggedType { kind, tag: None, alias: None, span, body: TagBody::Missing };
+        let mut new = TaggedType {
+            kind,
+            tag: None,
+            alias: None,
+            span,
+            body: TagBody::Missing,
+        };
         let Some(tag) = tag else {
             return self.names.table.add_tag(new);
         };
@@ -58,9 +75,20 @@ impl CParser<'_> {
         let items = self.list_until("}", |parser| {
             let mut name = parser.identifier()?;
             let attributes = parser.attributes()?;
-            let value = parser.accept("=").then(|| parser.conditional()).transpose()?;
-            constants.push(parser.names.declare(&mut name, SymbolKind::EnumConstant, type_id));
-            Ok(TagItem::Constant { name, attributes, value })
+            let value = parser
+                .accept("=")
+                .then(|| parser.conditional())
+                .transpose()?;
+            constants.push(
+                parser
+                    .names
+                    .declare(&mut name, SymbolKind::EnumConstant, type_id),
+            );
+            Ok(TagItem::Constant {
+                name,
+                attributes,
+                value,
+            })
         })?;
         self.names.table[id].body = TagBody::Constants(constants);
         Ok(items)
@@ -95,19 +123,34 @@ impl CParser<'_> {
             if declarator.name.is_none() && bit_width.is_none() {
                 return Err(self.expected("a name"));
             }
-            declarators.push(InitDeclarator { declarator, bit_width, initializer: None });
+            declarators.push(InitDeclarator {
+                declarator,
+                bit_width,
+                initializer: None,
+            });
         }
-        Ok(Declaration { span: self.since(specifiers.span), specifiers, declarators })
+        Ok(Declaration {
+            span: self.since(specifiers.span),
+            specifiers,
+            declarators,
+        })
     }
 }
 
 fn member_types(declaration: &Declaration) -> Vec<MemberType> {
-    let Declaration { specifiers, declarators, span } = declaration;
-    let lends_members = |specifier: &Specifier| {
-        matches!(specifier, Specifier::Tagged(inner) if inner.tag.is_none() && inner.kind != TagKind::Enum)
-    };
+    let Declaration {
+        specifiers,
+        declarators,
+        span,
+    } = declaration;
+    let lends_members = |specifier: &Specifier| matches!(specifier, Specifier::Tagged(inner) if inner.tag.is_none() && inner.kind != TagKind::Enum);
     if declarators.is_empty() && specifiers.list.iter().any(lends_members) {
-        return vec![MemberType { name: None, type_id: specifiers.type_id, is_bit_field: false, span: *span }];
+        return vec![MemberType {
+            name: None,
+            type_id: specifiers.type_id,
+            is_bit_field: false,
+            span: *span,
+        }];
     }
     let member = |each: &InitDeclarator| MemberType {
         name: each.declarator.name.as_ref().map(|name| name.text.clone()),

@@ -4,7 +4,10 @@ use crate::syntax::lexeme::{Span, Word};
 use crate::syntax::scan::Scanned;
 
 pub fn is_conditional(directive: &str) -> bool {
-    matches!(directive, "if" | "ifdef" | "ifndef" | "elif" | "elifdef" | "elifndef" | "else" | "endif")
+    matches!(
+        directive,
+        "if" | "ifdef" | "ifndef" | "elif" | "elifdef" | "elifndef" | "else" | "endif"
+    )
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -26,7 +29,9 @@ impl Branches {
     }
 
     pub fn is_compiled(&self) -> bool {
-        self.0.last().is_none_or(|(_, state)| *state == BranchState::Compiled)
+        self.0
+            .last()
+            .is_none_or(|(_, state)| *state == BranchState::Compiled)
     }
 
     /// Whether the next branch's condition matters.
@@ -35,7 +40,11 @@ impl Branches {
     }
 
     pub fn open(&mut self, at: Span) {
-        let state = if self.is_compiled() { BranchState::Choosing } else { BranchState::Finished };
+        let state = if self.is_compiled() {
+            BranchState::Choosing
+        } else {
+            BranchState::Finished
+        };
         self.0.push((at, state));
     }
 
@@ -77,7 +86,9 @@ impl IncludeGuard {
         *self = match (&*self, directive) {
             (Self::Unseen, Some(("ifndef", Some(name)))) => Self::Open(name.text.clone()),
             (Self::Open(name), Some(("endif", _))) if depth == 1 => Self::Closed(name.clone()),
-            (Self::Open(_), Some((word, _))) if depth == 1 && word.starts_with("el") => Self::Absent,
+            (Self::Open(_), Some((word, _))) if depth == 1 && word.starts_with("el") => {
+                Self::Absent
+            }
             (Self::Open(_), _) => return,
             _ => Self::Absent,
         };

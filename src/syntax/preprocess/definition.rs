@@ -28,9 +28,14 @@ impl MacroDefinition {
             return Err(SyntaxError::new(at, "#define needs a name"));
         };
         let mut list = None;
-        if body.first().is_some_and(|open| open.is("(") && !open.follows_space) {
+        if body
+            .first()
+            .is_some_and(|open| open.is("(") && !open.follows_space)
+        {
             let close = body.iter().position(|lexeme| lexeme.is(")"));
-            let close = close.ok_or_else(|| SyntaxError::new(body[0].span, "the macro's parameters have no `)`"))?;
+            let close = close.ok_or_else(|| {
+                SyntaxError::new(body[0].span, "the macro's parameters have no `)`")
+            })?;
             list = Some(&body[1..close]);
             body = &body[close + 1..];
         }
@@ -43,7 +48,9 @@ impl MacroDefinition {
         Ok(Self {
             name: name.clone(),
             arity: list.map(|_| parameters.len()),
-            is_variadic: list.and_then(<[_]>::last).is_some_and(|last| last.is("...")),
+            is_variadic: list
+                .and_then(<[_]>::last)
+                .is_some_and(|last| last.is("...")),
             body: body.iter().map(part).collect(),
             is_expanding: Cell::new(false),
         })

@@ -60,7 +60,11 @@ impl<'a> Expander<'a> {
         }
     }
 
-    pub fn expand(&mut self, lexemes: Vec<Lexeme>, mode: ExpansionMode) -> Result<Vec<Lexeme>, SyntaxError> {
+    pub fn expand(
+        &mut self,
+        lexemes: Vec<Lexeme>,
+        mode: ExpansionMode,
+    ) -> Result<Vec<Lexeme>, SyntaxError> {
         let mut output = Vec::with_capacity(lexemes.len());
         let mut stack = ExpansionStack(vec![(lexemes.into_iter(), None)]);
         while let Some(mut lexeme) = stack.take() {
@@ -70,7 +74,9 @@ impl<'a> Expander<'a> {
                     definition.is_expanding.set(true);
                     stack.0.push((result.into_iter(), Some(definition)));
                 }
-                None if lexeme.is_word() && !lexeme.is_final => self.plain_word(lexeme, &mut stack, mode, &mut output),
+                None if lexeme.is_word() && !lexeme.is_final => {
+                    self.plain_word(lexeme, &mut stack, mode, &mut output)
+                }
                 _ => output.push(lexeme),
             }
         }
@@ -88,20 +94,32 @@ impl<'a> Expander<'a> {
     }
 
     /// Handles a word that is none of the source's macros.
-    fn plain_word(&mut self, word: Lexeme, stack: &mut ExpansionStack, mode: ExpansionMode, output: &mut Vec<Lexeme>) {
+    fn plain_word(
+        &mut self,
+        word: Lexeme,
+        stack: &mut ExpansionStack,
+        mode: ExpansionMode,
+        output: &mut Vec<Lexeme>,
+    ) {
         let made = |kind, text: String| Lexeme {
             follows_space: word.follows_space,
             ..Lexeme::new(kind, text, word.span)
         };
         let lexeme = match &*word.text {
             "__LINE__" => made(LexemeKind::Number, word.span.end.line.to_string()),
-            "__FILE__" => made(LexemeKind::String, format!("\"{}\"", Program::file_name(word.span.file as usize))),
+            "__FILE__" => made(
+                LexemeKind::String,
+                format!("\"{}\"", Program::file_name(word.span.file as usize)),
+            ),
             "__COUNTER__" => {
                 self.counter += 1;
                 made(LexemeKind::Number, (self.counter - 1).to_string())
             }
             _ if mode == ExpansionMode::Code => word,
-            "defined" => made(LexemeKind::Number, u8::from(self.read_defined(stack)).to_string()),
+            "defined" => made(
+                LexemeKind::Number,
+                u8::from(self.read_defined(stack)).to_string(),
+            ),
             _ => return output.extend(self.compiler_value(word, stack)),
         };
         output.push(lexeme);
@@ -148,7 +166,11 @@ impl<'a> Expander<'a> {
         if definition.arity.is_some() {
             let written = self.read_arguments(definition, stack, &mut span)?;
             for (written, is_needed) in written.into_iter().zip(needs_expansion(definition)) {
-                let expanded = if is_needed { self.expand_argument(&written, span, mode)? } else { Vec::new() };
+                let expanded = if is_needed {
+                    self.expand_argument(&written, span, mode)?
+                } else {
+                    Vec::new()
+                };
                 arguments.push(MacroArgument { written, expanded });
             }
         }
@@ -180,7 +202,8 @@ impl<'a> Expander<'a> {
         let mut depth = 0;
         loop {
             let Some(mut lexeme) = stack.take() else {
-                SyntaxError::new(*span, format!("the arguments of `{name}` have no `)`")).record(&mut self.errors);
+                SyntaxError::new(*span, format!("the arguments of `{name}` have no `)`"))
+                    .record(&mut self.errors);
                 break;
             };
             self.budget.spend(1, *span)?;
@@ -209,10 +232,18 @@ impl<'a> Expander<'a> {
         Ok(arguments)
     }
 
-    fn expand_argument(&mut self, written: &[Lexeme], at: Span, mode: ExpansionMode) -> Result<Vec<Lexeme>, SyntaxError> {
-        if self.depth >= limits::SYNTAX_DEPTH {
-            let limit = limits::SYNTAX_DEPTH;
-            return Err(SyntaxError::new(at, format!("macros' arguments nest past the limit of {limit} levels")));
+    fn expand_argument(
+        &mut self,
+        written: &[Lexeme],
+        at: Span,
+        mode: ExpansionMode,
+    ) -> Result<Vec<Lexeme>, SyntaxError> {
+        if self.depth >= limits::MACRO_DEPTH {
+            let limit = limits::MACRO_DEPTH;
+            return Err(SyntaxError::new(
+                at,
+                format!("macros' arguments nest past the limit of {limit} levels"),
+            ));
         }
         self.depth += 1;
         let expanded = self.expand(written.to_vec(), mode);

@@ -47,7 +47,8 @@ impl<'a> MacroTable<'a> {
     }
 
     pub fn define(&mut self, definition: MacroDefinition) {
-        self.defined.insert(definition.name.text.clone(), Rc::new(definition));
+        self.defined
+            .insert(definition.name.text.clone(), Rc::new(definition));
     }
 
     /// Says whether the source had defined it.

@@ -82,15 +82,22 @@ impl Preprocessor<'_> {
 
     fn include(&mut self, file: usize, at: Span) -> Result<(), SyntaxError> {
         let guard = self.guards.get(&file);
-        if self.once.contains(&file) || guard.is_some_and(|guard| self.expander.macros.get(guard).is_some()) {
+        if self.once.contains(&file)
+            || guard.is_some_and(|guard| self.expander.macros.get(guard).is_some())
+        {
             return Ok(());
         }
         let text = &self.program.files[file];
         self.includes += 1;
         self.bytes_read += text.len();
-        let past = |limit| Err(SyntaxError::new(at, format!("the includes pass the limit of {limit}")));
-        if self.include_depth >= limits::SYNTAX_DEPTH {
-            return past(format!("{} levels", limits::SYNTAX_DEPTH));
+        let past = |limit| {
+            Err(SyntaxError::new(
+                at,
+                format!("the includes pass the limit of {limit}"),
+            ))
+        };
+        if self.include_depth >= limits::MACRO_DEPTH {
+            return past(format!("{} levels", limits::MACRO_DEPTH));
         } else if self.includes > limits::INCLUDES_READ {
             return past(format!("{} readings of a file", limits::INCLUDES_READ));
         } else if self.bytes_read > limits::INCLUDED_BYTES {
@@ -134,10 +141,18 @@ impl Preprocessor<'_> {
         }
         self.is_full = true;
         let limit = limits::SOURCE_TOKENS;
-        self.report(lexeme.span, format!("only the first {limit} tokens are read"));
+        self.report(
+            lexeme.span,
+            format!("only the first {limit} tokens are read"),
+        );
     }
 
-    fn conditional(&mut self, branches: &mut Branches, name: &Lexeme, rest: Vec<Lexeme>) -> Result<(), SyntaxError> {
+    fn conditional(
+        &mut self,
+        branches: &mut Branches,
+        name: &Lexeme,
+        rest: Vec<Lexeme>,
+    ) -> Result<(), SyntaxError> {
         if name.text.starts_with("if") {
             branches.open(name.span);
         } else if branches.depth() == 0 {
@@ -156,8 +171,12 @@ impl Preprocessor<'_> {
     fn holds(&mut self, name: &Lexeme, rest: Vec<Lexeme>) -> Result<bool, SyntaxError> {
         match (&*name.text, rest.first()) {
             ("else", _) => Ok(true),
-            ("ifdef" | "elifdef", Some(tested)) => Ok(self.expander.macros.is_defined(&tested.text)),
-            ("ifndef" | "elifndef", Some(tested)) => Ok(!self.expander.macros.is_defined(&tested.text)),
+            ("ifdef" | "elifdef", Some(tested)) => {
+                Ok(self.expander.macros.is_defined(&tested.text))
+            }
+            ("ifndef" | "elifndef", Some(tested)) => {
+                Ok(!self.expander.macros.is_defined(&tested.text))
+            }
             _ => {
                 let lexemes = self.expander.expand(rest, ExpansionMode::Condition)?;
                 let condition = parse::lone_expression(&lexemes, name.span);
@@ -186,7 +205,8 @@ impl Preprocessor<'_> {
                 // A macro that the source did not define may be the compiler's, which must hear of this.
                 if !self.expander.macros.undefine(&rest[0].text) {
                     let line = format!("#undef {}", rest[0].text);
-                    self.output.push(Lexeme::new(LexemeKind::Directive, line, name.span));
+                    self.output
+                        .push(Lexeme::new(LexemeKind::Directive, line, name.span));
                 }
             }
             "include" => self.include_named(name.span, rest)?,
@@ -211,7 +231,8 @@ impl Preprocessor<'_> {
             None => {
                 self.report(at, format!("the header {name} is not among the sources"));
                 let line = format!("#include {name}");
-                self.waiting.push(Lexeme::new(LexemeKind::Directive, line, at));
+                self.waiting
+                    .push(Lexeme::new(LexemeKind::Directive, line, at));
             }
         }
         Ok(())
@@ -250,10 +271,15 @@ impl Preprocessor<'_> {
     /// Expands the waiting code, with the macros as they are now.
     fn flush(&mut self) -> Result<(), SyntaxError> {
         let waiting = std::mem::take(&mut self.waiting);
-        let mut expanded = self.expander.expand(waiting, ExpansionMode::Code)?.into_iter();
+        let mut expanded = self
+            .expander
+            .expand(waiting, ExpansionMode::Code)?
+            .into_iter();
         while let Some(lexeme) = expanded.next() {
             match expanded.as_slice() {
-                [open, text, close, ..] if lexeme.is("_Pragma") && open.is("(") && close.is(")") => {
+                [open, text, close, ..]
+                    if lexeme.is("_Pragma") && open.is("(") && close.is(")") =>
+                {
                     let words = lexemes_at(&unquote(&text.text), lexeme.span);
                     let line = self.pragma(lexeme.span, words)?;
                     self.output.extend(line);
@@ -267,6 +293,11 @@ impl Preprocessor<'_> {
 }
 
 fn unquote(literal: &str) -> String {
-    let inside = literal.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-    inside.unwrap_or(literal).replace("\\\"", "\"").replace("\\\\", "\\")
+    let inside = literal
+        .strip_prefix('"')
+        .and_then(|rest| rest.strip_suffix('"'));
+    inside
+        .unwrap_or(literal)
+        .replace("\\\"", "\"")
+        .replace("\\\\", "\\")
 }

@@ -16,7 +16,10 @@ impl ExpansionBudget {
     pub fn spend(&mut self, tokens: usize, at: Span) -> Result<(), SyntaxError> {
         self.0 = self.0.checked_sub(tokens).ok_or_else(|| {
             let limit = limits::MACRO_TOKENS;
-            SyntaxError::new(at, format!("macros expand past the limit of {limit} tokens"))
+            SyntaxError::new(
+                at,
+                format!("macros expand past the limit of {limit} tokens"),
+            )
         })?;
         Ok(())
     }
@@ -46,7 +49,9 @@ pub fn needs_expansion(definition: &MacroDefinition) -> Vec<bool> {
 }
 
 fn is_at(body: &[BodyPart], index: Option<usize>, text: &str) -> bool {
-    index.and_then(|index| body.get(index)).is_some_and(|part| part.lexeme.is(text))
+    index
+        .and_then(|index| body.get(index))
+        .is_some_and(|part| part.lexeme.is(text))
 }
 
 fn is_operand(body: &[BodyPart], index: usize) -> bool {
@@ -83,7 +88,11 @@ impl Substitution<'_> {
                 continue;
             } else if is_variadic && result[start - 1].is(",") {
                 // `, ## __VA_ARGS__` drops its comma when there are no arguments.
-                result.truncate(if result.len() == start { start - 1 } else { result.len() });
+                result.truncate(if result.len() == start {
+                    start - 1
+                } else {
+                    result.len()
+                });
             } else if result.len() > start {
                 self.paste(&mut result, start)?;
             }
@@ -92,7 +101,11 @@ impl Substitution<'_> {
     }
 
     /// Appends what the body has at `index`, and says how many of its parts that took.
-    fn append_operand(&mut self, index: usize, result: &mut Vec<Lexeme>) -> Result<usize, SyntaxError> {
+    fn append_operand(
+        &mut self,
+        index: usize,
+        result: &mut Vec<Lexeme>,
+    ) -> Result<usize, SyntaxError> {
         let body = &self.definition.body;
         let part = &body[index];
         let start = result.len();
@@ -104,11 +117,18 @@ impl Substitution<'_> {
             result.push(Lexeme::new(LexemeKind::String, text, self.span));
         } else if let Some(parameter) = part.parameter {
             let argument = &self.arguments[parameter];
-            let lexemes = if is_operand(body, index) { &argument.written } else { &argument.expanded };
+            let lexemes = if is_operand(body, index) {
+                &argument.written
+            } else {
+                &argument.expanded
+            };
             self.budget.spend(lexemes.len(), self.span)?;
             result.extend_from_slice(lexemes);
         } else {
-            result.push(Lexeme { span: self.span, ..part.lexeme.clone() });
+            result.push(Lexeme {
+                span: self.span,
+                ..part.lexeme.clone()
+            });
         }
         if let Some(first) = result.get_mut(start) {
             first.follows_space = part.lexeme.follows_space;

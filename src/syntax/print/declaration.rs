@@ -92,7 +92,11 @@ impl SourcePrinter {
         match item {
             TagItem::Members(declaration) => self.declaration(declaration),
             TagItem::Verbatim(lexemes) => self.lexemes(lexemes),
-            TagItem::Constant { name, attributes, value } => {
+            TagItem::Constant {
+                name,
+                attributes,
+                value,
+            } => {
                 self.word(&name.text);
                 self.attributes(attributes);
                 if let Some(value) = value {
@@ -134,7 +138,10 @@ impl SourcePrinter {
 
     pub fn derivation(&mut self, derivation: &Derivation) {
         match derivation {
-            Derivation::Pointer { is_block, qualifiers } => {
+            Derivation::Pointer {
+                is_block,
+                qualifiers,
+            } => {
                 self.opening(if *is_block { "^" } else { "*" });
                 self.specifiers(qualifiers);
             }
@@ -150,7 +157,11 @@ impl SourcePrinter {
                 self.joining("(");
                 self.commas(&list.parameters, Self::typed_name);
                 if list.is_variadic {
-                    self.attached(if list.parameters.is_empty() { "..." } else { ", ..." });
+                    self.attached(if list.parameters.is_empty() {
+                        "..."
+                    } else {
+                        ", ..."
+                    });
                 }
                 self.attached(")");
             }

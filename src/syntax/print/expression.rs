@@ -18,15 +18,29 @@ impl SourcePrinter {
             ExpressionKind::Prefix(operator, operand) => self.prefix(*operator, operand),
             ExpressionKind::Increment(operand) => self.postfix(operand, "++"),
             ExpressionKind::Decrement(operand) => self.postfix(operand, "--"),
-            ExpressionKind::Binary { first, rest } => self.binary(expression.precedence(), first, rest),
-            ExpressionKind::Assignment { target, operator, value } => self.assignment(target, *operator, value),
-            ExpressionKind::Conditional { condition, then, otherwise } => self.conditional(condition, then.as_deref(), otherwise),
+            ExpressionKind::Binary { first, rest } => {
+                self.binary(expression.precedence(), first, rest)
+            }
+            ExpressionKind::Assignment {
+                target,
+                operator,
+                value,
+            } => self.assignment(target, *operator, value),
+            ExpressionKind::Conditional {
+                condition,
+                then,
+                otherwise,
+            } => self.conditional(condition, then.as_deref(), otherwise),
             ExpressionKind::Call { callee, arguments } => {
                 self.expression(callee, Precedence::Postfix);
                 self.arguments(arguments);
             }
             ExpressionKind::Index { array, index } => self.index(array, index),
-            ExpressionKind::Member { object, is_arrow, name } => self.member(object, *is_arrow, name),
+            ExpressionKind::Member {
+                object,
+                is_arrow,
+                name,
+            } => self.member(object, *is_arrow, name),
             ExpressionKind::Cast(target, operand) => {
                 self.cast(target);
                 self.expression(operand, Precedence::Prefix);
@@ -41,7 +55,9 @@ impl SourcePrinter {
             }
             ExpressionKind::Statements(block) => self.statement_expression(block),
             ExpressionKind::BlockLiteral(signature, body) => self.block_literal(signature, body),
-            ExpressionKind::Generic { selector, choices } => self.generic_selection(selector, choices),
+            ExpressionKind::Generic { selector, choices } => {
+                self.generic_selection(selector, choices)
+            }
         }
     }
 
@@ -84,7 +100,12 @@ impl SourcePrinter {
         self.attached("]");
     }
 
-    fn binary(&mut self, level: Precedence, first: &Expression, rest: &[(BinaryOperator, Expression)]) {
+    fn binary(
+        &mut self,
+        level: Precedence,
+        first: &Expression,
+        rest: &[(BinaryOperator, Expression)],
+    ) {
         self.expression(first, level);
         for (operator, operand) in rest {
             match operator {
@@ -99,13 +120,23 @@ impl SourcePrinter {
         }
     }
 
-    fn assignment(&mut self, target: &Expression, operator: Option<BinaryOperator>, value: &Expression) {
+    fn assignment(
+        &mut self,
+        target: &Expression,
+        operator: Option<BinaryOperator>,
+        value: &Expression,
+    ) {
         self.expression(target, Precedence::Conditional);
         self.word(&format!("{}=", operator.map_or("", BinaryOperator::text)));
         self.expression(value, Precedence::Assignment);
     }
 
-    fn conditional(&mut self, condition: &Expression, then: Option<&Expression>, otherwise: &Expression) {
+    fn conditional(
+        &mut self,
+        condition: &Expression,
+        then: Option<&Expression>,
+        otherwise: &Expression,
+    ) {
         self.expression(condition, Precedence::Or);
         self.word("?");
         if let Some(then) = then {
@@ -117,7 +148,9 @@ impl SourcePrinter {
 
     fn arguments(&mut self, arguments: &[Expression]) {
         self.joining("(");
-        self.commas(arguments, |printer, argument| printer.expression(argument, Precedence::Assignment));
+        self.commas(arguments, |printer, argument| {
+            printer.expression(argument, Precedence::Assignment)
+        });
         self.attached(")");
     }
 
@@ -139,7 +172,11 @@ impl SourcePrinter {
         self.block(body);
     }
 
-    fn generic_selection(&mut self, selector: &Expression, choices: &[(Option<TypedName>, Expression)]) {
+    fn generic_selection(
+        &mut self,
+        selector: &Expression,
+        choices: &[(Option<TypedName>, Expression)],
+    ) {
         self.word("_Generic");
         self.joining("(");
         self.expression(selector, Precedence::Assignment);

@@ -22,7 +22,9 @@ pub fn declarations(unit: &TranslationUnit) -> String {
     let mut printer = SourcePrinter::default();
     for item in &unit.items {
         match item {
-            TopLevel::Function(function) => printer.typed(&function.specifiers, &function.declarator),
+            TopLevel::Function(function) => {
+                printer.typed(&function.specifiers, &function.declarator)
+            }
             _ => printer.top_level(item),
         }
     }
@@ -31,13 +33,22 @@ pub fn declarations(unit: &TranslationUnit) -> String {
 
 /// A parameter's type as `typedef` takes it, under another name.
 pub fn parameter_as(parameter: &TypedName, name: &str) -> String {
-    let TypedName { mut specifiers, mut declarator, span } = parameter.clone();
+    let TypedName {
+        mut specifiers,
+        mut declarator,
+        span,
+    } = parameter.clone();
     let is_of_type = |specifier: &Specifier| {
-        !matches!(specifier, Specifier::Attribute(_)) && specifier.qualifier() != Some(Qualifier::Storage)
+        !matches!(specifier, Specifier::Attribute(_))
+            && specifier.qualifier() != Some(Qualifier::Storage)
     };
     specifiers.list.retain(is_of_type);
     declarator.attributes.clear();
-    declarator.name = Some(Identifier { text: name.into(), span, symbol: None });
+    declarator.name = Some(Identifier {
+        text: name.into(),
+        span,
+        symbol: None,
+    });
     if let Some(Derivation::Array { qualifiers, .. }) = declarator.derivations.first_mut() {
         qualifiers.clear();
     }

@@ -24,12 +24,17 @@ impl SourcePrinter {
             StatementKind::Empty => self.attached(";"),
             StatementKind::Expression(value) => self.terminated(None, Some(value)),
             StatementKind::Return(value) => self.terminated(Some("return"), value.as_ref()),
-            StatementKind::Goto(label) => self.terminated(Some(&format!("goto {}", label.text)), None),
+            StatementKind::Goto(label) => {
+                self.terminated(Some(&format!("goto {}", label.text)), None)
+            }
             StatementKind::Continue => self.terminated(Some("continue"), None),
             StatementKind::Break => self.terminated(Some("break"), None),
             StatementKind::Declaration(declaration) => self.declaration(declaration),
             StatementKind::Block(block) => self.block(block),
-            StatementKind::If { branches, otherwise } => self.if_statement(branches, otherwise.as_deref()),
+            StatementKind::If {
+                branches,
+                otherwise,
+            } => self.if_statement(branches, otherwise.as_deref()),
             StatementKind::For(parts) => self.for_loop(parts),
             StatementKind::Switch { value, body } => {
                 self.heading("switch", value);
@@ -92,7 +97,11 @@ impl SourcePrinter {
         }
     }
 
-    fn if_statement(&mut self, branches: &[(Expression, Statement)], otherwise: Option<&Statement>) {
+    fn if_statement(
+        &mut self,
+        branches: &[(Expression, Statement)],
+        otherwise: Option<&Statement>,
+    ) {
         for (index, (condition, body)) in branches.iter().enumerate() {
             self.heading(if index == 0 { "if" } else { "else if" }, condition);
             let has_else = index + 1 < branches.len() || otherwise.is_some();
@@ -127,7 +136,9 @@ impl SourcePrinter {
 fn would_take_else(statement: &Statement) -> bool {
     match &statement.kind {
         StatementKind::If { otherwise, .. } => otherwise.as_deref().is_none_or(would_take_else),
-        StatementKind::Switch { body, .. } | StatementKind::While { body, .. } => would_take_else(body),
+        StatementKind::Switch { body, .. } | StatementKind::While { body, .. } => {
+            would_take_else(body)
+        }
         StatementKind::For(parts) => would_take_else(&parts.body),
         _ => false,
     }
