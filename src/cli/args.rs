@@ -172,6 +172,9 @@ pub enum Command {
     },
     /// Builds, and prints each kernel's arguments and resources
     Inspect {
+        /// Prints the source instead, with includes, conditions and macros expanded
+        #[arg(long)]
+        expanded: bool,
         #[command(flatten)]
         target: TargetArgs,
     },

@@ -65,7 +65,7 @@ fn dispatch(command: Command, context: &mut Context) -> Result<()> {
         Command::Presets => projects::list_presets(context),
         Command::New { dir, from } => projects::new(context, &dir, from.as_deref()),
         Command::Import { file, dir, build } => projects::import(context, &file, &dir, &build),
-        Command::Inspect { target } => run::inspect(context, &target),
+        Command::Inspect { expanded, target } => run::inspect(context, &target, expanded),
         Command::Run(args) => run::run(context, &args),
         Command::Sanitize { frames, target } => run::sanitize(context, &target, frames),
         Command::Bench(args) => timing::bench(context, &args),

@@ -9,11 +9,17 @@ use crate::ops;
 use crate::ops::report::Report;
 use crate::ops::run::RunOptions;
 
-pub fn inspect(context: &mut Context, target: &TargetArgs) -> Result<()> {
+pub fn inspect(context: &mut Context, target: &TargetArgs, expanded: bool) -> Result<()> {
     let setup = target.setup_without_saves("inspect")?;
     let report = ops::inspect::inspect(&mut context.connect()?, &setup)?;
-    for warning in &report.compiled.warnings {
+    for warning in report.warnings() {
         context.out.warn(warning);
+    }
+    if expanded {
+        for warning in report.compiled.unread_parts() {
+            context.out.warn(&warning);
+        }
+        return context.out.show(&report.expanded_source(), Format::Table);
     }
     context.out.show(&report, Format::Table)
 }

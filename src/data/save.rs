@@ -3,12 +3,18 @@
 use super::formats::{self, ExistingArrays, FileCodec, FileFormat, FileToSave, ReadRegion};
 use super::picture::BitDepth;
 use super::save_path::split_depth;
-use crate::model::{Error, Layout, Result};
+use crate::model::{Error, Layout, Region, Result};
 use std::path::Path;
 
 /// Says early whether saving could work, so that a long run does not end in a refusal.
 pub fn check_savable(target: &Path, layout: &Layout) -> Result<FileFormat> {
-    let (codec, _) = prepare(target, "", ExistingArrays::Keep, layout)?;
+    let items = layout.of_array_items();
+    let (codec, _) = prepare(
+        target,
+        "",
+        ExistingArrays::Keep,
+        items.as_ref().unwrap_or(layout),
+    )?;
     Ok(codec.format())
 }
 
@@ -20,8 +26,32 @@ pub fn save(
     layout: &Layout,
     read: ReadRegion<'_>,
 ) -> Result<()> {
+    if let Some(items) = layout.of_array_items() {
+        let mut read_items = |region| read_array_items(layout, items.elem.size(), region, read);
+        return save(target, name, existing, &items, &mut read_items);
+    }
     let (codec, file) = prepare(target, name, existing, layout)?;
     codec.save(&file, read)
+}
+
+/// Reads a region of items from a resource whose elements are arrays of them.
+fn read_array_items(
+    arrays: &Layout,
+    item_size: usize,
+    items: Region,
+    read: ReadRegion<'_>,
+) -> Result<Vec<u8>> {
+    let per_array = arrays.elem.size() / item_size;
+    let first = items.first / per_array;
+    let held = read(Region::run(first, items.end().div_ceil(per_array) - first))?;
+    let mut bytes = Vec::with_capacity(items.len() * item_size);
+    for row in 0..items.rows {
+        for column in 0..items.columns {
+            let item = items.first % per_array + row * items.row_step + column * items.step;
+            bytes.extend_from_slice(&held[item * item_size..][..item_size]);
+        }
+    }
+    Ok(bytes)
 }
 
 fn prepare<'a>(

@@ -5,6 +5,7 @@ use crate::model::{Diagnostic, Error, ErrorKind, Key, Result, Severity, Signatur
 use crate::protocol::Built;
 use crate::protocol::calls::BuildProgram;
 use crate::source::{self, Bundle, ProgramInterface};
+use crate::syntax::SyntaxError;
 use crate::syntax::tree::TranslationUnit;
 use std::sync::Arc;
 
@@ -18,6 +19,21 @@ pub struct Compiled {
     pub warnings: Vec<Diagnostic>,
     pub log: String,
     pub build_ns: u64,
+}
+
+impl Compiled {
+
+    /// Where the compiler understood the source and clpad did not.
+    pub fn unread_parts(&self) -> Vec<Diagnostic> {
+        let warning = |error: &SyntaxError| Diagnostic {
+            place: self.bundle.place_of(error.span),
+            ..Diagnostic::new(
+                Severity::Warning,
+                format!("clpad cannot read this: {}", error.message),
+            )
+        };
+        self.syntax.errors.iter().map(warning).collect()
+    }
 }
 
 /// What a worker last built, and what it last failed to.

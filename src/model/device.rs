@@ -12,7 +12,12 @@ pub enum DeviceKind {
 
 impl DeviceKind {
     pub fn name(self) -> &'static str {
-        ["gpu", "cpu", "accelerator", "simulator"][self as usize]
+        match self {
+            Self::Gpu => "gpu",
+            Self::Cpu => "cpu",
+            Self::Accelerator => "accelerator",
+            Self::Simulator => "simulator",
+        }
     }
 }
 
@@ -87,23 +92,14 @@ impl DeviceInfo {
 
     /// What a kernel author needs to know, as labelled lines.
     pub fn facts(&self) -> Vec<(&'static str, String)> {
-        let supported = |yes: bool| if yes { "supported" } else { "not supported" }.to_owned();
-        let sharing = ["cl_khr_external_memory", "cl_khr_gl_sharing"]
-            .into_iter()
-            .filter(|name| self.has(name));
-        let sharing = units::join(sharing, ", ");
+        [self.capacity_facts(), self.feature_facts()].concat()
+    }
+
+    fn capacity_facts(&self) -> Vec<(&'static str, String)> {
         let memory = if self.unified_memory {
             ", shared with the host"
         } else {
             ""
-        };
-        let images = match self.images {
-            true => format!(
-                "up to {}, or {}",
-                units::extent(self.max_image_2d),
-                units::extent(self.max_image_3d)
-            ),
-            false => supported(false),
         };
         vec![
             ("Type", format!("{}, by {}", self.kind.name(), self.vendor)),
@@ -136,6 +132,24 @@ impl DeviceInfo {
                 "Constant memory",
                 format!("{} a buffer", units::bytes(self.constant_bytes)),
             ),
+        ]
+    }
+
+    fn feature_facts(&self) -> Vec<(&'static str, String)> {
+        let supported = |yes: bool| if yes { "supported" } else { "not supported" }.to_owned();
+        let sharing = ["cl_khr_external_memory", "cl_khr_gl_sharing"]
+            .into_iter()
+            .filter(|name| self.has(name));
+        let sharing = units::join(sharing, ", ");
+        let images = match self.images {
+            true => format!(
+                "up to {}, or {}",
+                units::extent(self.max_image_2d),
+                units::extent(self.max_image_3d)
+            ),
+            false => supported(false),
+        };
+        vec![
             ("Images", images),
             ("Double (fp64)", supported(self.fp64)),
             ("Half (fp16)", supported(self.has("cl_khr_fp16"))),

@@ -1,12 +1,12 @@
 //! Values that a user may give by name: an enum's constants, and `true` and `false`.
 
 use super::{Number, suggest};
-use serde::Serialize;
+
 use std::ops::Range;
 use std::sync::Arc;
 
 /// An enum, or `bool`. In an [`Elem`](super::Elem) it is the integer that stores it.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct EnumType {
     pub name: String,
     pub constants: Vec<(String, Number)>,
@@ -26,17 +26,12 @@ impl EnumType {
         }
     }
 
-    /// The value of a constant. Letter case matters only where two constants differ in nothing else.
-    pub fn value(&self, word: &str) -> Option<Number> {
-        if let Some((_, value)) = self.constants.iter().find(|(name, _)| name == word) {
-            return Some(*value);
-        }
-        let mut similar = self
+    pub fn value(&self, name: &str) -> Option<Number> {
+        let (_, value) = self
             .constants
             .iter()
-            .filter(|(name, _)| name.eq_ignore_ascii_case(word));
-        let (_, value) = similar.next()?;
-        similar.next().is_none().then_some(*value)
+            .find(|(constant, _)| constant == name)?;
+        Some(*value)
     }
 
     pub fn admits(&self, number: Number) -> bool {
@@ -122,11 +117,16 @@ mod tests {
     }
 
     #[test]
-    fn letter_case_matters_only_where_it_tells_constants_apart() {
-        let mode = enumeration(&["ADD", "Mix", "MIX"]);
-        assert_eq!(mode.value("add"), Some(Number::Int(0)));
-        assert_eq!(mode.value("MIX"), Some(Number::Int(2)));
-        assert_eq!(mode.value("mix"), None);
+    fn names_are_found_in_arrays_inside_structs() {
+        let mode = ValueNames::of_scalar(Arc::new(enumeration(&["ADD"])));
+        let names = ValueNames::of_fields(vec![
+            (0..4, ValueNames::default()),
+            (4..12, mode.repeated(4)),
+        ]);
+        let named: Vec<usize> = (0..16)
+            .filter(|&offset| names.at(offset).is_some())
+            .collect();
+        assert_eq!(named, [4, 8]);
     }
 
     #[test]

@@ -194,6 +194,16 @@ impl Layout {
         }
     }
 
+    /// Where each element is an array, the same bytes as items, with the array's bounds as further axes.
+    pub fn of_array_items(&self) -> Option<Self> {
+        let array = self.elem.as_array()?;
+        Some(Self {
+            elem: array.elem.clone(),
+            shape: [&self.shape[..], &array.dims].concat(),
+            image: None,
+        })
+    }
+
     pub fn len(&self) -> usize {
         self.shape.iter().product()
     }
@@ -249,6 +259,9 @@ impl fmt::Display for Layout {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.image {
             Some(format) => write!(f, "{} {format}", units::extent(self.shape.iter().rev())),
+            None if self.elem.as_array().is_some() => {
+                write!(f, "({})[{}]", self.elem, units::join(&self.shape, ", "))
+            }
             None => write!(f, "{}[{}]", self.elem, units::join(&self.shape, ", ")),
         }
     }

@@ -3,8 +3,9 @@
 use super::report::{Report, ReportBlock};
 use super::table::{Table, TableCell};
 use crate::engine::{Compiled, Draft, Session, Setup};
-use crate::model::{Arg, Elem, Result, Signature, units};
+use crate::model::{Arg, Diagnostic, Elem, Result, Signature, units};
 use crate::plan::named_kernel;
+use crate::syntax;
 use serde_json::{Value, json};
 use std::sync::Arc;
 
@@ -21,6 +22,35 @@ pub fn inspect(session: &mut Session, setup: &Setup) -> Result<InspectReport> {
         None => compiled.kernels.clone(),
     };
     Ok(InspectReport { compiled, kernels })
+}
+
+/// The sources as one text, which builds to the same kernels on the same device.
+pub struct ExpandedSource(String);
+
+impl InspectReport {
+    /// The compiler's, and those about types that are not understood.
+    pub fn warnings(&self) -> impl Iterator<Item = &Diagnostic> {
+        let args = self.kernels.iter().flat_map(|kernel| &kernel.args);
+        self.compiled.warnings.iter().chain(args.flat_map(|arg| &arg.warnings))
+    }
+
+    pub fn expanded_source(&self) -> ExpandedSource {
+        ExpandedSource(syntax::print::unit(&self.compiled.syntax))
+    }
+}
+
+impl Report for ExpandedSource {
+    fn title(&self) -> String {
+        "Expanded source".into()
+    }
+
+    fn blocks(&self) -> Vec<ReportBlock> {
+        vec![ReportBlock::Paragraph(self.0.trim_end().into())]
+    }
+
+    fn json(&self) -> Value {
+        json!({ "source": self.0 })
+    }
 }
 
 impl Report for InspectReport {

@@ -12,6 +12,11 @@ use crate::project::{ArgValue, Call, Name, Project, ResourceKind, Term};
 
 /// Whether a kernel that takes `wanted` reads the same numbers from `layout`, however they are grouped.
 fn holds(layout: &Layout, wanted: &Elem) -> bool {
+    if let Some(items) = layout.of_array_items() {
+        return holds(&items, wanted);
+    } else if let Some(array) = wanted.as_array() {
+        return holds(layout, &array.elem) && layout.size_bytes().is_multiple_of(wanted.size());
+    }
     match (layout.elem.vector(), wanted.vector()) {
         _ if layout.elem == *wanted => true,
         (Some((held, a)), Some((scalar, b))) => {
@@ -54,7 +59,9 @@ impl<'a> Binder<'a> {
             );
         }
         match (&arg.kind, value) {
-            (ArgKind::Value(elem), _) => Packing::new(elem, value, self.scope).map(Bound::Value),
+            (ArgKind::Value(elem), _) => {
+                Packing::new(elem, &arg.names, value, self.scope).map(Bound::Value)
+            }
             (ArgKind::Sampler, _) => Sampler::read(value).map(Bound::Sampler),
             (ArgKind::Unsupported(name), _) => Err(call
                 .kernel

@@ -1,8 +1,8 @@
 //! What each check compares its output with.
 
-use super::resources::numbers;
+use super::resources::{constants, numbers, with_numbers};
 use super::scope::Scope;
-use super::{OpenData, Params, Plan};
+use super::{Allocation, OpenData, Params, Plan};
 use crate::data::{self, Array, DataFile, Fitted, ReadOptions, Want};
 use crate::model::{Error, Layout, Number, Override, Region, ResourceId, Result};
 use crate::project::{Check, CheckAgainst, Project};
@@ -41,7 +41,7 @@ pub fn prepare(
         let output = plan
             .resource(&check.output)
             .expect("the project's names are checked");
-        let expected = expected(check, &plan.resources[output].layout, plan, &scope, open);
+        let expected = expected(check, &plan.resources[output], plan, &scope, open);
         let about = |error: Error| {
             error
                 .at(&check.against.place)
@@ -59,11 +59,12 @@ pub fn prepare(
 
 fn expected(
     check: &Check,
-    layout: &Layout,
+    output: &Allocation,
     plan: &Plan,
     scope: &Scope<'_>,
     open: OpenData<'_>,
 ) -> Result<Expected> {
+    let Allocation { layout, names, .. } = output;
     match &*check.against {
         CheckAgainst::Reference(set) => Ok(Expected::Reference(set.clone())),
         CheckAgainst::SameAs(name) => other_resource(name, layout, plan),
@@ -73,10 +74,11 @@ fn expected(
                 ..ReadOptions::default()
             };
             let (_, file) = open(path, &options)?;
+            let file = with_numbers(&file, &constants(&layout.elem, names)).unwrap_or(file);
             file_values(&file, layout).map_err(|error| error.context(path.display()))
         }
         CheckAgainst::Values(values) => {
-            let values = numbers(values, scope)?;
+            let values = numbers(values, &layout.elem, names, scope)?;
             first_numbers(values.len(), |at| values[at], layout)
         }
     }

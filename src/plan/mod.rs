@@ -32,7 +32,7 @@ pub use scope::{element_column, property, to_number, to_value};
 use crate::data::{DataFile, Fitted, Random, ReadOptions};
 use crate::model::{
     BufferAccess, DeviceInfo, Diagnostic, ImageFormat, Key, LaunchId, Layout, Override, PerLaunch,
-    PerResource, Place, ResourceId, Result, Signature, Spanned,
+    PerResource, Place, ResourceId, Result, Signature, Spanned, ValueNames,
 };
 use crate::project::Project;
 use serde::{Deserialize, Serialize};
@@ -57,6 +57,9 @@ pub struct Plan {
 pub struct Allocation {
     pub name: Spanned<String>,
     pub layout: Layout,
+    /// The enums and `bool`s in an element. A worker needs only their numbers.
+    #[serde(skip)]
+    pub names: ValueNames,
     /// The format that stands in for one the device lacks.
     pub stand_in: Option<ImageFormat>,
     pub fill: Spanned<Fill>,
@@ -125,7 +128,14 @@ pub fn plan(
     device: &DeviceInfo,
     open: OpenData<'_>,
 ) -> Result<Planned> {
-    let mut planned = plan_passes(project, params, kernels, device, open)?;
+    // A type that is not understood may well be why planning fails.
+    let type_warnings = uses::type_warnings(project, kernels);
+    let mut planned =
+        plan_passes(project, params, kernels, device, open).map_err(|mut error| {
+            error.related.extend(type_warnings.clone());
+            error
+        })?;
+    planned.notes.extend(type_warnings);
     planned.checks = checks::prepare(project, params, &planned.plan, open)?;
     let replan = |set: &[Override]| {
         let params = params.with(project, set).ok()?;

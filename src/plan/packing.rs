@@ -3,7 +3,9 @@
 use super::scope::{Scope, to_number};
 use crate::data::write_sample;
 use crate::expr::{Env, Expr};
-use crate::model::{Column, Elem, Error, Layout, Number, Result, Scalar, StructType, suggest};
+use crate::model::{
+    Column, Elem, Error, Layout, Number, Result, Scalar, StructType, ValueNames, suggest,
+};
 use crate::project::{ArgValue, ParamValue, Term};
 use serde::{Deserialize, Serialize};
 
@@ -16,9 +18,15 @@ pub struct Packing {
 
 impl Packing {
     /// Spreads a value over an element: one number fills a vector, a list fills in order, a table by field.
-    pub(super) fn new(elem: &Elem, value: &ArgValue, scope: &Scope<'_>) -> Result<Self> {
+    pub(super) fn new(
+        elem: &Elem,
+        names: &ValueNames,
+        value: &ArgValue,
+        scope: &Scope<'_>,
+    ) -> Result<Self> {
         let mut spreader = Spreader {
             scope,
+            names,
             parts: Vec::new(),
         };
         spreader.spread(elem, &[], 0, value)?;
@@ -58,6 +66,7 @@ impl Packing {
 
 struct Spreader<'a> {
     scope: &'a Scope<'a>,
+    names: &'a ValueNames,
     parts: Vec<(usize, Scalar, Term)>,
 }
 
@@ -94,7 +103,8 @@ impl Spreader<'_> {
         let ArgValue::Term(term) = value else {
             return Err(takes(format!("one {}", scalar.name()), value));
         };
-        self.parts.push((offset, scalar, self.scope.fold(term)?));
+        let folded = self.scope.fold_as(term, self.names.at(offset))?;
+        self.parts.push((offset, scalar, folded));
         Ok(())
     }
 
@@ -105,6 +115,9 @@ impl Spreader<'_> {
         offset: usize,
         value: &ArgValue,
     ) -> Result<()> {
+        if let Some(array) = elem.as_array() {
+            return self.spread(&array.elem, &array.dims, offset, value);
+        }
         let fields = match value {
             ArgValue::Fields(fields) => fields,
             ArgValue::Term(term) if term.literal().is_some_and(|zero| !zero.is_true()) => {

@@ -2,7 +2,7 @@
 
 use super::Params;
 use crate::expr::{Ref, Value};
-use crate::model::{Column, Layout, Number, Result, suggest};
+use crate::model::{Column, EnumType, Layout, Number, Result, suggest};
 use crate::project::Term;
 
 const PROPERTIES: [&str; 6] = ["width", "height", "depth", "shape", "len", "bytes"];
@@ -151,17 +151,39 @@ impl Scope<'_> {
 
     /// The term with all that is known now filled in.
     pub fn fold(&self, term: &Term) -> Result<Term> {
-        term.fold(&|at| self.lookup(at))
-            .map(|expr| term.with(expr))
-            .map_err(|why| {
-                let unknown = term.names().into_iter().find(|name| !self.knows(name));
-                term.error(why)
-                    .maybe_help(unknown.and_then(|name| suggest(name, self.names())))
-            })
+        self.fold_as(term, None)
+    }
+
+    /// The same for a value of an enum, whose constants it may name. The project's own names come first.
+    pub fn fold_as(&self, term: &Term, values: Option<&EnumType>) -> Result<Term> {
+        let constant = |name: &str| values?.value(name).filter(|_| !self.knows(name));
+        let lookup = |at: Ref<'_>| match constant(at.name) {
+            Some(number) if at.field.is_none() && at.index.is_none() => Ok(Some(to_value(number))),
+            _ => self.lookup(at),
+        };
+        let folded = term.fold(&lookup).map_err(|why| {
+            let mut names = term.names().into_iter();
+            let unknown = names.find(|name| !self.knows(name) && constant(name).is_none());
+            let help = unknown.and_then(|name| match values {
+                Some(values) => values.help(name),
+                None => suggest(name, self.names()),
+            });
+            term.error(why).maybe_help(help)
+        })?;
+        match (values, folded.literal()) {
+            (Some(values), Some(value)) if !values.admits(to_number(value)) => Err(term
+                .error(format!("{value} is not a {}", values.name))
+                .help("use 0 or 1, or false or true")),
+            _ => Ok(term.with(folded)),
+        }
     }
 
     pub fn value(&self, term: &Term) -> Result<Value> {
-        self.fold(term)?
+        self.value_as(term, None)
+    }
+
+    pub fn value_as(&self, term: &Term, values: Option<&EnumType>) -> Result<Value> {
+        self.fold_as(term, values)?
             .eval(&|_| Ok(None))
             .map_err(|why| term.error(why))
     }

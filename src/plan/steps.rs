@@ -233,8 +233,8 @@ impl<'a> PassCompiler<'a> {
 
     fn fill(&self, name: &Name, value: &ArgValue) -> Result<Op> {
         let resource = self.resource(name)?;
-        let elem = &self.resources[resource].layout.elem;
-        let value = Packing::new(elem, value, &self.scope)
+        let filled = &self.resources[resource];
+        let value = Packing::new(&filled.layout.elem, &filled.names, value, &self.scope)
             .map_err(|error| error.context(format_args!("cannot fill `{}`", **name)))?;
         Ok(Op::Fill { resource, value })
     }

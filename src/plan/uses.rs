@@ -1,9 +1,9 @@
 //! Which kernel arguments each resource is bound to. That is what gives a buffer its type.
 
 use super::Params;
-use crate::model::{Arg, Result, Signature, suggest};
+use crate::model::{Arg, Diagnostic, Result, Signature, suggest};
 use crate::project::{ArgValue, Call, Name, Pass, Project};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// For each resource's name, the arguments that it is bound to.
 pub type Uses<'a> = HashMap<&'a str, Vec<&'a Arg>>;
@@ -48,6 +48,25 @@ pub fn collect<'a>(
         }
     }
     Ok(uses)
+}
+
+/// What is not understood in the arguments of the kernels that the project calls.
+pub fn type_warnings(project: &Project, kernels: &[Signature]) -> Vec<Diagnostic> {
+    let calls = project.all_passes().into_iter().filter_map(Pass::call);
+    let called: HashSet<&str> = calls.map(|call| call.kernel.as_str()).collect();
+    let kernels = kernels
+        .iter()
+        .filter(|kernel| called.contains(kernel.name.as_str()));
+    let mut warnings = Vec::new();
+    for warning in kernels
+        .flat_map(|kernel| &kernel.args)
+        .flat_map(|arg| &arg.warnings)
+    {
+        if !warnings.contains(warning) {
+            warnings.push(warning.clone());
+        }
+    }
+    warnings
 }
 
 fn is_switched_off(pass: &Pass, params: &Params) -> bool {

@@ -122,9 +122,11 @@ impl Bundle {
     }
 }
 
-pub(super) fn rewrite(text: &Arc<str>, mut edits: Vec<(Range<usize>, String)>) -> Arc<str> {
+/// Applies the edits, and keeps every line where it was.
+fn rewrite(text: &Arc<str>, mut edits: Vec<(Range<usize>, String)>) -> Arc<str> {
     edits.sort_by_key(|(span, _)| span.start);
-    let (mut out, mut done) = (String::with_capacity(text.len() + 1), 0);
+    let mut out = String::with_capacity(text.len() + 1);
+    let mut done = 0;
     for (span, replacement) in edits {
         out += &text[done..span.start];
         out += &replacement;
@@ -132,6 +134,14 @@ pub(super) fn rewrite(text: &Arc<str>, mut edits: Vec<(Range<usize>, String)>) -
         done = span.end;
     }
     (out + &text[done..] + "\n").into()
+}
+
+/// The include may be in a branch that is not compiled, so the compiler decides whether it matters.
+fn missing_header(quoted: &str) -> String {
+    let header = quoted.replace(['"', '\\', '\n'], "");
+    format!(
+        "#error \"the header {header} is not found; add its folder to include in the project, or with -I\""
+    )
 }
 
 fn header_name(quoted: &str) -> Option<&str> {
@@ -161,51 +171,61 @@ impl Gatherer<'_> {
         Ok(self.asked[path].clone())
     }
 
+    /// Gathers a file and all that it includes, and gives its index.
     fn visit(&mut self, path: &Path) -> Result<Option<usize>> {
         let Some((path, text)) = self.read_once(path)? else {
             return Ok(None);
         };
         if let Some(&index) = self.known.get(&path) {
-            let cycle = self
-                .open
-                .iter()
-                .position(|(open, _)| *open == index)
-                .map(|start| &self.open[start..]);
-            if cycle.is_some_and(|cycle| cycle.iter().all(|(_, guarded)| !guarded)) {
-                return Err(Error::input(format!(
-                    "{} includes itself without end",
-                    path.display()
-                ))
-                .help("start the header with #pragma once"));
-            }
+            self.check_cycle(index)?;
             return Ok(Some(index));
         }
         self.bytes += text.len();
-        let past = |limit: String| {
-            Err(Error::input(format!("the sources pass the limit of {limit}")).help("include less"))
-        };
-        if self.open.len() >= limits::INCLUDE_DEPTH {
-            return past(format!("{} nested includes", limits::INCLUDE_DEPTH));
-        } else if self.files.len() >= limits::SOURCE_FILES {
-            return past(format!("{} files", limits::SOURCE_FILES));
-        } else if self.bytes > limits::ALL_SOURCES_BYTES {
-            return past(units::bytes(limits::ALL_SOURCES_BYTES as u64));
-        }
+        self.check_limits()?;
         let index = self.files.len();
         self.known.insert(path.clone(), index);
-        self.files.push(SourceFile {
-            path: path.clone(),
-            text: text.clone(),
-        });
+        self.files.push(SourceFile { path, text });
         self.edits.push(Vec::new());
         self.open.push((index, false));
-        let mut found: HashMap<&str, Option<String>> = HashMap::new();
+        self.follow_directives(index)?;
+        self.open.pop();
+        Ok(Some(index))
+    }
+
+    fn check_cycle(&self, included: usize) -> Result<()> {
+        let start = self.open.iter().position(|(open, _)| *open == included);
+        if start.is_some_and(|start| self.open[start..].iter().all(|(_, guarded)| !guarded)) {
+            let path = self.files[included].path.display();
+            return Err(Error::input(format!("{path} includes itself without end"))
+                .help("start the header with #pragma once"));
+        }
+        Ok(())
+    }
+
+    /// Refuses one more file.
+    fn check_limits(&self) -> Result<()> {
+        // A source is open too, and is not an include.
+        let limit = if self.open.len() > limits::INCLUDE_DEPTH {
+            format!("{} nested includes", limits::INCLUDE_DEPTH)
+        } else if self.files.len() >= limits::SOURCE_FILES {
+            format!("{} files", limits::SOURCE_FILES)
+        } else if self.bytes > limits::ALL_SOURCES_BYTES {
+            units::bytes(limits::ALL_SOURCES_BYTES as u64)
+        } else {
+            return Ok(());
+        };
+        Err(Error::input(format!("the sources pass the limit of {limit}")).help("include less"))
+    }
+
+    fn follow_directives(&mut self, index: usize) -> Result<()> {
+        let SourceFile { path, text } = self.files[index].clone();
+        let mut flat_names: HashMap<&str, Option<String>> = HashMap::new();
         for directive in directives(&text) {
             let whole =
                 directive.head.at..directive.rest.last().unwrap_or(&directive.head).span().end;
             match (directive.word, directive.rest.first()) {
                 ("if" | "ifdef" | "ifndef" | "pragma", _) => {
-                    self.open.last_mut().expect("pushed above").1 = true
+                    self.open.last_mut().expect("this file is open").1 = true
                 }
                 // The compiler must report the file's real lines.
                 ("line", _) => self.edits[index].push((whole, String::new())),
@@ -214,7 +234,7 @@ impl Gatherer<'_> {
                 }
                 ("include", Some(name)) => {
                     let place = || Lines::new(&path.to_string_lossy(), &text).place(name.span());
-                    let flat = match found.entry(name.text) {
+                    let flat = match flat_names.entry(name.text) {
                         Entry::Occupied(known) => known.into_mut(),
                         Entry::Vacant(new) => new.insert(
                             self.find(name.text, index)
@@ -223,12 +243,8 @@ impl Gatherer<'_> {
                     };
                     match flat {
                         Some(flat) => self.edits[index].push((name.span(), flat.clone())),
-                        // It may be in a branch that is not compiled, so the compiler decides whether it matters.
                         None if name.text.starts_with('"') => {
-                            let why = "is not found; add its folder to include in the project, or with -I";
-                            let header = name.text.replace(['"', '\\', '\n'], "");
-                            self.edits[index]
-                                .push((whole, format!("#error \"the header {header} {why}\"")));
+                            self.edits[index].push((whole, missing_header(name.text)))
                         }
                         None => {}
                     }
@@ -236,8 +252,7 @@ impl Gatherer<'_> {
                 _ => {}
             }
         }
-        self.open.pop();
-        Ok(Some(index))
+        Ok(())
     }
 
     /// The quoted name that the header has in the bundle.

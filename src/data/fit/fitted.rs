@@ -26,6 +26,8 @@ enum Conversion {
     Bytes(Arc<DataFile>, Mapping),
     /// A table's numbers, and for each scalar of the element, which of the element's cells fills it.
     Cells(Arc<NumberGrid>, Vec<usize>),
+    /// Each element is an array of this one's elements.
+    Items(Box<Fitted>),
 }
 
 /// How the bytes of a binary file become a resource.
@@ -54,11 +56,21 @@ impl Fitted {
         }
     }
 
+    /// The same bytes, as the arrays that `layout` has for elements.
+    pub(super) fn grouped_as(self, layout: Layout) -> Self {
+        Self {
+            layout,
+            note: self.note.clone(),
+            conversion: Conversion::Items(Box::new(self)),
+        }
+    }
+
     /// Gives `sink` the resource's bytes in order, a whole number of elements at a time.
     pub fn stream(&self, sink: ByteSink<'_>) -> Result<()> {
         match &self.conversion {
             Conversion::Bytes(file, mapping) => self.stream_bytes(file, mapping, sink),
             Conversion::Cells(grid, order) => self.stream_cells(grid, order, sink),
+            Conversion::Items(items) => self.stream_items(items, sink),
         }
     }
 
@@ -110,6 +122,19 @@ impl Fitted {
             sink(&converted)?;
         }
         Ok(())
+    }
+
+    fn stream_items(&self, items: &Self, sink: ByteSink<'_>) -> Result<()> {
+        let mut waiting = Vec::new();
+        items.stream(&mut |chunk| {
+            waiting.extend_from_slice(chunk);
+            let whole = waiting.len() - waiting.len() % self.layout.elem.size();
+            if whole > 0 {
+                sink(&waiting[..whole])?;
+                waiting.drain(..whole);
+            }
+            Ok(())
+        })
     }
 
     fn stream_cells(&self, grid: &NumberGrid, order: &[usize], sink: ByteSink<'_>) -> Result<()> {

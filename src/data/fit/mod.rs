@@ -38,6 +38,9 @@ pub fn fit(file: &Arc<DataFile>, want: &Want) -> Result<Fitted> {
             (Some(format.elem()), true, Some(format))
         }
     };
+    if let Some(array) = elem.as_ref().filter(|elem| elem.as_array().is_some()) {
+        return fit_arrays(file, array, convert, shape.as_deref());
+    }
     let mut fitted = match (&**file, elem) {
         (DataFile::Array(held, _), elem) => {
             let elem = elem.unwrap_or_else(|| held.elem.clone());
@@ -59,6 +62,29 @@ pub fn fit(file: &Arc<DataFile>, want: &Want) -> Result<Fitted> {
         fitted.layout = shape::reshape(&fitted.layout, shape)?;
     }
     Ok(fitted)
+}
+
+/// Fits the file to the items of `array`, and takes the array's bounds from its last axes.
+fn fit_arrays(
+    file: &Arc<DataFile>,
+    array: &Elem,
+    convert: bool,
+    shape: Option<&[usize]>,
+) -> Result<Fitted> {
+    let elem = array.as_array().map(|items| items.elem.clone());
+    let items = fit(
+        file,
+        &Want::Buffer {
+            elem,
+            convert,
+            shape: None,
+        },
+    )?;
+    let mut layout = shape::grouped_into_arrays(&items.layout, array)?;
+    if let Some(shape) = shape {
+        layout = shape::reshape(&layout, shape)?;
+    }
+    Ok(items.grouped_as(layout))
 }
 
 /// Completes an image's format with what suits the file.

@@ -27,6 +27,26 @@ pub fn regrouped_layout(shape: &[usize], elem: Elem, image: Option<ImageFormat>)
     Layout::new(elem, shape, image).map_err(Error::input)
 }
 
+/// The layout of `items` as elements of `array`: its bounds are their last axes, or it divides their last one.
+pub fn grouped_into_arrays(items: &Layout, array: &Elem) -> Result<Layout> {
+    let bounds = array.as_array().map_or(&[][..], |array| &array.dims);
+    let count: usize = bounds.iter().product();
+    let shape = match (items.shape.strip_suffix(bounds), &items.shape[..]) {
+        (Some([]), _) => vec![1],
+        (Some(rest), _) => rest.to_vec(),
+        (None, [rest @ .., last]) if *last == count && !rest.is_empty() => rest.to_vec(),
+        (None, [rest @ .., last]) if last % count == 0 => [rest, &[last / count]].concat(),
+        _ => {
+            let help = format!(
+                "{array} needs last axes of [{}], or a last axis that {count} divides",
+                units::join(bounds, ", ")
+            );
+            return Err(cannot_regroup(&items.shape, array).help(help));
+        }
+    };
+    Layout::new(array.clone(), shape, None).map_err(Error::input)
+}
+
 fn cannot_regroup(shape: &[usize], elem: &Elem) -> Error {
     let axes = units::join(shape, ", ");
     Error::input(format!("numbers of shape [{axes}] do not make {elem}"))

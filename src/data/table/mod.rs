@@ -14,7 +14,8 @@ mod rows;
 pub use cell::{DecimalMark, text_cell};
 pub use grid::NumberGrid;
 
-use crate::model::{Elem, Result};
+use crate::model::{Elem, Number, Result};
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 #[derive(Debug)]
@@ -39,6 +40,20 @@ impl CsvTable {
             decimal,
             last_named: Mutex::default(),
         }
+    }
+
+    /// The table with a number in each cell that is one of these names. `None` if it has no such cell.
+    pub fn with_constants(&self, constants: &BTreeMap<String, Number>) -> Option<Self> {
+        let ends_cell = |c: char| rows::SEPARATORS.contains(&c) || c == '"' || c.is_whitespace();
+        let mut text = String::with_capacity(self.text.len());
+        for piece in self.text.split_inclusive(ends_cell) {
+            let (cell, end) = piece.split_at(piece.trim_end_matches(ends_cell).len());
+            match constants.get(cell) {
+                Some(value) => text += &format!("{value}{end}"),
+                None => text += piece,
+            }
+        }
+        (text != self.text).then(|| Self::new(text, self.decimal))
     }
 
     pub fn text(&self) -> &str {

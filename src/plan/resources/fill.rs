@@ -1,7 +1,7 @@
 //! The first contents of a resource that no file fills.
 
 use crate::data::{self, Random};
-use crate::model::{Error, Layout, Number, Region, Result};
+use crate::model::{Column, Elem, Error, Layout, Number, Region, Result, ValueNames};
 use crate::plan::Fill;
 use crate::plan::scope::{Scope, to_number};
 use crate::project::{Init, Literal, Resource, Term};
@@ -9,7 +9,12 @@ use crate::project::{Init, Literal, Resource, Term};
 /// The names that an `init` expression may use: the element's index, its position, and the lane within it.
 const INIT_NAMES: [&str; 5] = ["i", "x", "y", "z", "lane"];
 
-pub fn generated(resource: &Resource, layout: &Layout, mut scope: Scope<'_>) -> Result<Fill> {
+pub fn generated(
+    resource: &Resource,
+    layout: &Layout,
+    names: &ValueNames,
+    mut scope: Scope<'_>,
+) -> Result<Fill> {
     match &*resource.init {
         Init::Unsaid | Init::Zeros | Init::File { .. } => {
             Ok(Fill::Pattern(vec![0; layout.elem.size()]))
@@ -21,7 +26,8 @@ pub fn generated(resource: &Resource, layout: &Layout, mut scope: Scope<'_>) -> 
         }
         Init::Expr(term) => {
             scope.locals = INIT_NAMES.to_vec();
-            let folded = scope.fold(term)?;
+            let values = names.at(0).filter(|_| layout.elem.scalars() == 1);
+            let folded = scope.fold_as(term, values)?;
             match folded.literal() {
                 Some(value) => {
                     let lanes = vec![to_number(value); layout.elem.scalars()];
@@ -30,16 +36,27 @@ pub fn generated(resource: &Resource, layout: &Layout, mut scope: Scope<'_>) -> 
                 None => Ok(Fill::Expr(folded.value)),
             }
         }
-        Init::List(values) => listed(&numbers(values, &scope)?, layout),
+        Init::List(values) => listed(&numbers(values, &layout.elem, names, &scope)?, layout),
     }
 }
 
-pub fn numbers(values: &[Literal], scope: &Scope<'_>) -> Result<Vec<Number>> {
-    let number = |value: &Literal| match value {
+/// The numbers of a list that fills elements of `elem` in order.
+pub fn numbers(
+    values: &[Literal],
+    elem: &Elem,
+    names: &ValueNames,
+    scope: &Scope<'_>,
+) -> Result<Vec<Number>> {
+    let columns = elem.columns();
+    let number = |(value, column): (&Literal, &Column)| match value {
         Literal::Number(number) => Ok(to_number(*number)),
-        Literal::Expr(term) => scope.value(term).map(to_number),
+        Literal::Expr(term) => scope.value_as(term, names.at(column.offset)).map(to_number),
     };
-    values.iter().map(number).collect()
+    values
+        .iter()
+        .zip(columns.iter().cycle())
+        .map(number)
+        .collect()
 }
 
 fn random(seed: u64, range: Option<&[Term; 2]>, scope: &Scope<'_>) -> Result<Random> {

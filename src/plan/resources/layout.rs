@@ -1,9 +1,11 @@
 //! Each resource's type and shape. A shape may refer to other resources, so those are laid out first.
 
+use super::named_values;
 use super::types::BufferTypes;
 use crate::data::{self, DecimalMark, Fitted, ReadOptions, Want};
 use crate::model::{
     ChannelOrder, ChannelType, Error, ImageFormat, Key, Layout, PerResource, ResourceId, Result,
+    ValueNames,
 };
 use crate::plan::dependencies::Dependencies;
 use crate::plan::scope::{Known, Scope};
@@ -14,6 +16,7 @@ use std::path::Path;
 #[derive(Clone)]
 pub struct SizedResource {
     pub layout: Layout,
+    pub names: ValueNames,
     /// The file that fills it, with a key that changes when its bytes would.
     pub file: Option<(Key, Fitted)>,
 }
@@ -97,11 +100,25 @@ impl<'a> Layouts<'a> {
 
     fn size(&self, resource: &Resource) -> Result<SizedResource> {
         let want = self.types.want(resource, self.written_shape(resource)?)?;
+        let (names, constants) = match &want {
+            Want::Buffer {
+                elem: Some(elem), ..
+            } => {
+                let names = self.types.value_names(&resource.name, elem);
+                (names.clone(), named_values::constants(elem, &names))
+            }
+            _ => Default::default(),
+        };
         if let Some((path, options)) = file_to_read(resource) {
-            let (file_key, file) = (self.open)(path, &options)?;
+            let (mut file_key, mut file) = (self.open)(path, &options)?;
+            if let Some(numbered) = named_values::with_numbers(&file, &constants) {
+                file_key = Key::of(&(file_key, &constants));
+                file = numbered;
+            }
             let fitted = data::fit(&file, &want).map_err(|error| error.context(path.display()))?;
             return Ok(SizedResource {
                 layout: fitted.layout.clone(),
+                names,
                 file: Some((Key::of(&(file_key, &want)), fitted)),
             });
         }
@@ -110,7 +127,11 @@ impl<'a> Layouts<'a> {
             .as_ref()
             .map_or(&resource.name.place, |shape| &shape.place);
         let layout = layout_without_file(want, &resource.init).map_err(|error| error.at(place))?;
-        Ok(SizedResource { layout, file: None })
+        Ok(SizedResource {
+            layout,
+            names,
+            file: None,
+        })
     }
 
     fn written_shape(&self, resource: &Resource) -> Result<Option<Vec<usize>>> {

@@ -3,11 +3,15 @@
 mod capacity;
 mod fill;
 mod layout;
+mod named_values;
 mod swaps;
 mod types;
 
 pub(super) use fill::numbers;
+use named_values::BoolColumns;
+pub(super) use named_values::{constants, with_numbers};
 
+use super::scope::Scope;
 use super::uses::Uses;
 use super::{Allocation, Fill, OpenData, Params, Planned};
 use crate::model::{DeviceInfo, Diagnostic, Error, Place, Result, Severity};
@@ -46,11 +50,8 @@ pub fn allocate(
         total_bytes += layout.size_bytes() as u64;
         let stand_in = capacity::check(layout, total_bytes, device)
             .map_err(|error| about(error, size_place))?;
-        let fill = match add_upload(resource, sized, planned) {
-            Some(upload) => upload,
-            None => fill::generated(resource, layout, layouts.scope())
-                .map_err(|error| about(error, &resource.init.place))?,
-        };
+        let fill = first_contents(resource, sized, layouts.scope(), planned)
+            .map_err(|error| about(error, &resource.init.place))?;
         if let (Some(format), Some(stand_in)) = (layout.image, stand_in) {
             planned
                 .notes
@@ -59,6 +60,7 @@ pub fn allocate(
         planned.plan.resources.push(Allocation {
             name: name.clone(),
             layout: layout.clone(),
+            names: sized.names.clone(),
             stand_in,
             fill: resource.init.with(fill),
             access: resource.access,
@@ -67,6 +69,30 @@ pub fn allocate(
         });
     }
     Ok(())
+}
+
+fn first_contents(
+    resource: &Resource,
+    sized: &SizedResource,
+    scope: Scope<'_>,
+    planned: &mut Planned,
+) -> Result<Fill> {
+    let SizedResource {
+        layout,
+        names,
+        file,
+    } = sized;
+    let mut fill = match add_upload(resource, sized, planned) {
+        Some(upload) => upload,
+        None => fill::generated(resource, layout, names, scope)?,
+    };
+    if let Some(bools) = BoolColumns::of(layout, names) {
+        let file = file.as_ref().map(|(_, fitted)| fitted);
+        planned
+            .notes
+            .extend(bools.check(&resource.name, &mut fill, file)?);
+    }
+    Ok(fill)
 }
 
 /// Keeps a resource's file for when the worker asks for it, and passes on what was done to its numbers.

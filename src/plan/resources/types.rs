@@ -2,7 +2,7 @@
 
 use super::swaps::SwapPartners;
 use crate::data::{self, Want};
-use crate::model::{Arg, Elem, Error, Result, Scalar, suggest};
+use crate::model::{Arg, Elem, Error, Result, Scalar, ValueNames, suggest};
 use crate::plan::uses::Uses;
 use crate::project::{Name, Resource, ResourceKind};
 use std::collections::BTreeSet;
@@ -56,6 +56,13 @@ impl BufferTypes<'_> {
                 .transpose()?;
             elem = taken;
         }
+        // So do the items of an array.
+        if let Some(taken) = self.taken_by_kernels(name)
+            && taken.as_array().is_some_and(|array| array.elem == elem)
+            && shape.is_none()
+        {
+            elem = taken;
+        }
         Ok(Want::Buffer {
             elem: Some(elem),
             convert: true,
@@ -63,14 +70,25 @@ impl BufferTypes<'_> {
         })
     }
 
-    /// The element type that the kernels give a buffer, itself or through one that it swaps with.
-    fn taken_by_kernels(&self, name: &str) -> Option<Elem> {
+    /// The arguments that a buffer is bound to, itself or through one that it swaps with.
+    fn args_of<'s>(&'s self, name: &'s str) -> impl Iterator<Item = &'s Arg> {
         let partners = self.partners.of_resource(name).iter().copied();
-        let uses = [name]
-            .into_iter()
-            .chain(partners)
-            .filter_map(|name| self.uses.get(name));
-        uses.flatten().find_map(|arg| arg.elem().cloned())
+        let names = [name].into_iter().chain(partners);
+        names
+            .filter_map(|name| self.uses.get(name))
+            .flatten()
+            .copied()
+    }
+
+    fn taken_by_kernels(&self, name: &str) -> Option<Elem> {
+        self.args_of(name).find_map(|arg| arg.elem().cloned())
+    }
+
+    /// The enums and `bool`s that the kernels see in a buffer of `elem`.
+    pub fn value_names(&self, name: &str, elem: &Elem) -> ValueNames {
+        let mut args = self.args_of(name);
+        let found = args.find(|arg| !arg.names.is_empty() && arg.elem() == Some(elem));
+        found.map(|arg| arg.names.clone()).unwrap_or_default()
     }
 
     fn args(&self) -> impl Iterator<Item = &Arg> {
