@@ -101,7 +101,7 @@ fn version_help(feature: &str, options: &str, device: &DeviceInfo) -> String {
             )
         }
         None => format!(
-            "{feature} needs -cl-std=CL2.0 or later, which this device lacks: use another device"
+            "{feature} came with OpenCL C 2.0, which this device does not list: try --options -cl-std=CL2.0, or another device"
         ),
     }
 }

@@ -80,6 +80,15 @@ impl Bundle {
         Some(lines.place(whole.start + start..whole.start + start + len))
     }
 
+    /// The last character of the source that this line of the stub includes. A compiler that meets the end of its
+    /// input too early reports it there.
+    fn end_of_source(&self, stub_line: usize) -> Option<Place> {
+        let root = stub_line.checked_sub(self.program.prelude.lines().count() + 1)?;
+        let file = &self.files[*self.program.roots.get(root)?];
+        let end = file.text.trim_end().len();
+        Some(Lines::new(&file.path.to_string_lossy(), &file.text).place(end.saturating_sub(1)..end))
+    }
+
     /// Where a node of the tree stands. The prelude has no place.
     pub fn place_of(&self, span: Span) -> Option<Place> {
         self.place(
@@ -95,21 +104,40 @@ impl Bundle {
     }
 }
 
+/// The line that a word such as `input.cl:3:8:` names, unless that is in one of the driver's own headers.
+fn stub_line(word: &str) -> Option<usize> {
+    let mut parts = word.strip_suffix(':')?.rsplitn(3, ':');
+    parts.next()?.parse::<usize>().ok()?;
+    let line = parts.next()?.parse().ok()?;
+    (!parts.next()?.ends_with(".h")).then_some(line)
+}
+
+/// Reads a message of the linker or of `ptxas`, or one about the stub that includes the user's files.
+fn parse_unplaced_line(line: &str, bundle: &Bundle) -> Option<Diagnostic> {
+    let (severity, mut message) = line
+        .char_indices()
+        .filter(|(at, _)| *at == 0 || line[..*at].ends_with([' ', ':']))
+        .take(12)
+        .find_map(|(at, _)| severity(&line[at..]))?;
+    if severity == Severity::Note || line.starts_with([' ', '\t']) {
+        return None;
+    }
+    let mut place = None;
+    if let Some((word, number)) = line.split(' ').find_map(|word| Some((word, stub_line(word)?))) {
+        // PoCL names its temporary file after the severity.
+        message = message.split_once(word).map_or(message, |(_, rest)| rest.trim_start());
+        place = bundle.end_of_source(number);
+    }
+    Some(Diagnostic { place, ..Diagnostic::new(severity, message) })
+}
+
 fn parse_line(line: &str, bundle: &Bundle) -> Option<Diagnostic> {
     let located =
         find_file(line).and_then(|(index, name)| Some((index, position(&line[name.end..])?)));
     let Some((index, (number, column, rest))) = located else {
-        // The stub's own lines, the linker and ptxas have no place in the user's files.
-        let (severity, message) = line
-            .char_indices()
-            .filter(|(at, _)| *at == 0 || line[..*at].ends_with([' ', ':']))
-            .take(12)
-            .find_map(|(at, _)| severity(&line[at..]))?;
-        return (severity != Severity::Note && !line.starts_with([' ', '\t']))
-            .then(|| Diagnostic::new(severity, message));
+        return parse_unplaced_line(line, bundle);
     };
-    let rest = rest
-        .strip_prefix(" <Spelling=")
+    let rest = rest .strip_prefix(" <Spelling=")
         .and_then(|rest| rest.split_once('>'))
         .map_or(rest, |(_, rest)| rest);
     let rest = rest.trim_start_matches([':', ' ']);

@@ -21,8 +21,10 @@ fn expanded(sandbox: &Sandbox, flags: &str) -> String {
     result["source"].as_str().unwrap().to_owned()
 }
 
-fn help(failed: &Value) -> &str {
-    failed["error"]["help"].as_str().unwrap_or_default()
+/// The next steps that a failed command gives.
+fn help(failed: &Value) -> String {
+    let diagnostics = elements(&failed["error"]["diagnostics"]).iter();
+    diagnostics.filter_map(|diagnostic| diagnostic["help"].as_str()).collect()
 }
 
 #[test]
@@ -106,7 +108,7 @@ fn a_macro_that_runs_away_is_refused_at_its_use() {
         .collect();
     let sandbox = with_source(format!("#define M0\n{doublings}kernel void k() {{ M59 }}"));
     let failed = sandbox.fails(2, "inspect k.cl -d pocl", &["limit of 8388608 tokens"]);
-    assert_eq!(failed["error"]["line"], 61);
+    assert_eq!(failed["error"]["diagnostics"][0]["line"], 61);
 }
 
 #[test]
@@ -159,7 +161,7 @@ fn a_built_in_of_a_later_version_names_the_option() {
                 3,
                 &format!("inspect k.cl -d {device} --options=-cl-std=CL1.1"),
             );
-            assert_mentions(help(&failed), &[name, "-cl-std="]);
+            assert_mentions(&help(&failed), &[name, "-cl-std="]);
         }
     }
 }
@@ -168,8 +170,7 @@ fn a_built_in_of_a_later_version_names_the_option() {
 fn the_version_that_the_help_names_builds() {
     let sandbox =
         with_source("kernel void k(global int* out) { out[0] = work_group_reduce_add(1); }");
-    assert_mentions(
-        help(&sandbox.clpad(3, "inspect k.cl -d intel")),
+    assert_mentions(&help(&sandbox.clpad(3, "inspect k.cl -d intel")),
         &["--options -cl-std=CL3.0"],
     );
     sandbox.clpad(0, "inspect k.cl -d intel --options -cl-std=CL3.0");

@@ -22,7 +22,7 @@ fn output(sandbox: &Sandbox, flags: &str) -> Vec<f64> {
 
 fn warnings(result: &Value) -> String {
     let all = result["warnings"].as_array().into_iter().flatten();
-    all.map(|warning| format!("{}: {}\n", warning["line"], warning["message"]))
+    all.filter(|warning| warning["severity"] == "warning").map(|warning| format!("{}: {}\n", warning["line"], warning["message"]))
         .collect()
 }
 
@@ -145,7 +145,7 @@ fn a_misspelt_constant_gets_a_suggestion() {
         "run k.cl --arg steps=steps.csv --arg mode=MIXX",
         &["MIXX"],
     );
-    assert_eq!(failed["error"]["help"], "did you mean `MIX`?");
+    assert_eq!(failed["error"]["diagnostics"][0]["help"], "did you mean `MIX`?");
 }
 
 #[test]
@@ -349,7 +349,7 @@ fn an_image_is_followed_through_helpers_and_macros() {
     );
     sandbox.python("import numpy; from PIL import Image; Image.fromarray(numpy.array([[512]], 'u2')).save('a.png')");
     let result = sandbox.clpad(0, "run k.cl --arg src=a.png --arg weights=a.png");
-    assert_eq!(elements(&result["warnings"]).len(), 1);
+    assert_eq!(warnings(&result).lines().count(), 1);
     assert_mentions(
         &result["warnings"].to_string(),
         &["read_imageui", "`src`", "UNSIGNED_INT16"],
