@@ -139,7 +139,7 @@ fn cpp_for_opencl_keeps_the_structs_that_are_plain_c() {
     );
     let result = sandbox.clpad(
         0,
-        "run k.cl -d oclgrind --options=-cl-std=CLC++ --global 1 --arg p={a=0.25,b=2}",
+        "run k.cl -d intel --options=-cl-std=CLC++ --global 1 --arg p={a=0.25,b=2}",
     );
     assert_eq!(result["outputs"][0]["max"], 2.5);
 }
