@@ -22,7 +22,6 @@ pub struct Compiled {
 }
 
 impl Compiled {
-
     /// Where the compiler understood the source and clpad did not.
     pub fn unread_parts(&self) -> Vec<Diagnostic> {
         let warning = |error: &SyntaxError| Diagnostic {

@@ -31,7 +31,10 @@ impl InspectReport {
     /// The compiler's, and those about types that are not understood.
     pub fn warnings(&self) -> impl Iterator<Item = &Diagnostic> {
         let args = self.kernels.iter().flat_map(|kernel| &kernel.args);
-        self.compiled.warnings.iter().chain(args.flat_map(|arg| &arg.warnings))
+        self.compiled
+            .warnings
+            .iter()
+            .chain(args.flat_map(|arg| &arg.warnings))
     }
 
     pub fn expanded_source(&self) -> ExpandedSource {

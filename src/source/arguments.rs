@@ -75,10 +75,10 @@ impl<'a> ArgumentReader<'a> {
     fn declared(&self, index: usize, parameter: Option<&TypedName>) -> RawArg {
         let own_type = parameter.map(|parameter| parameter.declarator.type_id);
         let qualifiers_of = |id: TypeId| match self.symbols[id].kind {
-    TypeKind::Pointer(pointee) => self.symbols[pointee].qualifiers,
-    _ => self.symbols[id].qualifiers,
-};
-let qualifiers = own_type.map(qualifiers_of).unwrap_or_default();
+            TypeKind::Pointer(pointee) => self.symbols[pointee].qualifiers,
+            _ => self.symbols[id].qualifiers,
+        };
+        let qualifiers = own_type.map(qualifiers_of).unwrap_or_default();
         let name = parameter.and_then(|parameter| parameter.declarator.name.as_ref());
         RawArg {
             name: name.map_or(format!("arg{index}"), |name| name.text.to_string()),

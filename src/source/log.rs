@@ -123,12 +123,20 @@ fn parse_unplaced_line(line: &str, bundle: &Bundle) -> Option<Diagnostic> {
         return None;
     }
     let mut place = None;
-    if let Some((word, number)) = line.split(' ').find_map(|word| Some((word, stub_line(word)?))) {
+    if let Some((word, number)) = line
+        .split(' ')
+        .find_map(|word| Some((word, stub_line(word)?)))
+    {
         // PoCL names its temporary file after the severity.
-        message = message.split_once(word).map_or(message, |(_, rest)| rest.trim_start());
+        message = message
+            .split_once(word)
+            .map_or(message, |(_, rest)| rest.trim_start());
         place = bundle.end_of_source(number);
     }
-    Some(Diagnostic { place, ..Diagnostic::new(severity, message) })
+    Some(Diagnostic {
+        place,
+        ..Diagnostic::new(severity, message)
+    })
 }
 
 fn parse_line(line: &str, bundle: &Bundle) -> Option<Diagnostic> {
@@ -137,7 +145,8 @@ fn parse_line(line: &str, bundle: &Bundle) -> Option<Diagnostic> {
     let Some((index, (number, column, rest))) = located else {
         return parse_unplaced_line(line, bundle);
     };
-    let rest = rest .strip_prefix(" <Spelling=")
+    let rest = rest
+        .strip_prefix(" <Spelling=")
         .and_then(|rest| rest.split_once('>'))
         .map_or(rest, |(_, rest)| rest);
     let rest = rest.trim_start_matches([':', ' ']);

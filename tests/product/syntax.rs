@@ -24,7 +24,9 @@ fn expanded(sandbox: &Sandbox, flags: &str) -> String {
 /// The next steps that a failed command gives.
 fn help(failed: &Value) -> String {
     let diagnostics = elements(&failed["error"]["diagnostics"]).iter();
-    diagnostics.filter_map(|diagnostic| diagnostic["help"].as_str()).collect()
+    diagnostics
+        .filter_map(|diagnostic| diagnostic["help"].as_str())
+        .collect()
 }
 
 #[test]
@@ -170,7 +172,8 @@ fn a_built_in_of_a_later_version_names_the_option() {
 fn the_version_that_the_help_names_builds() {
     let sandbox =
         with_source("kernel void k(global int* out) { out[0] = work_group_reduce_add(1); }");
-    assert_mentions(&help(&sandbox.clpad(3, "inspect k.cl -d intel")),
+    assert_mentions(
+        &help(&sandbox.clpad(3, "inspect k.cl -d intel")),
         &["--options -cl-std=CL3.0"],
     );
     sandbox.clpad(0, "inspect k.cl -d intel --options -cl-std=CL3.0");

@@ -22,7 +22,8 @@ fn output(sandbox: &Sandbox, flags: &str) -> Vec<f64> {
 
 fn warnings(result: &Value) -> String {
     let all = result["warnings"].as_array().into_iter().flatten();
-    all.filter(|warning| warning["severity"] == "warning").map(|warning| format!("{}: {}\n", warning["line"], warning["message"]))
+    all.filter(|warning| warning["severity"] == "warning")
+        .map(|warning| format!("{}: {}\n", warning["line"], warning["message"]))
         .collect()
 }
 
@@ -145,7 +146,10 @@ fn a_misspelt_constant_gets_a_suggestion() {
         "run k.cl --arg steps=steps.csv --arg mode=MIXX",
         &["MIXX"],
     );
-    assert_eq!(failed["error"]["diagnostics"][0]["help"], "did you mean `MIX`?");
+    assert_eq!(
+        failed["error"]["diagnostics"][0]["help"],
+        "did you mean `MIX`?"
+    );
 }
 
 #[test]
