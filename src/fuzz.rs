@@ -289,7 +289,7 @@ fn log(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     let bundle = bundle("#include \"b.h\"\nkernel void k() {}\x0c\n\t/* é */ int a;")
         .expect("it is well formed");
-    let findings = sanitize::log::parse(&text, &bundle)
+    let findings = sanitize::log::findings(&sanitize::log::entries(&text), &bundle)
         .into_iter()
         .map(|finding| finding.diagnostic);
     for place in findings
@@ -298,7 +298,7 @@ fn log(bytes: &[u8]) {
     {
         check_place(&place);
     }
-    sanitize::log::gave_up(&text);
+    sanitize::log::early_end(&text);
     source::readable_log(&text, "/c", &bundle);
     source::registers(&text, "k");
 }

@@ -304,3 +304,153 @@ fn the_simulator_runs_what_the_device_would_and_its_gaps_are_said() {
         "{gaps}"
     );
 }
+
+fn kinds_found(report: &serde_json::Value) -> Vec<&str> {
+    let findings = elements(&report["findings"]).iter();
+    findings.map(|found| found["kind"].as_str().unwrap()).collect()
+}
+
+const LOCAL_RACE: &str = "kernel void k(global int* out) {
+    local int x[4]; int l = get_local_id(0); x[l] = 1; out[l] = x[3 - l] > 5; }";
+
+#[test]
+fn inherited_settings_of_oclgrind_change_nothing() {
+    let report_with = |settings: &[(&str, &str)]| {
+        let mut sandbox = Sandbox::new();
+        sandbox.write("k.cl", LOCAL_RACE);
+        for (name, value) in settings {
+            sandbox.set_env(&format!("OCLGRIND_{name}"), value);
+        }
+        let report = sandbox.clpad(1, "sanitize k.cl --global 4 --local 4 --timeout 20");
+        assert!(!sandbox.path("elsewhere.log").exists());
+        report
+    };
+    let usual = report_with(&[]);
+    assert!(kinds_found(&usual).contains(&"race"), "{usual}");
+    let disturbed = report_with(&[
+        ("LOG", "elsewhere.log"),
+        ("BUILD_OPTIONS", "-Dx=x[9]"),
+        ("DATA_RACES", "0"),
+        ("UNIFORM_WRITES", "1"),
+        ("UNINITIALIZED", "1"),
+        ("INTERACTIVE", "1"),
+        ("MAX_ERRORS", "0"),
+        ("PLUGINS", "missing.so"),
+    ]);
+    for field in ["findings", "checked", "not_checked"] {
+        assert_eq!(disturbed[field], usual[field]);
+    }
+}
+
+#[test]
+fn an_oclgrind_that_cannot_start_has_checked_nothing() {
+    let mut sandbox = Sandbox::new();
+    sandbox.write("k.cl", LOCAL_RACE);
+    sandbox.set_env("OCLGRIND_MAX_WGSIZE", "many");
+    let report = sandbox.clpad(0, "sanitize k.cl --global 4 --local 4");
+    assert!(!report["checked"].to_string().contains("Oclgrind"));
+    let words = ["need Oclgrind: it does not start", "OCLGRIND_MAX_WGSIZE"];
+    assert_mentions(&report["not_checked"].to_string(), &words);
+}
+
+#[test]
+fn the_checks_that_need_a_real_device_are_listed_when_they_do_not_run() {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.cl", "kernel void k(global int* out, long at) { out[at << 44] = 1; }");
+    let simulated = sandbox.clpad(0, "sanitize k.cl --global 1 --arg at=0 -d oclgrind");
+    assert_mentions(&simulated["not_checked"].to_string(), &["need a real device"]);
+    let crashed = sandbox.clpad(1, "sanitize k.cl --global 1 --arg at=1");
+    assert_mentions(&crashed["not_checked"].to_string(), &["a run there did not finish"]);
+    assert!(!crashed["checked"].to_string().contains("the same results"));
+}
+
+fn import_with_flags(flags: [&str; 2]) -> Sandbox {
+    let sandbox = Sandbox::new();
+    let source = "kernel void k(global int* to, global int* from) {\n*to =\n*from; }";
+    sandbox.write("k.cl", source);
+    let [to, from] = flags.map(|flag| format!("<size=4 fill=0 {flag}>"));
+    sandbox.write("k.sim", format!("k.cl\nk\n1 1 1\n1 1 1\n{to}\n{from}\n"));
+    sandbox.clpad(0, "import k.sim imported");
+    sandbox
+}
+
+#[test]
+fn a_simulation_files_ro_and_wo_are_enforced() {
+    let sandbox = import_with_flags(["ro", "wo"]);
+    let theirs = Printed::by(sandbox.program("oclgrind-kernel").arg("k.sim")).stderr;
+    let report = sandbox.clpad(1, "sanitize imported");
+    assert_eq!(kinds_found(&report), ["invalid-read", "invalid-write"]);
+    let expected = [(3, "read from write-only buffer"), (2, "write to read-only buffer")];
+    for (found, (line, words)) in elements(&report["findings"]).iter().zip(expected) {
+        assert_eq!(found["line"], line);
+        assert_mentions(found["message"].as_str().unwrap(), &[words]);
+        assert_mentions(&theirs, &[words]);
+    }
+    sandbox.clpad(0, "run imported");
+}
+
+#[test]
+fn a_kernel_that_keeps_to_ro_and_wo_passes() {
+    let report = import_with_flags(["wo", "ro"]).clpad(0, "sanitize imported");
+    assert_mentions(&report["checked"].to_string(), &["against a buffer's access"]);
+}
+
+const SWAP_HELPERS: &str = "
+#define RAISE(p, by) { int was; do was = *(p); while (atomic_cmpxchg(p, was, was + (by)) != was); }
+float swap_float(volatile global float* p, float want, float put) {
+    return as_float(atomic_cmpxchg((volatile global uint*)p, as_uint(want), as_uint(put))); }";
+
+/// Sanitizes a kernel with this body on line 6.
+fn sanitize_swaps(code: i32, items: usize, body: &str) -> serde_json::Value {
+    let sandbox = Sandbox::new();
+    let head = "kernel void k(global int* p, global float* f) { int i = get_global_id(0);";
+    sandbox.write("k.cl", format!("{SWAP_HELPERS}\n{head}\n{body}\n}}"));
+    let project = format!(
+        "program.sources = 'k.cl'
+        buffers = {{ p = {{ shape = [2], init = 0 }}, f = {{ shape = [2], init = 0 }} }}
+        passes = [{{ kernel = 'k', global = [{items}], local = [4] }}]"
+    );
+    sandbox.write("clpad.toml", project);
+    sandbox.clpad(code, "sanitize .")
+}
+
+#[test]
+fn the_read_in_a_compare_and_swap_loop_is_no_bug() {
+    for body in [
+        "int old; do { old = *p; } while (atomic_cmpxchg(p, old, old + i) != old);",
+        "int seen = p[1], was; do { was = seen; seen = atomic_cmpxchg(p + 1, was, max(was, i)); } while (seen != was);",
+        "union { uint u; float f; } a, b; do { a.f = *f; b.f = a.f + 1; } while (atomic_cmpxchg((global uint*)f, a.u, b.u) != a.u);",
+        "for (;;) { int old = *p; if (old >= i) break; if (atomic_cmpxchg(p, old, i) == old) break; }",
+        "float old; do old = *f; while (swap_float(f, old, old + 1) != old);",
+        "RAISE(p, i); atomic_inc(p);",
+        "local int n; if (i % 4 == 0) n = 0; barrier(CLK_LOCAL_MEM_FENCE); int old; do old = n; while (atomic_cmpxchg(&n, old, old + 1) != old);",
+    ] {
+        let report = sanitize_swaps(0, 8, body);
+        assert_mentions(&report["checked"].to_string(), &["races"]);
+        let words = ["the compare-and-swap loop at", "k.cl:"];
+        assert_mentions(&report["not_checked"].to_string(), &words);
+    }
+}
+
+#[test]
+fn a_read_that_no_retry_protects_is_a_race() {
+    for body in [
+        "int old = *p; atomic_cmpxchg(p, old, old + 1);",
+        "for (int j = 0; j <= i; j++) { int old = *p; atomic_cmpxchg(p, old, old + 1); }",
+        "int old = *p; if (atomic_cmpxchg(p, old, old + 1) != old) f[1] = 1;",
+        "f[1] = *p > 99; int old = 0, seen; while ((seen = atomic_cmpxchg(p, old, old + 1)) != old) old = seen;",
+        "int old = 0, seen; while ((seen = atomic_cmpxchg(p, old, old + 1)) != old) old = seen; old = *p; f[1] = old > 99;",
+        "RAISE(p, 1); if (i == 5) *p = 77;",
+    ] {
+        let report = sanitize_swaps(1, 8, body);
+        assert!(kinds_found(&report).contains(&"race"), "{body}: {report}");
+    }
+}
+
+#[test]
+fn harmless_reports_from_many_work_items_hide_no_bug() {
+    let clean = sanitize_swaps(0, 2048, "RAISE(p, 1);");
+    assert_mentions(&clean["checked"].to_string(), &["races"]);
+    let buggy = sanitize_swaps(1, 2048, "RAISE(p, 1); if (i > 2045) f[1] = i;");
+    assert!(kinds_found(&buggy).contains(&"race"), "{buggy}");
+}
