@@ -1,5 +1,8 @@
 //! A verdict on every edit: each version's time and output, against the one before or a pinned one.
 
+#[cfg(test)]
+mod tests;
+
 use super::check::{self, CheckResults};
 use super::sampling::{self, BenchOptions};
 use super::timing::Timing;

@@ -145,21 +145,28 @@ fn an_uninitialised_sum_is_found_between_images() {
     );
 }
 
+fn left_out(sandbox: &Sandbox) -> String {
+    sandbox.clpad(0, "sanitize k.cl --global 1")["not_checked"].to_string()
+}
+
 #[test]
-fn what_was_not_checked_is_said() {
-    let mut sandbox = Sandbox::new();
+fn a_search_that_oclgrind_gave_up_is_not_listed_as_checked() {
+    let sandbox = Sandbox::new();
     // Oclgrind's record of what is initialised gives up at a built-in that writes through a private pointer.
     sandbox.write(
         "k.cl",
         "kernel void k(global float* out) { float c; *out = sincos(1.0f, &c); }",
     );
-    let left_out =
-        |sandbox: &Sandbox| sandbox.clpad(0, "sanitize k.cl --global 1")["not_checked"].to_string();
+    
     assert!(
         left_out(&sandbox).contains("local values, because Oclgrind did not finish: it cannot")
     );
-    sandbox.write(
-        "two.cl",
+    }
+
+#[test]
+fn an_invalid_read_puts_off_the_search_for_uninitialised_values() {
+    let sandbox = Sandbox::new();
+    sandbox.write("two.cl",
         "kernel void k(global int* out) { local int unset[2];\n out[0] = out[9];\n out[1] = unset[1]; }",
     );
     assert!(
@@ -167,6 +174,12 @@ fn what_was_not_checked_is_said() {
             .to_string()
             .contains("until")
     );
+    }
+
+#[test]
+fn without_oclgrind_the_report_says_what_to_install() {
+    let mut sandbox = Sandbox::new();
+    sandbox.write("k.cl", "kernel void k(global int* out) { *out = 1; }");
     // PoCL needs the linker.
     std::fs::create_dir(sandbox.path("bin")).unwrap();
     std::os::unix::fs::symlink("/usr/bin/ld", sandbox.path("bin/ld")).unwrap();
@@ -256,11 +269,9 @@ fn a_sampled_bug_that_needs_a_buffers_first_contents_is_kept() {
 }
 
 #[test]
-fn the_simulator_runs_what_the_device_would_and_its_gaps_are_said() {
+fn the_simulator_runs_what_the_device_would() {
     let mut sandbox = Sandbox::new();
-    sandbox
-        .env
-        .push(("POCL_MAX_PTHREAD_COUNT".into(), "2".into()));
+    sandbox.set_env("POCL_MAX_PTHREAD_COUNT", "2");
     sandbox.write(
         "k.cl",
         "kernel void k(global int* out) { *out = get_global_id(0); }",
@@ -279,6 +290,11 @@ fn the_simulator_runs_what_the_device_would_and_its_gaps_are_said() {
         "{findings}"
     );
 
+    }
+
+#[test]
+fn an_access_that_two_branches_share_keeps_its_line() {
+    let sandbox = Sandbox::new();
     let shared = "int i = get_global_id(0);\nif (i & 1) o[i] = a[i + 64];\nelse o[i] = a[i / 2];";
     sandbox.write(
         "k.cl",
@@ -293,9 +309,12 @@ fn the_simulator_runs_what_the_device_would_and_its_gaps_are_said() {
         .collect();
     assert!(reads.len() == 1 && reads[0]["line"] == 2, "{findings}");
 
-    sandbox.write(
-        "k.cl",
-        "kernel void k(read_only image2d_t src, local int* tile) {}",
+    }
+
+#[test]
+fn the_simulators_gaps_are_said() {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.cl", "kernel void k(read_only image2d_t src, local int* tile) {}",
     );
     let gaps = sandbox.clpad(0, "sanitize k.cl --arg src=zeros:4x4 --arg tile=1")["not_checked"]
         .to_string();

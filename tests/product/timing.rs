@@ -4,60 +4,58 @@ use serde_json::json;
 const LOOP: &str = "kernel void k(global uint* out, uint n) { uint x = get_global_id(0);
     for (uint i = 0; i < n; i++) x = (x ^ x >> 3) * 33 + i; out[get_global_id(0)] = x; }";
 
-#[test]
-fn compare_catches_a_wrong_driver_and_finishes_past_a_failed_one() {
+/// Rusticl on llvmpipe silently ends a loop after 65,535 rounds.
+const ON_THREE_DRIVERS: &str =
+    "compare '<k>.cl' --global 64 --budget 0.1 -d pocl -d intel -d rusticl";
+
+fn loop_on_three_drivers() -> Sandbox {
     let sandbox = Sandbox::new().with_intel().with_mesa();
     sandbox.write("<k>.cl", LOOP);
-    let all = "compare '<k>.cl' --global 64 --budget 0.1 -d pocl -d intel -d rusticl";
-    sandbox.clpad(0, &format!("{all} --arg n=1000"));
-    let devices =
-        sandbox.clpad(1, &format!("{all} --arg n=100000 --html report.html"))["devices"].take();
-    assert_eq!(
-        json!([
-            devices[0]["matches"],
-            devices[1]["matches"],
-            devices[2]["matches"],
-            devices[2]["outputs"][0]["diff"]["mismatches"]
-        ]),
-        json!([true, true, false, 64])
-    );
-    assert_eq!(
-        json!([devices[0]["timing"]["timer"], devices[2]["timing"]["timer"]]),
-        json!(["event", "wall"])
-    );
-    let csv = sandbox
-        .program(CLPAD)
-        .args(shlex::split(&format!("{all} --arg n=100000 --format csv")).unwrap())
-        .output();
-    assert!(
-        String::from_utf8(csv.unwrap().stdout)
-            .unwrap()
-            .ends_with(",false\n")
-    );
+    sandbox
+}
+
+#[test]
+fn compare_catches_a_wrong_driver() {
+    let sandbox = loop_on_three_drivers();
+    sandbox.clpad(0, &format!("{ON_THREE_DRIVERS} --arg n=1000"));
+    let long_loop = format!("{ON_THREE_DRIVERS} --arg n=100000");
+    let devices = sandbox.clpad(1, &long_loop)["devices"].take();
+    assert_eq!(devices[0]["matches"], true);
+    assert_eq!(devices[1]["matches"], true);
+    assert_eq!(devices[2]["matches"], false);
+    assert_eq!(devices[2]["outputs"][0]["diff"]["mismatches"], 64);
+    let csv = sandbox.terminal(&format!("{long_loop} --format csv")).stdout;
+    assert!(csv.ends_with(",false\n"), "{csv}");
+}
+
+#[test]
+fn a_driver_with_false_events_is_timed_by_the_wall_clock() {
+    let line = format!("{ON_THREE_DRIVERS} --arg n=1000");
+    let devices = loop_on_three_drivers().clpad(0, &line)["devices"].take();
+    assert_eq!(devices[0]["timing"]["timer"], "event");
+    assert_eq!(devices[2]["timing"]["timer"], "wall");
+}
+
+#[test]
+fn a_comparisons_page_stands_alone_and_keeps_names_as_text() {
+    let sandbox = loop_on_three_drivers();
+    let line = format!("{ON_THREE_DRIVERS} --arg n=100000 --html report.html");
+    sandbox.clpad(1, &line);
     let page = sandbox.read("report.html");
-    assert!(
-        page.contains("<svg")
-            && page.contains("&lt;k&gt;.cl")
-            && !page.contains("<k>")
-            && !page.contains("http")
-    );
-    sandbox.write(
-        "d.cl",
-        "kernel void k(global double* out) { out[get_global_id(0)] = sqrt(2.0); }",
-    );
-    let devices = sandbox.clpad(
-        1,
-        "compare d.cl --global 4 --budget 0.1 -d pocl -d rusticl -d intel",
-    )["devices"]
-        .take();
-    assert_eq!(
-        json!([
-            devices[1]["median_ns"],
-            devices[1]["matches"],
-            devices[2]["matches"]
-        ]),
-        json!([null, null, true])
-    );
+    assert_mentions(&page, &["<svg", "&lt;k&gt;.cl"]);
+    assert!(!page.contains("<k>") && !page.contains("http"), "{page}");
+}
+
+#[test]
+fn compare_finishes_past_a_device_that_fails() {
+    let sandbox = loop_on_three_drivers();
+    let doubles = "kernel void k(global double* out) { out[get_global_id(0)] = sqrt(2.0); }";
+    sandbox.write("d.cl", doubles);
+    let line = "compare d.cl --global 4 --budget 0.1 -d pocl -d rusticl -d intel";
+    let devices = sandbox.clpad(1, line)["devices"].take();
+    assert_eq!(devices[1]["median_ns"], json!(null));
+    assert_eq!(devices[1]["matches"], json!(null));
+    assert_eq!(devices[2]["matches"], true);
 }
 
 #[test]
@@ -140,43 +138,33 @@ fn tune_survives_its_candidates_and_resumes() {
         global = [64]
         local = ['V == 6 ? 48 : 8']";
     sandbox.write("clpad.toml", project);
-    assert!(
-        sandbox
-            .program(CLPAD)
-            .args(["tune", ".", "--max-trials", "2"])
-            .output()
-            .unwrap()
-            .stdout
-            .len()
-            > 1
-    );
+    assert!(sandbox.terminal("tune . --max-trials 2").stdout.len() > 1);
     let result = sandbox.clpad(0, "tune . --max-trials 4 --t4 t4.json --csv trials.csv");
-    let mut statuses: Vec<_> = result["trials"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|trial| {
-            (
-                trial["params"]["V"].as_i64(),
-                trial["status"].as_str().unwrap(),
-            )
-        })
-        .collect();
-    statuses.sort();
-    assert_eq!(
-        statuses
-            .iter()
-            .map(|(_, status)| *status)
-            .collect::<Vec<_>>(),
-        ["ok", "build", "crash", "timeout", "wrong", "limit"]
-    );
-    assert!(
-        result["best"]["params"] == json!({ "V": 1 })
-            && sandbox.read("t4.json").contains("\"compile\"")
-            && sandbox.read("trials.csv").lines().count() == 7
-    );
+    let mut trials = elements(&result["trials"]).to_vec();
+    trials.sort_by_key(|trial| trial["params"]["V"].as_i64());
+    let statuses = Vec::from_iter(trials.iter().map(|trial| trial["status"].as_str().unwrap()));
+    assert_eq!(statuses, ["ok", "build", "crash", "timeout", "wrong", "limit"]);
+    assert_eq!(result["best"]["params"], json!({ "V": 1 }));
+    assert_mentions(&sandbox.read("t4.json"), &["\"compile\""]);
+    assert_eq!(sandbox.read("trials.csv").lines().count(), 7);
+}
+
+#[test]
+fn tune_refuses_a_parameter_that_the_source_defines() {
+    let sandbox = Sandbox::new();
+    let project = "program.sources = 'k.cl'
+        params.V = { value = 1, min = 1, max = 7, define = true }
+        buffers.out.shape = [64]
+        tune.params = ['V']
+        passes = [{ kernel = 'k', global = [64] }]";
+    sandbox.write("clpad.toml", project);
     sandbox.write("k.cl", "#define V 1\nkernel void k(global int* out) {}");
     sandbox.fails(2, "tune .", &["k.cl:1:9", "defines `V` itself"]);
+    }
+
+#[test]
+fn tune_searches_the_local_size_of_a_bare_source() {
+    let sandbox = Sandbox::new();
     sandbox.write("bare.cl", LOOP);
     assert_eq!(
         sandbox.clpad(0, "tune bare.cl --global 16 --arg n=100")["candidates"],
@@ -202,20 +190,19 @@ fn peak_is_remembered() {
     }
 }
 
+const WRITES_T: &str = "kernel void k(global int* a, global int* b) { *a = *b = T; }";
+const TUNES_T: &str = "program.sources = 'k.cl'
+    params.T = { choices = [1, 2], define = true }
+    tune.params = ['T']
+    passes = [{ kernel = 'k', global = [1] }]";
+
 #[test]
-fn tune_passes_only_what_it_compared_with_todays_expected_values() {
+fn tune_passes_no_candidate_that_it_could_not_compare() {
     let sandbox = Sandbox::new();
-    sandbox.write(
-        "k.cl",
-        "kernel void k(global int* a, global int* b) { *a = *b = T; }",
-    );
-    let project = "program.sources = 'k.cl'
-        params.T = { choices = [1, 2], define = true }
-        tune.params = ['T']
-        passes = [{ kernel = 'k', global = [1] }]";
+    sandbox.write("k.cl", WRITES_T);
     sandbox.write(
         "clpad.toml",
-        format!("{project}\nbuffers = {{ a.shape = ['T'], b.shape = ['T'] }}"),
+        format!("{TUNES_T}\nbuffers = {{ a.shape = ['T'], b.shape = ['T'] }}"),
     );
     let trials = sandbox.clpad(0, "tune .")["trials"].take();
     let second = trials
@@ -232,8 +219,14 @@ fn tune_passes_only_what_it_compared_with_todays_expected_values() {
         "{second}"
     );
 
+    }
+
+#[test]
+fn tune_does_not_resume_once_the_expected_values_have_changed() {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.cl", WRITES_T);
     let checked = "buffers = { a.shape = [1], b.shape = [1] }\nchecks = [{ output = 'a', expected = 'want.txt' }]";
-    sandbox.write("clpad.toml", format!("{project}\n{checked}"));
+    sandbox.write("clpad.toml", format!("{TUNES_T}\n{checked}"));
     for want in [1, 2] {
         sandbox.write("want.txt", want.to_string());
         assert_eq!(sandbox.clpad(0, "tune .")["best"]["params"]["T"], want);
