@@ -75,7 +75,9 @@ fn check_on_device(
             error.main.help = None;
             report.found(FindingKind::Crash, error.main.clone());
             let name = session.device.name();
-            report.skipped(format!("the rest on {name}, since a run there did not finish"));
+            report.skipped(format!(
+                "the rest on {name}, since a run there did not finish"
+            ));
             Ok(Vec::new())
         }
         result => result,

@@ -34,7 +34,11 @@ fn field_of_each(report: &Value, field: &str) -> Value {
 
 #[test]
 fn bench_applies_each_kind_of_check() {
-    for check in [EXPECTED, "expected = 'want.csv'", "reference = { STEP = 2, n = 50000 }"] {
+    for check in [
+        EXPECTED,
+        "expected = 'want.csv'",
+        "reference = { STEP = 2, n = 50000 }",
+    ] {
         let sandbox = counting(check);
         sandbox.write("want.csv", "100000\n100000\n");
         assert_eq!(sandbox.clpad(0, BENCH)["checks"][0]["passed"], true);
@@ -85,7 +89,10 @@ fn a_check_that_cannot_fail_is_a_warning_and_no_pass() {
     for command in ["run .", BENCH, COMPARE, "tune ."] {
         let printed = sandbox.terminal(command);
         assert_eq!(printed.code, Some(0), "{printed:?}");
-        assert_mentions(&printed.stderr, &["warning: the check of `out` cannot fail"]);
+        assert_mentions(
+            &printed.stderr,
+            &["warning: the check of `out` cannot fail"],
+        );
         assert!(!printed.stdout.contains("passe"), "{printed:?}");
     }
 }
@@ -106,7 +113,10 @@ fn a_device_that_fails_its_checks_is_blamed_and_is_not_the_reference() {
     let report = sandbox.fails(1, &line, &["the checks fail on llvmpipe"]);
     assert_eq!(field_of_each(&report, "reference"), json!([false, true]));
     assert_eq!(field_of_each(&report, "matches"), json!([false, true]));
-    assert_eq!(report["devices"][0]["outputs"][0]["diff"]["first"]["want"], "100000");
+    assert_eq!(
+        report["devices"][0]["outputs"][0]["diff"]["first"]["want"],
+        "100000"
+    );
     assert_eq!(sandbox.read("out.csv"), "100000\n100000\n");
     let words = ["Failed: the checks fail on llvmpipe", "fails a check"];
     assert_mentions(&sandbox.read("page.html"), &words);
@@ -141,7 +151,10 @@ fn read_csv(sandbox: &Sandbox, text: &str) -> Value {
 #[test]
 fn the_csv_of_a_comparison_lists_a_device_that_failed() {
     let sandbox = Sandbox::new().with_mesa();
-    sandbox.write("k.cl", "kernel void k(global double* out) { *out = sqrt(2.0); }");
+    sandbox.write(
+        "k.cl",
+        "kernel void k(global double* out) { *out = sqrt(2.0); }",
+    );
     let line = "compare k.cl --global 1 --budget 0.1 -d pocl -d rusticl --format csv";
     let rows = read_csv(&sandbox, &sandbox.terminal(line).stdout);
     let [_pass, frame, failed] = elements(&rows) else {
@@ -157,7 +170,10 @@ fn the_csv_of_a_comparison_lists_a_device_that_failed() {
 #[test]
 fn names_stay_text_in_the_csv_of_each_command() {
     let sandbox = Sandbox::new();
-    sandbox.write("k.cl", "kernel void k(global int* out, int inf) { *out = 1; }");
+    sandbox.write(
+        "k.cl",
+        "kernel void k(global int* out, int inf) { *out = 1; }",
+    );
     let project = "program.sources = 'k.cl'
         params.inf.choices = [-1, 2]
         buffers.out.shape = [1]
@@ -172,5 +188,8 @@ fn names_stay_text_in_the_csv_of_each_command() {
     }
     sandbox.clpad(0, "tune . --csv trials.csv");
     let trials = sandbox.read("trials.csv");
-    assert!(trials.starts_with("'inf,") && trials.contains("\n-1,ok,"), "{trials}");
+    assert!(
+        trials.starts_with("'inf,") && trials.contains("\n-1,ok,"),
+        "{trials}"
+    );
 }

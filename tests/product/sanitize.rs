@@ -157,11 +157,11 @@ fn a_search_that_oclgrind_gave_up_is_not_listed_as_checked() {
         "k.cl",
         "kernel void k(global float* out) { float c; *out = sincos(1.0f, &c); }",
     );
-    
+
     assert!(
         left_out(&sandbox).contains("local values, because Oclgrind did not finish: it cannot")
     );
-    }
+}
 
 #[test]
 fn an_invalid_read_puts_off_the_search_for_uninitialised_values() {
@@ -174,7 +174,7 @@ fn an_invalid_read_puts_off_the_search_for_uninitialised_values() {
             .to_string()
             .contains("until")
     );
-    }
+}
 
 #[test]
 fn without_oclgrind_the_report_says_what_to_install() {
@@ -289,8 +289,7 @@ fn the_simulator_runs_what_the_device_would() {
             .any(|found| found["kind"] == "race"),
         "{findings}"
     );
-
-    }
+}
 
 #[test]
 fn an_access_that_two_branches_share_keeps_its_line() {
@@ -308,13 +307,14 @@ fn an_access_that_two_branches_share_keeps_its_line() {
         .filter(|found| found["kind"] == "invalid-read")
         .collect();
     assert!(reads.len() == 1 && reads[0]["line"] == 2, "{findings}");
-
-    }
+}
 
 #[test]
 fn the_simulators_gaps_are_said() {
     let sandbox = Sandbox::new();
-    sandbox.write("k.cl", "kernel void k(read_only image2d_t src, local int* tile) {}",
+    sandbox.write(
+        "k.cl",
+        "kernel void k(read_only image2d_t src, local int* tile) {}",
     );
     let gaps = sandbox.clpad(0, "sanitize k.cl --arg src=zeros:4x4 --arg tile=1")["not_checked"]
         .to_string();
@@ -326,7 +326,9 @@ fn the_simulators_gaps_are_said() {
 
 fn kinds_found(report: &serde_json::Value) -> Vec<&str> {
     let findings = elements(&report["findings"]).iter();
-    findings.map(|found| found["kind"].as_str().unwrap()).collect()
+    findings
+        .map(|found| found["kind"].as_str().unwrap())
+        .collect()
 }
 
 const LOCAL_RACE: &str = "kernel void k(global int* out) {
@@ -375,11 +377,20 @@ fn an_oclgrind_that_cannot_start_has_checked_nothing() {
 #[test]
 fn the_checks_that_need_a_real_device_are_listed_when_they_do_not_run() {
     let sandbox = Sandbox::new();
-    sandbox.write("k.cl", "kernel void k(global int* out, long at) { out[at << 44] = 1; }");
+    sandbox.write(
+        "k.cl",
+        "kernel void k(global int* out, long at) { out[at << 44] = 1; }",
+    );
     let simulated = sandbox.clpad(0, "sanitize k.cl --global 1 --arg at=0 -d oclgrind");
-    assert_mentions(&simulated["not_checked"].to_string(), &["need a real device"]);
+    assert_mentions(
+        &simulated["not_checked"].to_string(),
+        &["need a real device"],
+    );
     let crashed = sandbox.clpad(1, "sanitize k.cl --global 1 --arg at=1");
-    assert_mentions(&crashed["not_checked"].to_string(), &["a run there did not finish"]);
+    assert_mentions(
+        &crashed["not_checked"].to_string(),
+        &["a run there did not finish"],
+    );
     assert!(!crashed["checked"].to_string().contains("the same results"));
 }
 
@@ -399,7 +410,10 @@ fn a_simulation_files_ro_and_wo_are_enforced() {
     let theirs = Printed::by(sandbox.program("oclgrind-kernel").arg("k.sim")).stderr;
     let report = sandbox.clpad(1, "sanitize imported");
     assert_eq!(kinds_found(&report), ["invalid-read", "invalid-write"]);
-    let expected = [(3, "read from write-only buffer"), (2, "write to read-only buffer")];
+    let expected = [
+        (3, "read from write-only buffer"),
+        (2, "write to read-only buffer"),
+    ];
     for (found, (line, words)) in elements(&report["findings"]).iter().zip(expected) {
         assert_eq!(found["line"], line);
         assert_mentions(found["message"].as_str().unwrap(), &[words]);
@@ -411,7 +425,10 @@ fn a_simulation_files_ro_and_wo_are_enforced() {
 #[test]
 fn a_kernel_that_keeps_to_ro_and_wo_passes() {
     let report = import_with_flags(["wo", "ro"]).clpad(0, "sanitize imported");
-    assert_mentions(&report["checked"].to_string(), &["against a buffer's access"]);
+    assert_mentions(
+        &report["checked"].to_string(),
+        &["against a buffer's access"],
+    );
 }
 
 const SWAP_HELPERS: &str = "

@@ -24,7 +24,9 @@ fn compare_catches_a_wrong_driver() {
     assert_eq!(devices[1]["matches"], true);
     assert_eq!(devices[2]["matches"], false);
     assert_eq!(devices[2]["outputs"][0]["diff"]["mismatches"], 64);
-    let csv = sandbox.terminal(&format!("{long_loop} --format csv")).stdout;
+    let csv = sandbox
+        .terminal(&format!("{long_loop} --format csv"))
+        .stdout;
     assert!(csv.ends_with(",false\n"), "{csv}");
 }
 
@@ -143,7 +145,10 @@ fn tune_survives_its_candidates_and_resumes() {
     let mut trials = elements(&result["trials"]).to_vec();
     trials.sort_by_key(|trial| trial["params"]["V"].as_i64());
     let statuses = Vec::from_iter(trials.iter().map(|trial| trial["status"].as_str().unwrap()));
-    assert_eq!(statuses, ["ok", "build", "crash", "timeout", "wrong", "limit"]);
+    assert_eq!(
+        statuses,
+        ["ok", "build", "crash", "timeout", "wrong", "limit"]
+    );
     assert_eq!(result["best"]["params"], json!({ "V": 1 }));
     assert_mentions(&sandbox.read("t4.json"), &["\"compile\""]);
     assert_eq!(sandbox.read("trials.csv").lines().count(), 7);
@@ -160,7 +165,7 @@ fn tune_refuses_a_parameter_that_the_source_defines() {
     sandbox.write("clpad.toml", project);
     sandbox.write("k.cl", "#define V 1\nkernel void k(global int* out) {}");
     sandbox.fails(2, "tune .", &["k.cl:1:9", "defines `V` itself"]);
-    }
+}
 
 #[test]
 fn tune_searches_the_local_size_of_a_bare_source() {
@@ -218,8 +223,7 @@ fn tune_passes_no_candidate_that_it_could_not_compare() {
             .contains("cannot be checked"),
         "{second}"
     );
-
-    }
+}
 
 #[test]
 fn tune_does_not_resume_once_the_expected_values_have_changed() {

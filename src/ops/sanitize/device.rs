@@ -48,9 +48,9 @@ impl DeviceChecks<'_> {
         match self.check_unwritten(&outputs) {
             Ok(()) => {}
             Err(error) if error.kind == ErrorKind::Cancelled => return Err(error),
-            Err(error) => self
-                .report
-                .skipped(format!("unwritten elements: with other first contents, {error}")),
+            Err(error) => self.report.skipped(format!(
+                "unwritten elements: with other first contents, {error}"
+            )),
         }
         Ok(outputs)
     }
@@ -59,14 +59,17 @@ impl DeviceChecks<'_> {
     fn run(&mut self) -> Result<Vec<Overrun>> {
         self.session.load(self.prepared, GUARDED)?;
         let mut overruns = self.session.progress.overruns.clone();
-        self.session.run(Stride::Frames(self.frames), Mouse::default())?;
+        self.session
+            .run(Stride::Frames(self.frames), Mouse::default())?;
         overruns.extend_from_slice(&self.session.progress.overruns);
         Ok(overruns)
     }
 
     fn read_outputs(&mut self) -> Result<Vec<Array>> {
         let outputs = self.prepared.plan().outputs();
-        outputs.map(|resource| self.session.read_all(resource)).collect()
+        outputs
+            .map(|resource| self.session.read_all(resource))
+            .collect()
     }
 
     fn quoted_names(&self, resources: &[ResourceId]) -> String {
@@ -79,7 +82,8 @@ impl DeviceChecks<'_> {
         for overrun in overruns {
             let diagnostic = self.prepared.describe_overrun(overrun);
             let help = "return early when the index is out of range";
-            self.report.found(FindingKind::Overrun, diagnostic.help(help));
+            self.report
+                .found(FindingKind::Overrun, diagnostic.help(help));
         }
         let unguarded = self.quoted_names(&self.session.progress.unguarded);
         let mut guarded = "each buffer";
@@ -167,7 +171,12 @@ impl DeviceChecks<'_> {
             && !swapped.any(|name| *name == declared.name)
     }
 
-    fn run_marked(&mut self, resource: ResourceId, layout: &Layout, mark: i64) -> Result<MarkedRun> {
+    fn run_marked(
+        &mut self,
+        resource: ResourceId,
+        layout: &Layout,
+        mark: i64,
+    ) -> Result<MarkedRun> {
         let as_buffer = Layout {
             image: None,
             ..layout.clone()
@@ -177,12 +186,18 @@ impl DeviceChecks<'_> {
         let mut plan = self.prepared.plan().clone();
         plan.resources[resource].fill.value = Fill::Pattern(mark.clone());
         self.session.load_changed(self.prepared, plan, GUARDED)?;
-        self.session.run(Stride::Frames(self.frames), Mouse::default())?;
+        self.session
+            .run(Stride::Frames(self.frames), Mouse::default())?;
         let bytes = self.session.read_all(resource)?.bytes;
         Ok(MarkedRun { mark, bytes })
     }
 
-    fn report_unwritten(&mut self, resource: ResourceId, layout: &Layout, unwritten: &UnwrittenElements) {
+    fn report_unwritten(
+        &mut self,
+        resource: ResourceId,
+        layout: &Layout,
+        unwritten: &UnwrittenElements,
+    ) {
         let Some(first) = unwritten.first else {
             return;
         };
@@ -217,7 +232,8 @@ impl UnwrittenElements {
         let mut unwritten = Self::default();
         for (index, usual_element) in usual.bytes.chunks_exact(size).enumerate() {
             let element_in = |run: usize| &runs[run].bytes[index * size..][..size];
-            let keeps_mark = |run: usize| is_same_element(&columns, &runs[run].mark, element_in(run));
+            let keeps_mark =
+                |run: usize| is_same_element(&columns, &runs[run].mark, element_in(run));
             if keeps_mark(0) && keeps_mark(1) {
                 unwritten.first.get_or_insert(index);
                 unwritten.count += 1;

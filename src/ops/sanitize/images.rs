@@ -37,7 +37,13 @@ fn property_macros() -> Vec<String> {
     let bit = |bit| format!("any((int2)((int)((uint)(x) << {}), 0)) << {bit}", 31 - bit);
     let bits = units::join((0..PROPERTY_BITS).map(bit), " | ");
     let mut macros = vec![format!("CLPAD_KNOWN(x)=({bits})")];
-    for property in ["width", "height", "depth", "channel_order", "channel_data_type"] {
+    for property in [
+        "width",
+        "height",
+        "depth",
+        "channel_order",
+        "channel_data_type",
+    ] {
         macros.push(format!(
             "get_image_{property}(image)=CLPAD_KNOWN(get_image_{property}(image))"
         ));

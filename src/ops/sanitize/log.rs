@@ -30,11 +30,14 @@ impl fmt::Display for EarlyEnd {
 pub fn early_end(log: &str) -> Option<EarlyEnd> {
     let mut from_fatal = log.lines().skip_while(|line| !line.starts_with(FATAL));
     if let Some(why) = from_fatal.nth(1) {
-        return Some(EarlyEnd::Failed(if why.contains("needed to access private memory") {
-            "it cannot follow a built-in that writes through a pointer, such as sincos or fract".into()
-        } else {
-            format!("{:.200}", why.trim())
-        }));
+        return Some(EarlyEnd::Failed(
+            if why.contains("needed to access private memory") {
+                "it cannot follow a built-in that writes through a pointer, such as sincos or fract"
+                    .into()
+            } else {
+                format!("{:.200}", why.trim())
+            },
+        ));
     }
     // The log has been trimmed since it was cut off.
     let is_cut_off = log.len() > limits::DRIVER_LOG_BYTES - 1024;
@@ -133,8 +136,12 @@ impl LogEntry<'_> {
             _ if starts(FATAL) || starts("Uninitialized value written to private") => return None,
             _ if starts("Invalid read from write-only") => (InvalidRead, CHECK_ACCESS),
             _ if starts("Invalid write to read-only") => (InvalidWrite, CHECK_ACCESS),
-            _ if starts("Invalid read") || starts("Invalid memory load") => (InvalidRead, CHECK_INDEX),
-            _ if starts("Invalid write") || starts("Invalid memory store") => (InvalidWrite, CHECK_INDEX),
+            _ if starts("Invalid read") || starts("Invalid memory load") => {
+                (InvalidRead, CHECK_INDEX)
+            }
+            _ if starts("Invalid write") || starts("Invalid memory store") => {
+                (InvalidWrite, CHECK_INDEX)
+            }
             _ if starts(PAST_AN_ARRAY) && is_store() => (InvalidWrite, CHECK_INDEX),
             _ if starts(PAST_AN_ARRAY) => (InvalidRead, CHECK_INDEX),
             _ if has("data race") => (
@@ -149,7 +156,9 @@ impl LogEntry<'_> {
                 Uninitialised,
                 "write the variable or the local memory before reading it",
             ),
-            _ if starts("Invalid") || starts("Unaligned") => (Other, "check the pointer and its type"),
+            _ if starts("Invalid") || starts("Unaligned") => {
+                (Other, "check the pointer and its type")
+            }
             _ => return None,
         })
     }
@@ -158,7 +167,9 @@ impl LogEntry<'_> {
     /// access came first.
     fn positions(&self, bundle: &Bundle) -> Vec<LogPosition> {
         let positions = self.details.iter().copied().filter_map(LogPosition::parse);
-        let mut positions: Vec<_> = positions.filter(|at| at.file < bundle.files.len()).collect();
+        let mut positions: Vec<_> = positions
+            .filter(|at| at.file < bundle.files.len())
+            .collect();
         positions.sort_by_key(|position| position.line);
         positions
     }
@@ -170,7 +181,10 @@ impl LogEntry<'_> {
         }
         // Each side is a line for the work-item, one of LLVM's assembly, and one for the place.
         let side = |label: &str| {
-            let start = self.details.iter().position(|line| line.starts_with(label))?;
+            let start = self
+                .details
+                .iter()
+                .position(|line| line.starts_with(label))?;
             Some((*self.details.get(start + 1)?, self.details.get(start + 2)))
         };
         let sides = [side("First entity:")?, side("Second entity:")?];
@@ -182,7 +196,10 @@ impl LogEntry<'_> {
     }
 
     fn field(&self, label: &str) -> Option<&str> {
-        let value = self.details.iter().find_map(|line| line.strip_prefix(label));
+        let value = self
+            .details
+            .iter()
+            .find_map(|line| line.strip_prefix(label));
         value.map(str::trim)
     }
 

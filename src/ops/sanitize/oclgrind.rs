@@ -147,7 +147,11 @@ impl Simulation<'_> {
 
     /// A sample leaves blanks, which a later pass may take for indices. So what it finds must also
     /// be found with the real run's results in their place.
-    fn run_and_confirm(&self, check: SimulatorCheck, report: &mut SanitizeReport) -> Result<SimulatedRun> {
+    fn run_and_confirm(
+        &self,
+        check: SimulatorCheck,
+        report: &mut SanitizeReport,
+    ) -> Result<SimulatedRun> {
         let mut run = self.run(check, &[])?;
         if run.findings.is_empty() || !self.can_fill_blanks() {
             return Ok(run);
@@ -161,7 +165,9 @@ impl Simulation<'_> {
             !found_again.any(|other| other.kind == first.kind && other.line() == first.line())
         };
         for doubtful in run.findings.extract_if(.., is_unconfirmed) {
-            let place = doubtful.line().map(|(file, line)| format!(" at {file}:{line}"));
+            let place = doubtful
+                .line()
+                .map(|(file, line)| format!(" at {file}:{line}"));
             report.skipped(format!(
                 "a finding{} that the sample's blanks may have caused; use a smaller size to be sure: {}",
                 place.unwrap_or_default(),
@@ -174,9 +180,12 @@ impl Simulation<'_> {
     /// Whether the sample leaves blanks that the real run's outputs can fill.
     fn can_fill_blanks(&self) -> bool {
         let plan = self.prepared.plan();
-        let is_sampled = sample::has_large_launch(plan, self.real_device) || sample::has_long_loop(plan);
+        let is_sampled =
+            sample::has_large_launch(plan, self.real_device) || sample::has_long_loop(plan);
         is_sampled
-            && plan.outputs().any(|resource| sample::is_intermediate(plan, resource))
+            && plan
+                .outputs()
+                .any(|resource| sample::is_intermediate(plan, resource))
             && !self.real_outputs.is_empty()
             && self.data_bytes() <= MOST_BYTES_TO_CONFIRM
     }
@@ -200,11 +209,13 @@ impl Simulation<'_> {
     ) -> Result<SimulatedRun> {
         let settings = self.settings(check, report_limit);
         let mut text = String::new();
-        let ran = Session::open_with(self.simulator, self.control, settings, false).and_then(|mut session| {
-            let ran = self.run_frames(&mut session, check, intermediates);
-            text = session.into_log();
-            ran
-        });
+        let ran = Session::open_with(self.simulator, self.control, settings, false).and_then(
+            |mut session| {
+                let ran = self.run_frames(&mut session, check, intermediates);
+                text = session.into_log();
+                ran
+            },
+        );
         self.control.cancel.check()?;
         let mut run = self.read_log(&text);
         if let Err(error) = ran {
@@ -215,7 +226,12 @@ impl Simulation<'_> {
 
     /// `intermediates` is empty, or has the first contents for each output that one pass hands to
     /// another.
-    fn run_frames(&self, session: &mut Session, check: SimulatorCheck, intermediates: &[Array]) -> Result<()> {
+    fn run_frames(
+        &self,
+        session: &mut Session,
+        check: SimulatorCheck,
+        intermediates: &[Array],
+    ) -> Result<()> {
         if session.device.info.global_mem_bytes != self.memory_bytes() {
             return Err(Error::new(ErrorKind::Device, "it ignores clpad's settings"));
         }
@@ -229,7 +245,9 @@ impl Simulation<'_> {
         sample::cap_loops(&mut plan);
         for (resource, contents) in prepared.plan().outputs().zip(intermediates) {
             let allocation = &mut plan.resources[resource];
-            if sample::is_intermediate(prepared.plan(), resource) && allocation.layout == contents.layout {
+            if sample::is_intermediate(prepared.plan(), resource)
+                && allocation.layout == contents.layout
+            {
                 allocation.fill.value = Fill::Bytes(contents.bytes.clone());
             }
         }
@@ -242,15 +260,12 @@ impl Simulation<'_> {
     fn read_log(&self, text: &str) -> SimulatedRun {
         let compiled = &self.prepared.compiled;
         let mut entries = log::entries(text);
-        let mut harmless = Vec::new();
-        if entries.iter().any(|entry| entry.read_racing_an_atomic().is_some()) {
-            let retry_reads = RetryReads::of(compiled);
-            let is_harmless = |entry: &mut LogEntry<'_>| {
-                let read = entry.read_racing_an_atomic();
-                read.is_some_and(|read| retry_reads.contains(read))
-            };
-            harmless.extend(entries.extract_if(.., is_harmless));
-        }
+        let retry_reads = RetryReads::of(&compiled.syntax);
+        let is_harmless = |entry: &mut LogEntry<'_>| {
+            let read = entry.read_racing_an_atomic();
+            read.is_some_and(|read| retry_reads.contains(read))
+        };
+        let harmless: Vec<_> = entries.extract_if(.., is_harmless).collect();
         SimulatedRun {
             findings: log::findings(&entries, &compiled.bundle),
             harmless_races: log::findings(&harmless, &compiled.bundle),
@@ -265,16 +280,23 @@ impl Simulation<'_> {
             ("MAX_ERRORS", report_limit),
             ("GLOBAL_MEM_SIZE", self.memory_bytes()),
             ("LOCAL_MEM_SIZE", real.local_mem_bytes),
-            ("CONSTANT_MEM_SIZE", real.constant_bytes.min(MOST_MEMORY_BYTES)),
+            (
+                "CONSTANT_MEM_SIZE",
+                real.constant_bytes.min(MOST_MEMORY_BYTES),
+            ),
             ("MAX_WGSIZE", real.max_work_group_size as u64),
             ("COMPUTE_UNITS", real.compute_units),
-            ("QUICK", sample::has_large_launch(self.prepared.plan(), real).into()),
+            (
+                "QUICK",
+                sample::has_large_launch(self.prepared.plan(), real).into(),
+            ),
         ];
         let numbers = numbers.map(|(name, value)| (name, value.to_string()));
         let switches = check.switches().iter();
         let switches = switches.map(|&(name, value)| (name, value.to_owned()));
         let all = numbers.into_iter().chain(switches);
-        all.map(|(name, value)| (format!("OCLGRIND_{name}"), value)).collect()
+        all.map(|(name, value)| (format!("OCLGRIND_{name}"), value))
+            .collect()
     }
 
     fn data_bytes(&self) -> usize {

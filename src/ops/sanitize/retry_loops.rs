@@ -8,33 +8,25 @@
 //! swap fails and the loop tries again. The same read without the retry loses updates.
 
 use super::log::LogPosition;
-use crate::engine::Compiled;
+
+use crate::syntax::Span;
 use crate::syntax::symbols::SymbolId;
 use crate::syntax::tree::{
     Expression, ExpressionKind, FunctionDefinition, InitDeclarator, Initializer, PrefixOperator,
     Statement, StatementKind, TranslationUnit,
 };
 use crate::syntax::walk::{self, TreeNode};
-use crate::syntax::{self, CompilerMacros, Span};
 use std::collections::{HashMap, HashSet};
 
 /// The places of the reads whose value a swap tests, in a loop that goes by the swap's result.
-#[derive(Default)]
 pub struct RetryReads(Vec<Span>);
 
 /// Each compare-and-swap function, with the position of the argument that it expects to find.
 type SwapFunctions<'a> = HashMap<&'a str, usize>;
 
 impl RetryReads {
-    /// A source that cannot be read has none, so its races are all reported.
-    pub fn of(compiled: &Compiled) -> Self {
-        match syntax::preprocess(&compiled.bundle.program, &CompilerMacros::default()) {
-            Ok(source) => Self::of_unit(&syntax::parse(source)),
-            Err(_) => Self::default(),
-        }
-    }
-
-    fn of_unit(unit: &TranslationUnit) -> Self {
+    /// What the parser could not read has none, so its races are all reported.
+    pub fn of(unit: &TranslationUnit) -> Self {
         let mut swap_functions = SwapFunctions::from([
             ("atomic_cmpxchg", 1),
             ("atom_cmpxchg", 1),
@@ -99,7 +91,11 @@ impl<'a> ValueFlow<'a> {
         let mut writes = Vec::new();
         for (node, &contents) in nodes.iter().enumerate() {
             for (variable, value) in written_by(contents) {
-                writes.push(VariableWrite { node, variable, value });
+                writes.push(VariableWrite {
+                    node,
+                    variable,
+                    value,
+                });
             }
         }
         Self { nodes, writes }
@@ -112,7 +108,11 @@ impl<'a> ValueFlow<'a> {
             };
             let (name, arguments) = as_call(call)?;
             let expected = arguments.get(*functions.get(name)?)?;
-            Some(SwapCall { node, call, expected })
+            Some(SwapCall {
+                node,
+                call,
+                expected,
+            })
         };
         self.nodes.iter().enumerate().filter_map(as_swap).collect()
     }
@@ -130,7 +130,10 @@ impl<'a> ValueFlow<'a> {
             walk::statement(statement, &mut |_| count += 1);
             Some(start..start + count)
         };
-        (0..node).rev().filter_map(extent).find(|nodes| nodes.contains(&node))
+        (0..node)
+            .rev()
+            .filter_map(extent)
+            .find(|nodes| nodes.contains(&node))
     }
 
     /// Whether the swap is in a loop, and its result decides a branch there.
@@ -139,7 +142,9 @@ impl<'a> ValueFlow<'a> {
             return false;
         };
         let results = self.variables_depending_on(swap.call);
-        let mut conditions = self.nodes[nodes].iter().flat_map(|&node| conditions_of(node));
+        let mut conditions = self.nodes[nodes]
+            .iter()
+            .flat_map(|&node| conditions_of(node));
         conditions.any(|condition| depends_on(condition, swap.call, &results))
     }
 
@@ -165,7 +170,8 @@ impl<'a> ValueFlow<'a> {
         let mut next = 0;
         while let Some(&origin) = origins.get(next) {
             next += 1;
-            let Some(variable) = variable_of(origin).filter(|&variable| followed.insert(variable)) else {
+            let Some(variable) = variable_of(origin).filter(|&variable| followed.insert(variable))
+            else {
                 continue;
             };
             let writes = self.writes.iter();
@@ -178,11 +184,18 @@ impl<'a> ValueFlow<'a> {
     fn reads_tested_by(&self, swap: &SwapCall<'a>) -> Vec<Span> {
         let end = self.loop_around(swap.node).map_or(0, |nodes| nodes.end);
         let origins = self.origins(swap.expected, end).into_iter();
-        origins.filter(|origin| is_read(origin)).map(|read| read.span).collect()
+        origins
+            .filter(|origin| is_read(origin))
+            .map(|read| read.span)
+            .collect()
     }
 
     /// The position of the parameter that `value` is a copy of.
-    fn parameter_behind(&self, value: &'a Expression, function: &FunctionDefinition) -> Option<usize> {
+    fn parameter_behind(
+        &self,
+        value: &'a Expression,
+        function: &FunctionDefinition,
+    ) -> Option<usize> {
         let origins = self.origins(value, self.nodes.len()).into_iter();
         let variables: Vec<SymbolId> = origins.filter_map(variable_of).collect();
         function.parameters().iter().position(|parameter| {
@@ -203,8 +216,12 @@ fn conditions_of(node: TreeNode<'_>) -> Vec<&Expression> {
         return Vec::new();
     };
     match &statement.kind {
-        StatementKind::If { branches, .. } => branches.iter().map(|(condition, _)| condition).collect(),
-        StatementKind::While { condition, .. } | StatementKind::DoWhile { condition, .. } => vec![condition],
+        StatementKind::If { branches, .. } => {
+            branches.iter().map(|(condition, _)| condition).collect()
+        }
+        StatementKind::While { condition, .. } | StatementKind::DoWhile { condition, .. } => {
+            vec![condition]
+        }
         StatementKind::For(parts) => parts.condition.iter().collect(),
         _ => Vec::new(),
     }
@@ -216,9 +233,18 @@ fn written_by(node: TreeNode<'_>) -> Vec<(SymbolId, &Expression)> {
         TreeNode::Statement(Statement {
             kind: StatementKind::Declaration(declaration),
             ..
-        }) => declaration.declarators.iter().filter_map(initial_value).collect(),
+        }) => declaration
+            .declarators
+            .iter()
+            .filter_map(initial_value)
+            .collect(),
         TreeNode::Expression(Expression {
-            kind: ExpressionKind::Assignment { target, operator: None, value },
+            kind:
+                ExpressionKind::Assignment {
+                    target,
+                    operator: None,
+                    value,
+                },
             ..
         }) => Vec::from_iter(variable_of(target).map(|variable| (variable, &**value))),
         _ => Vec::new(),
@@ -242,7 +268,8 @@ fn depends_on(value: &Expression, call: &Expression, variables: &HashSet<SymbolI
     let mut is_found = false;
     walk::expression(value, &mut |node| {
         if let TreeNode::Expression(part) = node {
-            let is_variable = variable_of(part).is_some_and(|variable| variables.contains(&variable));
+            let is_variable =
+                variable_of(part).is_some_and(|variable| variables.contains(&variable));
             is_found |= is_variable || std::ptr::eq(part, call);
         }
     });
@@ -270,7 +297,11 @@ fn without_conversions(value: &Expression) -> &Expression {
         ExpressionKind::Parenthesized(inner)
         | ExpressionKind::Cast(_, inner)
         | ExpressionKind::Prefix(PrefixOperator::AddressOf, inner)
-        | ExpressionKind::Assignment { value: inner, operator: None, .. } => without_conversions(inner),
+        | ExpressionKind::Assignment {
+            value: inner,
+            operator: None,
+            ..
+        } => without_conversions(inner),
         _ => value,
     }
 }
@@ -279,8 +310,14 @@ fn without_conversions(value: &Expression) -> &Expression {
 fn variable_of(expression: &Expression) -> Option<SymbolId> {
     match &expression.without_parentheses().kind {
         ExpressionKind::Name(name) => name.symbol,
-        ExpressionKind::Member { object, is_arrow: false, .. } => variable_of(object),
-        ExpressionKind::Prefix(PrefixOperator::Dereference, pointer) => variable_of(pointee(pointer)?),
+        ExpressionKind::Member {
+            object,
+            is_arrow: false,
+            ..
+        } => variable_of(object),
+        ExpressionKind::Prefix(PrefixOperator::Dereference, pointer) => {
+            variable_of(pointee(pointer)?)
+        }
         _ => None,
     }
 }
