@@ -61,7 +61,8 @@ impl CandidatePicker {
         let penalty = if stays_near { DISTANCE_PENALTY } else { 0.0 };
         let score =
             |candidate| model.predict(candidate) + penalty * distance(candidate, best) as f64;
-        let (index, _) = (self.untried.iter().enumerate())
+        let untried = self.untried.iter().enumerate();
+        let (index, _) = untried
             .filter(|(index, candidate)| *index < MOST_WEIGHED || distance(candidate, best) == 1)
             .map(|(index, candidate)| (index, score(candidate)))
             .min_by(|(_, a), (_, b)| a.total_cmp(b))?;

@@ -101,7 +101,8 @@ fn find_simulator(device: &DeviceRef, control: &Control) -> Result<DeviceRef, St
 
 fn why_no_simulator(survey: &Survey) -> String {
     let is_oclgrind = |library: &str| library.contains("oclgrind");
-    let problem = (survey.platforms.iter())
+    let platforms = survey.platforms.iter();
+    let problem = platforms
         .filter(|platform| platform.info.driver.as_deref().is_some_and(is_oclgrind))
         .find_map(|platform| platform.info.problem.as_ref());
     match problem {

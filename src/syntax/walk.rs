@@ -16,7 +16,7 @@ pub fn block<'a>(block: &'a Block, visit: NodeVisitor<'_, 'a>) {
     }
 }
 
-fn statement<'a>(node: &'a Statement, visit: NodeVisitor<'_, 'a>) {
+pub fn statement<'a>(node: &'a Statement, visit: NodeVisitor<'_, 'a>) {
     use StatementKind::*;
     visit(TreeNode::Statement(node));
     match &node.kind {
@@ -84,7 +84,7 @@ fn expressions<'a>(nodes: impl IntoIterator<Item = &'a Expression>, visit: NodeV
     }
 }
 
-fn expression<'a>(node: &'a Expression, visit: NodeVisitor<'_, 'a>) {
+pub fn expression<'a>(node: &'a Expression, visit: NodeVisitor<'_, 'a>) {
     use ExpressionKind::*;
     visit(TreeNode::Expression(node));
     match &node.kind {
