@@ -102,8 +102,8 @@ impl Simulation<'_> {
         // Oclgrind remembers one read of each address, so a harmless one can hide another.
         for (file, line) in run.harmless_races.iter().filter_map(Finding::line) {
             report.skipped(format!(
-                "other plain reads of what the compare-and-swap loop at {file}:{line} updates; its \
-                 own read is no bug, since the swap tests it"
+                "other reads of the memory that the compare-and-swap loop at {file}:{line} \
+                 updates; the loop's own read is safe"
             ));
         }
         add_run(report, &what, run);
