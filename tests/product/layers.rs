@@ -1,6 +1,10 @@
 //! The code keeps to the map in `docs/architecture.md`.
 
+mod imports;
+
 use crate::support::repository;
+use imports::ModulePath;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 const PURE: &str = "model expr data syntax source project plan";
@@ -58,4 +62,51 @@ fn each_folder_uses_only_those_below_it() {
             );
         }
     }
+}
+
+/// The text of each module that is not a test.
+fn modules() -> BTreeMap<ModulePath, String> {
+    let root = repository("src");
+    let mut modules = BTreeMap::new();
+    for file in files(&root) {
+        let relative = file.strip_prefix(&root).unwrap().with_extension("");
+        let names = relative
+            .iter()
+            .map(|name| name.to_str().unwrap().to_owned());
+        let module: ModulePath = names
+            .filter(|name| name != "mod" && name != "lib")
+            .collect();
+        if file.extension() == Some("rs".as_ref()) && !module.iter().any(|name| name == "tests") {
+            modules.insert(module, std::fs::read_to_string(file).unwrap());
+        }
+    }
+    modules
+}
+
+#[test]
+fn no_files_import_each_other_in_a_circle() {
+    let circles = imports::circles(&imports::graph(&modules()));
+    assert!(circles.is_empty(), "{circles:#?}");
+}
+
+#[test]
+fn a_circle_is_found_through_a_re_export() {
+    let texts = [
+        ("", ""),
+        ("a", "pub use one::One; pub struct Shared;"),
+        ("a one", "use super::{Shared, two::Two};"),
+        ("a two", "fn f() { crate::a::One::new(); } // crate::b::B"),
+        ("b", "use crate::a::One;"),
+    ];
+    let module = |(path, text): (&str, &str)| {
+        (
+            path.split_whitespace().map(str::to_owned).collect(),
+            text.to_owned(),
+        )
+    };
+    let circles = imports::circles(&imports::graph(&texts.map(module).into()));
+    assert_eq!(
+        circles,
+        BTreeSet::from([vec!["a::one".to_owned(), "a::two".to_owned()]])
+    );
 }
