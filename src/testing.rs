@@ -25,7 +25,8 @@ pub fn any_elem() -> impl Strategy<Value = Elem> {
             1..4,
         )
         .prop_map(|members| {
-            let (mut size, mut fields) = (0, Vec::new());
+            let mut size = 0;
+            let mut fields = Vec::new();
             for (index, (elem, dims, gap)) in members.into_iter().enumerate() {
                 let field = Field {
                     name: format!("f{index}"),

@@ -144,7 +144,7 @@ pub struct Sampling {
 #[derive(Debug, Subcommand)]
 pub enum AnyCommand {
     #[command(flatten)]
-    User(Box<Command>),
+    User(Box<UserCommand>),
     /// Serves one device on standard input and output; clpad starts this itself
     #[command(hide = true)]
     Worker {
@@ -154,7 +154,7 @@ pub enum AnyCommand {
 }
 
 #[derive(Debug, Subcommand)]
-pub enum Command {
+pub enum UserCommand {
     /// Lists platforms and devices, and the drivers that failed
     Devices {
         /// Tries a kernel, a sub-buffer, a float image and a native kernel on each

@@ -52,7 +52,7 @@ impl Context {
             .common
             .device
             .iter()
-            .any(|selector| selector.to_lowercase().contains("oclgrind"));
+            .any(|selector| engine::names_simulator(selector));
         Ok(Survey::take(
             &SurveyOptions {
                 hosts: self.hosts()?,

@@ -19,7 +19,7 @@ pub use args::WorkerRole;
 use crate::engine::Start;
 use crate::model::{Error, ErrorKind, Result, log};
 use crate::protocol::Route;
-use args::{AnyCommand, Cli, Command, Format, Overrides, PreviewRoute};
+use args::{AnyCommand, Cli, Format, Overrides, PreviewRoute, UserCommand};
 use clap::Parser;
 use context::Context;
 use output::{Output, exit_code};
@@ -59,28 +59,28 @@ pub fn main(
     context.out.finish(result)
 }
 
-fn dispatch(command: Command, context: &mut Context) -> Result<()> {
+fn dispatch(command: UserCommand, context: &mut Context) -> Result<()> {
     match command {
-        Command::Devices { test } => devices::list(context, test),
-        Command::Presets => projects::list_presets(context),
-        Command::New { dir, from } => projects::new(context, &dir, from.as_deref()),
-        Command::Import { file, dir, build } => projects::import(context, &file, &dir, &build),
-        Command::Inspect { expanded, target } => run::inspect(context, &target, expanded),
-        Command::Run(args) => run::run(context, &args),
-        Command::Sanitize { frames, target } => run::sanitize(context, &target, frames),
-        Command::Bench(args) => timing::bench(context, &args),
-        Command::Compare(args) => timing::compare(context, &args),
-        Command::Tune(args) => timing::tune(context, &args),
-        Command::Peak { fresh } => timing::peak(context, fresh),
-        Command::Completions { shell } => manual::completions(context, shell),
-        Command::Man { dir } => manual::man(context, dir.as_deref()),
+        UserCommand::Devices { test } => devices::list(context, test),
+        UserCommand::Presets => projects::list_presets(context),
+        UserCommand::New { dir, from } => projects::new(context, &dir, from.as_deref()),
+        UserCommand::Import { file, dir, build } => projects::import(context, &file, &dir, &build),
+        UserCommand::Inspect { expanded, target } => run::inspect(context, &target, expanded),
+        UserCommand::Run(args) => run::run(context, &args),
+        UserCommand::Sanitize { frames, target } => run::sanitize(context, &target, frames),
+        UserCommand::Bench(args) => timing::bench(context, &args),
+        UserCommand::Compare(args) => timing::compare(context, &args),
+        UserCommand::Tune(args) => timing::tune(context, &args),
+        UserCommand::Peak { fresh } => timing::peak(context, fresh),
+        UserCommand::Completions { shell } => manual::completions(context, shell),
+        UserCommand::Man { dir } => manual::man(context, dir.as_deref()),
     }
 }
 
-fn asks_for_json(command: &Command) -> bool {
+fn asks_for_json(command: &UserCommand) -> bool {
     match command {
-        Command::Bench(args) => args.sampling.format == Format::Json,
-        Command::Compare(args) => args.sampling.format == Format::Json,
+        UserCommand::Bench(args) => args.sampling.format == Format::Json,
+        UserCommand::Compare(args) => args.sampling.format == Format::Json,
         _ => false,
     }
 }

@@ -19,10 +19,14 @@ const DRIVER_VARIABLES: [&str; 10] = [
     "OCL", "OPENCL", "POCL", "RUSTICL", "LP_", "CUDA", "GPU", "ROCR", "LD_", "CL_",
 ];
 
+/// Oclgrind is looked for only when it is asked for.
+pub fn names_simulator(selector: &str) -> bool {
+    selector.to_lowercase().contains("oclgrind")
+}
+
 /// Opens the device that `selector` names, or the default one.
 pub fn connect(selector: Option<&str>, hosts: &[Host], control: &Control) -> Result<Session> {
-    let with_simulator =
-        selector.is_some_and(|selector| selector.to_lowercase().contains("oclgrind"));
+    let with_simulator = selector.is_some_and(names_simulator);
     let key = match hosts {
         [] => choice_key(selector, with_simulator, control),
         _ => None,

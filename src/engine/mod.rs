@@ -36,7 +36,7 @@ mod text_buffer;
 mod watch;
 
 pub use compile::Compiled;
-pub use connect::connect;
+pub use connect::{connect, names_simulator};
 pub use control::{Cancel, Control};
 pub use device::{DeviceRef, Platform};
 pub use document::{Document, FileContents, Resolution, SaveOutcome};

@@ -4,7 +4,7 @@ use super::compile::Compiled;
 use super::session::Session;
 use super::setup::Setup;
 use crate::data::ReadOptions;
-use crate::model::{Diagnostic, Key, LaunchId, Origin, Result, Severity, limits, units};
+use crate::model::{Diagnostic, Key, LaunchId, Origin, Result, Severity, Signature, limits, units};
 use crate::plan::{self, Params, Plan, Planned};
 use crate::project::{self, Project, Rewrite};
 use crate::protocol::Overrun;
@@ -243,41 +243,19 @@ impl Session {
             .clone()
             .zip(draft.project.clone())
             .expect("set by a build that succeeds");
-        let flags = setup
-            .launch
-            .args
-            .iter()
-            .chain(&setup.set)
-            .map(|given| &given.name)
-            .chain(&setup.launch.kernel);
-        let texts: Vec<&str> = flags.map(String::as_str).chain([&*text]).collect();
-        let kernels = crate::source::named_as_in(&texts, &compiled.kernels);
+        let kernels = kernels_as_named(setup, &text, &compiled);
         let mut guesses = Vec::new();
         if setup.has_flags_to_apply() {
-            let mut flags = setup.launch.clone();
-            if setup.target.is_bare_source() && !flags.invent {
-                flags.set = setup.set.clone();
-            }
-            let flagged = plan::apply_flags(
-                &text,
-                &project,
-                setup.target.folder(),
-                &kernels,
-                &flags,
-                open,
-            )?;
+            let flags = launch_flags(setup);
+            let folder = setup.target.folder();
+            let flagged = plan::apply_flags(&text, &project, folder, &kernels, &flags, open)?;
             project = draft.parse_flagged(text, &flagged, setup)?;
             text = flagged.text.into();
             guesses = flagged.guesses;
         }
-        let params = draft
-            .params
-            .insert(Params::resolve(
-                &project,
-                &setup.overrides_for(&project),
-                &self.device.info,
-            )?)
-            .clone();
+        let overrides = setup.overrides_for(&project);
+        let params = Params::resolve(&project, &overrides, &self.device.info)?;
+        draft.params = Some(params.clone());
         let to_plan = project_to_plan(&project, setup);
         let mut planned = plan::plan(&to_plan, &params, &kernels, &self.device.info, open)?;
         planned
@@ -292,4 +270,23 @@ impl Session {
             guesses,
         })
     }
+}
+
+/// The kernels, under the names that the flags and the project's text use for them.
+fn kernels_as_named(setup: &Setup, project_text: &str, compiled: &Compiled) -> Vec<Signature> {
+    let overrides = setup.launch.args.iter().chain(&setup.set);
+    let flags = overrides
+        .map(|given| &given.name)
+        .chain(&setup.launch.kernel);
+    let texts: Vec<&str> = flags.map(String::as_str).chain([project_text]).collect();
+    crate::source::named_as_in(&texts, &compiled.kernels)
+}
+
+/// A bare source has no parameters, so there `--set` binds arguments too.
+fn launch_flags(setup: &Setup) -> plan::LaunchFlags {
+    let mut flags = setup.launch.clone();
+    if setup.target.is_bare_source() && !flags.invent {
+        flags.set = setup.set.clone();
+    }
+    flags
 }

@@ -7,7 +7,7 @@ use crate::engine::{Prepared, Session, cache};
 use crate::model::{DeviceKind, Error, Result, units};
 use crate::plan::Plan;
 use crate::protocol::calls::{CheckTimer, SampleFrames};
-use crate::protocol::{Samples, Timer, TimerCheck};
+use crate::protocol::{Samples, TimerCheck, TimingMethod};
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
@@ -53,7 +53,7 @@ fn try_the_timer(session: &mut Session) -> Result<TimerCheck> {
     loop {
         let check = session.ask(CheckTimer {})?;
         tries_left -= 1;
-        if timer_for(&check) == Timer::Event {
+        if timer_for(&check) == TimingMethod::Event {
             cache::put("timers", session.device.key(), &check);
             return Ok(check);
         }
@@ -63,12 +63,12 @@ fn try_the_timer(session: &mut Session) -> Result<TimerCheck> {
     }
 }
 
-fn timer_for(check: &TimerCheck) -> Timer {
+fn timer_for(check: &TimerCheck) -> TimingMethod {
     let event_over_wall = check.long_event_ns as f64 / check.long_wall_ns as f64;
     if (0.25..=1.1).contains(&event_over_wall) {
-        Timer::Event
+        TimingMethod::Event
     } else {
-        Timer::Wall
+        TimingMethod::Wall
     }
 }
 
@@ -216,8 +216,8 @@ pub fn summarise(
 fn pass_timings(plan: &Plan, samples: &Samples, check: &TimerCheck) -> Vec<PassTiming> {
     let timer = timer_for(check);
     let empty_kernel_ns = match timer {
-        Timer::Event => check.empty_event_ns,
-        Timer::Wall => check.empty_wall_ns,
+        TimingMethod::Event => check.empty_event_ns,
+        TimingMethod::Wall => check.empty_wall_ns,
     };
     let shortest_launch_ns = (2 * empty_kernel_ns).max(check.empty_wall_ns) as f64;
     let measured = samples.pass_ns.iter().zip(&samples.work);
@@ -245,7 +245,7 @@ fn pass_timings(plan: &Plan, samples: &Samples, check: &TimerCheck) -> Vec<PassT
 
 fn notes(passes: &[PassTiming], check: &TimerCheck) -> Vec<String> {
     let mut notes = Vec::new();
-    if timer_for(check) == Timer::Wall {
+    if timer_for(check) == TimingMethod::Wall {
         let event = units::duration(check.long_event_ns as f64);
         let wall = units::duration(check.long_wall_ns as f64);
         notes.push(format!(

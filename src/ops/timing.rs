@@ -3,7 +3,7 @@
 use super::table::{Table, TableCell};
 use crate::analysis::{Stats, Stop};
 use crate::model::units;
-use crate::protocol::Timer;
+use crate::protocol::TimingMethod;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -22,7 +22,7 @@ pub struct PassTiming {
     /// Of the pass's sum over a frame.
     #[serde(flatten)]
     pub stats: Stats,
-    pub timer: Timer,
+    pub timer: TimingMethod,
     pub launches: u64,
     pub gb_per_s: Option<f64>,
     pub gflop_per_s: Option<f64>,
@@ -43,7 +43,7 @@ pub struct Timing {
     #[serde(default)]
     pub sizes: BTreeMap<String, String>,
     pub cold: bool,
-    pub timer: Timer,
+    pub timer: TimingMethod,
     pub stop: Stop,
     /// The least fraction by which two runs on this kind of device must differ to count.
     pub noise_floor: f64,
@@ -79,8 +79,8 @@ impl Timing {
     /// The timer, why sampling ended, and the costs outside a frame.
     pub fn method_text(&self) -> String {
         let timer = match self.timer {
-            Timer::Event => "events",
-            Timer::Wall => "the wall clock",
+            TimingMethod::Event => "events",
+            TimingMethod::Wall => "the wall clock",
         };
         let [build, upload, readback] =
             [self.build_ns, self.upload_ns, self.readback_ns].map(|ns| units::duration(ns as f64));

@@ -2,7 +2,7 @@
 
 use super::messages::{
     Built, DeviceTest, Driver, LoadOptions, Mouse, Progress, Route, Samples, Sources, Stride,
-    Timer, TimerCheck, TransferTimes,
+    TimerCheck, TimingMethod, TransferTimes,
 };
 use crate::data::{Bucket, Summary};
 use crate::model::{DeviceInfo, PlatformInfo, Region, ResourceId, Result, TestOutcome};
@@ -114,7 +114,7 @@ calls! {
     ThinColumn { resource: ResourceId, column: usize, run: Region, width: usize } -> Vec<Bucket>;
 
     /// Times frames from the same state for about `budget_ns`, and at least one.
-    SampleFrames { budget_ns: u64, cold: bool, timer: Timer } -> Samples;
+    SampleFrames { budget_ns: u64, cold: bool, timer: TimingMethod } -> Samples;
 
     CheckTimer {} -> TimerCheck;
 

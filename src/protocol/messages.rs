@@ -40,12 +40,12 @@ pub struct Mouse {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Timer {
+pub enum TimingMethod {
     Event,
     Wall,
 }
 
-impl Timer {
+impl TimingMethod {
     pub fn name(self) -> &'static str {
         match self {
             Self::Event => "event",

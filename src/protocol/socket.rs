@@ -35,7 +35,8 @@ mod system {
 
     pub fn send_file(socket: &File, file: &File) -> io::Result<()> {
         let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
-        let (files, mut control) = ([file.as_fd()], SendAncillaryBuffer::new(&mut space));
+        let files = [file.as_fd()];
+        let mut control = SendAncillaryBuffer::new(&mut space);
         control.push(SendAncillaryMessage::ScmRights(&files));
         Ok(net::sendmsg(
             socket,

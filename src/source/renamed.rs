@@ -26,21 +26,18 @@ pub fn restore_names(kernels: &mut [RawKernel], bundle: &Bundle) {
 
 /// The signatures with PoCL's name wherever `texts` use that, so that such a project still runs.
 pub fn named_as_in(texts: &[&str], kernels: &[Signature]) -> Vec<Signature> {
-    let (mut kernels, texts): (_, Vec<_>) = (
-        kernels.to_vec(),
-        texts
-            .iter()
-            .filter(|text| text.contains(POCL_PREFIX))
-            .collect(),
-    );
+    let prefixed_words: Vec<&str> = texts
+        .iter()
+        .filter(|text| text.contains(POCL_PREFIX))
+        .flat_map(|text| text.split(|c| !crate::syntax::lex::is_word_char(c)))
+        .filter(|word| word.starts_with(POCL_PREFIX))
+        .collect();
+    let mut kernels = kernels.to_vec();
     for Signature { name, args, .. } in &mut kernels {
         for name in args.iter_mut().map(|arg| &mut arg.name).chain([name]) {
-            let theirs = format!("{POCL_PREFIX}{name}");
-            if texts.iter().any(|text| {
-                text.split(|c| !crate::syntax::lex::is_word_char(c))
-                    .any(|word| word == theirs)
-            }) {
-                *name = theirs;
+            let prefixed = format!("{POCL_PREFIX}{name}");
+            if prefixed_words.contains(&prefixed.as_str()) {
+                *name = prefixed;
             }
         }
     }

@@ -60,10 +60,8 @@ pub fn encode_like(original: &[u8], text: &str) -> Vec<u8> {
         .iter()
         .find(|(c, _)| *c == '\n')
         .map_or(&b"\n"[..], |(_, bytes)| bytes);
-    let (old_chars, new_chars): (Vec<char>, Vec<char>) = (
-        old.iter().map(|(c, _)| *c).collect(),
-        text.chars().collect(),
-    );
+    let old_chars: Vec<char> = old.iter().map(|(c, _)| *c).collect();
+    let new_chars: Vec<char> = text.chars().collect();
     let deadline = Some(Instant::now() + Duration::from_millis(500));
     for op in
         similar::capture_diff_slices_deadline(Algorithm::Myers, &old_chars, &new_chars, deadline)

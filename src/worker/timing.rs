@@ -6,7 +6,7 @@ use crate::data::{CHUNK_BYTES, chunks};
 use crate::model::{LaunchId, PerLaunch, Result};
 use crate::plan::{Op, Resolved};
 use crate::protocol::calls::SampleFrames;
-use crate::protocol::{Samples, Stride, Timer, Work};
+use crate::protocol::{Samples, Stride, TimingMethod, Work};
 use std::time::Instant;
 
 pub const TOOLS_SOURCE: &str = include_str!("../../kernels/tools/timing.cl");
@@ -114,7 +114,7 @@ impl Observer for Unobserved {
 }
 
 struct Stopwatch {
-    timer: Timer,
+    timer: TimingMethod,
     /// Of the latest launch, when the wall clock is the timer.
     started: Instant,
     events: Vec<(LaunchId, Event)>,
@@ -125,7 +125,7 @@ struct Stopwatch {
 }
 
 impl Stopwatch {
-    fn new(timer: Timer, launches: usize) -> Self {
+    fn new(timer: TimingMethod, launches: usize) -> Self {
         Self {
             timer,
             started: Instant::now(),
@@ -150,11 +150,11 @@ impl Stopwatch {
 
 impl Observer for Stopwatch {
     fn before(&mut self, machine: &Machine<'_>, _: LaunchId) -> Result<bool> {
-        if self.timer == Timer::Wall {
+        if self.timer == TimingMethod::Wall {
             machine.queue.finish()?;
             self.started = Instant::now();
         }
-        Ok(self.timer == Timer::Event)
+        Ok(self.timer == TimingMethod::Event)
     }
 
     fn after(

@@ -180,7 +180,8 @@ fn tune_searches_the_local_size_of_a_bare_source() {
 #[test]
 fn peak_is_remembered() {
     let sandbox = Sandbox::new();
-    let (fresh, again) = (sandbox.clpad(0, "peak --fresh"), sandbox.clpad(0, "peak"));
+    let fresh = sandbox.clpad(0, "peak --fresh");
+    let again = sandbox.clpad(0, "peak");
     for field in [
         "bandwidth_gb_per_s",
         "single_gflop_per_s",

@@ -107,7 +107,8 @@ impl Notation {
                 ),
                 false => digits.parse(),
             };
-            let (value, (_, max)) = (sign * i128::from(magnitude.ok()?), self.scalar.int_range());
+            let value = sign * i128::from(magnitude.ok()?);
+            let (_, max) = self.scalar.int_range();
             let wraps =
                 !self.scalar.is_signed() && self.scalar.size() > 1 && (-max..0).contains(&value);
             Number::from_whole(if wraps { value + max + 1 } else { value })
