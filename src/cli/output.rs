@@ -2,7 +2,7 @@
 
 use super::stdout::Stdout;
 use crate::engine::Control;
-use crate::model::{Diagnostic, Error, ErrorKind, Result, Severity, limits};
+use crate::model::{Diagnostic, ErrorKind, Result, Severity, limits};
 use crate::ops::json::{diagnostic_json, error_json};
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use indicatif::{ProgressBar, ProgressStyle};

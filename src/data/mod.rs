@@ -25,7 +25,7 @@ mod table;
 mod tests;
 
 pub use array::{Array, CHUNK_BYTES, chunks, gather, reserve};
-pub use atomic::{io_error, write_atomic, write_bytes};
+pub use atomic::{io_error, write_bytes};
 pub use contents::describe_contents;
 pub use difference::{difference, difference_layout};
 pub use file::{DataFile, ReadOptions};

@@ -3,7 +3,7 @@
 mod outcome;
 mod render;
 
-pub use outcome::{CompareReport, ComparedDevice, ComparedOutput, DeviceRun, DeviceStanding};
+pub use outcome::{CompareReport, ComparedDevice, ComparedOutput, DeviceRun};
 
 use super::check;
 use super::sampling::{self, BenchOptions};

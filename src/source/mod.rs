@@ -16,7 +16,9 @@ mod text;
 
 pub use bundle::{Bundle, ReadSource};
 pub use hints::{build_help, option_groups};
-pub use log::{diagnostics, readable_log, registers};
+#[cfg(any(test, fuzzing))]
+pub use log::registers;
+pub use log::{diagnostics, readable_log};
 pub use probe::{MacroProbe, Probe, ResolvedType, TypeProbe, WantedType};
 pub use renamed::{named_as_in, restore_names};
 pub use signatures::ProgramInterface;

@@ -1,6 +1,7 @@
 //! A save loses nothing that was there.
 
 use super::*;
+use crate::data::atomic::write_atomic;
 use std::fs;
 use std::io::ErrorKind;
 
