@@ -1,6 +1,6 @@
 //! Saying what a worker was doing when it died or was stopped, and what the likely cause is.
 
-use super::prepare::Prepared;
+use super::prepared::Prepared;
 use crate::model::{Cause, DeviceKind, Error, ErrorKind, LaunchId, units};
 
 /// How many passes a message about loading names.
@@ -78,7 +78,7 @@ fn likely_cause(error: &Error, device: DeviceKind) -> String {
     };
     format!(
         "the likely cause is {causes}; {}",
-        super::prepare::SANITIZE_HINT
+        super::prepared::SANITIZE_HINT
     )
 }
 

@@ -1,46 +1,12 @@
 //! From a bundle of sources to a built program and its kernels' signatures.
 
 use super::Session;
-use crate::model::{Diagnostic, Error, ErrorKind, Key, Result, Severity, Signature};
+use super::compiled::Compiled;
+use crate::model::{Error, ErrorKind, Key, Result, Severity};
 use crate::protocol::Built;
 use crate::protocol::calls::BuildProgram;
 use crate::source::{self, Bundle, ProgramInterface};
-use crate::syntax::SyntaxError;
-use crate::syntax::tree::TranslationUnit;
 use std::sync::Arc;
-
-#[derive(Debug)]
-pub struct Compiled {
-    pub key: Key,
-    pub bundle: Bundle,
-    /// The sources as this device's compiler reads them.
-    pub syntax: TranslationUnit,
-    pub kernels: Vec<Signature>,
-    pub warnings: Vec<Diagnostic>,
-    pub log: String,
-    pub build_ns: u64,
-}
-
-impl Compiled {
-    /// Where the compiler understood the source and clpad did not.
-    pub fn unread_parts(&self) -> Vec<Diagnostic> {
-        let warning = |error: &SyntaxError| Diagnostic {
-            place: self.bundle.place_of(error.span),
-            ..Diagnostic::new(
-                Severity::Warning,
-                format!("clpad cannot read this: {}", error.message),
-            )
-        };
-        self.syntax.errors.iter().map(warning).collect()
-    }
-}
-
-/// What a worker last built, and what it last failed to.
-#[derive(Default)]
-pub(super) struct Builds {
-    good: Option<Arc<Compiled>>,
-    bad: Option<(Key, Error)>,
-}
 
 impl Session {
     /// Builds, unless the worker last built the same.

@@ -4,7 +4,7 @@
 //! removed after it, so the mark also stays when a kernel takes the whole machine down.
 
 use super::device::DeviceRef;
-use super::prepare::Prepared;
+use super::prepared::Prepared;
 use crate::data::prune;
 use crate::model::{Error, Key, limits};
 use std::fs::{self, File};

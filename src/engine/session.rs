@@ -1,12 +1,11 @@
 //! One device in one worker: loading, running and reading. Each call waits for its answer.
 
 use super::blame::{blame_compiler, blame_data, blame_pass};
-use super::compile::Builds;
+use super::compiled::Builds;
 use super::control::Control;
 use super::device::DeviceRef;
-use super::prepare::{Draft, Prepared};
+use super::prepared::Prepared;
 use super::process::{WaitLimits, Worker, garbled_reply, output_of};
-use super::setup::Setup;
 use super::supply::Supply;
 use super::survey::start_worker;
 use crate::data::{self, Array, ExistingArrays, Summary};
@@ -114,13 +113,6 @@ impl Session {
             with_gl,
         })?;
         Ok(session)
-    }
-
-    /// Prepares, and loads from the start.
-    pub fn start(&mut self, setup: &Setup, options: LoadOptions) -> Result<Arc<Prepared>> {
-        let prepared = self.prepare(setup, &mut Draft::default())?;
-        self.load(&prepared, options)?;
-        Ok(prepared)
     }
 
     pub fn load(&mut self, prepared: &Arc<Prepared>, options: LoadOptions) -> Result<()> {

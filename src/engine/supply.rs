@@ -1,6 +1,6 @@
 //! Giving a worker the sources and data that it asks for. It asks by hash, and only for what it does not have.
 
-use super::prepare::Prepared;
+use super::prepared::Prepared;
 use super::process::{WaitLimits, Worker, garbled_reply};
 use crate::data::Fitted;
 use crate::model::{Error, Key, KeyMaker, Result};

@@ -1,6 +1,6 @@
 //! How one load differs from the one before. This is worked out here alone.
 
-use crate::engine::prepare::Prepared;
+use crate::engine::prepared::Prepared;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum LoadChange {

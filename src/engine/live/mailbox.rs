@@ -2,7 +2,7 @@
 
 use super::change::LoadChange;
 use super::messages::{Activity, Busy, LiveEvent, LiveStatus, QueryId, Update};
-use crate::engine::prepare::Prepared;
+use crate::engine::prepared::Prepared;
 use crate::engine::query::Answer;
 use crate::model::limits;
 use crate::protocol::Progress;

@@ -2,7 +2,8 @@
 
 use super::change::LoadChange;
 use crate::engine::device::DeviceRef;
-use crate::engine::prepare::{Draft, Prepared};
+use crate::engine::prepare::Draft;
+use crate::engine::prepared::Prepared;
 use crate::engine::preview::RouteStatus;
 use crate::engine::query::{Answer, Query};
 use crate::engine::setup::Setup;

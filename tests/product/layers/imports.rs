@@ -77,8 +77,13 @@ fn defining_module(
             _ if index == 0 => return None,
             _ if module == *from => break,
             _ => {
+                // Only a re-export from a submodule is followed, so the search always ends.
+                let is_from_submodule = |import: &&Vec<String>| {
+                    paths.contains_key(&[&module[..], &import[..1]].concat())
+                };
                 let import = paths[&module]
                     .iter()
+                    .filter(is_from_submodule)
                     .find(|import| import.last() == Some(name));
                 return import
                     .and_then(|import| defining_module(paths, &module, import))

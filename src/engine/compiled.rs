@@ -1,0 +1,40 @@
+//! A built program, and what clpad knows of its source.
+
+use crate::model::{Diagnostic, Error, Key, Severity, Signature};
+use crate::source::Bundle;
+use crate::syntax::SyntaxError;
+use crate::syntax::tree::TranslationUnit;
+use std::sync::Arc;
+
+#[derive(Debug)]
+pub struct Compiled {
+    pub key: Key,
+    pub bundle: Bundle,
+    /// The sources as this device's compiler reads them.
+    pub syntax: TranslationUnit,
+    pub kernels: Vec<Signature>,
+    pub warnings: Vec<Diagnostic>,
+    pub log: String,
+    pub build_ns: u64,
+}
+
+impl Compiled {
+    /// Where the compiler understood the source and clpad did not.
+    pub fn unread_parts(&self) -> Vec<Diagnostic> {
+        let warning = |error: &SyntaxError| Diagnostic {
+            place: self.bundle.place_of(error.span),
+            ..Diagnostic::new(
+                Severity::Warning,
+                format!("clpad cannot read this: {}", error.message),
+            )
+        };
+        self.syntax.errors.iter().map(warning).collect()
+    }
+}
+
+/// What a worker last built, and what it last failed to.
+#[derive(Default)]
+pub(super) struct Builds {
+    pub good: Option<Arc<Compiled>>,
+    pub bad: Option<(Key, Error)>,
+}
