@@ -23,6 +23,7 @@ mod source;
 mod syntax;
 #[cfg(test)]
 mod testing;
+mod trace;
 mod worker;
 
 #[cfg(feature = "internals")]

@@ -1,7 +1,9 @@
 //! The commands and their flags.
 
-use super::values::{assignment, percent, save_target, seconds, tolerance};
-use crate::model::Override;
+use super::values::{assignment, percent, probe, save_target, seconds, tolerance, work_item};
+use crate::engine::ProbeRequest;
+use crate::model::{Override, limits};
+use crate::ops::debug::{DebugOptions, Element};
 use crate::ops::saves::SaveTarget;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::path::PathBuf;
@@ -180,6 +182,8 @@ pub enum UserCommand {
     },
     /// Runs, applies the checks, and sums up each output
     Run(RunArgs),
+    /// Records one work-item, and lists its steps; by itself, the first that goes out of bounds or never ends
+    Debug(DebugArgs),
     /// Times each pass
     Bench(BenchArgs),
     /// Compares speed and output on all devices, or on each --device with the first as the reference
@@ -225,6 +229,47 @@ pub struct RunArgs {
     /// Leaves out the guard bands that catch writes just outside a buffer
     #[arg(long)]
     pub no_guards: bool,
+    #[command(flatten)]
+    pub target: TargetArgs,
+}
+
+#[derive(Debug, Args)]
+pub struct DebugArgs {
+    /// The work-item with these global ids
+    #[arg(long, group = "question", value_name = "X[,Y[,Z]]", value_parser = work_item)]
+    pub item: Option<[u64; 3]>,
+    /// The work-item that last wrote an element such as 'out[17]', or a pixel such as 'dst(x,y)'
+    #[arg(long, group = "question", value_name = "ELEMENT")]
+    pub writer: Option<Element>,
+    /// The first work-item that makes a NaN or an infinity from finite values
+    #[arg(long, group = "question")]
+    pub first_nan: bool,
+    /// Stores an expression after a line for every work-item, as the resource `probe`
+    #[arg(long, group = "question", value_name = "FILE:LINE:EXPR", value_parser = probe)]
+    pub probe: Option<ProbeRequest>,
+    /// Looks only at this pass
+    #[arg(long, value_name = "NAME")]
+    pub pass: Option<String>,
+    /// Looks only at this round of the loop around a pass, from 0
+    #[arg(long, value_name = "N")]
+    pub round: Option<usize>,
+    /// Looks only at this frame, from 0
+    #[arg(long, value_name = "N", conflicts_with = "frames")]
+    pub frame: Option<u64>,
+    /// How many frames to look at
+    #[arg(long, default_value_t = 1, value_name = "N")]
+    pub frames: u64,
+    /// The first step to keep [default: 0, or shortly before what was asked for]
+    #[arg(long, value_name = "N")]
+    pub from_step: Option<u32>,
+    /// How many steps to keep
+    #[arg(long, default_value_t = 100_000, value_name = "N",
+        value_parser = clap::value_parser!(u32).range(1..=i64::from(limits::RECORDED_STEPS)))]
+    pub max_steps: u32,
+    /// A work-item that runs more steps is taken never to end
+    #[arg(long, default_value_t = DebugOptions::STEP_LIMIT, value_name = "N",
+        value_parser = clap::value_parser!(u32).range(100..=i64::from(i32::MAX)))]
+    pub step_limit: u32,
     #[command(flatten)]
     pub target: TargetArgs,
 }

@@ -2,6 +2,7 @@
 
 mod args;
 mod context;
+mod debug;
 mod devices;
 mod manual;
 mod output;
@@ -68,6 +69,7 @@ fn dispatch(command: UserCommand, context: &mut Context) -> Result<()> {
         UserCommand::Inspect { expanded, target } => run::inspect(context, &target, expanded),
         UserCommand::Run(args) => run::run(context, &args),
         UserCommand::Sanitize { frames, target } => run::sanitize(context, &target, frames),
+        UserCommand::Debug(args) => debug::debug(context, &args),
         UserCommand::Bench(args) => timing::bench(context, &args),
         UserCommand::Compare(args) => timing::compare(context, &args),
         UserCommand::Tune(args) => timing::tune(context, &args),

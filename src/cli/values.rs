@@ -1,5 +1,6 @@
 //! Reading the values of flags.
 
+use crate::engine::ProbeRequest;
 use crate::model::Override;
 use crate::ops::saves::SaveTarget;
 use std::time::Duration;
@@ -19,6 +20,25 @@ pub fn save_target(text: &str) -> Result<SaveTarget, String> {
 
 pub fn assignment(text: &str) -> Result<Override, String> {
     pair(text).map(|(name, value)| Override { name, value })
+}
+
+pub fn work_item(text: &str) -> Result<[u64; 3], String> {
+    crate::ops::debug::parse_item(text)
+        .ok_or_else(|| "write one to three ids, as in 17 or 3,4".into())
+}
+
+/// A path may hold a colon, and so may an expression. The first number between two colons is the line.
+pub fn probe(text: &str) -> Result<ProbeRequest, String> {
+    let parts = text.match_indices(':').find_map(|(at, _)| {
+        let (line, expression) = text[at + 1..].split_once(':')?;
+        Some(ProbeRequest {
+            file: text[..at].into(),
+            line: line.trim().parse().ok()?,
+            expression: expression.trim().into(),
+            pass: None,
+        })
+    });
+    parts.ok_or_else(|| "write it as in blur.cl:12:sum".into())
 }
 
 pub fn tolerance(text: &str) -> Result<f64, String> {

@@ -23,7 +23,7 @@ impl Session {
             _ => {}
         }
         (self.control.progress)("Building", 0.0);
-        let syntax = self.read_syntax(&bundle)?;
+        let (syntax, macros) = self.read_syntax(&bundle)?;
         let mut built = self.build_program(&bundle)?;
         let Some(mut reported) = built.kernels.take() else {
             let error = self.build_error(&bundle, &built)?;
@@ -31,6 +31,7 @@ impl Session {
             return Err(error);
         };
         self.builds.good = None;
+        self.builds.variants.clear();
 
         source::restore_names(&mut reported, &bundle);
         let interface = ProgramInterface::new(&bundle, &syntax, &reported);
@@ -45,6 +46,7 @@ impl Session {
             log: source::readable_log(&built.log, &built.folder, &bundle),
             bundle,
             syntax,
+            macros,
             kernels,
             warnings,
             build_ns: built.build_ns,

@@ -2,8 +2,9 @@
 
 use crate::model::{Diagnostic, Error, Key, Severity, Signature};
 use crate::source::Bundle;
-use crate::syntax::SyntaxError;
 use crate::syntax::tree::TranslationUnit;
+use crate::syntax::{CompilerMacros, SyntaxError};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 #[derive(Debug)]
@@ -12,6 +13,8 @@ pub struct Compiled {
     pub bundle: Bundle,
     /// The sources as this device's compiler reads them.
     pub syntax: TranslationUnit,
+    /// What the sources asked of that compiler's own macros.
+    pub macros: CompilerMacros,
     pub kernels: Vec<Signature>,
     pub warnings: Vec<Diagnostic>,
     pub log: String,
@@ -37,4 +40,6 @@ impl Compiled {
 pub(super) struct Builds {
     pub good: Option<Arc<Compiled>>,
     pub bad: Option<(Key, Error)>,
+    /// The rewritten kernels that have been built since `good`.
+    pub variants: HashSet<Key>,
 }

@@ -47,7 +47,10 @@ impl Session {
     }
 
     /// Reads the sources as this device's compiler will. Macros that never end are refused before it meets them.
-    pub(super) fn read_syntax(&mut self, bundle: &Bundle) -> Result<TranslationUnit> {
+    pub(super) fn read_syntax(
+        &mut self,
+        bundle: &Bundle,
+    ) -> Result<(TranslationUnit, CompilerMacros)> {
         let program = &bundle.program;
         let key = Key::of(&(&program.options, self.device.key()));
         let mut known: CompilerMacros = cache::get("macros", key).unwrap_or_default();
@@ -67,15 +70,15 @@ impl Session {
                 Err(_) => MacroProbe::all_questions(program, &known),
             };
             let Some(questions) = MacroProbe::new(program, &open, &known) else {
-                return attempt.map(syntax::parse);
+                return Ok((syntax::parse(attempt?), known));
             };
             let Some(answers) = self.evaluate(&questions.probe)? else {
-                return attempt.map(syntax::parse);
+                return Ok((syntax::parse(attempt?), known));
             };
             known.0.extend(questions.read(&answers).0);
             cache::put("macros", key, &known);
         }
-        preprocess(&known).map(syntax::parse)
+        Ok((syntax::parse(preprocess(&known)?), known))
     }
 
     /// One for each wanted type.

@@ -9,9 +9,11 @@ use super::process::{WaitLimits, Worker, garbled_reply, output_of};
 use super::supply::Supply;
 use super::survey::start_worker;
 use crate::data::{self, Array, ExistingArrays, Summary};
-use crate::model::{Error, ErrorKind, LaunchId, Layout, Region, ResourceId, Result};
+use crate::model::{Error, ErrorKind, Key, LaunchId, Layout, Region, ResourceId, Result, Scalar};
 use crate::plan::Plan;
-use crate::protocol::calls::{Advance, ListPlatforms, LoadPlan, OpenDevice, ReadRegion, Summarise};
+use crate::protocol::calls::{
+    Advance, Fingerprint, ListPlatforms, LoadPlan, OpenDevice, ReadRegion, Summarise,
+};
 use crate::protocol::{
     LoadOptions, Mouse, Note, Progress, RemoteCall, Request, Stride, TimerCheck,
 };
@@ -47,9 +49,15 @@ enum DriverWork {
 impl DriverWork {
     fn of(request: &Request) -> Self {
         match request {
-            Request::BuildProgram(_) | Request::Evaluate(_) => Self::Build,
+            Request::BuildProgram(_) | Request::BuildVariant(_) | Request::Evaluate(_) => {
+                Self::Build
+            }
             Request::LoadPlan(_) => Self::Load,
-            Request::Advance(_) | Request::SampleFrames(_) => Self::RunKernels,
+            Request::Advance(_)
+            | Request::SampleFrames(_)
+            | Request::Replay(_)
+            | Request::TryLaunch(_)
+            | Request::PeekFrame(_) => Self::RunKernels,
             _ => Self::Other,
         }
     }
@@ -143,7 +151,7 @@ impl Session {
         Ok(())
     }
 
-    fn loaded_plan(&self) -> Result<&Plan> {
+    pub fn loaded_plan(&self) -> Result<&Plan> {
         let loaded = self.loaded.as_ref().ok_or_else(nothing_loaded)?;
         Ok(loaded.plan())
     }
@@ -156,16 +164,26 @@ impl Session {
 
     /// A resource's layout now, which a swap may have changed.
     pub fn layout(&self, resource: ResourceId) -> Result<Layout> {
+        let plan = self.loaded_plan()?;
+        match self
+            .progress
+            .probe
+            .as_ref()
+            .map(|probe| probe.layout.clone())
+        {
+            Some(values) if resource == plan.probe_values() => return Ok(values),
+            Some(values) if resource == plan.probe_mask() => {
+                let elem = Scalar::U8.into();
+                return Ok(Layout { elem, ..values });
+            }
+            _ => {}
+        }
         let storage = self
             .progress
             .storage
             .get(resource)
             .ok_or_else(nothing_loaded)?;
-        let allocation = self
-            .loaded_plan()?
-            .resources
-            .get(*storage)
-            .ok_or_else(nothing_loaded)?;
+        let allocation = plan.resources.get(*storage).ok_or_else(nothing_loaded)?;
         Ok(allocation.layout.clone())
     }
 
@@ -197,6 +215,16 @@ impl Session {
             columns,
             bins,
         })
+    }
+
+    /// A hash of all that a frame can change.
+    pub fn fingerprint(&mut self) -> Result<Key> {
+        let resources = self.loaded_plan()?.changing().collect();
+        Ok(Key::of(&self.ask(Fingerprint { resources })?))
+    }
+
+    pub fn has_ended(&mut self) -> bool {
+        self.worker.has_ended()
     }
 
     pub fn save(

@@ -86,6 +86,11 @@ impl Elem {
         }))
     }
 
+    /// Whether [`Self::opaque`] made it.
+    pub fn is_opaque(&self) -> bool {
+        matches!(self, Self::Struct(def) if *self == Self::opaque(&def.name, def.size))
+    }
+
     /// What a pointer to an array points to, such as `float[3]`: a struct whose one field has no name.
     pub fn array(item: Elem, dims: Vec<usize>) -> Self {
         let field = Field {

@@ -34,6 +34,10 @@ pub const CACHED_BUILDS: usize = 200;
 pub const CACHED_FILES: usize = 2000;
 pub const CACHE_BYTES: u64 = 256 << 20;
 pub const RECEIVED_BYTES: u64 = 4 << 30;
+/// Of one recording. A longer run is recorded in parts.
+pub const RECORDED_STEPS: u32 = 1_000_000;
+/// Of a launch that is debugged.
+pub const DEBUGGED_ITEMS: u64 = u32::MAX as u64;
 pub const TUNE_CANDIDATES: usize = 1_000_000;
 
 /// What is kept of a driver's standard error. Oclgrind's reports arrive there.

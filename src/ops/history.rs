@@ -22,6 +22,7 @@ const LOAD: LoadOptions = LoadOptions {
     keep_state: false,
     guards: false,
     resets_often: true,
+    holds_once: false,
 };
 /// For each version that is timed.
 const QUICK_TIMING: BenchOptions = BenchOptions {

@@ -5,6 +5,7 @@ pub mod baseline;
 pub mod bench;
 pub mod check;
 pub mod compare;
+pub mod debug;
 pub mod devices;
 pub mod export;
 pub mod guard;

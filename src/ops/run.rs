@@ -185,7 +185,7 @@ fn summarise_outputs(session: &mut Session, prepared: &Prepared) -> Result<Vec<O
     Ok(outputs)
 }
 
-fn output_json(output: &OutputSummary) -> Value {
+pub fn output_json(output: &OutputSummary) -> Value {
     let OutputSummary {
         name,
         layout,

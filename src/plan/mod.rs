@@ -177,6 +177,28 @@ impl Plan {
         self.resources.position(|resource| *resource.name == name)
     }
 
+    /// What a probe's values are read as. They are no resource of the project.
+    pub fn probe_values(&self) -> ResourceId {
+        self.resources.len().into()
+    }
+
+    /// For each of a probe's values, a byte that says whether its work-item reached the line.
+    pub fn probe_mask(&self) -> ResourceId {
+        (self.resources.len() + 1).into()
+    }
+
+    /// Whether only a reset runs this launch.
+    pub fn runs_once(&self, launch: LaunchId) -> bool {
+        self.once.contains(&Op::Launch(launch))
+    }
+
+    /// The resources that a frame can change.
+    pub fn changing(&self) -> impl Iterator<Item = ResourceId> {
+        self.resources
+            .keys()
+            .filter(|&id| self.resources[id].changes)
+    }
+
     pub fn outputs(&self) -> impl Iterator<Item = ResourceId> {
         self.resources
             .keys()

@@ -4,8 +4,9 @@ use super::messages::{
     Built, DeviceTest, Driver, LoadOptions, Mouse, Progress, Route, Samples, Sources, Stride,
     TimerCheck, TimingMethod, TransferTimes,
 };
+use super::replay::{AddedBuffer, ProbeBinding, Replayed, Stage};
 use crate::data::{Bucket, Summary};
-use crate::model::{DeviceInfo, PlatformInfo, Region, ResourceId, Result, TestOutcome};
+use crate::model::{DeviceInfo, Key, PlatformInfo, Region, ResourceId, Result, TestOutcome};
 use crate::plan::Plan;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
@@ -115,6 +116,32 @@ calls! {
 
     /// Times frames from the same state for about `budget_ns`, and at least one.
     SampleFrames { budget_ns: u64, cold: bool, timer: TimingMethod } -> Samples;
+
+    /// Builds a rewritten kernel, which is known by `key` until the next program is built.
+    BuildVariant { key: Key, sources: Sources, kernel: String } -> Built;
+
+    /// Runs up to `count` launches and fills of a stage, and stops before the next.
+    Replay { stage: Stage, count: usize, lists: bool, mouse: Mouse } -> Replayed;
+
+    /// Between stages: keeps the resources' contents the first time after a load, and later puts them back.
+    Checkpoint {} -> ();
+
+    /// Runs the launch that a replay stopped before, or a variant of it, in a way that can be undone.
+    TryLaunch { stage: Stage, variant: Option<Key>, buffers: Vec<AddedBuffer> } -> ();
+
+    UndoLaunch {} -> ();
+
+    /// Reads one of the buffers that the last variant was given.
+    ReadAddedBuffer { index: usize, bytes: std::ops::Range<usize> } -> ByteBuf;
+
+    /// A hash of each resource's numbers, without any padding between them.
+    Fingerprint { resources: Vec<ResourceId> } -> Vec<Key>;
+
+    /// It stays through loads, so it must be set again before each.
+    SetProbe { probe: Option<ProbeBinding> } -> ();
+
+    /// Runs to the end of the frame for the probe's sake, and puts everything else back.
+    PeekFrame { mouse: Mouse } -> Progress;
 
     CheckTimer {} -> TimerCheck;
 

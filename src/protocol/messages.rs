@@ -1,8 +1,8 @@
 //! The values that requests and replies carry.
 
 use crate::model::{
-    Diagnostic, Key, LaunchId, PerLaunch, PerResource, Place, Program, RawKernel, ResourceId,
-    Severity,
+    Diagnostic, Key, LaunchId, Layout, PerLaunch, PerResource, Place, Program, RawKernel,
+    ResourceId, Severity,
 };
 use crate::plan::Resolved;
 use serde::{Deserialize, Serialize};
@@ -21,6 +21,8 @@ pub struct LoadOptions {
     pub guards: bool,
     /// Keeps a copy of each resource's first contents, so that a reset needs no upload.
     pub resets_often: bool,
+    /// Leaves the passes that run once to a replay.
+    pub holds_once: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -101,6 +103,16 @@ pub struct Progress {
     pub upload_ns: u64,
     pub upload_bytes: u64,
     pub run_ns: u64,
+    /// `None` until a probe's launch has run.
+    pub probe: Option<ProbeProgress>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ProbeProgress {
+    /// Shaped like the launch.
+    pub layout: Layout,
+    /// The frame that its values are from.
+    pub frame: u64,
 }
 
 impl Progress {
@@ -125,6 +137,8 @@ pub struct Paused {
     pub after: Option<LaunchId>,
     /// The index and round of each loop around it, outermost first.
     pub rounds: Vec<(Option<String>, usize)>,
+    /// How many launches and fills of the frame have run.
+    pub operations: usize,
 }
 
 /// A write that landed in a guard band.

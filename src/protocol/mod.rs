@@ -5,6 +5,7 @@ mod ending;
 mod envelope;
 mod messages;
 mod pulse;
+mod replay;
 pub mod socket;
 
 pub use calls::{RemoteCall, Reply, Request};
@@ -12,6 +13,7 @@ pub use ending::Ending;
 pub use envelope::{FromWorker, Need, Note, ToWorker};
 pub use messages::*;
 pub use pulse::{BEAT, Pulse, SILENCE};
+pub use replay::*;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -19,7 +21,7 @@ use std::io::{self, BufRead, Read, Write};
 
 const GREETING: &str = "clpad worker ";
 /// Both ends must match exactly. The number after the `+` rises whenever a message changes.
-pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+7");
+pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+8");
 const MOST_BYTES_BEFORE_GREETING: u64 = 1 << 20;
 
 pub fn greet(out: &mut impl Write) -> io::Result<()> {

@@ -8,6 +8,7 @@
 //! driver's compiler remains the judge of what is valid, so nothing here checks types.
 
 mod constant;
+mod edit;
 mod keywords;
 pub mod lex;
 mod lexeme;
@@ -54,8 +55,14 @@ pub fn parse(source: Preprocessed) -> TranslationUnit {
     unit
 }
 
-/// Both phases recurse, and the caller's thread may have little stack.
-fn on_deep_stack<T: Send>(work: impl Fn() -> T + Sync) -> T {
+/// Reads one expression that stands in no source, so it has no macros, typedefs or symbols.
+pub fn parse_expression(text: &str) -> Result<tree::Expression, SyntaxError> {
+    let nowhere = Span::default();
+    on_deep_stack(|| parse::lone_expression(&scan::lexemes_at(text, nowhere), nowhere))
+}
+
+/// For work that recurses over a source or a tree. The caller's thread may have little stack.
+pub fn on_deep_stack<T: Send>(work: impl Fn() -> T + Sync) -> T {
     std::thread::scope(|scope| {
         let builder = std::thread::Builder::new().stack_size(STACK_BYTES);
         match builder.spawn_scoped(scope, &work) {

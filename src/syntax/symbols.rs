@@ -39,6 +39,10 @@ table_id!(ScopeId, scopes, LexicalScope, add_scope);
 table_id!(TypeId, types, QualifiedType, add_type);
 table_id!(TagId, tags, TaggedType, add_tag);
 
+impl ScopeId {
+    pub const FILE: Self = Self(0);
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct SymbolTable {
     symbols: Vec<Symbol>,
@@ -176,6 +180,14 @@ impl SymbolTable {
     pub fn globals(&self) -> impl Iterator<Item = &Symbol> {
         let ids = self.scopes.iter().take(1).flat_map(|scope| &scope.symbols);
         ids.map(|&id| &self[id])
+    }
+
+    /// The address space that a pointer or an array parameter names for its items.
+    pub fn pointee_space(&self, id: TypeId) -> Option<Space> {
+        match self[id].kind {
+            TypeKind::Pointer(item) | TypeKind::Array { item, .. } => self[item].qualifiers.space,
+            _ => None,
+        }
     }
 
     /// The names that code at this place can use, innermost first. Other files' declarations all count.

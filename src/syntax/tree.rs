@@ -415,6 +415,17 @@ impl Specifiers {
             .iter()
             .any(|specifier| specifier.qualifier() == Some(qualifier))
     }
+
+    pub fn is_static(&self) -> bool {
+        let mut list = self.list.iter();
+        list.any(|specifier| matches!(specifier, Specifier::Keyword(word) if word.is("static")))
+    }
+
+    /// Whether they hold the body of a struct, a union or an enum.
+    pub fn defines_type(&self) -> bool {
+        let mut list = self.list.iter();
+        list.any(|specifier| matches!(specifier, Specifier::Tagged(tag) if tag.body.is_some()))
+    }
 }
 
 impl Declarator {
@@ -425,6 +436,25 @@ impl Declarator {
             _ => None,
         }
     }
+
+    /// None for `(void)`.
+    pub fn parameters(&self) -> &[TypedName] {
+        match self
+            .parameter_list()
+            .map_or(&[][..], |list| &list.parameters)
+        {
+            [only] if only.is_void() => &[],
+            parameters => parameters,
+        }
+    }
+}
+
+impl TypedName {
+    fn is_void(&self) -> bool {
+        let is_bare = self.declarator.name.is_none() && self.declarator.derivations.is_empty();
+        is_bare
+            && matches!(&self.specifiers.list[..], [Specifier::Keyword(word)] if word.is("void"))
+    }
 }
 
 impl FunctionDefinition {
@@ -432,15 +462,8 @@ impl FunctionDefinition {
         self.declarator.name.as_ref().map_or("", |name| &name.text)
     }
 
-    /// None for `(void)`.
     pub fn parameters(&self) -> &[TypedName] {
-        let list = self.declarator.parameter_list();
-        match list.map_or(&[][..], |list| &list.parameters) {
-            [only] if only.declarator.name.is_none() && only.declarator.derivations.is_empty() => {
-                &[]
-            }
-            parameters => parameters,
-        }
+        self.declarator.parameters()
     }
 }
 

@@ -55,6 +55,15 @@ impl<'a> Server<'a> {
             Request::Summarise(call) => call.answer(|call| queries::summarise(machine?, call)),
             Request::ThinColumn(call) => call.answer(|call| queries::thin_column(machine?, call)),
             Request::SampleFrames(call) => call.answer(|call| timer.sample(machine?, call)),
+            Request::BuildVariant(call) => call.answer(|call| machine?.build_variant(call)),
+            Request::Replay(call) => call.answer(|call| machine?.replay(call)),
+            Request::Checkpoint(call) => call.answer(|_| machine?.rewind()),
+            Request::TryLaunch(call) => call.answer(|call| machine?.try_launch(call)),
+            Request::UndoLaunch(call) => call.answer(|_| machine?.undo_launch()),
+            Request::ReadAddedBuffer(call) => call.answer(|call| machine?.read_added_buffer(call)),
+            Request::Fingerprint(call) => call.answer(|call| queries::fingerprint(machine?, call)),
+            Request::SetProbe(call) => call.answer(|call| machine?.set_probe(call.probe)),
+            Request::PeekFrame(call) => call.answer(|call| machine?.peek_frame(call.mouse)),
             Request::CheckTimer(call) => call.answer(|_| probes::check_timer(machine?)),
             Request::TimeTransfer(call) => {
                 call.answer(|call| probes::time_transfer(machine?, call.bytes))

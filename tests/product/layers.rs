@@ -27,18 +27,19 @@ fn files(folder: &Path) -> Vec<PathBuf> {
 
 #[test]
 fn each_folder_uses_only_those_below_it() {
-    let below_ops = format!("{PURE} protocol engine analysis");
+    let below_ops = format!("{PURE} trace protocol engine analysis");
     for (folder, may_use) in [
         ("model", ""),
         ("expr", ""),
         ("data", "model"),
         ("syntax", "model"),
         ("source", "model syntax"),
+        ("trace", "model syntax"),
         ("project", "model expr"),
         ("plan", PURE),
         ("protocol", "model plan data"),
         ("worker", "protocol plan data expr model"),
-        ("engine", &format!("{PURE} protocol")),
+        ("engine", &format!("{PURE} trace protocol")),
         ("analysis", "model data"),
         ("ops", &below_ops),
         ("cli", &format!("{below_ops} ops")),

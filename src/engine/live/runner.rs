@@ -313,6 +313,7 @@ impl Runner {
             keep_state,
             guards: true,
             resets_often: true,
+            holds_once: false,
         };
         self.session()?.load(prepared, options)?;
         self.pace = Pace::new();

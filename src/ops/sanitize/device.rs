@@ -18,6 +18,7 @@ const GUARDED: LoadOptions = LoadOptions {
     keep_state: false,
     guards: true,
     resets_often: true,
+    holds_once: false,
 };
 /// How many runs must give the same results.
 const RUNS: usize = 4;

@@ -15,6 +15,7 @@ pub const TRIAL_LOAD: LoadOptions = LoadOptions {
     keep_state: false,
     guards: false,
     resets_often: true,
+    holds_once: false,
 };
 
 /// What a candidate's output must be: what the checks say, or else what the default parameters give.

@@ -43,7 +43,7 @@ impl SourcePrinter {
         self.typed(&named.specifiers, &named.declarator);
     }
 
-    fn specifiers(&mut self, list: &[Specifier]) {
+    pub fn specifiers(&mut self, list: &[Specifier]) {
         for specifier in list {
             self.specifier(specifier);
         }
@@ -110,7 +110,7 @@ impl SourcePrinter {
         }
     }
 
-    fn declarator(&mut self, declarator: &Declarator) {
+    pub fn declarator(&mut self, declarator: &Declarator) {
         self.derivations(declarator.name.as_ref(), &declarator.derivations);
         self.attributes(&declarator.attributes);
     }
@@ -168,7 +168,7 @@ impl SourcePrinter {
         }
     }
 
-    fn initializer(&mut self, initializer: &Initializer) {
+    pub fn initializer(&mut self, initializer: &Initializer) {
         match initializer {
             Initializer::Value(value) => self.expression(value, Precedence::Assignment),
             Initializer::List(list) => self.initializer_list(list),
@@ -189,7 +189,7 @@ impl SourcePrinter {
         self.word("}");
     }
 
-    fn designator(&mut self, designator: &Designator) {
+    pub fn designator(&mut self, designator: &Designator) {
         match designator {
             Designator::Member(name) => {
                 self.opening(".");

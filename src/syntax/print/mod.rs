@@ -6,8 +6,58 @@ mod layout;
 mod statement;
 
 use super::keywords::Qualifier;
-use super::tree::{Derivation, Identifier, Specifier, TopLevel, TranslationUnit, TypedName};
+use super::tree::*;
 use layout::SourcePrinter;
+
+fn printed(write: impl FnOnce(&mut SourcePrinter)) -> String {
+    let mut printer = SourcePrinter::default();
+    write(&mut printer);
+    printer.finish()
+}
+
+pub fn top_level(item: &TopLevel) -> String {
+    printed(|printer| printer.top_level(item))
+}
+
+pub fn declaration(declaration: &Declaration) -> String {
+    printed(|printer| printer.declaration(declaration))
+}
+
+pub fn specifiers(specifiers: &Specifiers) -> String {
+    printed(|printer| printer.specifiers(&specifiers.list))
+}
+
+pub fn declarator(declarator: &Declarator) -> String {
+    printed(|printer| printer.declarator(declarator))
+}
+
+pub fn typed(specifiers: &Specifiers, declarator: &Declarator) -> String {
+    printed(|printer| printer.typed(specifiers, declarator))
+}
+
+pub fn typed_name(named: &TypedName) -> String {
+    printed(|printer| printer.typed_name(named))
+}
+
+pub fn initializer(initializer: &Initializer) -> String {
+    printed(|printer| printer.initializer(initializer))
+}
+
+pub fn designators(designators: &[Designator]) -> String {
+    printed(|printer| designators.iter().for_each(|each| printer.designator(each)))
+}
+
+pub fn index_range(range: &IndexRange) -> String {
+    printed(|printer| printer.index_range(range))
+}
+
+pub fn block(block: &Block) -> String {
+    printed(|printer| printer.block(block))
+}
+
+pub fn expression(expression: &Expression) -> String {
+    printed(|printer| printer.expression(expression, Precedence::Comma))
+}
 
 pub fn unit(unit: &TranslationUnit) -> String {
     let mut printer = SourcePrinter::default();

@@ -4,8 +4,10 @@ use crate::model::LaunchId;
 use crate::plan::Op;
 use crate::protocol::Paused;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Cursor {
+    /// How many launches and fills have run.
+    pub operations: usize,
     /// The position of the next operation.
     pub next: usize,
     /// From the outermost to the innermost.
@@ -52,6 +54,7 @@ impl Cursor {
         let round = |open: &OpenLoop| (open.index_name(ops).map(Into::into), open.round);
         (self.next > 0).then(|| Paused {
             after: self.last_launch,
+            operations: self.operations,
             rounds: self.last_loops.iter().map(round).collect(),
         })
     }

@@ -19,10 +19,29 @@ impl Machine<'_> {
         stride: Stride,
         observer: &mut dyn Observer,
     ) -> Result<bool> {
+        self.advance_from(ops, stride, false, observer)
+    }
+
+    /// Goes on until a launch or a fill is next, and says whether `ops` ended first.
+    pub(super) fn advance_to_operation(
+        &mut self,
+        ops: &[Op],
+        observer: &mut dyn Observer,
+    ) -> Result<bool> {
+        self.advance_from(ops, Stride::Pass, true, observer)
+    }
+
+    fn advance_from(
+        &mut self,
+        ops: &[Op],
+        stride: Stride,
+        may_pause: bool,
+        observer: &mut dyn Observer,
+    ) -> Result<bool> {
         for memory in &mut self.memories {
             memory.dirty |= memory.allocation.changes;
         }
-        let ended = self.step_through(ops, stride, observer);
+        let ended = self.step_through(ops, stride, may_pause, observer);
         if !matches!(ended, Ok(false)) {
             self.cursor = Cursor::default();
         }
@@ -33,14 +52,16 @@ impl Machine<'_> {
         &mut self,
         ops: &[Op],
         stride: Stride,
+        mut may_pause: bool,
         observer: &mut dyn Observer,
     ) -> Result<bool> {
         let mut launches = 0usize;
-        let mut may_pause = false;
         while let Some(op) = ops.get(self.cursor.next) {
-            if may_pause && matches!(op, Op::Launch(_) | Op::Fill { .. }) {
+            let is_operation = matches!(op, Op::Launch(_) | Op::Fill { .. });
+            if may_pause && is_operation {
                 return Ok(false);
             }
+            self.cursor.operations += usize::from(is_operation);
             self.cursor.next += 1;
             match op {
                 Op::Skip { when, past } => {
@@ -122,9 +143,9 @@ impl Machine<'_> {
         memory.fill_with(&self.queue, &element)
     }
 
-    fn launch(&mut self, ops: &[Op], id: LaunchId, observer: &mut dyn Observer) -> Result<()> {
-        let plan = self.plan.clone();
-        let launch = &plan.launches[id];
+    /// Works out a launch's sizes, and sets its kernel's arguments.
+    pub(super) fn bind(&mut self, ops: &[Op], id: LaunchId) -> Result<()> {
+        let launch = &self.plan.launches[id];
         if self.kernels[id].needs_resolving() {
             let resolved = self.with_env(ops, |env| launch.resolve(env, &self.info))?;
             self.kernels[id].resolved = Some(resolved);
@@ -135,8 +156,16 @@ impl Machine<'_> {
             storage: &self.storage,
             samplers: &mut self.samplers,
         };
+        let set = self.kernels[id].set_args(objects);
+        set.map_err(|error| name_pass(error, launch))
+    }
+
+    fn launch(&mut self, ops: &[Op], id: LaunchId, observer: &mut dyn Observer) -> Result<()> {
+        let plan = self.plan.clone();
+        let launch = &plan.launches[id];
         let about = |error| name_pass(error, launch);
-        self.kernels[id].set_args(objects).map_err(about)?;
+        self.bind(ops, id)?;
+        let probing = self.probing_kernel(id).map_err(about)?;
 
         let kernel = &self.kernels[id];
         let Some(sizes) = kernel.resolved.as_ref().filter(|sizes| !sizes.is_empty()) else {
@@ -145,7 +174,11 @@ impl Machine<'_> {
         let is_timed = observer.before(self, id)?;
         let event = self
             .queue
-            .launch(&kernel.kernel, sizes, is_timed)
+            .launch(
+                probing.as_deref().unwrap_or(&kernel.kernel),
+                sizes,
+                is_timed,
+            )
             .map_err(about)?;
         observer.after(self, id, sizes, event)?;
         for image in launch.written() {

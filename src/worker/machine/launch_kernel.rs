@@ -4,6 +4,7 @@ use crate::model::{PerResource, ResourceId, Result};
 use crate::plan::{Launch, Resolved, ResolvedArg, Sampler};
 use crate::worker::cl::{ClContext, Kernel, SamplerObject};
 use crate::worker::memory::Memory;
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
@@ -43,13 +44,10 @@ impl LaunchKernel {
     pub fn set_args(&mut self, mut objects: ArgObjects<'_>) -> Result<()> {
         let args = self.resolved.iter().flat_map(|resolved| &resolved.args);
         for (at, (arg, set)) in args.zip(&mut self.set).enumerate() {
-            let arg = match arg {
-                ResolvedArg::Resource(name) => &ResolvedArg::Resource(objects.storage[*name]),
-                other => other,
-            };
-            if set.as_ref() != Some(arg) {
-                objects.set_arg(&self.kernel, at, arg)?;
-                *set = Some(arg.clone());
+            let arg = objects.by_memory(arg);
+            if set.as_ref() != Some(&*arg) {
+                objects.set_arg(&self.kernel, at, &arg)?;
+                *set = Some(arg.into_owned());
             }
         }
         Ok(())
@@ -57,7 +55,15 @@ impl LaunchKernel {
 }
 
 impl ArgObjects<'_> {
-    fn set_arg(&mut self, kernel: &Kernel, at: usize, arg: &ResolvedArg) -> Result<()> {
+    /// A resource then goes by its memory, and not by its name.
+    pub fn by_memory<'b>(&self, arg: &'b ResolvedArg) -> Cow<'b, ResolvedArg> {
+        match arg {
+            ResolvedArg::Resource(name) => Cow::Owned(ResolvedArg::Resource(self.storage[*name])),
+            other => Cow::Borrowed(other),
+        }
+    }
+
+    pub fn set_arg(&mut self, kernel: &Kernel, at: usize, arg: &ResolvedArg) -> Result<()> {
         match arg {
             ResolvedArg::Resource(storage) => kernel.set_handle(at, self.memories[*storage].mem.0),
             ResolvedArg::Null => kernel.set_handle(at, std::ptr::null_mut()),

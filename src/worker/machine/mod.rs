@@ -8,9 +8,12 @@ mod launch_kernel;
 mod load;
 mod names;
 mod observer;
+mod probe;
 mod program;
+mod replay;
 mod run;
 mod state;
+mod variants;
 
 pub use observer::Observer;
 pub use state::Machine;

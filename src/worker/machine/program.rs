@@ -2,7 +2,7 @@
 
 use super::state::Machine;
 use crate::model::{Error, ErrorKind, Result};
-use crate::protocol::calls::Evaluate;
+use crate::protocol::calls::{BuildVariant, Evaluate};
 use crate::protocol::{Built, Sources};
 use crate::worker::cl::{Kernel, Program};
 
@@ -18,6 +18,16 @@ impl Machine<'_> {
         if program.is_some() {
             self.program = program;
             self.is_program_new = true;
+            self.variants.kernels.clear();
+        }
+        Ok(built)
+    }
+
+    pub fn build_variant(&mut self, call: BuildVariant) -> Result<Built> {
+        let (program, built) = self.compile(call.sources)?;
+        if let Some(program) = program {
+            let kernel = program.kernel(&call.kernel)?;
+            self.variants.kernels.insert(call.key, kernel.into());
         }
         Ok(built)
     }

@@ -36,7 +36,7 @@ impl Machine<'_> {
     pub(super) fn run_once_passes(&mut self) -> Result<Vec<Overrun>> {
         let plan = self.plan.clone();
         let mut tracker = FaultTracker::default();
-        if !plan.once.is_empty() {
+        if !plan.once.is_empty() && !self.options.holds_once {
             self.advance(&plan.once, Stride::Frames(1), &mut tracker)?;
             tracker.end_frame(self)?;
         }
@@ -46,7 +46,7 @@ impl Machine<'_> {
 
 /// Waits whenever the pass changes, tells the engine what is running, and checks the guard bands.
 #[derive(Default)]
-struct FaultTracker {
+pub struct FaultTracker {
     queued: Vec<LaunchId>,
     writes: Vec<QueuedWrite>,
     waits: usize,
@@ -64,7 +64,7 @@ struct QueuedWrite {
 
 impl FaultTracker {
     /// Ends a frame, or the part of one that was asked for.
-    fn end_frame(&mut self, machine: &Machine<'_>) -> Result<()> {
+    pub fn end_frame(&mut self, machine: &Machine<'_>) -> Result<()> {
         self.waits = 0;
         self.wait(machine)
     }

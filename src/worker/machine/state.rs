@@ -2,6 +2,7 @@
 
 use super::cursor::Cursor;
 use super::launch_kernel::LaunchKernel;
+use super::variants::Variants;
 use crate::model::{
     DeviceInfo, Error, ErrorKind, PerLaunch, PerResource, Place, ResourceId, Result,
 };
@@ -45,6 +46,7 @@ pub struct Machine<'a> {
     pub(super) cursor: Cursor,
     /// Each `until` whose loop ran out of rounds.
     pub(super) unmet: Vec<Place>,
+    pub(super) variants: Variants,
 }
 
 impl<'a> Machine<'a> {
@@ -77,14 +79,17 @@ impl<'a> Machine<'a> {
             mouse: Mouse::default(),
             cursor: Cursor::default(),
             unmet: Vec::new(),
+            variants: Variants::default(),
         })
     }
 
     /// The memory that a resource's name stands for now.
     pub fn memory(&self, resource: ResourceId) -> Result<&Memory> {
-        match self.storage.get(resource) {
-            Some(&storage) => Ok(&self.memories[storage]),
-            None => Err(Error::input("nothing is loaded")),
+        match (self.storage.get(resource), self.variants.probe_result()) {
+            (Some(&storage), _) => Ok(&self.memories[storage]),
+            (None, Some(probe)) if resource == self.plan.probe_values() => Ok(&probe.values),
+            (None, Some(probe)) if resource == self.plan.probe_mask() => Ok(&probe.mask),
+            (None, _) => Err(Error::input("nothing is loaded")),
         }
     }
 
@@ -112,6 +117,7 @@ impl<'a> Machine<'a> {
             launched: launched.collect(),
             unmet: self.unmet.clone(),
             unguarded: unguarded.collect(),
+            probe: self.variants.probe_progress(),
             ..Progress::default()
         }
     }

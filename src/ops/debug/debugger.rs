@@ -1,0 +1,192 @@
+//! A debugger's state, and running a recording kernel once.
+
+use super::question::DebugOptions;
+use super::replay::{LaunchRun, Moment, Replay};
+use crate::data::CHUNK_BYTES;
+use crate::engine::{Control, DeviceRef, Draft, Prepared, Recorder, Session, Setup};
+use crate::model::{Error, ErrorKind, Result, limits};
+use crate::ops::run::require_passes;
+use crate::plan::ResolvedArg;
+use crate::protocol::AddedBuffer;
+use crate::protocol::calls::{ReadAddedBuffer, TryLaunch, UndoLaunch};
+use crate::trace::Detail;
+use crate::trace::control::{self, Answers, Request, Window};
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+pub struct Debugger {
+    pub options: DebugOptions,
+    pub(super) replay: Replay,
+    /// By the kernel's name.
+    recorders: HashMap<(String, Detail), Arc<Recorder>>,
+}
+
+/// A run of a recording kernel, whose outputs are still in the resources.
+pub(super) struct Trial {
+    pub recorder: Arc<Recorder>,
+    pub extents: Vec<[u64; 3]>,
+    pub answers: Answers,
+}
+
+pub(super) fn damaged_recording() -> Error {
+    Error::new(ErrorKind::Crash, "the recording is damaged")
+        .help("the kernel may write where the debugger does not check; Sanitize (`clpad sanitize`) looks further")
+}
+
+impl Debugger {
+    /// What kernels print is dropped, since a replay runs them several times.
+    pub fn new(mut session: Session, prepared: Arc<Prepared>, moment: Moment) -> Result<Self> {
+        require_passes(&prepared)?;
+        session.control = session.control.silent();
+        Ok(Self {
+            options: DebugOptions::default(),
+            replay: Replay::new(session, prepared, moment),
+            recorders: HashMap::new(),
+        })
+    }
+
+    pub fn open(
+        device: &DeviceRef,
+        control: &Control,
+        setup: &Setup,
+        moment: Moment,
+    ) -> Result<Self> {
+        let mut session = Session::open(device, control)?;
+        let prepared = session.prepare(setup, &mut Draft::default())?;
+        Self::new(session, prepared, moment)
+    }
+
+    pub fn moment(&self) -> Moment {
+        self.replay.moment
+    }
+
+    /// Whether it can go on with this device.
+    pub fn runs_on(&mut self, device: &DeviceRef) -> bool {
+        let session = &mut self.replay.session;
+        session.device.is_same(device) && !session.has_ended()
+    }
+
+    /// Takes up the project as it is now. What has not changed is not built or run again.
+    pub fn update(&mut self, control: &Control, setup: &Setup, moment: Moment) -> Result<()> {
+        let replay = &mut self.replay;
+        replay.session.control = control.silent();
+        let prepared = replay.session.prepare(setup, &mut Draft::default())?;
+        require_passes(&prepared)?;
+        if !Arc::ptr_eq(&prepared.compiled, &replay.prepared.compiled) {
+            self.recorders.clear();
+            replay.forget_state();
+        } else if prepared.plan() != replay.prepared.plan() {
+            replay.forget_state();
+        }
+        replay.prepared = prepared;
+        replay.set_moment(moment);
+        Ok(())
+    }
+
+    pub(super) fn window(&self, first_step: u32) -> Window {
+        Window {
+            first_step,
+            steps: self.options.max_steps,
+            step_limit: self.options.step_limit,
+        }
+    }
+
+    /// A request that records no work-item.
+    pub(super) fn plain_request(&self) -> Request {
+        Request {
+            item: None,
+            window: self.window(0),
+            watch: None,
+            sample: None,
+        }
+    }
+
+    fn recorder(&mut self, run: &LaunchRun, detail: Detail) -> Result<Arc<Recorder>> {
+        let prepared = self.replay.prepared.clone();
+        let key = (
+            prepared.plan().launches[run.id].kernel.value.clone(),
+            detail,
+        );
+        if let Some(known) = self.recorders.get(&key) {
+            return Ok(known.clone());
+        }
+        let session = &mut self.replay.session;
+        let recorder = Arc::new(session.build_recorder(&prepared.compiled, &key.0, detail)?);
+        self.recorders.insert(key, recorder.clone());
+        Ok(recorder)
+    }
+
+    fn extents(&self, run: &LaunchRun) -> Result<Vec<[u64; 3]>> {
+        let extent = |arg: &ResolvedArg| {
+            Ok(match arg {
+                ResolvedArg::Resource(resource) => match self.replay.session.layout(*resource)? {
+                    layout if layout.image.is_some() => layout.extent().map(|size| size as u64),
+                    layout => [layout.size_bytes() as u64, 0, 0],
+                },
+                ResolvedArg::LocalBytes(bytes) => [*bytes as u64, 0, 0],
+                _ => [0; 3],
+            })
+        };
+        run.sizes.args.iter().map(extent).collect()
+    }
+
+    /// The caller must undo it.
+    pub(super) fn begin_trial(
+        &mut self,
+        run: &LaunchRun,
+        detail: Detail,
+        request: &Request,
+    ) -> Result<Trial> {
+        if run.global().into_iter().fold(1, u64::saturating_mul) > limits::DEBUGGED_ITEMS {
+            let message = format!(
+                "{} has more than the debugger's limit of {} work-items",
+                run.text(),
+                limits::DEBUGGED_ITEMS
+            );
+            return Err(Error::limit(message).help("debug it at a smaller size"));
+        }
+        let recorder = self.recorder(run, detail)?;
+        self.replay.seek(run.position)?;
+        let extents = self.extents(run)?;
+        let buffers = control::buffers(request, &extents);
+        self.replay.session.ask(TryLaunch {
+            stage: run.position.stage,
+            variant: Some(recorder.key),
+            buffers: buffers
+                .map(|(start, size)| AddedBuffer { start, size })
+                .into(),
+        })?;
+        let answers = self.read_added(control::CONTROL_BUFFER, Answers::BYTES)?;
+        Ok(Trial {
+            answers: Answers::read(&answers).ok_or_else(damaged_recording)?,
+            recorder,
+            extents,
+        })
+    }
+
+    pub(super) fn undo(&mut self) -> Result<()> {
+        self.replay.session.ask(UndoLaunch {})
+    }
+
+    /// Runs the recording kernel for its answers alone.
+    pub(super) fn ask(
+        &mut self,
+        run: &LaunchRun,
+        detail: Detail,
+        request: &Request,
+    ) -> Result<Answers> {
+        let trial = self.begin_trial(run, detail, request)?;
+        self.undo()?;
+        Ok(trial.answers)
+    }
+
+    pub(super) fn read_added(&mut self, index: usize, bytes: Range<usize>) -> Result<Vec<u8>> {
+        let mut all = Vec::with_capacity(bytes.len());
+        for start in bytes.clone().step_by(CHUNK_BYTES) {
+            let bytes = start..bytes.end.min(start + CHUNK_BYTES);
+            all.extend(self.replay.session.ask(ReadAddedBuffer { index, bytes })?);
+        }
+        Ok(all)
+    }
+}

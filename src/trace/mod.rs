@@ -1,0 +1,39 @@
+//! Making a kernel record itself, and reading what it recorded.
+//!
+//! ```text
+//! tree ─ rewrite ─► source and SiteMap ─ (the device runs it) ─► log ─ decode ─► Recording
+//! ```
+//!
+//! The rewritten source keeps every arithmetic expression whole, so that the compiler rounds it as it did before. It
+//! calls the functions in `kernels/tools/recorder.cl`.
+
+mod builtins;
+mod call_graph;
+mod condition;
+pub mod control;
+
+mod log;
+mod memory;
+
+mod numbers;
+mod parting;
+pub mod probe;
+mod recording;
+mod rewrite;
+mod sites;
+#[cfg(test)]
+mod tests;
+mod types;
+mod value;
+
+pub use call_graph::Untraceable;
+pub use condition::Condition;
+
+pub use parting::{Parting, first_parting};
+pub use recording::{
+    CallFrame, Direction, Effect, EffectKind, LaunchFacts, LineNote, Location, Motion, NamedValue,
+    Recording, Source, StepPlace, Stop, decode,
+};
+pub use rewrite::{Detail, RecordingKernel, rewrite};
+pub use sites::RegionId;
+pub use value::Value;

@@ -1,0 +1,71 @@
+//! Rewriting a kernel, and the functions that it reaches, so that they record what they do.
+//!
+//! `rewriter` has the type, and each other file adds one part of its work. The functions return source text.
+
+mod access;
+mod call;
+mod declaration;
+mod expression;
+mod function;
+mod rewriter;
+mod statement;
+
+pub use rewriter::Detail;
+
+use super::call_graph::{CallGraph, Untraceable};
+use super::memory::MemoryModel;
+use super::sites::SiteMap;
+use super::types::Types;
+use crate::syntax::tree::{TopLevel, TranslationUnit};
+use crate::syntax::{self, lex, print};
+use rewriter::Rewriter;
+
+const RECORDER: &str = include_str!("../../../kernels/tools/recorder.cl");
+
+/// A program with one kernel, [`Self::NAME`]. It takes the original's arguments, and then those of `control::buffers`.
+#[derive(Debug)]
+pub struct RecordingKernel {
+    pub source: String,
+    pub map: SiteMap,
+}
+
+impl RecordingKernel {
+    pub const NAME: &str = function::KERNEL_NAME;
+}
+
+pub fn rewrite(
+    unit: &TranslationUnit,
+    kernel: &str,
+    detail: Detail,
+) -> Result<RecordingKernel, Untraceable> {
+    syntax::on_deep_stack(|| {
+        let graph = CallGraph::of(unit, kernel)?;
+        let types = Types::new(&unit.symbols, &graph.functions);
+        let memory = MemoryModel::new(&types, &graph);
+        let has_packed_structs = lex::tokens(&print::unit(unit))
+            .any(|token| matches!(token.text, "packed" | "__packed__" | "pack"));
+        let mut rewriter = Rewriter::new(&graph, &types, &memory, detail, has_packed_structs);
+
+        let mut source = format!(
+            "#define CLPAD_REGIONS {}\n#define CLPAD_DEPTH {}\n#define CLPAD_KNOWS_ALL_MEMORY {}\n\
+             #define CLPAD_SEEKS_NAN {}\n{RECORDER}\n{};\n",
+            memory.regions.len().max(1),
+            graph.depth,
+            u8::from(memory.is_complete),
+            u8::from(detail == Detail::Operands),
+            function::ADD_GLOBALS,
+        );
+        for item in &unit.items {
+            source += &match item {
+                TopLevel::Function(function) => rewriter.function(function),
+                TopLevel::Declaration(declaration) => rewriter.outer_declaration(declaration),
+                TopLevel::Verbatim(_) | TopLevel::Unreadable(_) => print::top_level(item),
+            };
+        }
+        source += &rewriter.globals();
+        Ok(RecordingKernel {
+            source,
+            map: rewriter.map,
+        })
+    })
+}

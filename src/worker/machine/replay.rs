@@ -1,0 +1,150 @@
+//! Going through a stage one operation at a time, and trying variants of the launch that is next.
+
+use super::run::FaultTracker;
+use super::state::Machine;
+use crate::model::{Error, LaunchId, Result};
+use crate::plan::{Op, Plan, Resolved};
+use crate::protocol::calls::{ReadAddedBuffer, Replay, TryLaunch};
+use crate::protocol::{AddedBuffer, Note, Operation, Replayed, Stage, Stride, WrittenResource};
+use serde_bytes::ByteBuf;
+
+/// The driver's queue is emptied this often.
+const OPERATIONS_PER_WAIT: usize = 1 << 12;
+
+fn ops_of(plan: &Plan, stage: Stage) -> &[Op] {
+    match stage {
+        Stage::Once => &plan.once,
+        Stage::Frame(_) => &plan.frame,
+    }
+}
+
+impl Machine<'_> {
+    pub fn replay(&mut self, call: Replay) -> Result<Replayed> {
+        let plan = self.plan.clone();
+        let ops = ops_of(&plan, call.stage);
+        self.mouse = call.mouse;
+        self.frame = match call.stage {
+            Stage::Once => 0,
+            Stage::Frame(frame) => frame,
+        };
+        let mut tracker = FaultTracker::default();
+        let mut done = Vec::new();
+        let mut has_ended = self.advance_to_operation(ops, &mut tracker)?;
+        for count in 1..=call.count {
+            if has_ended {
+                break;
+            }
+            done.extend(call.lists.then(|| self.next_operation(ops)).flatten());
+            has_ended = self.advance(ops, Stride::Pass, &mut tracker)?;
+            if count.is_multiple_of(OPERATIONS_PER_WAIT) {
+                self.queue.finish()?;
+                self.link.alive();
+            }
+        }
+        tracker.end_frame(self)?;
+        let next = self.next_operation(ops).filter(|_| !has_ended);
+        let launch = next.as_ref().and_then(|next| next.launch);
+        let sizes = launch.map(|launch| self.sizes_of(ops, launch));
+        Ok(Replayed {
+            done,
+            next,
+            sizes: sizes.transpose()?,
+            progress: self.progress(),
+        })
+    }
+
+    fn next_operation(&self, ops: &[Op]) -> Option<Operation> {
+        let (launch, written) = match ops.get(self.cursor.next)? {
+            Op::Launch(launch) => (
+                Some(*launch),
+                self.plan.launches[*launch].written().collect(),
+            ),
+            Op::Fill { resource, .. } => (None, vec![*resource]),
+            _ => return None,
+        };
+        let written = written.into_iter().map(|resource| WrittenResource {
+            resource,
+            storage: self.storage[resource],
+        });
+        let loops = self.cursor.loops.iter().filter(|open| open.rounds > 1);
+        Some(Operation {
+            launch,
+            rounds: loops.map(|open| open.round).collect(),
+            written: written.collect(),
+        })
+    }
+
+    fn sizes_of(&self, ops: &[Op], launch: LaunchId) -> Result<Resolved> {
+        self.with_env(ops, |env| {
+            self.plan.launches[launch].resolve(env, &self.info)
+        })
+    }
+
+    pub fn try_launch(&mut self, call: TryLaunch) -> Result<()> {
+        let plan = self.plan.clone();
+        let ops = ops_of(&plan, call.stage);
+        let Some(&Op::Launch(launch)) = ops.get(self.cursor.next) else {
+            return Err(Error::input("no launch is next"));
+        };
+        let sizes = self.sizes_of(ops, launch)?;
+        self.variants.undo.clear();
+        for resource in plan.launches[launch].written() {
+            let copy = self.memory(resource)?.duplicate(&self.context, &self.queue);
+            let copy = copy.map_err(|error| error.context("the debugger's copy of an output"))?;
+            self.variants.undo.push((self.storage[resource], copy));
+        }
+        self.link.note(Note::Running(vec![launch]));
+        match call.variant {
+            Some(key) => {
+                let kernel = self.variants.kernel(key)?;
+                self.set_own_args(&kernel, &sizes)?;
+                self.add_buffers(&call.buffers)?;
+                for (at, (buffer, _)) in (sizes.args.len()..).zip(&self.variants.buffers) {
+                    kernel.set_handle(at, buffer.0)?;
+                }
+                self.queue.launch(&kernel, &sizes, false)?;
+            }
+            None => {
+                self.bind(ops, launch)?;
+                self.queue
+                    .launch(&self.kernels[launch].kernel, &sizes, false)?;
+            }
+        }
+        self.queue.finish()
+    }
+
+    /// The last run's buffers are used again where their sizes fit.
+    fn add_buffers(&mut self, wanted: &[AddedBuffer]) -> Result<()> {
+        let mut old = std::mem::take(&mut self.variants.buffers).into_iter();
+        for AddedBuffer { start, size } in wanted {
+            let buffer = match old.next() {
+                Some((buffer, old_size)) if old_size == *size => buffer,
+                _ => self.context.buffer(*size, 0)?,
+            };
+            if !start.is_empty() {
+                self.queue.write(&buffer, 0, start)?;
+            }
+            self.variants.buffers.push((buffer, *size));
+        }
+        Ok(())
+    }
+
+    pub fn undo_launch(&mut self) -> Result<()> {
+        for (storage, copy) in &self.variants.undo {
+            self.memories[*storage].restore(&self.queue, copy)?;
+        }
+        self.queue.finish()?;
+        self.variants.undo.clear();
+        Ok(())
+    }
+
+    pub fn read_added_buffer(&self, call: ReadAddedBuffer) -> Result<ByteBuf> {
+        let found = self.variants.buffers.get(call.index);
+        let Some((buffer, _)) = found.filter(|(_, size)| call.bytes.end <= *size) else {
+            return Err(Error::input("the rewritten kernel has no such buffer"));
+        };
+        let mut bytes = vec![0; call.bytes.len()];
+        self.queue.read(buffer, call.bytes.start, &mut bytes)?;
+        Ok(bytes.into())
+    }
+}
