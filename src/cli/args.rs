@@ -173,13 +173,7 @@ pub enum UserCommand {
         from: Option<String>,
     },
     /// Builds, and prints each kernel's arguments and resources
-    Inspect {
-        /// Prints the source instead, with includes, conditions and macros expanded
-        #[arg(long)]
-        expanded: bool,
-        #[command(flatten)]
-        target: TargetArgs,
-    },
+    Inspect(InspectArgs),
     /// Runs, applies the checks, and sums up each output
     Run(RunArgs),
     /// Records one work-item, and lists its steps; by itself, the first that goes out of bounds or never ends
@@ -216,6 +210,18 @@ pub enum UserCommand {
     Completions { shell: clap_complete::Shell },
     /// Prints the manual page, or writes it and one for each command into a folder
     Man { dir: Option<PathBuf> },
+}
+
+#[derive(Debug, Args)]
+pub struct InspectArgs {
+    /// Prints the source instead, with includes, conditions and macros expanded
+    #[arg(long)]
+    pub expanded: bool,
+    /// Says instead whether each kernel can be debugged
+    #[arg(long, conflicts_with = "expanded")]
+    pub traceable: bool,
+    #[command(flatten)]
+    pub target: TargetArgs,
 }
 
 #[derive(Debug, Args)]

@@ -66,7 +66,7 @@ fn dispatch(command: UserCommand, context: &mut Context) -> Result<()> {
         UserCommand::Presets => projects::list_presets(context),
         UserCommand::New { dir, from } => projects::new(context, &dir, from.as_deref()),
         UserCommand::Import { file, dir, build } => projects::import(context, &file, &dir, &build),
-        UserCommand::Inspect { expanded, target } => run::inspect(context, &target, expanded),
+        UserCommand::Inspect(args) => run::inspect(context, &args),
         UserCommand::Run(args) => run::run(context, &args),
         UserCommand::Sanitize { frames, target } => run::sanitize(context, &target, frames),
         UserCommand::Debug(args) => debug::debug(context, &args),

@@ -1,6 +1,6 @@
 //! `clpad inspect`, `run` and `sanitize`.
 
-use super::args::{Format, RunArgs, TargetArgs};
+use super::args::{Format, InspectArgs, RunArgs, TargetArgs};
 use super::context::Context;
 use super::watch;
 use crate::engine::{Draft, Session, Setup};
@@ -9,13 +9,19 @@ use crate::ops;
 use crate::ops::report::Report;
 use crate::ops::run::RunOptions;
 
-pub fn inspect(context: &mut Context, target: &TargetArgs, expanded: bool) -> Result<()> {
-    let setup = target.setup_without_saves("inspect")?;
-    let report = ops::inspect::inspect(&mut context.connect()?, &setup)?;
+pub fn inspect(context: &mut Context, args: &InspectArgs) -> Result<()> {
+    let setup = args.target.setup_without_saves("inspect")?;
+    let mut session = context.connect()?;
+    let report = ops::inspect::inspect(&mut session, &setup)?;
     for warning in report.warnings() {
         context.out.warn(warning);
     }
-    if expanded {
+    if args.traceable {
+        let report = report.traceable(&mut session)?;
+        context.out.show(&report, Format::Table)?;
+        return report.result();
+    }
+    if args.expanded {
         for warning in report.compiled.unread_parts() {
             context.out.warn(&warning);
         }

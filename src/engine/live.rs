@@ -7,6 +7,7 @@ mod change;
 mod mailbox;
 mod messages;
 mod pace;
+mod probe;
 mod queries;
 mod runner;
 mod state;
@@ -14,7 +15,7 @@ mod state;
 pub use change::LoadChange;
 #[cfg(feature = "internals")]
 pub use messages::Activity;
-pub use messages::{LiveEvent, LiveRequest, LiveStatus, QueryId, Update};
+pub use messages::{LiveEvent, LiveRequest, LiveStatus, QueryId, RunSnapshot, Update};
 
 use super::control::Control;
 use super::preview::Card;
@@ -99,6 +100,14 @@ impl Live {
     pub fn stop(&self) {
         self.control.cancel.after(STOP_GRACE);
         self.send(LiveRequest::Pause);
+    }
+
+    /// Pauses, and tells where the run then stands. The channel closes without a word if nothing is loaded.
+    pub fn pause_and_describe(&self) -> Receiver<RunSnapshot> {
+        let (reply, snapshot) = channel();
+        self.send(LiveRequest::Pause);
+        self.send(LiveRequest::Describe(reply));
+        snapshot
     }
 
     pub fn lend_device(&self) -> DeviceLoan {

@@ -48,7 +48,7 @@ pub use files::{identity, is_builtin, read_bytes};
 pub use host::Host;
 pub use prepare::Draft;
 pub use prepared::Prepared;
-pub use probe::{ProbeRequest, Probing};
+pub use probe::ProbeRequest;
 pub use query::{Answer, DataSource, Query, QueryData, QueryKind};
 pub use restarting::RestartingSession;
 pub use select::{default_device, select};

@@ -15,6 +15,10 @@ pub enum DataSource {
     Resource(String),
     /// What a resource's check expects.
     Expected(String),
+    /// What each work-item stored for the probe.
+    Probe,
+    /// For each of those values, a byte that says whether its work-item reached the line.
+    ProbeMask,
     /// Values on the host, such as a pinned result.
     Kept(Arc<Array>),
     /// How far apart two are, as floats.
@@ -29,8 +33,21 @@ impl PartialEq for DataSource {
             }
             (Self::Kept(a), Self::Kept(b)) => Arc::ptr_eq(a, b),
             (Self::Difference(a), Self::Difference(b)) => a == b,
+            (Self::Probe, Self::Probe) | (Self::ProbeMask, Self::ProbeMask) => true,
             _ => false,
         }
+    }
+}
+
+impl DataSource {
+    /// `None` for values that are not on the device.
+    fn resource(&self, session: &Session) -> Result<Option<ResourceId>> {
+        Ok(match self {
+            Self::Resource(name) => Some(session.resource(name)?),
+            Self::Probe => Some(session.loaded_plan()?.probe_values()),
+            Self::ProbeMask => Some(session.loaded_plan()?.probe_mask()),
+            Self::Expected(_) | Self::Kept(_) | Self::Difference(_) => None,
+        })
     }
 }
 
@@ -78,11 +95,10 @@ impl Query {
         preview: &mut Preview,
         arrays: &mut ArrayCache,
     ) -> Result<(Layout, QueryData)> {
-        let DataSource::Resource(name) = &self.source else {
+        let Some(resource) = self.source.resource(session)? else {
             let array = arrays.get(session, &self.source)?;
             return Ok((array.layout.clone(), answer_from_host(&array, &self.kind)?));
         };
-        let resource = session.resource(name)?;
         let data = match &self.kind {
             QueryKind::Picture(region) => {
                 QueryData::Picture(preview.present(session, resource, *region)?)
@@ -126,6 +142,8 @@ impl ArrayCache {
         let array = Arc::new(match source {
             DataSource::Kept(array) => return Ok(array.clone()),
             DataSource::Resource(name) => session.read_all(session.resource(name)?)?,
+            DataSource::Probe => session.read_all(session.loaded_plan()?.probe_values())?,
+            DataSource::ProbeMask => session.read_all(session.loaded_plan()?.probe_mask())?,
             DataSource::Expected(name) => expected_values(session, name)?,
             DataSource::Difference(pair) => {
                 let first = self.get(session, &pair[0])?;

@@ -5,10 +5,12 @@ use super::prompt::{PromptAnswer, PromptPurpose};
 use super::settings::SettingChange;
 use crate::engine::live::QueryId;
 use crate::engine::recovery::AbandonedBackup;
-use crate::engine::{DataSource, DeviceRef, Query, Resolution};
+use crate::engine::{DataSource, DeviceRef, ProbeRequest, Query, Resolution};
 use crate::model::{DeviceKind, Override, Place, TextId};
+use crate::ops::debug::Question;
 use crate::project::edit::Edit;
 use crate::protocol::{Mouse, Stride};
+use crate::trace::{Direction, Effect, Motion};
 use std::path::PathBuf;
 
 pub enum Command {
@@ -41,6 +43,8 @@ pub enum Command {
     MoveMouse(Mouse),
     SetQueries(Vec<(QueryId, Query)>),
     ClearPrinted,
+
+    Debug(DebugCommand),
 
     // Measuring.
     StartTask(TaskKind),
@@ -94,6 +98,46 @@ pub enum ProjectCommand {
     ApplyTrial(usize),
     /// By its number in the history.
     RestoreVersion(usize),
+}
+
+pub enum DebugCommand {
+    /// Debugs the run that the view shows.
+    Ask(Question),
+    /// Debugs a run of this many frames from the reset, as the checks and the sanitizer make.
+    AskAfter(u64, Question),
+    /// Stays in the run that is being debugged. `GoBack` returns.
+    FollowUp(Question),
+    CompareDevices(Box<[DeviceRef; 2]>),
+    /// Goes to whoever wrote what this step read.
+    FindSource(usize, Effect),
+    GoBack,
+    /// Records the same work-item from this statement on.
+    RecordFrom(u32),
+    RaiseStepLimit,
+    /// Shows a variable in every work-item of the group.
+    SampleGroup(String),
+    End,
+
+    Move(Motion, Direction),
+    /// To the next breakpoint.
+    Continue(Direction),
+    GoTo(usize),
+    /// By its position in the stack, from the innermost.
+    SelectCall(usize),
+
+    ToggleBreakpoint,
+    /// `None` removes the breakpoint.
+    SetCondition(TextId, usize, Option<String>),
+
+    ProbeSelection,
+    Probe(ProbeRequest),
+    EndProbe,
+}
+
+impl From<DebugCommand> for Command {
+    fn from(command: DebugCommand) -> Self {
+        Self::Debug(command)
+    }
 }
 
 impl From<EditorCommand> for Command {
@@ -174,6 +218,11 @@ impl TaskOptions {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct PanelId(pub &'static str);
 
+impl PanelId {
+    /// The menu names this one.
+    pub const DEBUG: Self = Self("Debug");
+}
+
 #[derive(Clone, Copy)]
 pub enum DialogKind {
     CommandPalette,
@@ -191,6 +240,12 @@ pub struct LabelledData {
 }
 
 impl LabelledData {
+    pub fn of_probe(request: &ProbeRequest) -> Self {
+        Self {
+            label: format!("Probe: {}", request.expression),
+            source: DataSource::Probe,
+        }
+    }
     pub fn of_resource(name: &str) -> Self {
         Self {
             label: name.into(),

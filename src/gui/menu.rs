@@ -1,10 +1,13 @@
 //! The one table from which the menus, the shortcuts, the palette and the help sheet are made.
 
-use super::command::{Command, DialogKind, EditorCommand, TaskKind};
+use super::command::{Command, DebugCommand, DialogKind, EditorCommand, PanelId, TaskKind};
 use super::opening::Destination;
 use super::prompt::{PromptPurpose, ReportKind};
 use super::widgets::named;
+use crate::ops::debug::{LaunchFilter, Question};
 use crate::protocol::Stride;
+use crate::trace::Direction::{Backwards, Forwards};
+use crate::trace::Motion;
 use eframe::egui::{self, Key, KeyboardShortcut, Modifiers, Ui};
 
 macro_rules! menus {
@@ -114,6 +117,36 @@ menus! {
         ScanDevices "Look for devices again" "After installing a driver"
             => Command::ScanDevices,
     }
+    "Debug" {
+        DebugItem "Debug a work-item…" (NONE, F7) "Opens the panel where its ids are typed; or right-click a pixel"
+            => Command::ShowPanel(PanelId::DEBUG),
+        FindNan "Find the first NaN" "Goes to the line that first makes a NaN or an infinity"
+            => DebugCommand::Ask(Question::FirstNonFinite(LaunchFilter::default())).into(),
+        FindFault "Find a bad index or an endless loop" "Records the first work-item that has one, without harm"
+            => DebugCommand::AskAfter(1, Question::FirstFault(LaunchFilter::default())).into(),
+        Probe "Probe the selection" (CTRL, P) "Shows the selected variable or expression for all work-items"
+            => DebugCommand::ProbeSelection.into(),
+        Breakpoint "Toggle breakpoint" (NONE, F9) "On the cursor's line; or click beside a line's number"
+            => DebugCommand::ToggleBreakpoint.into(),
+        Continue "Continue" (NONE, F5) "Goes to the next breakpoint, or the end"
+            => DebugCommand::Continue(Forwards).into(),
+        StepOver "Step over" (NONE, F10) "Goes to the next statement of this function"
+            => DebugCommand::Move(Motion::Over, Forwards).into(),
+        StepInto "Step into" (NONE, F11) "Goes to the next statement, in a call too"
+            => DebugCommand::Move(Motion::Into, Forwards).into(),
+        StepOut "Step out" (SHIFT, F11) "Goes to where this function returns"
+            => DebugCommand::Move(Motion::Out, Forwards).into(),
+        ContinueBack "Continue backwards" (CTRL, F5) "Goes to the previous breakpoint, or the start"
+            => DebugCommand::Continue(Backwards).into(),
+        StepBack "Step back" (CTRL, F10) "Goes to the previous statement of this function"
+            => DebugCommand::Move(Motion::Over, Backwards).into(),
+        StepBackInto "Step back into" (CTRL, F11) "Goes to the previous statement, in a call too"
+            => DebugCommand::Move(Motion::Into, Backwards).into(),
+        StepBackOut "Step back out" (CTRL_SHIFT, F11) "Goes to where this function was called"
+            => DebugCommand::Move(Motion::Out, Backwards).into(),
+        EndDebugging "Stop debugging" (SHIFT, F5) "Closes the recording"
+            => DebugCommand::End.into(),
+    }
     "View" {
         Palette "Command palette…" (CTRL_SHIFT, P) "Finds any command, preset or device by name"
             => Command::ShowDialog(DialogKind::CommandPalette),
@@ -136,6 +169,14 @@ menus! {
     }
 }
 
+/// What the window is doing, which decides the items that apply.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum MenuContext {
+    StartPage,
+    Project,
+    Debugging,
+}
+
 impl MenuItem {
     pub fn all() -> impl Iterator<Item = Self> {
         Self::MENUS
@@ -143,9 +184,29 @@ impl MenuItem {
             .flat_map(|(_, items)| items.iter().copied())
     }
 
-    pub fn is_available(self, has_project: bool) -> bool {
+    /// While a recording is open, these take their keys from the Run menu.
+    fn needs_recording(self) -> bool {
         use MenuItem::*;
-        has_project
+        matches!(
+            self,
+            Continue
+                | StepOver
+                | StepInto
+                | StepOut
+                | ContinueBack
+                | StepBack
+                | StepBackInto
+                | StepBackOut
+                | EndDebugging
+        )
+    }
+
+    pub fn is_available(self, context: MenuContext) -> bool {
+        use MenuItem::*;
+        if self.needs_recording() {
+            return context == MenuContext::Debugging;
+        }
+        context != MenuContext::StartPage
             || matches!(
                 self,
                 New | Open
@@ -171,15 +232,17 @@ impl MenuItem {
     }
 
     /// Takes the shortcuts that were pressed out of the input.
-    pub fn take_pressed(ctx: &egui::Context) -> Vec<Self> {
+    pub fn take_pressed(ctx: &egui::Context, context: MenuContext) -> Vec<Self> {
         // A text field has its own undo.
         let is_in_text_field = ctx.text_edit_focused();
         let mut shortcuts: Vec<(Self, KeyboardShortcut)> = Self::all()
             .filter(|item| !(is_in_text_field && matches!(item, Self::Undo | Self::Redo)))
+            .filter(|item| item.is_available(context))
             .filter_map(|item| Some((item, item.shortcut()?)))
             .collect();
         // egui lets a shortcut match with Shift held too, so those that need Shift go first.
-        shortcuts.sort_by_key(|(_, shortcut)| !shortcut.modifiers.shift);
+        shortcuts
+            .sort_by_key(|(item, shortcut)| (!shortcut.modifiers.shift, !item.needs_recording()));
         shortcuts.retain(|(_, shortcut)| ctx.input_mut(|input| input.consume_shortcut(shortcut)));
         shortcuts.into_iter().map(|(item, _)| item).collect()
     }
@@ -205,9 +268,12 @@ mod tests {
     use super::MenuItem;
 
     #[test]
-    fn no_two_items_share_a_shortcut() {
+    fn no_two_items_share_a_shortcut_but_the_debuggers() {
         for item in MenuItem::all().filter(|item| item.shortcut().is_some()) {
-            let sharers = MenuItem::all().filter(|other| other.shortcut() == item.shortcut());
+            let sharers = MenuItem::all().filter(|other| {
+                other.shortcut() == item.shortcut()
+                    && other.needs_recording() == item.needs_recording()
+            });
             assert_eq!(sharers.count(), 1, "{item:?}");
         }
     }

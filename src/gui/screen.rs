@@ -12,7 +12,7 @@ use super::start_page::StartPage;
 use super::state::{State, Workspace};
 use super::theme::palette;
 use super::toolbar::{self, ToolbarInput};
-use super::view::{Scene, Views};
+use super::view::{ProbeScene, Scene, Views};
 use super::{status_bar, widgets};
 use crate::model::{Diagnostic, Severity};
 use eframe::egui::{self, CentralPanel, Frame, Panel, Ui, ViewportCommand};
@@ -98,12 +98,8 @@ impl Screen {
     fn take_window_input(&self, ui: &Ui, state: &State) -> Vec<Command> {
         let mut commands = Vec::new();
         if self.dialog.is_none() {
-            let pressed = MenuItem::take_pressed(ui.ctx()).into_iter();
-            commands.extend(
-                pressed
-                    .filter(|item| item.is_available(state.workspace.is_some()))
-                    .map(MenuItem::command),
-            );
+            let pressed = MenuItem::take_pressed(ui.ctx(), state.menu_context());
+            commands.extend(pressed.into_iter().map(MenuItem::command));
         }
         ui.input(|input| {
             let dropped = input.raw.dropped_files.iter();
@@ -124,7 +120,7 @@ impl Screen {
         let toolbar = ToolbarInput {
             devices: &state.devices,
             presets: &state.presets,
-            has_project: state.workspace.is_some(),
+            context: state.menu_context(),
             is_playing: state.engine.is_playing,
         };
         Panel::top("toolbar").show(ui, |ui| toolbar::show(ui, &toolbar, commands));
@@ -170,12 +166,15 @@ impl Screen {
                 ask_for_trust(ui, commands);
             }
             let (tabs, active) = workspace.tabs.for_editor();
+            let session = workspace.debug.session.as_ref();
+            let marks = session.and_then(|session| session.marks_in(&tabs[active].document));
             editor::show(
                 ui,
                 EditorInput {
                     tabs,
                     active,
                     problems,
+                    marks: marks.unwrap_or_default(),
                     font_size,
                 },
                 commands,
@@ -206,6 +205,11 @@ impl Screen {
                         progress: run.progress.as_ref(),
                         is_remote,
                         is_stale: run.error.is_some(),
+                        probe: workspace.debug.probe.as_ref().map(|probe| ProbeScene {
+                            request: &probe.request,
+                            result: probe.result.as_ref(),
+                            problem: probe.problem.as_ref(),
+                        }),
                     };
                     self.views.show(ui, &scene, commands);
                 }

@@ -90,6 +90,8 @@ pub const SHADE_OVER_DATA: Color32 = Color32::from_black_alpha(170);
 /// How pictures mark NaN and infinity; the shader is given the same.
 pub const NAN: Color32 = hex(0xff00ff);
 pub const INFINITE: Color32 = hex(0x00ffff);
+/// Covers the pixels of work-items that did not reach a probe's line.
+pub const UNREACHED: Color32 = hex(0x6b4a1e);
 
 pub fn palette(ui: &egui::Ui) -> &'static Palette {
     if ui.visuals().dark_mode {

@@ -1,7 +1,7 @@
 //! The menus, the choice of device, and the buttons that run things.
 
 use super::command::Command;
-use super::menu::MenuItem;
+use super::menu::{MenuContext, MenuItem};
 use super::panels::{DevicePanel, Panel};
 use super::state::Devices;
 use super::widgets::dropdown;
@@ -11,7 +11,7 @@ use eframe::egui::{self, Button, Ui};
 pub struct ToolbarInput<'a> {
     pub devices: &'a Devices,
     pub presets: &'a [Preset],
-    pub has_project: bool,
+    pub context: MenuContext,
     pub is_playing: bool,
 }
 
@@ -23,27 +23,27 @@ pub fn show(ui: &mut Ui, input: &ToolbarInput<'_>, commands: &mut Vec<Command>) 
         } else {
             200.0
         };
-        ui.scope(|ui| show_menus(ui, input.has_project, commands));
+        ui.scope(|ui| show_menus(ui, input.context, commands));
         ui.separator();
         show_platform_choice(ui, input.devices, dropdown_width, commands);
         show_device_choice(ui, input.devices, dropdown_width, commands);
         ui.menu_button("Presets", |ui| show_presets(ui, input.presets, commands));
         ui.separator();
-        ui.add_enabled_ui(input.has_project, |ui| {
+        ui.add_enabled_ui(input.context != MenuContext::StartPage, |ui| {
             show_run_buttons(ui, input.is_playing, commands)
         });
     });
     ui.add_space(1.0);
 }
 
-fn show_menus(ui: &mut Ui, has_project: bool, commands: &mut Vec<Command>) {
+fn show_menus(ui: &mut Ui, context: MenuContext, commands: &mut Vec<Command>) {
     ui.visuals_mut().widgets.inactive.weak_bg_fill = egui::Color32::TRANSPARENT;
     ui.spacing_mut().item_spacing.x = 0.0;
     for (title, items) in MenuItem::MENUS {
         ui.menu_button(*title, |ui| {
             for item in *items {
                 let button = Button::new(item.text()).shortcut_text(item.keys(ui.ctx()));
-                let response = ui.add_enabled(item.is_available(has_project), button);
+                let response = ui.add_enabled(item.is_available(context), button);
                 if response.on_hover_text(item.about()).clicked() {
                     commands.push(item.command());
                 }

@@ -3,9 +3,10 @@
 use super::report::{Report, ReportBlock};
 use super::table::{Table, TableCell};
 use crate::engine::{Compiled, Draft, Session, Setup};
-use crate::model::{Arg, Diagnostic, Elem, Result, Signature, units};
+use crate::model::{Arg, Diagnostic, Elem, Error, ErrorKind, Result, Signature, units};
 use crate::plan::named_kernel;
 use crate::syntax;
+use crate::trace::Detail;
 use serde_json::{Value, json};
 use std::sync::Arc;
 
@@ -39,6 +40,55 @@ impl InspectReport {
 
     pub fn expanded_source(&self) -> ExpandedSource {
         ExpandedSource(syntax::print::unit(&self.compiled.syntax))
+    }
+}
+
+/// For each kernel, why the debugger cannot record it, if it cannot.
+pub struct TraceableReport(Vec<(String, Option<Error>)>);
+
+impl InspectReport {
+    /// Builds each kernel as the debugger would.
+    pub fn traceable(&self, session: &mut Session) -> Result<TraceableReport> {
+        let mut kernels = Vec::new();
+        for kernel in &self.kernels {
+            let refusal =
+                match session.build_recorder(&self.compiled, &kernel.name, Detail::Operands) {
+                    Err(error) if error.kind.ends_worker() => return Err(error),
+                    built => built.err(),
+                };
+            kernels.push((kernel.name.clone(), refusal));
+        }
+        Ok(TraceableReport(kernels))
+    }
+}
+
+impl Report for TraceableReport {
+    fn title(&self) -> String {
+        "Kernels that can be debugged".into()
+    }
+
+    fn blocks(&self) -> Vec<ReportBlock> {
+        let traceable = self.0.iter().filter(|(_, refusal)| refusal.is_none());
+        let all = units::count(self.0.len(), "kernel");
+        vec![ReportBlock::Paragraph(format!(
+            "{} of {all} can be debugged",
+            traceable.count()
+        ))]
+    }
+
+    fn json(&self) -> Value {
+        let kernels = self
+            .0
+            .iter()
+            .map(|(name, refusal)| json!({ "name": name, "traceable": refusal.is_none() }));
+        json!({ "kernels": kernels.collect::<Vec<_>>() })
+    }
+
+    fn failure(&self) -> Option<Error> {
+        let refusals = self.0.iter().filter_map(|(_, refusal)| refusal.as_ref());
+        let mut error = Error::new(ErrorKind::Check, "a kernel cannot be debugged");
+        error.related = refusals.flat_map(Error::diagnostics).collect();
+        (!error.related.is_empty()).then_some(error)
     }
 }
 

@@ -8,7 +8,7 @@ mod report;
 mod retry_loops;
 mod sample;
 
-pub use report::{FindingKind, SanitizeReport};
+pub use report::{Finding, FindingKind, SanitizeReport};
 
 use crate::data::Array;
 use crate::engine::{Control, DeviceRef, Draft, Prepared, Session, Setup, Survey, SurveyOptions};

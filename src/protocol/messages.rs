@@ -111,8 +111,11 @@ pub struct Progress {
 pub struct ProbeProgress {
     /// Shaped like the launch.
     pub layout: Layout,
-    /// The frame that its values are from.
+    /// The launch that its values are from: the last of its pass.
+    pub launch: LaunchId,
     pub frame: u64,
+    /// Of the innermost loop around it that has several.
+    pub round: Option<usize>,
 }
 
 impl Progress {

@@ -35,5 +35,4 @@ pub use recording::{
     Recording, Source, StepPlace, Stop, decode,
 };
 pub use rewrite::{Detail, RecordingKernel, rewrite};
-pub use sites::RegionId;
 pub use value::Value;

@@ -5,13 +5,15 @@ use crate::engine::device::DeviceRef;
 use crate::engine::prepare::Draft;
 use crate::engine::prepared::Prepared;
 use crate::engine::preview::RouteStatus;
+use crate::engine::probe::ProbeRequest;
 use crate::engine::query::{Answer, Query};
 use crate::engine::setup::Setup;
-use crate::model::Error;
+use crate::model::{Error, Key};
 use crate::protocol::{Mouse, Progress, Stride};
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
 /// Which view asks, and which of its questions this is. Only the latest answer to each is kept.
@@ -41,11 +43,21 @@ pub enum LiveRequest {
         path: PathBuf,
     },
     SetTimeout(Duration),
+    SetProbe(Option<ProbeRequest>),
     // `Live` sends the rest itself.
+    Describe(Sender<RunSnapshot>),
     Close,
     BeginLoan,
     EndLoan,
     Quit,
+}
+
+/// Where a run stands, so that another worker can replay it.
+pub struct RunSnapshot {
+    pub progress: Progress,
+    /// As the last frame saw it.
+    pub mouse: Mouse,
+    pub fingerprint: Key,
 }
 
 pub enum LiveEvent {
@@ -56,6 +68,10 @@ pub enum LiveEvent {
     Failed(Error),
     /// A file that the project reads has changed.
     FilesChanged,
+    /// Whether the probe works with the present text, and if not, why.
+    ProbeChecked(Option<Error>),
+    /// The worker crashed while it ran the probe. The project starts again without it.
+    ProbeEnded(Error),
     Saved(PathBuf),
     /// Something went wrong that leaves the project as it is.
     Warning(Error),

@@ -2,8 +2,9 @@
 
 use super::change::LoadChange;
 use super::mailbox::Mailbox;
-use super::messages::{Activity, LiveEvent, LiveRequest, LiveStatus};
+use super::messages::{Activity, LiveEvent, LiveRequest, LiveStatus, RunSnapshot};
 use super::pace::Pace;
+use super::probe::LiveProbe;
 use super::queries::StandingQueries;
 use super::state::{ReloadReason, RunStep, RunnerState, Wait};
 use crate::data::ExistingArrays;
@@ -17,11 +18,12 @@ use crate::engine::session::Session;
 use crate::engine::setup::Setup;
 use crate::engine::watch::Watcher;
 use crate::model::{Error, ErrorKind, Result};
+use crate::protocol::calls::PeekFrame;
 use crate::protocol::{LoadOptions, Mouse, Route, Stride};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, SystemTime};
 
 /// A frame that is cut short after this long counts as hung.
@@ -45,7 +47,10 @@ pub struct Runner {
     device: Option<DeviceRef>,
     project: Option<LiveProject>,
     mouse: Mouse,
+    mouse_of_last_frame: Mouse,
     saves: Vec<PendingSave>,
+    snapshots_wanted: Vec<Sender<RunSnapshot>>,
+    probe: LiveProbe,
     queries: StandingQueries,
     session: Option<Session>,
     preview: Preview,
@@ -72,7 +77,10 @@ impl Runner {
             device: None,
             project: None,
             mouse: Mouse::default(),
+            mouse_of_last_frame: Mouse::default(),
             saves: Vec::new(),
+            snapshots_wanted: Vec::new(),
+            probe: LiveProbe::default(),
             queries: StandingQueries::default(),
             session: None,
             preview: Preview::new(card, route),
@@ -151,6 +159,8 @@ impl Runner {
                     session.control.frame_timeout = timeout;
                 }
             }
+            LiveRequest::SetProbe(request) => self.probe.set(request),
+            LiveRequest::Describe(reply) => self.snapshots_wanted.push(reply),
             LiveRequest::Close => self.close_project(),
             LiveRequest::BeginLoan => self.state.begin_loan(),
             LiveRequest::EndLoan => {
@@ -169,6 +179,7 @@ impl Runner {
         }
         self.project = None;
         self.saves.clear();
+        self.probe.set(None);
         self.state.close();
         self.mailbox.end_close();
     }
@@ -191,9 +202,13 @@ impl Runner {
 
     /// One turn: at most one load and one step, then what the views and saves want of the result.
     fn work(&mut self) -> Result<()> {
+        let snapshots_wanted = std::mem::take(&mut self.snapshots_wanted);
         self.notice_dead_worker();
         if let Some(reason) = self.state.take_reload() {
             self.reload(reason)?;
+        }
+        if self.probe.is_new() {
+            self.take_new_probe()?;
         }
         match self.state.take_step().or_else(|| self.frames_due()) {
             Some(RunStep::Reset) => self.reset()?,
@@ -204,6 +219,9 @@ impl Runner {
         for save in std::mem::take(&mut self.saves) {
             self.save(&save.resource, &save.path)?;
         }
+        for reply in snapshots_wanted {
+            self.describe(&reply)?;
+        }
         let is_playing = self.state.runs_frames();
         match &mut self.session {
             Some(session) if session.loaded.is_some() => {
@@ -212,6 +230,55 @@ impl Runner {
             }
             _ => Ok(()),
         }
+    }
+
+    fn describe(&mut self, reply: &Sender<RunSnapshot>) -> Result<()> {
+        if let Some(session) = self
+            .session
+            .as_mut()
+            .filter(|session| session.loaded.is_some())
+        {
+            // Whoever asked may have been cancelled.
+            let _ = reply.send(RunSnapshot {
+                fingerprint: session.fingerprint()?,
+                progress: session.progress.clone(),
+                mouse: self.mouse_of_last_frame,
+            });
+        }
+        Ok(())
+    }
+
+    fn install_probe(&mut self, prepared: &Prepared) -> Result<()> {
+        if let Some(session) = &mut self.session {
+            let problem = self.probe.install(session, prepared)?;
+            self.mailbox.event(LiveEvent::ProbeChecked(problem));
+        }
+        Ok(())
+    }
+
+    /// A paused project shows the probe at once, and keeps its state.
+    fn take_new_probe(&mut self) -> Result<()> {
+        let Some(loaded) = self.loaded() else {
+            return Ok(());
+        };
+        self.mailbox.begin(Activity::Building);
+        self.install_probe(&loaded)?;
+        let mouse = self.mouse_of_last_frame;
+        let progress = &self.session()?.progress;
+        let has_run_once = progress.frame == 1 && progress.paused.is_none();
+        if self.probe.is_installed() && !self.state.runs_frames() {
+            if has_run_once {
+                // The same frame again gives the same state, and the values that led to it.
+                self.load(&loaded, false)?;
+                self.session()?.run(Stride::Frames(1), mouse)?;
+            } else {
+                self.mailbox.begin(Activity::Running);
+                let session = self.session()?;
+                session.progress = session.ask(PeekFrame { mouse })?;
+            }
+        }
+        self.publish_progress();
+        Ok(())
     }
 
     /// A worker or a link that died while idle is no fault of the code.
@@ -248,6 +315,7 @@ impl Runner {
         } else {
             self.admit(&new, &device, change, reason)?;
             let keep_state = old.is_some_and(|old| change.keeps_state(&old, &new, keep_on_edit));
+            self.install_probe(&new)?;
             self.load(&new, keep_state)?;
             self.state.queue_first_frame();
         }
@@ -347,6 +415,7 @@ impl Runner {
     fn advance(&mut self, stride: Stride) -> Result<()> {
         self.mailbox.begin(Activity::Running);
         let mouse = self.mouse;
+        self.mouse_of_last_frame = mouse;
         let session = self.session()?;
         session.run(stride, mouse)?;
         let took = Duration::from_nanos(session.progress.run_ns);
@@ -385,6 +454,14 @@ impl Runner {
 
     fn fail(&mut self, error: Error) {
         tracing::info!(kind = error.kind.name(), "{error}");
+        if error.kind == ErrorKind::Crash && self.probe.give_up() {
+            let error = error
+                .context("the probe was ended")
+                .help("its expression may read out of bounds");
+            self.session = None;
+            self.state.worker_lost();
+            return self.mailbox.event(LiveEvent::ProbeEnded(error));
+        }
         let blame = self.is_the_codes_fault(&error).then_some(&error);
         let running = self
             .session

@@ -40,6 +40,8 @@ impl App {
             Command::SetQueries(queries) => self.live.send(LiveRequest::SetQueries(queries)),
             Command::ClearPrinted => self.clear_printed(),
 
+            Command::Debug(command) => self.apply_to_debugger(command)?,
+
             Command::StartTask(kind) => self.start_task(kind)?,
             Command::CancelTask => self.state.task = None,
             Command::SetTaskOptions(options) => self.state.task_options = options,
@@ -73,7 +75,7 @@ impl App {
         self.run(LiveRequest::Reset);
     }
 
-    fn stop(&mut self) {
+    pub(super) fn stop(&mut self) {
         if let Some(workspace) = &mut self.state.workspace
             && matches!(workspace.results.verdict, VerdictState::Measuring(_))
         {

@@ -40,6 +40,9 @@ impl App {
         if let Some(workspace) = &mut self.state.workspace {
             workspace.run.printed.append(&update.printed);
             if let Some(progress) = update.progress {
+                if let Some(probe) = &mut workspace.debug.probe {
+                    probe.result.clone_from(&progress.probe);
+                }
                 workspace.run.take_progress(progress);
             }
             self.screen.views.take_answers(update.answers);
@@ -53,6 +56,11 @@ impl App {
             LiveEvent::Loaded(prepared, change) => self.take_loaded(prepared, change),
             LiveEvent::Failed(error) => self.take_failure(error),
             LiveEvent::FilesChanged => self.read_changed_files(),
+            LiveEvent::ProbeChecked(problem) => self.take_probe_problem(problem),
+            LiveEvent::ProbeEnded(cause) => {
+                self.end_probe();
+                self.report(cause);
+            }
             LiveEvent::Saved(path) => self.report_saved(&path),
             LiveEvent::Warning(error) => self.report(error),
         }

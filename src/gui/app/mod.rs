@@ -7,12 +7,15 @@
 
 mod add_data;
 mod apply;
+mod debug;
 mod devices;
 mod diagnostics;
 mod edits;
 mod fold;
 mod open;
+mod probe;
 mod prompts;
+mod recording;
 mod save;
 mod tasks;
 mod timers;

@@ -49,7 +49,7 @@ impl App {
     }
 
     /// It replaces a task that is running.
-    fn spawn(
+    pub(super) fn spawn(
         &mut self,
         work: impl FnOnce(&DeviceRef, &Control) -> Result<TaskOutcome> + Send + 'static,
     ) -> Result<()> {
@@ -71,7 +71,7 @@ impl App {
     }
 
     /// The present text, pinned so that a result can later be checked against it.
-    fn setup_to_measure(&self) -> Result<Setup> {
+    pub(super) fn setup_to_measure(&self) -> Result<Setup> {
         match &self.state.workspace {
             Some(workspace) if workspace.is_trusted => Ok(workspace.snapshot().pinned()),
             _ => {
@@ -216,6 +216,8 @@ impl App {
             TaskOutcome::PeakMeasured(peak) => self.take_peak(peak),
             TaskOutcome::DeviceTested(report) => self.state.devices.tests = report.results,
             TaskOutcome::Recorded(path) => self.report_saved(&path),
+            TaskOutcome::Debugged(run, purpose) => self.take_recording(*run, purpose),
+            TaskOutcome::GroupSampled(values) => self.take_group_values(values),
         }
     }
 

@@ -42,11 +42,16 @@ impl App {
         };
         let backs_up = take_due(&self.ctx, &mut workspace.backup_timer);
         let reloads = workspace.is_trusted && take_due(&self.ctx, &mut workspace.reload_timer);
+        let records_again =
+            self.state.task.is_none() && take_due(&self.ctx, &mut workspace.debug.record_again);
         if backs_up {
             self.back_up();
         }
         if reloads {
             self.reload();
+        }
+        if records_again && let Err(error) = self.record_again() {
+            self.report(error);
         }
         self.start_or_suspend_verdict();
     }
@@ -84,6 +89,7 @@ impl App {
     }
 
     fn reload(&mut self) {
+        self.follow_probed_line();
         let Some(workspace) = &mut self.state.workspace else {
             return;
         };

@@ -73,7 +73,7 @@ impl CommandPalette {
 }
 
 fn entries(ctx: &egui::Context, state: &State) -> Vec<PaletteEntry> {
-    let available = MenuItem::all().filter(|item| item.is_available(state.workspace.is_some()));
+    let available = MenuItem::all().filter(|item| item.is_available(state.menu_context()));
     let items = available.map(|item| PaletteEntry {
         name: item.text().into(),
         keys: item.keys(ctx),

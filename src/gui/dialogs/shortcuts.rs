@@ -6,7 +6,8 @@ use crate::ops::table::Table;
 use eframe::egui::Ui;
 
 /// What no menu lists.
-const GESTURES: [[&str; 2]; 8] = [
+const GESTURES: [[&str; 2]; 9] = [
+    ["Debug a pixel or an element", "Right click"],
     ["Complete a name; Tab accepts", "Ctrl+Space"],
     ["Leave the editor", "Esc, then Tab"],
     ["Zoom a view", "Wheel, or + and -"],

@@ -1,6 +1,7 @@
 //! One line on the screen: where its characters are, and drawing it.
 
 use super::highlight;
+use super::marks::DebugMarks;
 use super::tab::Tab;
 use crate::gui::theme::palette;
 use crate::model::{Diagnostic, Severity};
@@ -12,6 +13,16 @@ use std::sync::Arc;
 const MOST_MATCHES_MARKED: usize = 100;
 /// How wide a selected line break is drawn.
 const LINE_BREAK_WIDTH: f32 = 5.0;
+
+/// Between a line's code and its values.
+const NOTE_GAP: f32 = 18.0;
+const LONGEST_NOTE: usize = 160;
+
+/// What is drawn on the text and beside it.
+pub struct Annotations<'a> {
+    pub problems: &'a [&'a Diagnostic],
+    pub marks: &'a DebugMarks<'a>,
+}
 
 /// Where the text is on the screen.
 pub struct TextMetrics {
@@ -98,13 +109,20 @@ impl<'a> ScreenLine<'a> {
         (self.bytes.start..=self.bytes.end).contains(&self.tab.cursor)
     }
 
-    pub fn paint(&self, ui: &Ui, brackets: Option<[usize; 2]>, problems: &[&Diagnostic]) {
+    /// Gives how far to the right of the origin it reaches.
+    pub fn paint(
+        &self,
+        ui: &Ui,
+        brackets: Option<[usize; 2]>,
+        annotations: &Annotations<'_>,
+    ) -> f32 {
+        let Annotations { problems, marks } = annotations;
         let own = || {
             problems
                 .iter()
                 .filter(|problem| is_on_line(problem, self.index))
         };
-        self.paint_background(ui);
+        self.paint_background(ui, marks);
         self.paint_outlines(ui, brackets);
         let y = self.top() + (self.metrics.row_height - self.galley.size().y) / 2.0;
         ui.painter().galley(
@@ -115,15 +133,83 @@ impl<'a> ScreenLine<'a> {
         for problem in own().filter(|problem| problem.severity != Severity::Note) {
             self.paint_underline(ui, problem);
         }
+        let right = self.paint_note(ui, marks);
         self.paint_gutter(ui, own().map(|problem| problem.severity).min());
+        self.paint_debug_signs(ui, marks);
+        right - self.metrics.origin.x
     }
 
-    fn paint_background(&self, ui: &Ui) {
+    /// Gives where the line then ends.
+    fn paint_note(&self, ui: &Ui, marks: &DebugMarks<'_>) -> f32 {
+        let end = self.metrics.origin.x + self.galley.size().x;
+        let Some(note) = marks.note(self.index + 1) else {
+            return end;
+        };
+        let colours = palette(ui);
+        let is_current = marks.current_line == Some(self.index + 1);
+        let ink = if is_current {
+            colours.warning
+        } else {
+            colours.good
+        };
+        let text = &note[..note.floor_char_boundary(LONGEST_NOTE)];
+        let more = if text.len() < note.len() { "…" } else { "" };
+        let font = FontId::monospace(self.metrics.font.size - 1.0);
+        let galley = ui
+            .painter()
+            .layout_no_wrap(format!("{text}{more}"), font, ink);
+        let at = pos2(end + NOTE_GAP, self.whole_row(ui).center().y);
+        let rect = Align2::LEFT_CENTER.anchor_size(at, galley.size());
+        ui.painter()
+            .rect_filled(rect.expand2(vec2(4.0, 0.0)), 3, ink.gamma_multiply(0.12));
+        ui.painter().galley(rect.min, galley, ink);
+        rect.right()
+    }
+
+    /// A breakpoint is a disc, or a ring if it has a condition. The line that is about to run has an arrow.
+    fn paint_debug_signs(&self, ui: &Ui, marks: &DebugMarks<'_>) {
+        let colours = palette(ui);
+        let centre = self.whole_row(ui).left_center() + vec2(8.0, 0.0);
+        let mut breakpoints = self.tab.breakpoints.iter();
+        match breakpoints.find(|each| (self.bytes.start..=self.bytes.end).contains(&each.offset)) {
+            Some(each) if each.condition.is_empty() => {
+                _ = ui.painter().circle_filled(centre, 5.5, colours.error)
+            }
+            Some(_) => {
+                _ = ui
+                    .painter()
+                    .circle_stroke(centre, 4.5, (2.0, colours.error))
+            }
+            None => {}
+        }
+        if marks.current_line == Some(self.index + 1) {
+            let corners =
+                [vec2(-3.0, -4.5), vec2(5.0, 0.0), vec2(-3.0, 4.5)].map(|corner| centre + corner);
+            ui.painter().add(Shape::convex_polygon(
+                corners.into(),
+                colours.warning,
+                (1.0, colours.well),
+            ));
+        }
+    }
+
+    fn paint_background(&self, ui: &Ui, marks: &DebugMarks<'_>) {
         let selection = self.tab.selection();
-        if selection.is_empty() && self.has_cursor() {
-            ui.painter()
-                .rect_filled(self.whole_row(ui), 0, palette(ui).panel);
-        } else if selection.start <= self.bytes.end && selection.end > self.bytes.start {
+        let colours = palette(ui);
+        let fill = if marks.current_line == Some(self.index + 1) {
+            Some(colours.warning.gamma_multiply(0.16))
+        } else if marks.calling_lines.contains(&(self.index + 1)) {
+            Some(colours.warning.gamma_multiply(0.07))
+        } else {
+            (selection.is_empty() && self.has_cursor()).then_some(colours.panel)
+        };
+        if let Some(fill) = fill {
+            ui.painter().rect_filled(self.whole_row(ui), 0, fill);
+        }
+        if !selection.is_empty()
+            && selection.start <= self.bytes.end
+            && selection.end > self.bytes.start
+        {
             ui.painter()
                 .rect_filled(self.rect_of(selection), 2, palette(ui).selection);
         }

@@ -3,16 +3,19 @@
 //! Typing goes straight into the tab's document, so that it shows in the same frame. All else
 //! that the editor wants is a command.
 
+mod breakpoints;
 mod completion;
 mod editing;
 mod find;
 mod highlight;
 mod keys;
 mod line;
+mod marks;
 mod signature;
 mod tab;
 mod text_area;
 
+pub use marks::DebugMarks;
 pub use tab::Tab;
 
 use super::command::{Command, EditorCommand};
@@ -26,6 +29,8 @@ pub struct EditorInput<'a> {
     pub tabs: &'a mut [Tab],
     pub active: usize,
     pub problems: &'a [Diagnostic],
+    /// For the tab that is shown.
+    pub marks: DebugMarks<'a>,
     pub font_size: f32,
 }
 
@@ -39,7 +44,11 @@ pub fn show(ui: &mut Ui, input: EditorInput<'_>, commands: &mut Vec<Command>) {
     let problems: Vec<&Diagnostic> = problems_in(&tab.document, input.problems).collect();
     ui.push_id(tab.document.id.clone(), |ui| {
         find::show(ui, tab);
-        text_area::show(ui, tab, &problems, input.font_size);
+        let annotations = line::Annotations {
+            problems: &problems,
+            marks: &input.marks,
+        };
+        text_area::show(ui, tab, &annotations, input.font_size, commands);
     });
 }
 

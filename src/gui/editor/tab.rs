@@ -21,7 +21,15 @@ pub struct Tab {
     pub(super) widest_line: f32,
     pub(super) find: Option<FindBar>,
     pub(super) completion: Option<Completion>,
+    pub(super) breakpoints: Vec<Breakpoint>,
     seen_revision: u64,
+}
+
+pub(super) struct Breakpoint {
+    /// Of a byte in its line.
+    pub offset: usize,
+    /// Empty for one that always stops.
+    pub condition: String,
 }
 
 #[derive(Default)]
@@ -60,6 +68,7 @@ impl Tab {
             widest_line: 0.0,
             find: None,
             completion: None,
+            breakpoints: Vec::new(),
             seen_revision: 0,
         }
     }
@@ -138,7 +147,11 @@ impl Tab {
     /// Carries the cursor and the highlighting over changes to the text, whoever made them.
     pub(super) fn follow_changes(&mut self) {
         for splice in self.document.take_splices() {
-            for offset in [&mut self.cursor, &mut self.anchor] {
+            let breakpoints = self.breakpoints.iter_mut().map(|each| &mut each.offset);
+            for offset in [&mut self.cursor, &mut self.anchor]
+                .into_iter()
+                .chain(breakpoints)
+            {
                 let is_after = *offset > splice.at && *offset >= splice.at + splice.removed;
                 *offset = if is_after {
                     *offset + splice.inserted - splice.removed

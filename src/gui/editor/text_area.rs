@@ -1,14 +1,21 @@
 //! The scrolled text: its focus, the mouse, and the lines in view.
 
-use super::line::{ScreenLine, TextMetrics, is_on_line};
+use super::line::{Annotations, ScreenLine, TextMetrics, is_on_line};
 use super::tab::Tab;
 use super::{completion, highlight, keys, signature};
+use crate::gui::command::Command;
+use crate::gui::menu::MenuItem;
 use crate::gui::theme::palette;
 use crate::gui::widgets::is_under_dialog;
-use crate::model::Diagnostic;
 use eframe::egui::{self, FontId, Id, Pos2, Response, RichText, Sense, Ui, vec2};
 
-pub fn show(ui: &mut Ui, tab: &mut Tab, problems: &[&Diagnostic], font_size: f32) {
+pub fn show(
+    ui: &mut Ui,
+    tab: &mut Tab,
+    annotations: &Annotations<'_>,
+    font_size: f32,
+    commands: &mut Vec<Command>,
+) {
     let font = FontId::monospace(font_size.clamp(8.0, 32.0));
     let row_height = ui
         .ctx()
@@ -47,12 +54,24 @@ pub fn show(ui: &mut Ui, tab: &mut Tab, problems: &[&Diagnostic], font_size: f32
         let last = (viewport.bottom() / row_height) as usize;
         let brackets = highlight::bracket_pair(tab).filter(|_| tab.has_focus);
         for line in first..line_count.min(last + 1) {
-            ScreenLine::lay_out(ui, tab, &metrics, line).paint(ui, brackets, problems);
+            let width =
+                ScreenLine::lay_out(ui, tab, &metrics, line).paint(ui, brackets, annotations);
+            tab.widest_line = tab.widest_line.max(width);
         }
         show_cursor(ui, tab, &metrics);
         describe_for_screen_readers(ui, tab, id);
-        explain_hovered(ui, tab, &metrics, response, problems);
+        if !tab.is_toml() {
+            response.context_menu(|ui| show_context_menu(ui, tab, commands));
+        }
+        explain_hovered(ui, tab, &metrics, response, annotations);
     });
+}
+
+fn show_context_menu(ui: &mut Ui, tab: &Tab, commands: &mut Vec<Command>) {
+    ui.add_enabled_ui(tab.expression_at_cursor().is_some(), |ui| {
+        MenuItem::Probe.button(ui, MenuItem::Probe.text(), commands)
+    });
+    MenuItem::Breakpoint.button(ui, MenuItem::Breakpoint.text(), commands);
 }
 
 fn take_keys(ui: &Ui, tab: &mut Tab, id: Id, lines_in_view: isize) {
@@ -84,11 +103,24 @@ fn take_mouse(ui: &Ui, tab: &mut Tab, metrics: &TextMetrics, response: &Response
     };
     let at = offset_at(ui, tab, metrics, pointer);
     let is_pressed = ui.input(|input| input.pointer.primary_pressed());
-    if response.triple_clicked() {
+    let pressed_at = ui
+        .input(|input| input.pointer.press_origin())
+        .unwrap_or(pointer);
+    if pressed_at.x < ui.clip_rect().left() + metrics.gutter_width {
+        if response.clicked() {
+            tab.toggle_breakpoint(metrics.line_at(pointer) + 1);
+        }
+        return;
+    }
+    if response.secondary_clicked() {
+        if !tab.selection().contains(&at) {
+            tab.select(tab.word_at(at));
+        }
+    } else if response.triple_clicked() {
         tab.select(tab.document.line_around(at));
     } else if response.double_clicked() {
         tab.select(tab.word_at(at));
-    } else if is_pressed || response.dragged() {
+    } else if is_pressed || response.dragged_by(egui::PointerButton::Primary) {
         if is_pressed && !ui.input(|input| input.modifiers.shift) {
             tab.move_to(at);
         } else {
@@ -133,13 +165,13 @@ fn describe_for_screen_readers(ui: &Ui, tab: &Tab, id: Id) {
     });
 }
 
-/// Shows the line's problems, and the declaration of the name under the pointer.
+/// Shows the line's problems, and the value and the declaration of the name under the pointer.
 fn explain_hovered(
     ui: &Ui,
     tab: &mut Tab,
     metrics: &TextMetrics,
     response: Response,
-    problems: &[&Diagnostic],
+    Annotations { problems, marks }: &Annotations<'_>,
 ) {
     let is_typing = tab.completion.is_some() || ui.input(|input| !input.keys_down.is_empty());
     let Some(pointer) = response.hover_pos().filter(|_| !is_typing) else {
@@ -150,7 +182,14 @@ fn explain_hovered(
     let mut texts: Vec<String> = on_line.map(|problem| problem.message.clone()).collect();
     let at = offset_at(ui, tab, metrics, pointer);
     if line < tab.document.line_count() && at < tab.document.line(line).end {
-        texts.extend(signature::describe(tab, &tab.text()[tab.word_at(at)]));
+        let word = tab.word_at(at);
+        let is_member =
+            tab.text()[..word.start].ends_with('.') || tab.text()[..word.start].ends_with("->");
+        let name = &tab.text()[word];
+        texts.extend(marks.describe(name, line + 1).filter(|_| !is_member));
+        texts.extend(signature::describe(tab, name));
+    } else {
+        texts.extend(marks.note(line + 1).map(String::from));
     }
     if !texts.is_empty() {
         response.on_hover_text_at_pointer(RichText::new(texts.join("\n")).monospace());

@@ -2,7 +2,7 @@
 
 use super::panel::{Panel, PanelStatus};
 use crate::engine::{DataSource, Survey};
-use crate::gui::command::{Command, LabelledData, PanelId, TaskOptions};
+use crate::gui::command::{Command, DebugCommand, LabelledData, PanelId, TaskOptions};
 use crate::gui::menu::MenuItem;
 
 use crate::gui::state::{Measured, State};
@@ -113,6 +113,15 @@ fn show_outputs(
                 && ui.button(format!("Show {}", output.name)).clicked()
             {
                 commands.push(Command::ShowPair(Box::new(pair.into())));
+            }
+            if let Some(reference) = reference.filter(|_| diff.worst.is_some())
+                && ui
+                    .button("Why do they differ?")
+                    .on_hover_text("Steps both devices to the first statement where they part")
+                    .clicked()
+            {
+                let devices = [reference.device.clone(), run.device.clone()];
+                commands.push(DebugCommand::CompareDevices(devices.into()).into());
             }
             let colour = if diff.matches() {
                 colours.good

@@ -1,6 +1,7 @@
 //! The panels at the bottom of the window.
 
 mod compare;
+mod debug;
 mod device;
 mod history;
 mod output;
@@ -34,6 +35,7 @@ fn all() -> Vec<Box<dyn AnyPanel>> {
         Box::new(ComparePanel),
         Box::new(TunePanel::default()),
         Box::new(DevicePanel),
+        Box::new(debug::DebugPanel::default()),
     ]
 }
 

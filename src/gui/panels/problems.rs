@@ -1,10 +1,10 @@
 //! The Problems panel: errors, warnings and notes, with links to their places.
 
 use super::panel::{Panel, PanelStatus};
-use crate::gui::command::{Command, EditorCommand, PanelId};
-use crate::gui::state::State;
+use crate::gui::command::{Command, DebugCommand, EditorCommand, PanelId};
+use crate::gui::state::{State, debug_command};
 use crate::gui::theme::palette;
-use crate::gui::widgets::placeholder;
+use crate::gui::widgets::{named, placeholder};
 use crate::model::{Diagnostic, Severity};
 use crate::ops::sanitize::SanitizeReport;
 use eframe::egui::Ui;
@@ -15,7 +15,8 @@ const MOST_LOG_BYTES: usize = 100_000;
 pub struct ProblemsPanel;
 
 pub struct ProblemsInput<'a> {
-    problems: Vec<Diagnostic>,
+    /// Each with what opens the debugger at its cause.
+    problems: Vec<(Diagnostic, Option<DebugCommand>)>,
     sanitized: Option<&'a SanitizeReport>,
     driver_log: &'a str,
 }
@@ -31,15 +32,23 @@ impl Panel for ProblemsPanel {
             (None, Some(compiled)) => &compiled.log,
             (None, None) => "",
         };
+        let with_command = |problem| {
+            let command = debug_command(workspace, &problem);
+            (problem, command)
+        };
         Some(ProblemsInput {
-            problems: state.problems(),
+            problems: state.problems().into_iter().map(with_command).collect(),
             sanitized: workspace.results.sanitized.as_ref(),
             driver_log,
         })
     }
 
     fn status(input: &ProblemsInput<'_>) -> PanelStatus {
-        let worst = input.problems.iter().map(|problem| problem.severity).min();
+        let worst = input
+            .problems
+            .iter()
+            .map(|(problem, _)| problem.severity)
+            .min();
         PanelStatus {
             count: input.problems.len(),
             alarm: worst.filter(|worst| *worst != Severity::Note),
@@ -54,8 +63,8 @@ impl Panel for ProblemsPanel {
                 "No problems. Errors and warnings appear here as you type.",
             );
         }
-        for problem in &input.problems {
-            ui.horizontal_wrapped(|ui| show_problem(ui, problem, commands));
+        for (problem, debug) in input.problems {
+            ui.horizontal_wrapped(|ui| show_problem(ui, &problem, debug, commands));
         }
         if let Some(report) = input.sanitized {
             for what in &report.checked {
@@ -72,7 +81,12 @@ impl Panel for ProblemsPanel {
     }
 }
 
-fn show_problem(ui: &mut Ui, problem: &Diagnostic, commands: &mut Vec<Command>) {
+fn show_problem(
+    ui: &mut Ui,
+    problem: &Diagnostic,
+    debug: Option<DebugCommand>,
+    commands: &mut Vec<Command>,
+) {
     ui.colored_label(
         palette(ui).of_severity(problem.severity),
         problem.severity.name(),
@@ -88,6 +102,13 @@ fn show_problem(ui: &mut Ui, problem: &Diagnostic, commands: &mut Vec<Command>) 
         if link.on_hover_text(&place.file).clicked() {
             commands.push(EditorCommand::GoTo(place.clone()).into());
         }
+    }
+    if let Some(debug) = debug
+        && named(ui.button("Debug"), "Debug this problem")
+            .on_hover_text("Steps through the work-item behind it")
+            .clicked()
+    {
+        commands.push(debug.into());
     }
     ui.label(&problem.message);
     if let Some(help) = &problem.help {

@@ -1,5 +1,6 @@
 //! All that the window knows. Whatever draws reads this, and only `App` changes it.
 
+mod debug;
 mod devices;
 mod printed;
 mod problems;
@@ -10,13 +11,17 @@ mod task;
 mod timer;
 mod workspace;
 
+pub use debug::{DebugSession, DebuggedRun, GroupValues, OpenProbe, SharedDebugger};
 pub use devices::{Devices, ScanOutcome};
+pub use problems::debug_command;
 pub use results::{Measured, Results, Review, Tuning, VerdictState};
-pub use task::{RunningTask, TaskOutcome};
+pub use run::RunState;
+pub use task::{DebugPurpose, RunningTask, TaskOutcome};
 pub use timer::Timer;
 pub use workspace::Workspace;
 
 use super::command::TaskOptions;
+use super::menu::MenuContext;
 use super::settings::Settings;
 use crate::engine::live::LiveStatus;
 use crate::engine::presets::{self, Preset};
@@ -82,6 +87,14 @@ impl State {
             .as_ref()
             .map(problems::list)
             .unwrap_or_default()
+    }
+
+    pub fn menu_context(&self) -> MenuContext {
+        match &self.workspace {
+            None => MenuContext::StartPage,
+            Some(workspace) if workspace.debug.session.is_some() => MenuContext::Debugging,
+            Some(_) => MenuContext::Project,
+        }
     }
 
     pub fn has_unsaved_edits(&self) -> bool {

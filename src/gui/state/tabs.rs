@@ -44,6 +44,14 @@ impl Tabs {
         self.tabs.insert(index, Tab::new(document));
     }
 
+    pub fn all(&self) -> &[Tab] {
+        &self.tabs
+    }
+
+    pub fn tab_mut(&mut self, id: &TextId) -> Option<&mut Tab> {
+        self.tabs.iter_mut().find(|tab| tab.document.id == *id)
+    }
+
     pub fn documents(&self) -> impl Iterator<Item = &Document> {
         self.tabs.iter().map(|tab| &tab.document)
     }

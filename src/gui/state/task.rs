@@ -1,5 +1,6 @@
 //! The one long operation that may run at a time.
 
+use super::debug::{DebuggedRun, GroupValues};
 use crate::engine::Setup;
 use crate::engine::live::DeviceLoan;
 use crate::ops::bench::BenchReport;
@@ -29,4 +30,15 @@ pub enum TaskOutcome {
     PeakMeasured(Peak),
     DeviceTested(DeviceTestReport),
     Recorded(PathBuf),
+    Debugged(Box<DebuggedRun>, DebugPurpose),
+    GroupSampled(GroupValues),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum DebugPurpose {
+    New,
+    /// The user can go back from it.
+    FollowUp,
+    /// The editor stays where the user is typing.
+    AfterEdit,
 }

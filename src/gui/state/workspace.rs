@@ -1,5 +1,6 @@
 //! The open project: its texts, and what is known of them.
 
+use super::debug::DebugState;
 use super::results::Results;
 use super::run::RunState;
 use super::tabs::Tabs;
@@ -26,6 +27,7 @@ pub struct Workspace {
     pub fields: Option<Editor>,
     pub run: RunState,
     pub results: Results,
+    pub debug: DebugState,
     pub reload_timer: Timer,
     pub backup_timer: Timer,
     /// How often the user has asked for the next problem.
@@ -49,6 +51,7 @@ impl Workspace {
             fields: None,
             run: RunState::default(),
             results: Results::default(),
+            debug: DebugState::default(),
             reload_timer: Timer::now(),
             backup_timer: Timer::default(),
             problems_visited: 0,
@@ -203,6 +206,7 @@ impl Workspace {
             self.run = RunState::default();
             self.results.sanitized = None;
             self.results.request_verdict();
+            self.debug.program_changed();
         }
         self.run.prepared = Some(prepared);
     }

@@ -1,5 +1,6 @@
 //! One view: its header, and the data in the chosen mode.
 
+use super::debugging::ProbeScene;
 use super::feed::DataFeed;
 use super::gpu::{Canvas, Renderer};
 use super::image::{ImageView, MouseUse, PictureOptions};
@@ -8,8 +9,8 @@ use super::plot::PlotView;
 use super::points::PointsView;
 use super::subject::Subject;
 use super::table::TableView;
-use crate::engine::Prepared;
-use crate::gui::command::LabelledData;
+use crate::engine::{DataSource, Prepared};
+use crate::gui::command::{Command, LabelledData};
 use crate::gui::theme::palette;
 use crate::gui::widgets::dropdown;
 use crate::model::Layout;
@@ -32,6 +33,7 @@ pub struct Scene<'a> {
     pub is_remote: bool,
     /// Whether the data is from the last version that worked.
     pub is_stale: bool,
+    pub probe: Option<ProbeScene<'a>>,
 }
 
 pub struct ShownData {
@@ -60,8 +62,8 @@ pub struct DataView {
     canvas: Option<Canvas>,
 }
 
-fn default_mode(layout: &Layout) -> ViewMode {
-    if layout.image.is_some() || layout.shape.len() > 1 {
+fn default_mode(DataFeed { layout, source, .. }: &DataFeed<'_>) -> ViewMode {
+    if layout.image.is_some() || layout.shape.len() > 1 || *source == DataSource::Probe {
         ViewMode::Image
     } else if layout.len() > 32 && layout.elem.vector().is_some() {
         ViewMode::Plot
@@ -108,9 +110,14 @@ impl DataView {
         feed: &mut DataFeed<'_>,
         scene: &Scene<'_>,
         gesture: &mut Gesture,
+        commands: &mut Vec<Command>,
     ) {
         let mode = self.follow_subject(label, feed, &scene.prepared.project.view);
         ui.horizontal_wrapped(|ui| self.show_header(ui, label, mode, scene));
+
+        if let Some(probe) = scene.probe.filter(|_| self.subject.is_probe()) {
+            ui.horizontal_wrapped(|ui| probe.show_caption(ui, feed, commands));
+        }
 
         let worst = self.subject.continue_pending(feed);
         if let Some(error) = feed.difference_error() {
@@ -157,7 +164,7 @@ impl DataView {
             .subject
             .mode
             .or(projects_view.and_then(|view| view.mode));
-        let mode = chosen.unwrap_or(default_mode(&feed.layout));
+        let mode = chosen.unwrap_or(default_mode(feed));
 
         let is_same_data = |last: &LastDrawn| last.label == label && last.layout == feed.layout;
         if !self.last_drawn.as_ref().is_some_and(is_same_data) {
@@ -182,6 +189,15 @@ impl DataView {
                     self.subject
                         .choose(LabelledData::of_resource(&resource.name));
                 }
+            }
+            if let Some(probe) = scene
+                .probe
+                .map(|probe| LabelledData::of_probe(probe.request))
+                && ui
+                    .selectable_label(self.subject.is_probe(), &probe.label)
+                    .clicked()
+            {
+                self.subject.choose(probe);
             }
         });
         for (other, title) in MODES {

@@ -21,6 +21,15 @@ pub enum QuerySlot {
     Pin,
     Worst,
     WorstSummary,
+    ReachedCount,
+    ReachedPicture,
+    ReachedValues,
+}
+
+#[derive(Clone, Copy)]
+pub enum DebugRequest {
+    Element(usize),
+    FirstNonFinite,
 }
 
 /// One view's queries and answers, for one frame.
@@ -32,6 +41,8 @@ pub struct DataFeed<'a> {
     pub is_remote: bool,
     pub answers: &'a Answers,
     pub queries: &'a mut Vec<(QueryId, Query)>,
+    /// What the user asked of the debugger in this frame.
+    pub debug_request: Option<DebugRequest>,
 }
 
 impl<'a> DataFeed<'a> {
@@ -96,6 +107,46 @@ impl<'a> DataFeed<'a> {
             return None;
         };
         Some((region, self.answers.get(&self.id(QuerySlot::Picture))?))
+    }
+
+    /// Whether the values are the running project's own.
+    pub fn can_debug(&self) -> bool {
+        matches!(self.source, DataSource::Resource(_) | DataSource::Probe)
+    }
+
+    /// Asks which work-items reached a probe's line. `None` for other values, and until there is an answer.
+    pub fn ask_about_mask(&mut self, slot: QuerySlot, kind: QueryKind) -> Option<&'a Rc<Answer>> {
+        if self.source != DataSource::Probe {
+            return None;
+        }
+        let answer = self.ask_about(DataSource::ProbeMask, slot, kind)?;
+        let (layout, _) = answer.result.as_ref().ok()?;
+        (layout.shape == self.layout.shape).then_some(answer)
+    }
+
+    pub fn unreached_count(&mut self) -> Option<usize> {
+        let answer = self.ask_about_mask(QuerySlot::ReachedCount, QueryKind::Summary(vec![0]))?;
+        match &answer.result {
+            Ok((layout, QueryData::Summary(summary, _))) => {
+                layout.len().checked_sub(summary.integer_sum as usize)
+            }
+            _ => None,
+        }
+    }
+
+    /// The elements of a run that hold no value, since their work-items did not reach a probe's line.
+    pub fn unreached(&mut self, run: Region) -> Vec<usize> {
+        let answer = self.ask_about_mask(QuerySlot::ReachedValues, QueryKind::Values(run));
+        match answer.map(|answer| (&answer.query.kind, &answer.result)) {
+            Some((QueryKind::Values(answered), Ok((_, QueryData::Values(mask))))) => {
+                let elements = (answered.first..).zip(mask);
+                elements
+                    .filter(|(_, reached)| **reached == 0)
+                    .map(|(element, _)| element)
+                    .collect()
+            }
+            _ => Vec::new(),
+        }
     }
 
     /// Why this view's two sources cannot be compared.

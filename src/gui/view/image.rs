@@ -1,10 +1,12 @@
 //! Data as a picture, with its controls above and its numbers below.
 
 mod camera;
+mod unreached;
 mod values;
 
 pub use camera::MouseUse;
 
+use super::debugging::debug_menu;
 use super::feed::DataFeed;
 use super::gpu::{Canvas, Geometry, Uniforms};
 use super::input::{Gesture, keep_arrow_keys};
@@ -18,6 +20,7 @@ use crate::gui::widgets::{dropdown, form_menu, named};
 use crate::model::{Layout, Region, Scalar, units};
 use camera::{Camera, Projection};
 use eframe::egui::{self, Align2, Painter, Response, RichText, Sense, StrokeKind, Ui, vec2};
+use unreached::UnreachedOverlay;
 use values::{ShownSlice, ZOOM_FOR_VALUES, text_over_data};
 
 /// Room for the readout and the legend.
@@ -46,6 +49,7 @@ pub struct ImageView {
     /// For data of one axis.
     row_length: usize,
     marked: Option<[usize; 2]>,
+    unreached: UnreachedOverlay,
 }
 
 impl ImageView {
@@ -139,15 +143,42 @@ impl ImageView {
             let uniforms = self.uniforms(&shown, &region, &feed.layout, options.is_stale);
             painter.add(canvas.draw(answer, response.rect, uniforms, Geometry::Picture));
         }
+        let readout = self.show_values(&painter, &response, &shown, feed);
         self.paint_overlays(ui, &painter, &projection, options.caption.as_deref());
+        ui.horizontal(|ui| self.show_readout(ui, &shown, &feed.layout, readout));
+        ui.horizontal(|ui| self.show_legend(ui, &raster, feed, summary?))
+            .inner
+    }
 
+    /// Gives the readout for the pixel under the pointer. A right click marks that pixel, and offers to debug it.
+    fn show_values(
+        &mut self,
+        painter: &Painter,
+        response: &Response,
+        shown: &ShownSlice<'_>,
+        feed: &mut DataFeed<'_>,
+    ) -> Option<String> {
+        let raster = shown.raster;
         let hovered = response
             .hover_pos()
-            .and_then(|point| raster.pixel_containing(projection.pixel_at(point)));
-        let readout = shown.show_values(&painter, feed, hovered.or(self.marked));
-        ui.horizontal(|ui| self.show_readout(ui, &shown, &feed.layout, readout));
-        ui.horizontal(|ui| self.show_legend(ui, &raster, &feed.layout, summary?))
-            .inner
+            .and_then(|point| raster.pixel_containing(shown.projection.pixel_at(point)));
+        let element_at = |pixel| raster.element_at(shown.slice, pixel);
+        debug_menu(response, feed, hovered.map(element_at));
+        if response.secondary_clicked() {
+            self.marked = hovered;
+        }
+        let pointed = hovered.or(self.marked);
+        let readout = shown.show_values(painter, feed, pointed);
+        self.unreached.paint(painter, shown, feed);
+        let element = pointed
+            .map(element_at)
+            .filter(|&element| element < feed.layout.len());
+        match element {
+            Some(element) if !feed.unreached(Region::run(element, 1)).is_empty() => {
+                Some("This work-item did not reach the line".into())
+            }
+            _ => readout,
+        }
     }
 
     fn follow_range(&mut self, summary: Option<&Summary>) {
@@ -350,11 +381,14 @@ impl ImageView {
         &self,
         ui: &mut Ui,
         raster: &Raster,
-        layout: &Layout,
+        feed: &mut DataFeed<'_>,
         (summary, counts): (&Summary, &[u64]),
     ) -> Option<usize> {
+        let layout = &feed.layout;
         let width_with_histogram = if summary.first_bad_elsewhere.is_some() {
-            680.0
+            730.0
+        } else if summary.first_bad.is_some() {
+            520.0
         } else {
             420.0
         };
@@ -371,6 +405,6 @@ impl ImageView {
             let names = summarised.iter().map(|&at| &columns[at].name);
             ui.weak(format!("{}:", units::join(names, ", ")));
         }
-        summary_line(ui, summary)
+        summary_line(ui, summary, feed)
     }
 }

@@ -1,6 +1,7 @@
 //! The render view: one or two views, each showing data as an image, a table, a plot or points.
 
 mod data_view;
+mod debugging;
 mod dragged_params;
 mod feed;
 mod gpu;
@@ -15,6 +16,7 @@ mod table;
 mod tone;
 
 pub use data_view::{Scene, ShownData};
+pub use debugging::ProbeScene;
 #[cfg(feature = "internals")]
 pub use gpu::{Canvas, Renderer};
 
@@ -22,7 +24,7 @@ use super::command::{Command, LabelledData};
 use super::graphics::Graphics;
 use super::widgets::placeholder;
 use crate::engine::live::QueryId;
-use crate::engine::{Answer, Query};
+use crate::engine::{Answer, ProbeRequest, Query};
 use crate::protocol::Mouse;
 use data_view::DataView;
 use dragged_params::DraggedParams;
@@ -76,6 +78,19 @@ impl Views {
         self.first.subject.choose(LabelledData::of_resource(name));
     }
 
+    pub fn show_probe(&mut self, request: &ProbeRequest) {
+        self.end_probe();
+        self.first.subject.choose(LabelledData::of_probe(request));
+    }
+
+    pub fn end_probe(&mut self) {
+        for view in [&mut self.first].into_iter().chain(&mut self.second) {
+            if view.subject.is_probe() {
+                view.subject = Default::default();
+            }
+        }
+    }
+
     /// Shows data that was just added, until the kernel changes and its result matters again.
     pub fn show_new_resource(&mut self, name: &str) {
         self.show_resource(name);
@@ -122,12 +137,13 @@ impl Views {
             .into_iter()
             .chain(&mut self.second)
             .collect();
+        let probed = scene.probe.and_then(|probe| Some(&probe.result?.layout));
         ui.columns(views.len(), |columns| {
             for (index, (ui, view)) in columns.iter_mut().zip(views).enumerate() {
                 ui.set_clip_rect(ui.max_rect().expand(2.0));
                 let Some((data, layout)) =
                     view.subject
-                        .resolve(index == 0, scene.prepared, scene.progress)
+                        .resolve(index == 0, scene.prepared, scene.progress, probed)
                 else {
                     placeholder(ui, "Add a buffer or an image to see it here.");
                     continue;
@@ -139,10 +155,17 @@ impl Views {
                     is_remote: scene.is_remote,
                     answers: &self.answers,
                     queries: &mut queries,
+                    debug_request: None,
                 };
                 ui.push_id(index, |ui| {
-                    view.show(ui, &data.label, &mut feed, scene, &mut gesture)
+                    view.show(ui, &data.label, &mut feed, scene, &mut gesture, commands)
                 });
+                commands.extend(debugging::command(
+                    &feed,
+                    scene.prepared,
+                    scene.progress,
+                    scene.probe,
+                ));
             }
         });
         self.send_queries(queries, commands);

@@ -1,6 +1,7 @@
 //! Data as lines. The worker thins what is in view to the lowest and highest value of each run, so
 //! no spike is lost.
 
+use super::debugging::debug_menu;
 use super::feed::{DataFeed, QuerySlot};
 use super::summary_line::summary_line;
 use crate::data::Bucket;
@@ -55,7 +56,10 @@ impl PlotView {
                 plot.vline(VLine::new("", index as f64).color(colours.warning));
             }
         });
-        named(shown.response, "Line plot");
+        let pointer = shown.response.hover_pos();
+        let pointed =
+            pointer.map(|pointer| shown.transform.value_from_position(pointer).x.round() as usize);
+        debug_menu(&named(shown.response, "Line plot"), feed, pointed);
 
         let bounds = shown.transform.bounds();
         let is_zoomed = bounds.min()[0] > 0.0 || bounds.max()[0] < (len - 1) as f64;
@@ -82,7 +86,7 @@ impl PlotView {
         }
         let go_to = feed
             .summary(plotted.into())
-            .and_then(|(summary, _)| summary_line(ui, summary));
+            .and_then(|(summary, _)| summary_line(ui, summary, feed));
         let columns = feed.layout.elem.columns().len();
         if columns > MOST_LINES {
             ui.weak(format!("the first {MOST_LINES} of {columns} columns"));

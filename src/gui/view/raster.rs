@@ -136,6 +136,11 @@ impl Raster {
         is_inside.then_some([x as usize, y as usize])
     }
 
+    /// The first element of a pixel.
+    pub fn element_at(&self, slice: usize, [x, y]: [usize; 2]) -> usize {
+        ((slice * self.height + y) * self.width + x) * self.elements_per_pixel
+    }
+
     /// An element's slice, and its pixel there.
     pub fn position_of(&self, element: usize) -> (usize, [usize; 2]) {
         let pixel = element / self.elements_per_pixel;
@@ -163,7 +168,7 @@ impl Raster {
         [right, bottom]: [usize; 2],
         step: usize,
     ) -> Region {
-        let first = ((slice * self.height + top) * self.width + left) * self.elements_per_pixel;
+        let first = self.element_at(slice, [left, top]);
         // A region has one step along a row, so it cannot skip pixels that are several elements.
         let step_across = if self.elements_per_pixel > 1 { 1 } else { step };
         let region = Region {

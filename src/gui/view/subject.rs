@@ -62,6 +62,12 @@ impl Subject {
         }
     }
 
+    pub fn is_probe(&self) -> bool {
+        self.data
+            .as_ref()
+            .is_some_and(|data| data.source == DataSource::Probe)
+    }
+
     pub fn drop_if_kept(&mut self) {
         if self
             .data
@@ -78,11 +84,14 @@ impl Subject {
         is_first: bool,
         prepared: &Prepared,
         progress: Option<&Progress>,
+        probed: Option<&Layout>,
     ) -> Option<(LabelledData, Layout)> {
-        if let Some(data) = &self.data
-            && let DataSource::Kept(array) = &data.source
-        {
-            return Some((data.clone(), array.layout.clone()));
+        if let Some(data) = &self.data {
+            match (&data.source, probed) {
+                (DataSource::Kept(array), _) => return Some((data.clone(), array.layout.clone())),
+                (DataSource::Probe, Some(layout)) => return Some((data.clone(), layout.clone())),
+                _ => {}
+            }
         }
         let plan = prepared.plan();
         let chosen = self

@@ -1,12 +1,14 @@
-//! The line under data that gives its range, and leads to its first NaN.
+//! The line under data that gives its range, and leads to its first NaN and to that one's cause.
 
+use super::feed::{DataFeed, DebugRequest};
 use crate::data::Summary;
 use crate::gui::theme::palette;
+use crate::gui::widgets::named;
 use crate::model::units;
 use eframe::egui::{RichText, Ui};
 
 /// Gives the element that the user asked to go to.
-pub fn summary_line(ui: &mut Ui, summary: &Summary) -> Option<usize> {
+pub fn summary_line(ui: &mut Ui, summary: &Summary, feed: &mut DataFeed<'_>) -> Option<usize> {
     let of_finite_values = Summary {
         nan: 0,
         infinite: 0,
@@ -30,6 +32,15 @@ pub fn summary_line(ui: &mut Ui, summary: &Summary) -> Option<usize> {
         "Hidden NaN or inf",
         "It is in a channel that is not drawn; go to the first",
     );
+    if summary.first_bad.or(summary.first_bad_elsewhere).is_some() && feed.can_debug() {
+        let why = named(ui.button("Why?"), "Find the line that made the first NaN");
+        if why
+            .on_hover_text("Goes to the line that first made one")
+            .clicked()
+        {
+            feed.debug_request = Some(DebugRequest::FirstNonFinite);
+        }
+    }
     drawn.or(hidden)
 }
 

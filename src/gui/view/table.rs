@@ -1,5 +1,6 @@
 //! Data as a table. It scrolls by row number, since a float cannot address a hundred million rows.
 
+use super::debugging::debug_menu;
 use super::feed::DataFeed;
 use super::input::{key_direction, wheel_delta};
 use super::summary_line::summary_line;
@@ -53,7 +54,23 @@ impl TableView {
         let Some((region, bytes)) = feed.values(Region::run(self.top, page)) else {
             return;
         };
-        let rows = self.rows(&feed.layout, region.first, bytes);
+        let mut rows = self.rows(&feed.layout, region.first, bytes);
+        let unreached = feed.unreached(*region);
+        for row in rows.iter_mut().filter(|row| {
+            row.element
+                .is_some_and(|element| unreached.contains(&element))
+        }) {
+            row.cells[1..].fill("not reached".into());
+            row.has_non_finite = false;
+        }
+        let pointed = response.hover_pos().and_then(|pointer| {
+            rows.get(((pointer.y - response.rect.top()) / ROW_HEIGHT) as usize)?
+                .element
+        });
+        debug_menu(&response, feed, pointed);
+        if response.secondary_clicked() {
+            self.marked = pointed;
+        }
         if actions.copy {
             ui.ctx()
                 .copy_text(rows.iter().map(|row| row.cells.join("\t") + "\n").collect());
@@ -76,7 +93,7 @@ impl TableView {
 
         let columns = feed.layout.elem.columns().len();
         let summary = feed.summary((0..columns).collect());
-        let first_bad = summary.and_then(|(summary, _)| summary_line(ui, summary));
+        let first_bad = summary.and_then(|(summary, _)| summary_line(ui, summary, feed));
         if columns > MOST_COLUMNS {
             ui.weak(format!(
                 "{} more columns are not shown",

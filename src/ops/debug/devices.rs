@@ -160,7 +160,7 @@ fn record_both(
     let options = first.options;
     let mut from_step = options.from_step.unwrap_or(0);
     loop {
-        let mut record = |debugger: &mut Debugger| {
+        let record = |debugger: &mut Debugger| {
             debugger.options.from_step = Some(from_step);
             let report = debugger.answer(question);
             debugger.options = options;

@@ -6,6 +6,7 @@
 mod debugger;
 mod devices;
 mod element;
+mod follow;
 mod probe;
 mod question;
 mod record;
@@ -18,7 +19,8 @@ mod writers;
 pub use debugger::Debugger;
 pub use devices::find_parting;
 pub use element::{Element, parse_item};
+pub use follow::follow_line;
 pub use probe::probe;
 pub use question::{DebugOptions, Focus, ItemTarget, LaunchFilter, Question};
 pub use replay::Moment;
-pub use report::{DebugReport, Fidelity};
+pub use report::DebugReport;

@@ -6,7 +6,7 @@ use super::replay::LaunchRun;
 use super::report::{DebugReport, Fidelity};
 use crate::model::{Error, Key, Result};
 use crate::protocol::calls::{Fingerprint, TryLaunch};
-use crate::trace::control::{self, Answers, Request, Sample, Watch};
+use crate::trace::control::{self, Answers, Request, Watch};
 use crate::trace::{self, EffectKind, LaunchFacts, Recording, Value};
 use std::sync::Arc;
 
@@ -198,8 +198,22 @@ impl Debugger {
     pub fn sample_group(
         &mut self,
         report: &DebugReport,
-        sample: Sample,
+        variable: &str,
+        step: usize,
     ) -> Result<Vec<Option<Value>>> {
+        let prepared = &self.replay.prepared;
+        if prepared.compiled.key != report.prepared.compiled.key
+            || prepared.plan() != report.prepared.plan()
+        {
+            return Err(
+                Error::input("the project has changed since this was recorded")
+                    .help("debug it again"),
+            );
+        }
+        let sample = report.recording.sample(variable, step).ok_or_else(|| {
+            Error::input(format!("`{variable}` cannot be shown across the group here"))
+                .help("that needs a number or a vector whose address is not taken; a probe has no such limit")
+        })?;
         let request = Request {
             item: report.run.index_of(report.item),
             sample: Some(sample),

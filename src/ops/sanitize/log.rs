@@ -1,8 +1,9 @@
 //! Oclgrind's log, as findings at the user's lines. It reports in words only, so this is the one
 //! place that reads them.
 
-use super::report::{Finding, FindingKind};
+use super::report::{Culprit, Finding, FindingKind};
 use crate::model::{Diagnostic, Severity, limits};
+use crate::ops::debug::parse_item;
 use crate::source::Bundle;
 use std::collections::HashMap;
 use std::fmt;
@@ -112,6 +113,7 @@ pub fn findings(entries: &[LogEntry<'_>], bundle: &Bundle) -> Vec<Finding> {
                 kind,
                 diagnostic: diagnostic.help(help),
                 count: 0,
+                culprit: entry.culprit(),
             });
         }
         findings[index].count += 1;
@@ -210,6 +212,15 @@ impl LogEntry<'_> {
             Some(format!("({})", ids.replace(',', ", ")))
         };
         self.details.iter().filter_map(work_item).collect()
+    }
+
+    fn culprit(&self) -> Option<Culprit> {
+        let position = self.details.iter().copied().find_map(LogPosition::parse);
+        Some(Culprit {
+            kernel: self.field("Kernel:")?.into(),
+            item: parse_item(self.work_items().first()?)?,
+            line: position.map(|position| (position.file, position.line)),
+        })
     }
 
     fn message(&self, positions: &[LogPosition]) -> String {

@@ -26,6 +26,16 @@ pub struct Finding {
     pub diagnostic: Diagnostic,
     /// How often it was seen at this place.
     pub count: usize,
+    /// The first work-item that it was seen in, where the simulator says.
+    pub culprit: Option<Culprit>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Culprit {
+    pub kernel: String,
+    pub item: [u64; 3],
+    /// The file's index in the program, and the line.
+    pub line: Option<(usize, usize)>,
 }
 
 impl Finding {
@@ -39,6 +49,8 @@ impl Finding {
         let mut object = diagnostic_json(&self.diagnostic);
         object["kind"] = json!(self.kind);
         object["count"] = json!(self.count);
+        object["kernel"] = json!(self.culprit.as_ref().map(|culprit| &culprit.kernel));
+        object["item"] = json!(self.culprit.as_ref().map(|culprit| culprit.item));
         object
     }
 }
@@ -58,6 +70,7 @@ impl SanitizeReport {
             kind,
             diagnostic,
             count: 1,
+            culprit: None,
         });
     }
 

@@ -36,7 +36,7 @@ pub enum Source {
         barriers: u32,
         argument: Option<usize>,
     },
-    /// It is private, and no step that is kept wrote it.
+    /// It is private or a constant, and no step that is kept wrote it.
     Unknown,
 }
 
@@ -186,7 +186,8 @@ impl Recording {
 
     pub fn source_of(&self, location: Location, step: usize) -> Source {
         let region = &self.map().regions[location.region];
-        let is_private = region.space == Space::Private;
+        let is_private = region.space == Space::Private
+            || region.space == Space::Constant && region.argument.is_none();
         let barriers = self.barriers_at(step);
         // Before a barrier, another work-item may have written it later than this one.
         let last_barrier = barriers.last().filter(|_| !is_private);

@@ -37,6 +37,13 @@ impl StepPlace {
             arrival: 0,
         }
     }
+
+    pub fn last_at_line(file: u32, line: u32) -> Self {
+        Self {
+            arrival: usize::MAX,
+            ..Self::at_line(file, line)
+        }
+    }
 }
 
 impl Recording {

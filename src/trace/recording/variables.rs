@@ -17,6 +17,8 @@ pub struct CallFrame {
     pub function: String,
     /// The statement that it is in.
     pub span: Span,
+    /// The lines of its function.
+    pub lines: std::ops::RangeInclusive<u32>,
     /// The loops around that, outermost first: each one's line, and its round from 0.
     pub rounds: Vec<(u32, u32)>,
     site: SiteId,
@@ -39,6 +41,7 @@ impl Recording {
         let frame = |(call, site): (&Call, SiteId)| CallFrame {
             function: self.name_of(call).into(),
             span: self.map().sites[site].span,
+            lines: self.lines_of(call),
             rounds: self.rounds(site, step),
             site,
             first_step: call.first_step,
@@ -46,6 +49,16 @@ impl Recording {
         std::iter::successors(Some(innermost), outer)
             .map(frame)
             .collect()
+    }
+
+    fn lines_of(&self, call: &Call) -> std::ops::RangeInclusive<u32> {
+        let sites = &self.map().sites;
+        let start = &sites[call.function];
+        let end = match start.kind {
+            SiteKind::Function { end, .. } => &sites[end],
+            _ => start,
+        };
+        start.span.start.line..=end.span.start.line
     }
 
     /// The variables that count the rounds of the loops around a site, innermost first.

@@ -123,7 +123,8 @@ impl Rewriter<'_> {
         let test = |rewriter: &mut Self, condition: Option<&Expression>| {
             let step = rewriter.step(condition.map_or(span, |condition| condition.span));
             let test = condition.map_or("1".into(), |condition| rewriter.test(condition));
-            format!("{step}, {way_out} && {test}")
+            // PoCL miscompiles a loop that has a barrier and two exits, so this is no `&&`.
+            format!("{step}, {way_out} & {test}")
         };
         match &whole.kind {
             StatementKind::While { condition, body } => {

@@ -44,6 +44,12 @@ impl Cursor {
         Some(open.round)
     }
 
+    /// The round of each open loop that has several, outermost first.
+    pub fn rounds(&self) -> impl Iterator<Item = usize> {
+        let repeating = self.loops.iter().filter(|open| open.rounds > 1);
+        repeating.map(|open| open.round)
+    }
+
     pub fn remember_launch(&mut self, launch: LaunchId) {
         self.last_launch = Some(launch);
         self.last_loops.clone_from(&self.loops);

@@ -51,10 +51,12 @@ impl Machine<'_> {
                 values: self.probe_memory(probe.binding.elem.clone(), &shape)?,
                 mask: self.probe_memory(Scalar::U8.into(), &shape)?,
                 frame: 0,
+                round: None,
             },
         };
         let result = probe.result.insert(result);
         result.frame = self.frame;
+        result.round = self.cursor.rounds().last();
         self.set_own_args(&probe.kernel, &sizes)?;
         probe
             .kernel

@@ -66,10 +66,9 @@ impl Machine<'_> {
             resource,
             storage: self.storage[resource],
         });
-        let loops = self.cursor.loops.iter().filter(|open| open.rounds > 1);
         Some(Operation {
             launch,
-            rounds: loops.map(|open| open.round).collect(),
+            rounds: self.cursor.rounds().collect(),
             written: written.collect(),
         })
     }

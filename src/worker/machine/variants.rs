@@ -28,6 +28,7 @@ pub struct ProbeResult {
     pub values: Memory,
     pub mask: Memory,
     pub frame: u64,
+    pub round: Option<usize>,
 }
 
 impl Variants {
@@ -41,7 +42,10 @@ impl Variants {
     }
 
     pub fn probe_progress(&self) -> Option<ProbeProgress> {
-        self.probe_result().map(|result| ProbeProgress {
+        let probe = self.probe.as_ref()?;
+        probe.result.as_ref().map(|result| ProbeProgress {
+            launch: probe.binding.launch,
+            round: result.round,
             layout: result.values.layout().clone(),
             frame: result.frame,
         })

@@ -1,0 +1,38 @@
+//! What the debugger shows in a text.
+
+use crate::trace::NamedValue;
+use std::ops::Range;
+
+/// Lines count from 1.
+#[derive(Default)]
+pub struct DebugMarks<'a> {
+    /// The line that is about to run.
+    pub current_line: Option<usize>,
+    /// The lines whose calls are open.
+    pub calling_lines: Vec<usize>,
+    /// What stands beside each line, in the order of the lines.
+    pub notes: Vec<(usize, &'a str)>,
+    pub variables: &'a [NamedValue],
+    /// The function that those belong to.
+    pub lines_of_variables: Range<usize>,
+}
+
+impl DebugMarks<'_> {
+    pub(super) fn note(&self, line: usize) -> Option<&str> {
+        let found = self
+            .notes
+            .binary_search_by_key(&line, |&(own, _)| own)
+            .ok()?;
+        Some(self.notes[found].1)
+    }
+
+    /// As in `sum = 1.5`, for a name on this line.
+    pub(super) fn describe(&self, name: &str, line: usize) -> Option<String> {
+        let variable = self
+            .variables
+            .iter()
+            .find(|variable| variable.name == name)?;
+        let is_in_function = self.lines_of_variables.contains(&line);
+        is_in_function.then(|| format!("{name} = {}", variable.value))
+    }
+}
