@@ -15,6 +15,9 @@
 #define CLPAD_STATIC
 #endif
 #define CLPAD_CALL CLPAD_STATIC __attribute__((noinline))
+// For a function that may be given a local array's address. If it were static, the compiler could move that address
+// into it, and PoCL crashes on a function that is not inlined and names a local array.
+#define CLPAD_EXTERN_CALL __attribute__((noinline))
 #define CLPAD_OVERLOAD __attribute__((overloadable))
 
 #if __OPENCL_C_VERSION__ == 200 || (__OPENCL_C_VERSION__ > 200 && defined(__opencl_c_generic_address_space))
@@ -24,6 +27,13 @@
 #else
 #define CLPAD_HAS_GENERIC 0
 #define CLPAD_FLAT(space) space
+#endif
+
+// Intel's CPU runtime passes wrong values to functions that are not inlined, when it runs work-items as SIMD lanes.
+#ifdef cl_intel_vec_len_hint
+#define CLPAD_ONE_LANE __attribute__((intel_vec_len_hint(1)))
+#else
+#define CLPAD_ONE_LANE
 #endif
 
 #define CLPAD_NONE 0xffffffffu
@@ -298,7 +308,7 @@ CLPAD_STATIC bool clpad_test(CLPAD_SELF, uint site, bool holds) {
 // ---- Memory
 
 // A region's sizes are logged once, outside the window too, since every access to it is named by them.
-CLPAD_CALL void clpad_add_region(
+CLPAD_EXTERN_CALL void clpad_add_region(
     CLPAD_SELF, uint site, uint region, uint space, ulong address, ulong bytes, uint row, uint column, uint item
 ) {
     if (c->is_recorded && c->space[region] == CLPAD_UNSEEN) {
@@ -364,7 +374,9 @@ CLPAD_CALL void clpad_report_out_of_bounds(CLPAD_SELF) {
 }
 
 // Checks and logs an access. `region` is CLPAD_NONE where the source does not show which is meant.
-CLPAD_CALL bool clpad_allows(CLPAD_SELF, uint site, uint region, uint use, uint space, ulong address, ulong bytes) {
+CLPAD_EXTERN_CALL bool clpad_allows(
+    CLPAD_SELF, uint site, uint region, uint use, uint space, ulong address, ulong bytes
+) {
     bool is_unsure = region != CLPAD_NONE && c->space[region] == CLPAD_UNSEEN;
     if (region == CLPAD_NONE || is_unsure) {
         is_unsure |= !CLPAD_KNOWS_ALL_MEMORY && space > CLPAD_LOCAL;
@@ -404,21 +416,21 @@ CLPAD_CALL ulong clpad_stand_in(CLPAD_SELF, uint space, ulong bytes) {
 }
 
 // `qualifier` is a space as pointers have it, and `flat` the one in which its addresses are compared.
-#define CLPAD_SPACE(qualifier, flat, space, scratch) \
+#define CLPAD_SPACE(qualifier, flat, space, scratch, call) \
     CLPAD_STATIC CLPAD_OVERLOAD ulong clpad_address(const volatile qualifier void* pointer) { \
         return (uintptr_t)(const volatile flat void*)pointer; \
     } \
     CLPAD_STATIC CLPAD_OVERLOAD uint clpad_space(const volatile qualifier void* pointer) { \
         return space; \
     } \
-    CLPAD_CALL CLPAD_OVERLOAD void clpad_copy( \
+    call CLPAD_OVERLOAD void clpad_copy( \
         CLPAD_SELF, uint site, uint kind, const volatile qualifier void* pointer, ulong size \
     ) { \
         uint bytes = min(size, (ulong)CLPAD_LONGEST_VALUE); \
         __global uchar* kept = c->is_logging ? clpad_value_record(c, site, kind, 0, bytes) : 0; \
         for (uint at = 0; kept && at < bytes; at++) kept[at] = ((const volatile qualifier uchar*)pointer)[at]; \
     } \
-    CLPAD_CALL CLPAD_OVERLOAD qualifier void* clpad_access( \
+    call CLPAD_OVERLOAD qualifier void* clpad_access( \
         CLPAD_SELF, uint site, uint region, uint use, const volatile qualifier void* pointer, ulong bytes \
     ) { \
         if (clpad_allows(c, site, region, use, space, clpad_address(pointer), bytes)) { \
@@ -428,7 +440,7 @@ CLPAD_CALL ulong clpad_stand_in(CLPAD_SELF, uint space, ulong bytes) {
         uintptr_t stand_in = clpad_stand_in(c, space, bytes); \
         return stand_in ? (qualifier void*)(flat void*)stand_in : (qualifier void*)scratch; \
     } \
-    CLPAD_CALL CLPAD_OVERLOAD void clpad_pointer( \
+    call CLPAD_OVERLOAD void clpad_pointer( \
         CLPAD_SELF, uint site, uint region, const volatile qualifier void* pointer \
     ) { \
         if (!c->is_logging) return; \
@@ -436,12 +448,12 @@ CLPAD_CALL ulong clpad_stand_in(CLPAD_SELF, uint space, ulong bytes) {
         else clpad_keep_pointer(c, site, CLPAD_NONE, CLPAD_NULL, 0); \
     }
 
-CLPAD_SPACE(__global, CLPAD_FLAT(__global), CLPAD_GLOBAL, c->global_scratch)
-CLPAD_SPACE(__local, CLPAD_FLAT(__local), CLPAD_LOCAL, c->local_scratch)
-CLPAD_SPACE(__private, CLPAD_FLAT(__private), CLPAD_PRIVATE, c->scratch)
-CLPAD_SPACE(__constant, __constant, CLPAD_CONSTANT, clpad_zeros)
+CLPAD_SPACE(__global, CLPAD_FLAT(__global), CLPAD_GLOBAL, c->global_scratch, CLPAD_CALL)
+CLPAD_SPACE(__local, CLPAD_FLAT(__local), CLPAD_LOCAL, c->local_scratch, CLPAD_EXTERN_CALL)
+CLPAD_SPACE(__private, CLPAD_FLAT(__private), CLPAD_PRIVATE, c->scratch, CLPAD_CALL)
+CLPAD_SPACE(__constant, __constant, CLPAD_CONSTANT, clpad_zeros, CLPAD_CALL)
 #if CLPAD_HAS_GENERIC
-CLPAD_SPACE(__generic, __generic, CLPAD_GENERIC, c->scratch)
+CLPAD_SPACE(__generic, __generic, CLPAD_GENERIC, c->scratch, CLPAD_EXTERN_CALL)
 #endif
 
 #define CLPAD_REGION(site, region, pointer, bytes, row, column, item) \

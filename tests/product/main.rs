@@ -3,6 +3,7 @@
 #![cfg(target_os = "linux")]
 
 mod checks;
+mod debug;
 #[cfg(feature = "gui")]
 mod desktop;
 mod devices;

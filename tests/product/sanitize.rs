@@ -97,12 +97,12 @@ fn bugs_between_work_items_are_found_where_no_local_size_is_given() {
 }
 
 #[test]
-fn only_the_presets_named_as_bugs_raise_an_alarm() {
+fn only_the_presets_with_a_memory_bug_raise_an_alarm() {
     let sandbox = Sandbox::new();
     for preset in sandbox.clpad(0, "presets")["presets"].as_array().unwrap() {
         let name = preset["name"].as_str().unwrap();
         let report = sandbox.clpad(
-            name.starts_with("bug-").into(),
+            matches!(name, "bug-overrun" | "bug-race").into(),
             &format!(
                 "sanitize {name} {}",
                 match name {

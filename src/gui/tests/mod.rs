@@ -1,5 +1,6 @@
 //! The whole window without a display, on a real driver, used through its accessible names.
 
+mod debugging;
 mod editor;
 mod files;
 mod harness;

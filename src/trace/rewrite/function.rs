@@ -215,5 +215,14 @@ fn kernel_head(kernel: &FunctionDefinition) -> String {
     let mut declarator = kernel.declarator.clone();
     declarator.add_parameters(kernel.parameters().len(), &KERNEL_PARAMETERS);
     declarator.rename(|_| KERNEL_NAME.into());
-    print::typed(&kernel.specifiers, &declarator)
+    let head = print::typed(&kernel.specifiers, &declarator);
+    // These say how many lanes there are, or turn lanes off themselves.
+    let has_own_width = ["reqd_sub_group_size", "vec_len_hint"]
+        .iter()
+        .any(|hint| head.contains(hint));
+    if has_own_width {
+        head
+    } else {
+        format!("CLPAD_ONE_LANE {head}")
+    }
 }

@@ -46,13 +46,9 @@ pub fn rewrite(
             .any(|token| matches!(token.text, "packed" | "__packed__" | "pack"));
         let mut rewriter = Rewriter::new(&graph, &types, &memory, detail, has_packed_structs);
 
-        #[allow(non_snake_case)]
-        let RECORDER_ = std::env::var("REC")
-            .map(|p| std::fs::read_to_string(p).unwrap())
-            .unwrap_or(RECORDER.into()); // TEMP
         let mut source = format!(
             "#define CLPAD_REGIONS {}\n#define CLPAD_DEPTH {}\n#define CLPAD_KNOWS_ALL_MEMORY {}\n\
-             #define CLPAD_SEEKS_NAN {}\n{RECORDER_}\n{};\n",
+             #define CLPAD_SEEKS_NAN {}\n{RECORDER}\n{};\n",
             memory.regions.len().max(1),
             graph.depth,
             u8::from(memory.is_complete),

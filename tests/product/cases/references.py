@@ -98,10 +98,16 @@ def matrices():
         close(product, a @ b)
 
 
-@case("bug-overrun", "bug-race")
+@case("bug-nan", "bug-overrun", "bug-race")
 def planted_bugs():
     close(run("bug-overrun", "out", code=1)[0], 2 * np.arange(1000))
     close(run("bug-race", "src")[0], np.arange(512))
+    y, x = (np.mgrid[:256, :256] - 127.5) / 110
+    z = np.sqrt(np.maximum(1 - x * x - y * y, 0))
+    mirrored_z = 2 * (-0.36 * x - 0.48 * y + 0.8 * z) * z - 0.8
+    is_nan = np.isnan(run("bug-nan", "dst")[0][..., 0])
+    is_clear = np.abs(mirrored_z) > 1e-4
+    assert (is_nan == ((z > 0) & (mirrored_z < 0)))[is_clear].all()
 
 
 @case("blur", "sobel", "float-filter", "bilateral")

@@ -121,10 +121,10 @@ pub fn show_heading(
 
 pub fn show_stepping(ui: &mut Ui, session: &DebugSession, commands: &mut Vec<Command>) {
     for (item, label) in [
-        (MenuItem::ContinueBack, "⏮"),
-        (MenuItem::StepBack, "⏴"),
-        (MenuItem::StepOver, "⏵"),
-        (MenuItem::Continue, "⏭"),
+        (MenuItem::ContinueBack, "◀◀"),
+        (MenuItem::StepBack, "◀"),
+        (MenuItem::StepOver, "▶"),
+        (MenuItem::Continue, "▶▶"),
         (MenuItem::StepInto, "Into"),
         (MenuItem::StepOut, "Out"),
     ] {
