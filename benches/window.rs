@@ -1,4 +1,4 @@
-//! `cargo bench --features internals --bench window -- preview|reload|frames|soak DEVICE`
+//! `cargo bench --features internals --bench window -- preview|reload|frames|debug|soak DEVICE`
 
 fn main() {
     let args: Vec<String> = std::env::args()
@@ -9,8 +9,9 @@ fn main() {
     match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["preview", device] => clpad::benchmarks::preview(folder.path(), device),
         ["frames", device] => clpad::benchmarks::frames(folder.path(), device),
+        ["debug", device] => clpad::benchmarks::debug(folder.path(), device),
         ["soak", device] => clpad::benchmarks::soak(folder.path(), device),
         ["reload", device] => clpad::benchmarks::reload(folder.path(), device),
-        _ => eprintln!("give `preview`, `reload`, `frames` or `soak`, and a device"),
+        _ => eprintln!("give `preview`, `reload`, `frames`, `debug` or `soak`, and a device"),
     }
 }

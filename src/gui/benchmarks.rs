@@ -1,9 +1,11 @@
 //! What `benches/window.rs` measures. It lives here because it drives the window's own code.
 
+mod debug;
 mod frames;
+mod headless;
 mod preview;
 mod reload;
 mod soak;
 mod support;
 
-pub use {frames::frames, preview::preview, reload::reload, soak::soak};
+pub use {debug::debug, frames::frames, preview::preview, reload::reload, soak::soak};

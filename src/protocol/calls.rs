@@ -121,7 +121,7 @@ calls! {
     BuildVariant { key: Key, sources: Sources, kernel: String } -> Built;
 
     /// Runs up to `count` launches and fills of a stage, and stops before the next.
-    Replay { stage: Stage, count: usize, lists: bool, mouse: Mouse } -> Replayed;
+    Replay { stage: Stage, count: usize, lists: bool, mouse: Mouse } -> Box<Replayed>;
 
     /// Between stages: keeps the resources' contents the first time after a load, and later puts them back.
     Checkpoint {} -> ();

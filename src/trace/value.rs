@@ -5,6 +5,7 @@ use std::fmt;
 
 /// How many items of an array or fields of a struct its one-line text shows.
 const MOST_SHOWN: usize = 8;
+const ROUNDED_DIGITS: usize = 4;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
@@ -123,19 +124,31 @@ fn shortened(parts: impl ExactSizeIterator<Item = String>) -> String {
     units::join(parts.take(MOST_SHOWN), ", ") + more
 }
 
+/// `{:#}` rounds floats, for where there is little room.
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let is_rounded = f.alternate();
+        let text = |part: &Self| {
+            if is_rounded {
+                format!("{part:#}")
+            } else {
+                part.to_string()
+            }
+        };
         match self {
+            Self::Number(_, Number::Float(float)) if is_rounded => {
+                f.write_str(&units::significant(*float, ROUNDED_DIGITS))
+            }
             Self::Unknown => f.write_str("?"),
             Self::Number(scalar, number) => f.write_str(&scalar.text(*number)),
             Self::Truth(holds) => holds.fmt(f),
             Self::Pointer(text) => f.write_str(text),
-            Self::Vector(lanes) => write!(f, "({})", units::join(lanes, ", ")),
-            Self::Array(items) => write!(f, "[{}]", shortened(items.iter().map(Self::to_string))),
+            Self::Vector(lanes) => write!(f, "({})", units::join(lanes.iter().map(text), ", ")),
+            Self::Array(items) => write!(f, "[{}]", shortened(items.iter().map(text))),
             Self::Struct(fields) => {
                 let fields = fields
                     .iter()
-                    .map(|(name, field)| format!("{name} = {field}"));
+                    .map(|(name, field)| format!("{name} = {}", text(field)));
                 write!(f, "{{ {} }}", shortened(fields))
             }
         }

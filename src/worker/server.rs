@@ -56,7 +56,7 @@ impl<'a> Server<'a> {
             Request::ThinColumn(call) => call.answer(|call| queries::thin_column(machine?, call)),
             Request::SampleFrames(call) => call.answer(|call| timer.sample(machine?, call)),
             Request::BuildVariant(call) => call.answer(|call| machine?.build_variant(call)),
-            Request::Replay(call) => call.answer(|call| machine?.replay(call)),
+            Request::Replay(call) => call.answer(|call| machine?.replay(call).map(Box::new)),
             Request::Checkpoint(call) => call.answer(|_| machine?.rewind()),
             Request::TryLaunch(call) => call.answer(|call| machine?.try_launch(call)),
             Request::UndoLaunch(call) => call.answer(|_| machine?.undo_launch()),

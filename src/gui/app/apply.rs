@@ -10,7 +10,7 @@ use crate::gui::state::{Notice, VerdictState};
 use crate::model::Result;
 
 impl App {
-    pub(super) fn apply(&mut self, command: Command) -> Result<()> {
+    pub fn apply(&mut self, command: Command) -> Result<()> {
         match command {
             Command::Open(path) => self.open(path),
             Command::DropFile(path) => self.take_dropped_file(path)?,

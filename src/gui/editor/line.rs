@@ -147,13 +147,17 @@ impl<'a> ScreenLine<'a> {
         };
         let colours = palette(ui);
         let is_current = marks.current_line == Some(self.index + 1);
-        let ink = if is_current {
-            colours.warning
-        } else {
-            colours.good
+        let ink = match (note.is_finite, is_current) {
+            (false, _) => colours.error,
+            (true, true) => colours.warning,
+            (true, false) => colours.good,
         };
-        let text = &note[..note.floor_char_boundary(LONGEST_NOTE)];
-        let more = if text.len() < note.len() { "…" } else { "" };
+        let text = &note.text[..note.text.floor_char_boundary(LONGEST_NOTE)];
+        let more = if text.len() < note.text.len() {
+            "…"
+        } else {
+            ""
+        };
         let font = FontId::monospace(self.metrics.font.size - 1.0);
         let galley = ui
             .painter()

@@ -1,6 +1,6 @@
 //! What the debugger shows in a text.
 
-use crate::trace::NamedValue;
+use crate::trace::{LineNote, NamedValue};
 use std::ops::Range;
 
 /// Lines count from 1.
@@ -11,19 +11,19 @@ pub struct DebugMarks<'a> {
     /// The lines whose calls are open.
     pub calling_lines: Vec<usize>,
     /// What stands beside each line, in the order of the lines.
-    pub notes: Vec<(usize, &'a str)>,
+    pub notes: Vec<&'a LineNote>,
     pub variables: &'a [NamedValue],
     /// The function that those belong to.
     pub lines_of_variables: Range<usize>,
 }
 
 impl DebugMarks<'_> {
-    pub(super) fn note(&self, line: usize) -> Option<&str> {
+    pub(super) fn note(&self, line: usize) -> Option<&LineNote> {
         let found = self
             .notes
-            .binary_search_by_key(&line, |&(own, _)| own)
+            .binary_search_by_key(&line, |note| note.line as usize)
             .ok()?;
-        Some(self.notes[found].1)
+        Some(self.notes[found])
     }
 
     /// As in `sum = 1.5`, for a name on this line.

@@ -189,7 +189,7 @@ fn explain_hovered(
         texts.extend(marks.describe(name, line + 1).filter(|_| !is_member));
         texts.extend(signature::describe(tab, name));
     } else {
-        texts.extend(marks.note(line + 1).map(String::from));
+        texts.extend(marks.note(line + 1).map(|note| note.text.clone()));
     }
     if !texts.is_empty() {
         response.on_hover_text_at_pointer(RichText::new(texts.join("\n")).monospace());

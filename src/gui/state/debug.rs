@@ -183,9 +183,7 @@ impl DebugSession {
         Some(DebugMarks {
             current_line: line_of(&self.stack[0]),
             calling_lines: self.stack[1..].iter().filter_map(line_of).collect(),
-            notes: notes
-                .map(|note| (note.line as usize, &*note.text))
-                .collect(),
+            notes: notes.collect(),
             variables: &self.variables,
             lines_of_variables: if call.span.file == file { lines } else { 0..0 },
         })

@@ -218,7 +218,7 @@ fn an_overrun_and_a_sanitizers_finding_open_at_their_work_item() {
     window.click("Debug this problem");
     window.see("Stopped: work-item 1000");
     window.press(Modifiers::SHIFT, Key::F5);
-    window.run_from_palette("a race");
+    window.run_from_palette("Find the bug: a race");
     window.see("after frame 0");
     window.press(CTRL, Key::B);
     window.see("data race");
@@ -270,7 +270,7 @@ out[i] += wave;
     window.key(Key::Enter);
     window.see("after line 5");
     window.see("min 1, max 1000,");
-    window.enter("by", "2");
+    window.set_slider("by", "2");
     window.see("min 2, max 2000,");
     window.click("Table");
     window.enter("Go to index", "1000");

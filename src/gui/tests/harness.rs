@@ -279,6 +279,13 @@ impl Window {
         self.key(Key::Enter);
     }
 
+    pub fn set_slider(&mut self, name: &str, value: &str) {
+        let role = egui::accesskit::Role::SpinButton;
+        self.harness.get_by_role_and_label(role, name).focus();
+        self.harness.run_steps(2);
+        self.answer(value);
+    }
+
     /// Answers the prompt that is open.
     pub fn answer(&mut self, text: &str) {
         self.press(CTRL, Key::A);

@@ -2,22 +2,12 @@
 
 use super::harness::{CTRL, HEAD, KERNELS, PASS_AA, PASS_BB, Window};
 use eframe::egui::Key;
-use eframe::egui::accesskit::Role;
 use egui_kittest::kittest::{NodeT, Queryable};
-
-fn set_slider(window: &mut Window, name: &str, value: &str) {
-    window
-        .harness
-        .get_by_role_and_label(Role::SpinButton, name)
-        .focus();
-    window.harness.run_steps(2);
-    window.answer(value);
-}
 
 #[test]
 fn a_bare_kernel_gets_a_slider_whose_value_is_saved_with_a_new_project() {
     let mut window = Window::with_scale();
-    set_slider(&mut window, "by", "2");
+    window.set_slider("by", "2");
     window.see("min 0, max 2046,");
     window.click("Keep values");
     window.press(CTRL, Key::S);
@@ -41,7 +31,7 @@ fn a_change_in_a_form_can_be_undone() {
 #[test]
 fn a_value_typed_into_the_project_wins_over_its_slider() {
     let mut window = Window::with_project(&[HEAD, PASS_AA]);
-    set_slider(&mut window, "n", "20");
+    window.set_slider("n", "20");
     window.see("int[20]");
     window.put("clpad.toml", &[&HEAD.replace("16", "24"), PASS_AA].concat());
     window.see("int[24]");

@@ -6,7 +6,7 @@ use crate::gui::command::{Command, DebugCommand};
 use crate::gui::theme::{UNREACHED, palette};
 use crate::model::{Error, units};
 use crate::ops::debug::{Element, Focus, ItemTarget, LaunchFilter, Question};
-use crate::protocol::{ProbeProgress, Progress, Stage};
+use crate::protocol::{ProbeProgress, Progress};
 use crate::trace::StepPlace;
 use eframe::egui::{Response, RichText, Ui};
 
@@ -88,15 +88,8 @@ fn probed_item(
     for (id, offset) in item.iter_mut().zip(sizes.offset.iter().flatten()) {
         *id += offset;
     }
-    let plan = prepared.plan();
-    let mut launch = LaunchFilter::default();
-    launch.pass = Some(plan.launches.get(result.launch)?.name.clone());
+    let mut launch = LaunchFilter::of_pass(prepared.plan(), result.launch, result.frame);
     launch.round = result.round;
-    launch.stage = Some(if plan.runs_once(result.launch) {
-        Stage::Once
-    } else {
-        Stage::Frame(result.frame)
-    });
     let files = &prepared.compiled.bundle.files;
     let file = files
         .iter()

@@ -388,7 +388,7 @@ impl ImageView {
         let width_with_histogram = if summary.first_bad_elsewhere.is_some() {
             730.0
         } else if summary.first_bad.is_some() {
-            520.0
+            640.0
         } else {
             420.0
         };

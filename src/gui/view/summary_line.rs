@@ -9,13 +9,6 @@ use eframe::egui::{RichText, Ui};
 
 /// Gives the element that the user asked to go to.
 pub fn summary_line(ui: &mut Ui, summary: &Summary, feed: &mut DataFeed<'_>) -> Option<usize> {
-    let of_finite_values = Summary {
-        nan: 0,
-        infinite: 0,
-        ..summary.clone()
-    };
-    ui.weak(of_finite_values.text());
-
     let counts = [(summary.nan, "NaN"), (summary.infinite, "infinite")]
         .into_iter()
         .filter(|(count, _)| *count > 0)
@@ -41,6 +34,13 @@ pub fn summary_line(ui: &mut Ui, summary: &Summary, feed: &mut DataFeed<'_>) -> 
             feed.debug_request = Some(DebugRequest::FirstNonFinite);
         }
     }
+    // It comes last, since it is what a narrow view can best do without.
+    let of_finite_values = Summary {
+        nan: 0,
+        infinite: 0,
+        ..summary.clone()
+    };
+    ui.weak(of_finite_values.text());
     drawn.or(hidden)
 }
 

@@ -3,7 +3,8 @@
 use super::element::Element;
 use super::replay::{LaunchRun, Position};
 use crate::engine::Prepared;
-use crate::model::{Error, Result, limits, suggest};
+use crate::model::{Error, LaunchId, Result, limits, suggest};
+use crate::plan::Plan;
 use crate::protocol::{Operation, Stage};
 use crate::trace::{Detail, Location, StepPlace};
 
@@ -93,6 +94,20 @@ impl ItemTarget {
 }
 
 impl LaunchFilter {
+    /// A pass in one frame, or at the reset if that is when it runs.
+    pub fn of_pass(plan: &Plan, launch: LaunchId, frame: u64) -> Self {
+        let stage = if plan.runs_once(launch) {
+            Stage::Once
+        } else {
+            Stage::Frame(frame)
+        };
+        Self {
+            pass: plan.launches.get(launch).map(|launch| launch.name.clone()),
+            stage: Some(stage),
+            ..Self::default()
+        }
+    }
+
     pub fn exactly(run: &LaunchRun) -> Self {
         Self {
             pass: Some(run.pass.clone()),

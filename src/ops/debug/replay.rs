@@ -285,7 +285,7 @@ impl Replay {
 
     fn run(&mut self, from: Position, count: usize, lists: bool) -> Result<Vec<Operation>> {
         self.at = None;
-        let replayed = self.session.ask(calls::Replay {
+        let replayed = *self.session.ask(calls::Replay {
             stage: from.stage,
             count,
             lists,

@@ -1,7 +1,7 @@
 //! What each step did, and where the values that it read came from.
 
 use super::data::{EffectKind, Event, Location, Recording};
-use crate::model::Space;
+use crate::model::{Space, units};
 use crate::trace::log::{Access, RawValue};
 use crate::trace::sites::{Lanes, SiteId, SiteKind, VariableId};
 use crate::trace::types::Type;
@@ -23,7 +23,9 @@ pub struct Effect {
 pub struct LineNote {
     pub file: u32,
     pub line: u32,
+    /// Its floats are rounded.
     pub text: String,
+    pub is_finite: bool,
 }
 
 /// Who wrote what a step read.
@@ -46,12 +48,21 @@ impl Effect {
         matches!(self.kind, EffectKind::Assigns | EffectKind::Writes)
     }
 
-    pub fn text(&self) -> String {
+    /// What comes before the value.
+    fn label(&self) -> String {
         match self.kind {
-            EffectKind::Tests => self.value.to_string(),
-            EffectKind::Returns => format!("returns {}", self.value),
-            _ => format!("{} = {}", self.name, self.value),
+            EffectKind::Tests => String::new(),
+            EffectKind::Returns => "returns ".into(),
+            _ => format!("{} = ", self.name),
         }
+    }
+
+    pub fn text(&self) -> String {
+        format!("{}{}", self.label(), self.value)
+    }
+
+    fn rounded_text(&self) -> String {
+        format!("{}{:#}", self.label(), self.value)
     }
 }
 
@@ -162,7 +173,8 @@ impl Recording {
         let note = |((file, line), effects): (_, Vec<Effect>)| LineNote {
             file,
             line,
-            text: crate::model::units::join(effects.iter().map(Effect::text), "   "),
+            text: units::join(effects.iter().map(Effect::rounded_text), ", "),
+            is_finite: effects.iter().all(|effect| effect.value.is_finite()),
         };
         lines
             .into_iter()

@@ -192,7 +192,7 @@ impl RegionShape {
         let size = self.item.size().max(1);
         let mut index = offset.div_euclid(size as i64);
         let within = offset.rem_euclid(size as i64) as usize;
-        let count = if within == 0 && bytes % size == 0 {
+        let count = if within == 0 && bytes.is_multiple_of(size) {
             bytes / size
         } else {
             1

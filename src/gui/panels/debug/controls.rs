@@ -6,7 +6,7 @@ use crate::gui::state::{DebugSession, RunState};
 use crate::gui::widgets::{dropdown, named};
 use crate::model::units;
 use crate::ops::debug::{ItemTarget, LaunchFilter, Question, parse_item};
-use crate::protocol::Stage;
+
 use eframe::egui::{self, Align, Button, Key, Label, Layout, RichText, TextEdit, Ui};
 
 /// Room for the text after the slider.
@@ -66,30 +66,24 @@ impl ItemChooser {
         let Some(item) = item.filter(|_| is_clicked || is_entered) else {
             return;
         };
-        let same_pass = session.filter(|session| session.report().run.pass == *pass);
-        commands.push(match same_pass {
-            Some(session) => DebugCommand::FollowUp(session.question_about(item)).into(),
+        let command = match session.filter(|session| session.report().run.pass == *pass) {
+            Some(session) => DebugCommand::FollowUp(session.question_about(item)),
             None => {
-                let mut launch = LaunchFilter::default();
-                launch.pass = Some(pass.clone());
-                launch.stage = Some(if prepared.plan().runs_once(chosen) {
-                    Stage::Once
-                } else {
-                    shown_frame(run)
-                });
-                DebugCommand::Ask(Question::Item(ItemTarget::new(launch, item))).into()
+                let launch = LaunchFilter::of_pass(prepared.plan(), chosen, shown_frame(run));
+                DebugCommand::Ask(Question::Item(ItemTarget::new(launch, item)))
             }
-        });
+        };
+        commands.push(command.into());
         self.pass = None;
     }
 }
 
-fn shown_frame(run: &RunState) -> Stage {
-    Stage::Frame(match &run.progress {
+fn shown_frame(run: &RunState) -> u64 {
+    match &run.progress {
         Some(progress) if progress.paused.is_some() => progress.frame,
         Some(progress) => progress.frame.saturating_sub(1),
         None => 0,
-    })
+    }
 }
 
 pub fn show_heading(
