@@ -23,7 +23,7 @@
 #if __OPENCL_C_VERSION__ == 200 || (__OPENCL_C_VERSION__ > 200 && defined(__opencl_c_generic_address_space))
 // Addresses are then compared in the generic space, since a pointer no longer tells its own.
 #define CLPAD_HAS_GENERIC 1
-#define CLPAD_FLAT(space) __generic
+#define CLPAD_FLAT(space)
 #else
 #define CLPAD_HAS_GENERIC 0
 #define CLPAD_FLAT(space) space
@@ -43,7 +43,7 @@
 #define CLPAD_SAMPLE_WORDS 34
 
 // Address spaces. A region is unseen before its declaration has run, and gone once its function has returned.
-enum { CLPAD_UNSEEN, CLPAD_GLOBAL, CLPAD_LOCAL, CLPAD_PRIVATE, CLPAD_GENERIC, CLPAD_CONSTANT, CLPAD_GONE, CLPAD_NULL };
+enum { CLPAD_UNSEEN, CLPAD_GLOBAL, CLPAD_LOCAL, CLPAD_PRIVATE, CLPAD_CONSTANT, CLPAD_GONE, CLPAD_NULL };
 
 // The kinds of record. A record's first word is its site times 16, plus its kind.
 enum {
@@ -53,6 +53,8 @@ enum {
 
 // What an access does. One with a sampler may lie outside its image.
 enum { CLPAD_READS = 1, CLPAD_WRITES = 2, CLPAD_SAMPLES = 4 };
+// Added to that for a write to some lanes of a vector: how many bytes it leaves alone at each end.
+#define CLPAD_SPARES(before, after) ((before) << 8 | (after) << 16)
 
 // A value's role. The bits below these hold its variable, counted from 1.
 enum { CLPAD_OPERAND = 1 << 29, CLPAD_RESULT = 1 << 30 };
@@ -67,6 +69,7 @@ typedef struct {
     uint item[3], first_step, window_steps, step_limit, log_words;
     uint watch_region, watch_barriers;
     uint sample_variable, sample_site, sample_arrival;
+    uint ignores_infinities, padding;
 } clpad_request;
 
 typedef struct {
@@ -263,7 +266,7 @@ CLPAD_CALL void clpad_keep(CLPAD_SELF, uint site, uint role, uint code, __privat
 #if CLPAD_SEEKS_NAN
     uint level = clpad_level_of(code, value);
     if (level <= c->level) return;
-    if (role & CLPAD_RESULT) {
+    if (role & CLPAD_RESULT && level > c->control->request.ignores_infinities) {
         atomic_min(&c->control->answers.first_non_finite, c->item);
         if (c->is_recorded) c->control->answers.origin_step = min(c->control->answers.origin_step, c->steps - 1);
         clpad_record(c, site, CLPAD_ORIGIN, 0);
@@ -381,6 +384,8 @@ CLPAD_EXTERN_CALL bool clpad_allows(
     if (region == CLPAD_NONE || is_unsure) {
         is_unsure |= !CLPAD_KNOWS_ALL_MEMORY && space > CLPAD_LOCAL;
         region = clpad_find_region(c, space, address);
+        // What a null pointer leads to is near no buffer.
+        if (space == CLPAD_GLOBAL && address < 0x10000) region = CLPAD_NONE;
     }
     ulong offset = region == CLPAD_NONE ? address : address - c->address[region];
     bool is_inside = region != CLPAD_NONE && bytes <= c->size[region] && offset <= c->size[region] - bytes;
@@ -403,7 +408,8 @@ CLPAD_EXTERN_CALL bool clpad_allows(
         uint watched = request->watch_region;
         if (watched == CLPAD_NONE || !clpad_can_alias(space, c->space[watched])) return true;
         ulong start = c->address[watched] + request->watch_offset;
-        if (address < start + request->watch_bytes && start < address + bytes) clpad_add_hit(c);
+        ulong first = address + (use >> 8 & 0xff), end = address + bytes - (use >> 16);
+        if (first < start + request->watch_bytes && start < end) clpad_add_hit(c);
     }
     return true;
 }
@@ -450,11 +456,10 @@ CLPAD_CALL ulong clpad_stand_in(CLPAD_SELF, uint space, ulong bytes) {
 
 CLPAD_SPACE(__global, CLPAD_FLAT(__global), CLPAD_GLOBAL, c->global_scratch, CLPAD_CALL)
 CLPAD_SPACE(__local, CLPAD_FLAT(__local), CLPAD_LOCAL, c->local_scratch, CLPAD_EXTERN_CALL)
-CLPAD_SPACE(__private, CLPAD_FLAT(__private), CLPAD_PRIVATE, c->scratch, CLPAD_CALL)
+// A pointer that names no space is private or generic, by the version and the compiler. This takes either.
+CLPAD_SPACE(, , CLPAD_PRIVATE, c->scratch, CLPAD_EXTERN_CALL)
 CLPAD_SPACE(__constant, __constant, CLPAD_CONSTANT, clpad_zeros, CLPAD_CALL)
-#if CLPAD_HAS_GENERIC
-CLPAD_SPACE(__generic, __generic, CLPAD_GENERIC, c->scratch, CLPAD_EXTERN_CALL)
-#endif
+
 
 #define CLPAD_REGION(site, region, pointer, bytes, row, column, item) \
     clpad_add_region(clpad, site, region, clpad_space(pointer), clpad_address(pointer), bytes, row, column, item)

@@ -250,6 +250,9 @@ pub struct DebugArgs {
     /// The first work-item that makes a NaN or an infinity from finite values
     #[arg(long, group = "question")]
     pub first_nan: bool,
+    /// With --first-nan: passes over infinities, which a kernel may make on purpose
+    #[arg(long, requires = "first_nan")]
+    pub ignore_infinities: bool,
     /// Stores an expression after a line for every work-item, as the resource `probe`
     #[arg(long, group = "question", value_name = "FILE:LINE:EXPR", value_parser = probe)]
     pub probe: Option<ProbeRequest>,
@@ -274,7 +277,7 @@ pub struct DebugArgs {
     pub max_steps: u32,
     /// A work-item that runs more steps is taken never to end
     #[arg(long, default_value_t = DebugOptions::STEP_LIMIT, value_name = "N",
-        value_parser = clap::value_parser!(u32).range(100..=i64::from(i32::MAX)))]
+        value_parser = clap::value_parser!(u32).range(100..=i64::from(DebugOptions::HIGHEST_STEP_LIMIT)))]
     pub step_limit: u32,
     #[command(flatten)]
     pub target: TargetArgs,

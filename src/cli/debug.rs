@@ -46,6 +46,7 @@ fn question(args: &DebugArgs, filter: &LaunchFilter) -> Option<Question> {
     match (args.item, &args.writer) {
         (Some(item), _) => Some(Question::Item(ItemTarget::new(filter, item))),
         (_, Some(element)) => Some(Question::Writer(filter, element.clone())),
+        _ if args.ignore_infinities => Some(Question::FirstNan(filter)),
         _ => args.first_nan.then_some(Question::FirstNonFinite(filter)),
     }
 }
@@ -65,6 +66,7 @@ fn open(
         from_step: args.from_step,
         max_steps: args.max_steps,
         step_limit: args.step_limit,
+        ..DebugOptions::default()
     };
     Ok(debugger)
 }

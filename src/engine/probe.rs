@@ -8,6 +8,7 @@ use crate::protocol::ProbeBinding;
 use crate::protocol::calls::SetProbe;
 use crate::trace::probe::{self, ProbeTarget, ProbingKernel};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct ProbeRequest {
@@ -55,6 +56,11 @@ impl ProbeRequest {
             line: self.line.try_into().unwrap_or(u32::MAX),
             expression: &self.expression,
         })
+    }
+
+    /// The text that its line is counted in, if the program has the file.
+    pub fn text_in<'a>(&self, compiled: &'a Compiled) -> Option<&'a Arc<str>> {
+        Some(&compiled.bundle.files[self.target(compiled).ok()?.file as usize].text)
     }
 
     /// The launches that can run the line, in the order that they first run.
@@ -118,6 +124,7 @@ impl Session {
             launch,
             variant,
             elem,
+            subject: Key::of(&(kernel, &request.file, &request.expression)),
         };
         let probe = Some(binding.clone());
         self.ask(SetProbe { probe })?;

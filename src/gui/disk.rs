@@ -11,7 +11,7 @@ use crate::engine::recovery::{AbandonedBackup, Backup, BackupWriter};
 use crate::engine::{DeviceRef, FileContents, SaveOutcome};
 use crate::model::{Error, Result, TextId};
 use crate::ops::peak::Peak;
-use crate::ops::record::Recording;
+use crate::ops::record::GifRequest;
 use crate::ops::sanitize::SanitizeReport;
 use crate::project::edit::Edit;
 use std::path::PathBuf;
@@ -44,7 +44,7 @@ pub enum DiskEvent {
         resource: String,
         path: PathBuf,
     },
-    MayRecord(Recording),
+    MayRecord(GifRequest),
     DataChosen {
         edits: Vec<Edit>,
         new_resource: Option<String>,

@@ -157,6 +157,16 @@ impl fmt::Display for ImageFormat {
     }
 }
 
+/// The x, y and z of a flat index, where x counts fastest.
+pub fn coordinates(index: u64, [width, height, _]: [u64; 3]) -> [u64; 3] {
+    let row = index / width.max(1);
+    [
+        index % width.max(1),
+        row % height.max(1),
+        row / height.max(1),
+    ]
+}
+
 /// How a resource's bytes are arranged.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Layout {
@@ -220,6 +230,11 @@ impl Layout {
             axes.next().unwrap_or(1),
             axes.product(),
         ]
+    }
+
+    /// The x, y and z of a flat index.
+    pub fn coordinates(&self, index: usize) -> [u64; 3] {
+        coordinates(index as u64, self.extent().map(|size| size as u64))
     }
 
     /// A flat index as `[y, x]`, or plainly for one axis.

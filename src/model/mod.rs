@@ -24,7 +24,9 @@ pub use elem::{Column, Elem, Field, StructType};
 pub use enums::{EnumType, ValueNames};
 pub use ids::{LaunchId, PassId, PerLaunch, PerResource, ResourceId};
 pub use key::{Key, KeyMaker};
-pub use layout::{Accessor, BufferAccess, ChannelOrder, ChannelType, ImageFormat, Layout, Region};
+pub use layout::{
+    Accessor, BufferAccess, ChannelOrder, ChannelType, ImageFormat, Layout, Region, coordinates,
+};
 pub use number::{Number, Scalar};
 pub use overrides::Override;
 pub use signature::{

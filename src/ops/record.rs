@@ -16,7 +16,7 @@ const FRAMES_A_PICTURE: u32 = 3;
 const PALETTE_SPEED: i32 = 20;
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Recording {
+pub struct GifRequest {
     pub resource: String,
     /// The values that become black and white.
     pub range: (f64, f64),
@@ -25,7 +25,7 @@ pub struct Recording {
 }
 
 /// Runs from a reset, and writes the file.
-pub fn record_gif(session: &mut Session, setup: &Setup, recording: &Recording) -> Result<()> {
+pub fn record_gif(session: &mut Session, setup: &Setup, recording: &GifRequest) -> Result<()> {
     let prepared = session.start(setup, LoadOptions::default())?;
     WriteGuard::for_project(setup, Some(&prepared)).claim_new(&recording.path)?;
     let resource = session.resource(&recording.resource)?;
@@ -36,7 +36,7 @@ pub fn record_gif(session: &mut Session, setup: &Setup, recording: &Recording) -
 fn encode_frames(
     session: &mut Session,
     resource: ResourceId,
-    recording: &Recording,
+    recording: &GifRequest,
 ) -> Result<Vec<u8>> {
     let failed = |why: image::ImageError| {
         Error::input(format!("cannot record {}: {why}", recording.path.display()))

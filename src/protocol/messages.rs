@@ -104,7 +104,7 @@ pub struct Progress {
     pub upload_bytes: u64,
     pub run_ns: u64,
     /// `None` until a probe's launch has run.
-    pub probe: Option<ProbeProgress>,
+    pub probe: Option<Box<ProbeProgress>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -114,6 +114,8 @@ pub struct ProbeProgress {
     /// The launch that its values are from: the last of its pass.
     pub launch: LaunchId,
     pub frame: u64,
+    /// How many launches and fills of the frame came before it.
+    pub operation: usize,
     /// Of the innermost loop around it that has several.
     pub round: Option<usize>,
 }

@@ -56,4 +56,6 @@ pub struct ProbeBinding {
     pub launch: LaunchId,
     pub variant: Key,
     pub elem: Elem,
+    /// Stands for the expression. The last values stay while that is the same, so that the view does not blink.
+    pub subject: Key,
 }

@@ -21,12 +21,12 @@ enum CallArgument {
 }
 
 /// The functions of a program by name. A name has several if it is overloaded.
-pub struct CallGraph<'a> {
+pub struct CallIndex<'a> {
     functions: Vec<(&'a FunctionDefinition, Vec<CallSite<'a>>)>,
     by_name: HashMap<&'a str, Vec<usize>>,
 }
 
-impl<'a> CallGraph<'a> {
+impl<'a> CallIndex<'a> {
     pub fn new(definitions: impl Iterator<Item = &'a FunctionDefinition>) -> Self {
         let functions: Vec<_> = definitions
             .map(|function| (function, call_sites(function)))

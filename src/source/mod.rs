@@ -5,6 +5,7 @@ mod arguments;
 pub mod builtins;
 mod bundle;
 mod calls;
+mod follow;
 mod hints;
 mod log;
 mod probe;
@@ -15,6 +16,7 @@ mod tests;
 mod text;
 
 pub use bundle::{Bundle, ReadSource};
+pub use follow::follow_line;
 pub use hints::{build_help, option_groups};
 #[cfg(any(test, fuzzing))]
 pub use log::registers;

@@ -2,7 +2,7 @@
 
 use super::arguments::{ArgumentReader, ArgumentRole, SourceArgument, base_name};
 use super::bundle::Bundle;
-use super::calls::CallGraph;
+use super::calls::CallIndex;
 use super::log::registers;
 use super::probe::{Obstacle, OpaquePart, ResolvedType, WantedType};
 use crate::model::{Arg, ArgKind, Diagnostic, Elem, RawArg, RawKernel, Severity, Signature, Space};
@@ -13,7 +13,7 @@ use std::collections::{HashMap, HashSet};
 pub struct ProgramInterface<'a> {
     bundle: &'a Bundle,
     unit: &'a TranslationUnit,
-    calls: CallGraph<'a>,
+    calls: CallIndex<'a>,
     /// In the source's order.
     kernels: Vec<KernelInterface<'a>>,
 }
@@ -27,7 +27,7 @@ struct KernelInterface<'a> {
 
 impl<'a> ProgramInterface<'a> {
     pub fn new(bundle: &'a Bundle, unit: &'a TranslationUnit, reported: &'a [RawKernel]) -> Self {
-        let calls = CallGraph::new(unit.functions());
+        let calls = CallIndex::new(unit.functions());
         let reader = ArgumentReader::new(&unit.symbols);
         let kernel = |raw: &'a RawKernel| {
             let function = calls.named(&raw.name, raw.args.len()).next();

@@ -2,14 +2,14 @@
 
 use super::numbers;
 use super::recording::Recording;
-use super::value::Value;
+use super::value::RecordedValue;
 use crate::model::{Number, Scalar};
 use crate::syntax::tree::*;
 use crate::syntax::{self, print};
 
 pub struct Condition(Expression);
 
-type Evaluated<T = Value> = Result<T, String>;
+type Evaluated<T = RecordedValue> = Result<T, String>;
 
 impl Condition {
     pub fn parse(text: &str) -> Evaluated<Self> {
@@ -30,11 +30,11 @@ struct Evaluator<'a> {
 }
 
 /// `None` for a value that is not known.
-fn number(value: &Value) -> Evaluated<Option<Number>> {
+fn number(value: &RecordedValue) -> Evaluated<Option<Number>> {
     match value {
-        Value::Unknown => Ok(None),
-        Value::Number(_, number) => Ok(Some(*number)),
-        Value::Truth(holds) => Ok(Some(Number::Int(i64::from(*holds)))),
+        RecordedValue::Unknown => Ok(None),
+        RecordedValue::Number(_, number) => Ok(Some(*number)),
+        RecordedValue::Truth(holds) => Ok(Some(Number::Int(i64::from(*holds)))),
         other => Err(format!(
             "{other} is not one number; pick a lane, a field or an item"
         )),
@@ -45,13 +45,13 @@ fn is_true(number: Number) -> bool {
     number.to_f64() != 0.0
 }
 
-fn float(value: f64) -> Value {
-    Value::Number(Scalar::F64, Number::Float(value))
+fn float(value: f64) -> RecordedValue {
+    RecordedValue::Number(Scalar::F64, Number::Float(value))
 }
 
 fn whole(value: Option<i128>) -> Evaluated {
     let number = value.and_then(Number::from_whole);
-    Ok(Value::Number(
+    Ok(RecordedValue::Number(
         Scalar::I64,
         number.ok_or("it overflows, or divides by zero")?,
     ))
@@ -67,7 +67,7 @@ impl Evaluator<'_> {
                 self.recording.value_named(&name.text, self.step),
             ) {
                 (_, Some(value)) => Ok(value),
-                (word @ ("true" | "false"), None) => Ok(Value::Truth(word == "true")),
+                (word @ ("true" | "false"), None) => Ok(RecordedValue::Truth(word == "true")),
                 (name, None) => Err(format!("there is no variable `{name}` here")),
             },
             ExpressionKind::Member {
@@ -78,7 +78,9 @@ impl Evaluator<'_> {
             ExpressionKind::Index { array, index } => item(self.value(array)?, &self.value(index)?),
             ExpressionKind::Prefix(PrefixOperator::Not, operand) => {
                 let operand = number(&self.value(operand)?)?;
-                Ok(operand.map_or(Value::Unknown, |operand| Value::Truth(!is_true(operand))))
+                Ok(operand.map_or(RecordedValue::Unknown, |operand| {
+                    RecordedValue::Truth(!is_true(operand))
+                }))
             }
             ExpressionKind::Prefix(PrefixOperator::Negate, operand) => binary(
                 &whole(Some(0))?,
@@ -102,8 +104,8 @@ impl Evaluator<'_> {
         for (operator, right) in rest {
             let holds = number(&left)?.map(is_true);
             left = match (operator, holds) {
-                (BinaryOperator::And, Some(false)) => Value::Truth(false),
-                (BinaryOperator::Or, Some(true)) => Value::Truth(true),
+                (BinaryOperator::And, Some(false)) => RecordedValue::Truth(false),
+                (BinaryOperator::Or, Some(true)) => RecordedValue::Truth(true),
                 _ => binary(&left, *operator, &self.value(right)?)?,
             };
         }
@@ -124,13 +126,13 @@ fn literal_value(text: &str) -> Evaluated {
         .map_err(|_| format!("`{text}` is not a number"))
 }
 
-fn member(object: Value, name: &str) -> Evaluated {
+fn member(object: RecordedValue, name: &str) -> Evaluated {
     let found = match &object {
-        Value::Unknown => Some(Value::Unknown),
-        Value::Vector(lanes) => {
+        RecordedValue::Unknown => Some(RecordedValue::Unknown),
+        RecordedValue::Vector(lanes) => {
             numbers::swizzle(name, lanes.len()).map(|picked| object.lanes(&picked))
         }
-        Value::Struct(fields) => {
+        RecordedValue::Struct(fields) => {
             let field = fields.iter().find(|(own, _)| own == name);
             field.map(|(_, value)| value.clone())
         }
@@ -139,13 +141,13 @@ fn member(object: Value, name: &str) -> Evaluated {
     found.ok_or_else(|| format!("{object} has no `{name}`"))
 }
 
-fn item(array: Value, index: &Value) -> Evaluated {
+fn item(array: RecordedValue, index: &RecordedValue) -> Evaluated {
     let index = number(index)?.and_then(|index| usize::try_from(index.whole()?).ok());
     match array {
-        Value::Unknown => Ok(Value::Unknown),
-        Value::Array(items) | Value::Vector(items) => {
+        RecordedValue::Unknown => Ok(RecordedValue::Unknown),
+        RecordedValue::Array(items) | RecordedValue::Vector(items) => {
             let found = index.and_then(|index| items.get(index));
-            Ok(found.cloned().unwrap_or(Value::Unknown))
+            Ok(found.cloned().unwrap_or(RecordedValue::Unknown))
         }
         _ => Err(
             "a condition can index only private arrays; use the variable that is read into".into(),
@@ -154,25 +156,25 @@ fn item(array: Value, index: &Value) -> Evaluated {
 }
 
 /// The tests for a NaN and an infinity hold if they do for any number in the value.
-fn call(function: &str, argument: &Value) -> Evaluated {
+fn call(function: &str, argument: &RecordedValue) -> Evaluated {
     let mut numbers = argument.numbers().into_iter().flatten().map(Number::to_f64);
     Ok(match function {
-        "isnan" => Value::Truth(numbers.any(f64::is_nan)),
-        "isinf" => Value::Truth(numbers.any(f64::is_infinite)),
-        "isfinite" => Value::Truth(argument.is_finite()),
+        "isnan" => RecordedValue::Truth(numbers.any(f64::is_nan)),
+        "isinf" => RecordedValue::Truth(numbers.any(f64::is_infinite)),
+        "isfinite" => RecordedValue::Truth(argument.is_finite()),
         "fabs" | "abs" => match number(argument)? {
             Some(Number::Float(value)) => float(value.abs()),
             Some(integer) => whole(integer.whole().map(i128::abs))?,
-            None => Value::Unknown,
+            None => RecordedValue::Unknown,
         },
         _ => return Err("a condition can call only isnan, isinf, isfinite, fabs and abs".into()),
     })
 }
 
-fn binary(left: &Value, operator: BinaryOperator, right: &Value) -> Evaluated {
+fn binary(left: &RecordedValue, operator: BinaryOperator, right: &RecordedValue) -> Evaluated {
     use BinaryOperator::*;
     let (Some(a), Some(b)) = (number(left)?, number(right)?) else {
-        return Ok(Value::Unknown);
+        return Ok(RecordedValue::Unknown);
     };
     let integer = |number: Number| {
         number
@@ -182,14 +184,14 @@ fn binary(left: &Value, operator: BinaryOperator, right: &Value) -> Evaluated {
     let integers = integer(a).zip(integer(b));
     let is_equal = integers.map_or(a.to_f64() == b.to_f64(), |(a, b)| a == b);
     Ok(match (operator, integers) {
-        (Equal, _) => Value::Truth(is_equal),
-        (NotEqual, _) => Value::Truth(!is_equal),
-        (Less, _) => Value::Truth(a.is_less_than(b)),
-        (Greater, _) => Value::Truth(b.is_less_than(a)),
-        (LessOrEqual, _) => Value::Truth(a.is_less_than(b) || is_equal),
-        (GreaterOrEqual, _) => Value::Truth(b.is_less_than(a) || is_equal),
-        (And, _) => Value::Truth(is_true(a) && is_true(b)),
-        (Or, _) => Value::Truth(is_true(a) || is_true(b)),
+        (Equal, _) => RecordedValue::Truth(is_equal),
+        (NotEqual, _) => RecordedValue::Truth(!is_equal),
+        (Less, _) => RecordedValue::Truth(a.is_less_than(b)),
+        (Greater, _) => RecordedValue::Truth(b.is_less_than(a)),
+        (LessOrEqual, _) => RecordedValue::Truth(a.is_less_than(b) || is_equal),
+        (GreaterOrEqual, _) => RecordedValue::Truth(b.is_less_than(a) || is_equal),
+        (And, _) => RecordedValue::Truth(is_true(a) && is_true(b)),
+        (Or, _) => RecordedValue::Truth(is_true(a) || is_true(b)),
         (_, Some((a, b))) => whole(integer_result(a, operator, b))?,
         (Add, None) => float(a.to_f64() + b.to_f64()),
         (Subtract, None) => float(a.to_f64() - b.to_f64()),

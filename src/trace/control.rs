@@ -3,7 +3,7 @@
 use super::log::RawValue;
 use super::recording::Location;
 use super::sites::{SiteId, VariableId};
-use super::value::Value;
+use super::value::RecordedValue;
 use bytemuck::{Pod, Zeroable};
 
 const NONE: u32 = u32::MAX;
@@ -21,7 +21,7 @@ pub const LOG_BUFFER: usize = 2;
 
 /// Which of a work-item's steps are kept, and when it is taken never to end.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Window {
+pub struct StepWindow {
     pub first_step: u32,
     pub steps: u32,
     pub step_limit: u32,
@@ -44,12 +44,14 @@ pub struct Sample {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Request {
+pub struct RunRequest {
     /// Without the launch's offset.
     pub item: Option<[u32; 3]>,
-    pub window: Window,
+    pub window: StepWindow,
     pub watch: Option<Watch>,
     pub sample: Option<Sample>,
+    /// Whether only a NaN counts as an origin.
+    pub ignores_infinities: bool,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -67,11 +69,13 @@ struct DeviceRequest {
     sample_variable: u32,
     sample_site: u32,
     sample_arrival: u32,
+    ignores_infinities: u32,
+    padding: u32,
 }
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub struct Answers {
+pub struct RunAnswers {
     pub(super) words: u32,
     pub(super) steps: u32,
     pub(super) is_log_full: u32,
@@ -101,13 +105,13 @@ pub struct Hit {
 /// The first bytes and the size of each argument that a recording kernel adds.
 ///
 /// `extents` has an entry for each of its own arguments: a buffer's bytes, or an image's pixels along each axis.
-pub fn buffers(request: &Request, extents: &[[u64; 3]]) -> [(Vec<u8>, usize); 4] {
-    let answers = Answers {
+pub fn buffers(request: &RunRequest, extents: &[[u64; 3]]) -> [(Vec<u8>, usize); 4] {
+    let answers = RunAnswers {
         origin_step: NONE,
         first_out_of_bounds: NONE,
         first_endless: NONE,
         first_non_finite: NONE,
-        ..Answers::zeroed()
+        ..RunAnswers::zeroed()
     };
     let request = request.for_device();
     let control = [bytemuck::bytes_of(&request), bytemuck::bytes_of(&answers)].concat();
@@ -123,7 +127,7 @@ pub fn buffers(request: &Request, extents: &[[u64; 3]]) -> [(Vec<u8>, usize); 4]
     ]
 }
 
-impl Request {
+impl RunRequest {
     fn for_device(&self) -> DeviceRequest {
         let location = self.watch.map(|watch| watch.location);
         let before_barriers = self.watch.and_then(|watch| watch.before_barriers);
@@ -141,6 +145,8 @@ impl Request {
             sample_variable: self.sample.map_or(0, |sample| sample.variable.0 + 1),
             sample_site: self.sample.map_or(NONE, |sample| sample.site.0),
             sample_arrival: self.sample.map_or(0, |sample| sample.arrival),
+            ignores_infinities: self.ignores_infinities.into(),
+            padding: 0,
         }
     }
 }
@@ -149,7 +155,7 @@ fn unless_none(number: u32) -> Option<u32> {
     (number != NONE).then_some(number)
 }
 
-impl Answers {
+impl RunAnswers {
     /// Where they lie in the control buffer.
     pub const BYTES: std::ops::Range<usize> =
         size_of::<DeviceRequest>()..size_of::<DeviceRequest>() + size_of::<Self>();
@@ -210,12 +216,13 @@ impl Answers {
 }
 
 /// For each work-item of the group, its value. `None` for one that did not come that far.
-pub fn read_samples(bytes: &[u8]) -> Vec<Option<Value>> {
+pub fn read_samples(bytes: &[u8]) -> Vec<Option<RecordedValue>> {
     let words: Vec<u32> = bytemuck::pod_collect_to_vec(bytes);
     let sample = |slot: &[u32]| {
         let raw = RawValue::at(slot, 1);
-        let number = raw.and_then(|raw| Some(Value::of_bytes(&raw.elem()?, raw.bytes(slot))));
-        (slot[0] == 1).then(|| number.unwrap_or(Value::Unknown))
+        let number =
+            raw.and_then(|raw| Some(RecordedValue::of_bytes(&raw.elem()?, raw.bytes(slot))));
+        (slot[0] == 1).then(|| number.unwrap_or(RecordedValue::Unknown))
     };
     words.chunks_exact(SAMPLE_WORDS).map(sample).collect()
 }

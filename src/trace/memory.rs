@@ -16,7 +16,7 @@ use typed_index_collections::TiVec;
 
 /// Where a pointer may point.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-enum Origin {
+enum Provenance {
     /// No assignment has been met yet.
     #[default]
     Nowhere,
@@ -24,7 +24,7 @@ enum Origin {
     Anywhere,
 }
 
-impl Origin {
+impl Provenance {
     fn or(self, other: Self) -> Self {
         match (self, other) {
             (Self::Nowhere, only) | (only, Self::Nowhere) => only,
@@ -51,12 +51,12 @@ pub struct MemoryModel<'a> {
     /// Whether every private or constant object that a pointer can reach has a region.
     pub is_complete: bool,
     region_of: HashMap<SymbolId, RegionId>,
-    origins: HashMap<SymbolId, Origin>,
+    origins: HashMap<SymbolId, Provenance>,
 }
 
 /// What a walk over the functions finds.
 #[derive(Default)]
-struct Uses<'a> {
+struct VariableUses<'a> {
     addressed: HashSet<SymbolId>,
     assignments: Vec<(SymbolId, &'a Expression)>,
     /// For each function, the variables that it declares.
@@ -78,7 +78,7 @@ pub fn declared_symbol(declarator: &Declarator) -> Option<SymbolId> {
 
 impl<'a> MemoryModel<'a> {
     pub fn new(types: &'a Types<'a>, graph: &CallGraph<'a>) -> Self {
-        let uses = Uses::collect(types, graph);
+        let uses = VariableUses::collect(types, graph);
         let mut model = Self {
             types,
             regions: TiVec::new(),
@@ -128,12 +128,12 @@ impl<'a> MemoryModel<'a> {
                 argument: Some(position),
             });
             self.origins
-                .extend(symbol.zip(Some(Origin::Within(region))));
+                .extend(symbol.zip(Some(Provenance::Within(region))));
         }
     }
 
     /// Says whether it needs a region.
-    fn add_variable(&mut self, id: SymbolId, uses: &Uses<'_>) -> bool {
+    fn add_variable(&mut self, id: SymbolId, uses: &VariableUses<'_>) -> bool {
         let held = self.types.of_symbol(id);
         let space = self.space_of(id);
         let is_shared = matches!(space, Space::Local | Space::Global);
@@ -149,7 +149,7 @@ impl<'a> MemoryModel<'a> {
             argument: None,
         });
         self.region_of.insert(id, region);
-        self.origins.insert(id, Origin::Anywhere);
+        self.origins.insert(id, Provenance::Anywhere);
         true
     }
 
@@ -168,7 +168,7 @@ impl<'a> MemoryModel<'a> {
     }
 
     /// An origin only ever widens, so this ends.
-    fn follow_assignments(&mut self, uses: &Uses<'_>) {
+    fn follow_assignments(&mut self, uses: &VariableUses<'_>) {
         let mut is_settled = false;
         while !is_settled {
             is_settled = true;
@@ -200,7 +200,7 @@ impl<'a> MemoryModel<'a> {
         self.home(lvalue).region()
     }
 
-    fn origin(&self, pointer: &Expression) -> Origin {
+    fn origin(&self, pointer: &Expression) -> Provenance {
         use ExpressionKind as Kind;
         let is_pointer = |operand: &&Expression| self.types.of(operand).item().is_some();
         match &pointer.kind {
@@ -216,7 +216,9 @@ impl<'a> MemoryModel<'a> {
                     .into_iter()
                     .chain(rest.iter().map(|(_, next)| next));
                 let origins = operands.filter(is_pointer).map(|each| self.origin(each));
-                origins.reduce(Origin::or).unwrap_or(Origin::Anywhere)
+                origins
+                    .reduce(Provenance::or)
+                    .unwrap_or(Provenance::Anywhere)
             }
             Kind::Conditional {
                 then: Some(then),
@@ -226,17 +228,17 @@ impl<'a> MemoryModel<'a> {
             _ => match (self.types.of(pointer), symbol_of(pointer)) {
                 (Type::Array(_), _) => self.home(pointer),
                 (Type::Pointer(_), Some(id)) => self.origins.get(&id).copied().unwrap_or_default(),
-                _ => Origin::Anywhere,
+                _ => Provenance::Anywhere,
             },
         }
     }
 
-    fn home(&self, lvalue: &Expression) -> Origin {
+    fn home(&self, lvalue: &Expression) -> Provenance {
         use ExpressionKind as Kind;
         match &lvalue.without_parentheses().kind {
             Kind::Name(name) => {
                 let region = name.symbol.and_then(|id| self.region_of(id));
-                region.map_or(Origin::Anywhere, Origin::Within)
+                region.map_or(Provenance::Anywhere, Provenance::Within)
             }
             Kind::Member {
                 object,
@@ -248,12 +250,12 @@ impl<'a> MemoryModel<'a> {
             }
             | Kind::Index { array: pointer, .. }
             | Kind::Prefix(PrefixOperator::Dereference, pointer) => self.origin(pointer),
-            _ => Origin::Anywhere,
+            _ => Provenance::Anywhere,
         }
     }
 }
 
-impl<'a> Uses<'a> {
+impl<'a> VariableUses<'a> {
     fn collect(types: &Types<'_>, graph: &CallGraph<'a>) -> Self {
         let mut uses = Self::default();
         for &function in &graph.functions {

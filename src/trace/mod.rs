@@ -31,8 +31,8 @@ pub use condition::Condition;
 
 pub use parting::{Parting, first_parting};
 pub use recording::{
-    CallFrame, Direction, Effect, EffectKind, LaunchFacts, LineNote, Location, Motion, NamedValue,
-    Recording, Source, StepPlace, Stop, decode,
+    CallFrame, Direction, EarlyStop, Effect, EffectKind, LaunchFacts, LineNote, Location, Motion,
+    NamedValue, Recording, Source, StepPlace, decode,
 };
 pub use rewrite::{Detail, RecordingKernel, rewrite};
-pub use value::Value;
+pub use value::RecordedValue;

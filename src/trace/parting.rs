@@ -1,7 +1,7 @@
 //! Where two recordings of one work-item part.
 
 use super::recording::{Effect, EffectKind, Recording};
-use super::value::Value;
+use super::value::RecordedValue;
 use crate::model::Number;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -9,7 +9,7 @@ pub struct Parting {
     /// The same in both recordings.
     pub step: usize,
     /// What differs: its name, and its value in each recording that has it.
-    pub values: Vec<(String, [Option<Value>; 2])>,
+    pub values: Vec<(String, [Option<RecordedValue>; 2])>,
 }
 
 /// The first step at which the two run different lines, or get values that are not `close`.
@@ -32,8 +32,8 @@ pub fn first_parting(
     })
 }
 
-fn paired(effects: [Vec<Effect>; 2]) -> Vec<(String, [Option<Value>; 2])> {
-    let mut pairs: Vec<(String, [Option<Value>; 2])> = Vec::new();
+fn paired(effects: [Vec<Effect>; 2]) -> Vec<(String, [Option<RecordedValue>; 2])> {
+    let mut pairs: Vec<(String, [Option<RecordedValue>; 2])> = Vec::new();
     for (side, effects) in effects.into_iter().enumerate() {
         for effect in effects {
             let name = match effect.kind {
@@ -53,11 +53,14 @@ fn paired(effects: [Vec<Effect>; 2]) -> Vec<(String, [Option<Value>; 2])> {
     pairs
 }
 
-fn is_close(pair: &[Option<Value>; 2], close: &impl Fn(Number, Number) -> bool) -> bool {
+fn is_close(pair: &[Option<RecordedValue>; 2], close: &impl Fn(Number, Number) -> bool) -> bool {
     match pair {
-        [Some(Value::Pointer(first)), Some(Value::Pointer(second))] => first == second,
+        [
+            Some(RecordedValue::Pointer(first)),
+            Some(RecordedValue::Pointer(second)),
+        ] => first == second,
         [Some(first), Some(second)] => {
-            let [first, second] = [first, second].map(Value::numbers);
+            let [first, second] = [first, second].map(RecordedValue::numbers);
             let mut pairs = first.iter().zip(&second);
             first.len() == second.len()
                 && pairs.all(|(a, b)| a.zip(*b).is_none_or(|(a, b)| close(a, b)))

@@ -1,6 +1,6 @@
 //! What needs no device. `tests/product/debug` runs the rewritten kernels.
 
-use super::control::{Answers, Window};
+use super::control::{RunAnswers, StepWindow};
 use super::probe::{self, ProbeTarget};
 use super::*;
 use crate::model::Program;
@@ -126,8 +126,8 @@ proptest! {
         ),
     ) {
         let kernel = Arc::new(rewrite(&parsed(KERNEL), "k", Detail::Steps).unwrap());
-        let window = Window { first_step: 0, steps: 100, step_limit: 100 };
-        let decoded = |log: &[u32]| decode(&kernel, LaunchFacts::default(), window, &Answers::zeroed(), bytemuck::cast_slice(log));
+        let window = StepWindow { first_step: 0, steps: 100, step_limit: 100 };
+        let decoded = |log: &[u32]| decode(&kernel, LaunchFacts::default(), window, &RunAnswers::zeroed(), bytemuck::cast_slice(log));
         let mut log = Vec::new();
         for (site, kind, words) in records {
             let longer = [&log[..], &[site * 16 + kind], &words].concat();

@@ -8,19 +8,19 @@ const MOST_SHOWN: usize = 8;
 const ROUNDED_DIGITS: usize = 4;
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Value {
+pub enum RecordedValue {
     /// It has not been set, or was set outside the recording.
     Unknown,
     Number(Scalar, Number),
     Truth(bool),
     /// As in `src + 17`.
     Pointer(String),
-    Vector(Vec<Value>),
-    Array(Vec<Value>),
-    Struct(Vec<(String, Value)>),
+    Vector(Vec<RecordedValue>),
+    Array(Vec<RecordedValue>),
+    Struct(Vec<(String, RecordedValue)>),
 }
 
-impl Value {
+impl RecordedValue {
     pub(super) fn of_bytes(elem: &Elem, bytes: &[u8]) -> Self {
         let bytes: Vec<Option<u8>> = bytes.iter().copied().map(Some).collect();
         Self::of_known(elem, &[], &bytes)
@@ -125,7 +125,7 @@ fn shortened(parts: impl ExactSizeIterator<Item = String>) -> String {
 }
 
 /// `{:#}` rounds floats, for where there is little room.
-impl fmt::Display for Value {
+impl fmt::Display for RecordedValue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let is_rounded = f.alternate();
         let text = |part: &Self| {

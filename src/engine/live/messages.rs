@@ -43,7 +43,9 @@ pub enum LiveRequest {
         path: PathBuf,
     },
     SetTimeout(Duration),
-    SetProbe(Option<ProbeRequest>),
+    /// With the text that its line is counted in. It follows that line through edits.
+    StartProbe(ProbeRequest, Arc<str>),
+    EndProbe,
     // `Live` sends the rest itself.
     Describe(Sender<RunSnapshot>),
     Close,
@@ -68,8 +70,11 @@ pub enum LiveEvent {
     Failed(Error),
     /// A file that the project reads has changed.
     FilesChanged,
-    /// Whether the probe works with the present text, and if not, why.
-    ProbeChecked(Option<Error>),
+    /// The probe's line in the text that is loaded, and why it does not work there, if it does not.
+    ProbeChecked {
+        line: usize,
+        problem: Option<Error>,
+    },
     /// The worker crashed while it ran the probe. The project starts again without it.
     ProbeEnded(Error),
     Saved(PathBuf),

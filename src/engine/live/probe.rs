@@ -4,19 +4,44 @@ use crate::engine::prepared::Prepared;
 use crate::engine::probe::{ProbeRequest, Probing};
 use crate::engine::session::Session;
 use crate::model::{Error, Result};
+use crate::source::follow_line;
+use std::sync::Arc;
 
 #[derive(Default)]
 pub struct LiveProbe {
     request: Option<ProbeRequest>,
+    /// The text that the request's line is counted in.
+    text: Arc<str>,
     /// Whether the request has changed since the worker was last told.
     is_new: bool,
     installed: Option<Probing>,
 }
 
 impl LiveProbe {
-    pub fn set(&mut self, request: Option<ProbeRequest>) {
-        self.is_new |= request != self.request;
-        self.request = request;
+    pub fn start(&mut self, request: ProbeRequest, text: Arc<str>) {
+        self.request = Some(request);
+        self.text = text;
+        self.is_new = true;
+    }
+
+    pub fn end(&mut self) {
+        self.is_new |= self.request.take().is_some();
+    }
+
+    pub fn line(&self) -> Option<usize> {
+        self.request.as_ref().map(|request| request.line)
+    }
+
+    /// Moves the request to where its line is in the program's text.
+    fn follow_edits(&mut self, prepared: &Prepared) {
+        if let Some(request) = &mut self.request
+            && let Some(text) = request
+                .text_in(&prepared.compiled)
+                .filter(|text| **text != self.text)
+        {
+            request.line = follow_line(&self.text, text, request.line);
+            self.text = text.clone();
+        }
     }
 
     pub fn is_new(&self) -> bool {
@@ -38,8 +63,12 @@ impl LiveProbe {
     ///
     /// It fails only if the worker does.
     pub fn install(&mut self, session: &mut Session, prepared: &Prepared) -> Result<Option<Error>> {
-        self.is_new = false;
         let last = self.installed.take();
+        // Another probe's values must not pass for this one's.
+        if std::mem::take(&mut self.is_new) {
+            session.clear_probe()?;
+        }
+        self.follow_edits(prepared);
         let installed = self.request.as_ref().map(|request| {
             let launches = request.launches(prepared)?;
             let plan = prepared.plan();

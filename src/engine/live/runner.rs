@@ -159,7 +159,8 @@ impl Runner {
                     session.control.frame_timeout = timeout;
                 }
             }
-            LiveRequest::SetProbe(request) => self.probe.set(request),
+            LiveRequest::StartProbe(request, text) => self.probe.start(request, text),
+            LiveRequest::EndProbe => self.probe.end(),
             LiveRequest::Describe(reply) => self.snapshots_wanted.push(reply),
             LiveRequest::Close => self.close_project(),
             LiveRequest::BeginLoan => self.state.begin_loan(),
@@ -179,7 +180,7 @@ impl Runner {
         }
         self.project = None;
         self.saves.clear();
-        self.probe.set(None);
+        self.probe.end();
         self.state.close();
         self.mailbox.end_close();
     }
@@ -251,7 +252,10 @@ impl Runner {
     fn install_probe(&mut self, prepared: &Prepared) -> Result<()> {
         if let Some(session) = &mut self.session {
             let problem = self.probe.install(session, prepared)?;
-            self.mailbox.event(LiveEvent::ProbeChecked(problem));
+            if let Some(line) = self.probe.line() {
+                self.mailbox
+                    .event(LiveEvent::ProbeChecked { line, problem });
+            }
         }
         Ok(())
     }
@@ -268,7 +272,7 @@ impl Runner {
         let has_run_once = progress.frame == 1 && progress.paused.is_none();
         if self.probe.is_installed() && !self.state.runs_frames() {
             if has_run_once {
-                // The same frame again gives the same state, and the values that led to it.
+                // Running frame 0 again from a reset changes nothing, and lets the probe see that frame.
                 self.load(&loaded, false)?;
                 self.session()?.run(Stride::Frames(1), mouse)?;
             } else {

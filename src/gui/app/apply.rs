@@ -75,7 +75,7 @@ impl App {
         self.run(LiveRequest::Reset);
     }
 
-    pub(super) fn stop(&mut self) {
+    fn stop(&mut self) {
         if let Some(workspace) = &mut self.state.workspace
             && matches!(workspace.results.verdict, VerdictState::Measuring(_))
         {

@@ -21,7 +21,7 @@ impl App {
                 question,
                 DebugPurpose::New,
             )?,
-            DebugCommand::FollowUp(question) => self.follow_up(question, |_| ())?,
+            DebugCommand::FollowUp(question) => self.follow_up_in_same_steps(question)?,
             DebugCommand::CompareDevices(devices) => {
                 self.compare_devices(*devices, DebugPurpose::New)?
             }
@@ -87,7 +87,7 @@ impl App {
     }
 
     fn end_debugging(&mut self) {
-        self.stop();
+        self.state.task.take_if(|task| task.is_debugging);
         if let Some(workspace) = &mut self.state.workspace {
             workspace.debug.end();
         }
@@ -113,6 +113,11 @@ impl App {
                 };
                 self.follow_up(question, |_| ())
             }
+            Source::BeforeRecording => Err(Error::input(format!(
+                "`{}` may have been written before the steps that are kept",
+                read.name
+            ))
+            .help("look under Earlier steps")),
             Source::Unknown => Err(
                 Error::input(format!("no recorded step wrote `{}`", read.name))
                     .help("it is a constant, or it was never set"),

@@ -41,7 +41,7 @@ impl App {
             workspace.run.printed.append(&update.printed);
             if let Some(progress) = update.progress {
                 if let Some(probe) = &mut workspace.debug.probe {
-                    probe.result.clone_from(&progress.probe);
+                    probe.result = progress.probe.as_deref().cloned();
                 }
                 workspace.run.take_progress(progress);
             }
@@ -56,7 +56,7 @@ impl App {
             LiveEvent::Loaded(prepared, change) => self.take_loaded(prepared, change),
             LiveEvent::Failed(error) => self.take_failure(error),
             LiveEvent::FilesChanged => self.read_changed_files(),
-            LiveEvent::ProbeChecked(problem) => self.take_probe_problem(problem),
+            LiveEvent::ProbeChecked { line, problem } => self.take_probe_check(line, problem),
             LiveEvent::ProbeEnded(cause) => {
                 self.end_probe();
                 self.report(cause);

@@ -77,7 +77,9 @@ impl App {
         self.disk.forget_project();
         self.disk.back_up(None, None);
         self.screen.views.forget_project();
-        self.state.workspace = None;
+        if let Some(mut workspace) = self.state.workspace.take() {
+            workspace.debug.end();
+        }
         self.state.task = None;
         self.state.notice = None;
     }

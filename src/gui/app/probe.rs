@@ -1,11 +1,10 @@
-//! Starting a probe, keeping it on its line, and ending it.
+//! Starting a probe, and ending it.
 
 use super::App;
 use crate::engine::ProbeRequest;
 use crate::engine::live::LiveRequest;
 use crate::gui::state::OpenProbe;
 use crate::model::{Error, Result, TextId};
-use crate::ops::debug::follow_line;
 
 impl App {
     pub(super) fn probe_selection(&mut self) -> Result<()> {
@@ -35,41 +34,21 @@ impl App {
             return;
         };
         let document = workspace.tabs.document(&TextId::File(request.file.clone()));
+        let text = document.map_or("", |document| document.text());
+        self.live
+            .send(LiveRequest::StartProbe(request.clone(), text.into()));
         self.screen.views.show_probe(&request);
-        self.live.send(LiveRequest::SetProbe(Some(request.clone())));
-        if workspace
-            .debug
-            .probe
-            .as_ref()
-            .is_none_or(|open| open.request != request)
-        {
-            workspace.debug.probe = Some(OpenProbe {
-                text: document.map_or("", |document| document.text()).into(),
-                request,
-                result: None,
-                problem: None,
-            });
-        }
+        workspace.debug.probe = Some(OpenProbe {
+            request,
+            result: None,
+            problem: None,
+        });
     }
 
-    /// Moves the probe with its line, before the edited text is loaded.
-    pub(super) fn follow_probed_line(&mut self) {
-        let Some(workspace) = &mut self.state.workspace else {
-            return;
-        };
-        if let Some(OpenProbe { request, text, .. }) = &mut workspace.debug.probe
-            && let Some(document) = workspace.tabs.document(&TextId::File(request.file.clone()))
-            && **text != *document.text()
-        {
-            request.line = follow_line(text, document.text(), request.line);
-            *text = document.text().into();
-            self.live.send(LiveRequest::SetProbe(Some(request.clone())));
-        }
-    }
-
-    pub(super) fn take_probe_problem(&mut self, problem: Option<Error>) {
+    pub(super) fn take_probe_check(&mut self, line: usize, problem: Option<Error>) {
         let workspace = self.state.workspace.as_mut();
         if let Some(probe) = workspace.and_then(|workspace| workspace.debug.probe.as_mut()) {
+            probe.request.line = line;
             probe.problem = problem;
         }
     }
@@ -79,6 +58,6 @@ impl App {
             workspace.debug.probe = None;
         }
         self.screen.views.end_probe();
-        self.live.send(LiveRequest::SetProbe(None));
+        self.live.send(LiveRequest::EndProbe);
     }
 }

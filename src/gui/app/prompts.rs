@@ -13,7 +13,7 @@ use crate::gui::view::ShownData;
 use crate::model::{Error, Result};
 use crate::ops::export::export;
 use crate::ops::guard::WriteGuard;
-use crate::ops::record::Recording;
+use crate::ops::record::GifRequest;
 use crate::ops::report::Report;
 use crate::project::ViewMode;
 use crate::project::edit::Edit;
@@ -226,7 +226,7 @@ impl App {
         let shown = self.shown_data()?;
         self.answer_with_guard(answer, move |path, guard| {
             guard.claim_new(&path)?;
-            Ok(DiskEvent::MayRecord(Recording {
+            Ok(DiskEvent::MayRecord(GifRequest {
                 resource: shown.label,
                 range: shown.range,
                 seconds: RECORDED_SECONDS,

@@ -11,6 +11,7 @@ use crate::model::{Result, TextId};
 use crate::ops::debug::{
     self, DebugOptions, Debugger, Focus, ItemTarget, LaunchFilter, Moment, Question,
 };
+use crate::source::follow_line;
 use std::sync::PoisonError;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::Duration;
@@ -20,8 +21,8 @@ const CANCEL_CHECK_INTERVAL: Duration = Duration::from_millis(50);
 const LIMIT_FACTOR: u32 = 8;
 
 pub struct RunToDebug {
-    /// It stands in for the view's where that has nothing loaded.
     moment: Moment,
+    /// Where the view's run stands. If that comes, it replaces `moment`.
     shown: Option<Receiver<RunSnapshot>>,
     /// `None` takes the device in use.
     device: Option<DeviceRef>,
@@ -103,6 +104,17 @@ impl App {
         ))
     }
 
+    fn spawn_debugging(
+        &mut self,
+        work: impl FnOnce(&DeviceRef, &Control) -> Result<TaskOutcome> + Send + 'static,
+    ) -> Result<()> {
+        self.spawn(work)?;
+        if let Some(task) = &mut self.state.task {
+            task.is_debugging = true;
+        }
+        Ok(())
+    }
+
     pub(super) fn debug_shown_run(&mut self, question: Question) -> Result<()> {
         self.reload_if_pending();
         let run = RunToDebug {
@@ -119,13 +131,13 @@ impl App {
         purpose: DebugPurpose,
     ) -> Result<()> {
         let (setup, shared) = self.setup_to_debug()?;
-        self.spawn(move |in_use, control| {
+        self.spawn_debugging(move |in_use, control| {
             let device = run.device.as_ref().unwrap_or(in_use);
             run.with_debugger(&shared, device, &setup, control, |debugger| {
                 let debugged = DebuggedRun {
                     report: debugger.answer(&question)?,
                     moment: debugger.moment(),
-                    options: run.options,
+                    options: debugger.options,
                     device: device.clone(),
                     compared_with: None,
                 };
@@ -147,6 +159,23 @@ impl App {
         self.debug(run, question, DebugPurpose::FollowUp)
     }
 
+    /// A place counts a line's runs from the first step that is kept, so that must stay.
+    pub(super) fn follow_up_in_same_steps(&mut self, question: Question) -> Result<()> {
+        let is_place = matches!(
+            question,
+            Question::Item(ItemTarget {
+                focus: Focus::Place(_),
+                ..
+            })
+        );
+        let skipped = self
+            .session()
+            .map(|session| session.report().recording.skipped);
+        self.follow_up(question, |options| {
+            options.from_step = skipped.filter(|&skipped| is_place && skipped > 0)
+        })
+    }
+
     pub(super) fn record_from(&mut self, number: u32) -> Result<()> {
         let Some(target) = self.session().map(|session| session.report().target()) else {
             return Ok(());
@@ -164,7 +193,7 @@ impl App {
             options.step_limit = options
                 .step_limit
                 .saturating_mul(LIMIT_FACTOR)
-                .min(i32::MAX as u32);
+                .min(DebugOptions::HIGHEST_STEP_LIMIT);
         })
     }
 
@@ -176,7 +205,7 @@ impl App {
     ) -> Result<()> {
         let (setup, shared) = self.setup_to_debug()?;
         let run = RunToDebug::at(Moment::after_frames(1));
-        self.spawn(move |_, control| {
+        self.spawn_debugging(move |_, control| {
             let report = run.with_debugger(&shared, &device, &setup, control, |first| {
                 let mut second = Debugger::open(&other, control, &setup, run.moment)?;
                 debug::find_parting(first, &mut second, &LaunchFilter::default(), None)
@@ -199,7 +228,7 @@ impl App {
         let step = session.step;
         let debugged = session.run.clone();
         let (setup, shared) = self.setup_to_debug()?;
-        self.spawn(move |_, control| {
+        self.spawn_debugging(move |_, control| {
             let run = RunToDebug::same_as(&debugged);
             let values =
                 run.with_debugger(&shared, &debugged.device, &setup, control, |debugger| {
@@ -230,7 +259,7 @@ impl App {
         if let Some(document) = document
             && let Some((_, recorded)) = session.recorded_text(document)
         {
-            place.line = debug::follow_line(recorded, document.text(), place.line as usize) as u32;
+            place.line = follow_line(recorded, document.text(), place.line as usize) as u32;
         }
         let target = ItemTarget {
             focus: Focus::Place(place),
@@ -241,7 +270,7 @@ impl App {
                 from_step: Some(old.report.recording.skipped).filter(|&skipped| skipped > 0),
                 ..old.options
             },
-            ..RunToDebug::at(old.moment.unchecked())
+            ..RunToDebug::at(old.moment.without_fingerprint())
         };
         self.debug(run, Question::Item(target), DebugPurpose::AfterEdit)
     }

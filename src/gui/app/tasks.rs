@@ -12,7 +12,7 @@ use crate::ops::compare::{self, CompareOptions};
 use crate::ops::devices::test_device;
 use crate::ops::job::BackgroundTask;
 use crate::ops::peak::Peak;
-use crate::ops::record::{Recording, record_gif};
+use crate::ops::record::{GifRequest, record_gif};
 use crate::ops::sanitize::{SanitizeReport, sanitize};
 use crate::ops::tune::{self, TuneOptions, TuneReport};
 use std::sync::Arc;
@@ -64,6 +64,7 @@ impl App {
         self.state.task = Some(RunningTask {
             work,
             trials: None,
+            is_debugging: false,
             _loan: loan,
         });
         self.state.notice = None;
@@ -157,7 +158,7 @@ impl App {
         })
     }
 
-    pub(super) fn start_recording(&mut self, recording: Recording) -> Result<()> {
+    pub(super) fn start_recording(&mut self, recording: GifRequest) -> Result<()> {
         let setup = self.setup_to_measure()?;
         self.spawn(move |device, control| {
             record_gif(&mut Session::open(device, control)?, &setup, &recording)?;

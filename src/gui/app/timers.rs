@@ -89,7 +89,6 @@ impl App {
     }
 
     fn reload(&mut self) {
-        self.follow_probed_line();
         let Some(workspace) = &mut self.state.workspace else {
             return;
         };

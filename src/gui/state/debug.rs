@@ -8,7 +8,7 @@ use crate::model::Error;
 use crate::ops::debug::{DebugOptions, DebugReport, Debugger, Focus, ItemTarget, Moment, Question};
 use crate::protocol::ProbeProgress;
 use crate::syntax::Span;
-use crate::trace::{CallFrame, LineNote, NamedValue, Value};
+use crate::trace::{CallFrame, LineNote, NamedValue, RecordedValue};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -33,8 +33,7 @@ pub struct SharedDebugger(pub Arc<Mutex<Option<Debugger>>>);
 
 pub struct OpenProbe {
     pub request: ProbeRequest,
-    /// The text that the request's line is counted in.
-    pub text: Arc<str>,
+
     /// It stays through a reload, so that the view does not blink.
     pub result: Option<ProbeProgress>,
     pub problem: Option<Error>,
@@ -67,7 +66,7 @@ pub struct DebugSession {
 pub struct GroupValues {
     pub variable: String,
     pub step: usize,
-    pub values: Vec<Option<Value>>,
+    pub values: Vec<Option<RecordedValue>>,
 }
 
 impl DebugState {

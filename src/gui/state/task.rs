@@ -18,6 +18,8 @@ pub struct RunningTask {
     pub work: BackgroundTask<TaskOutcome>,
     /// A search's results so far, after each trial.
     pub trials: Option<Receiver<TuneReport>>,
+    /// Whether it ends when debugging does.
+    pub is_debugging: bool,
     pub _loan: DeviceLoan,
 }
 

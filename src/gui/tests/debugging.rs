@@ -293,3 +293,18 @@ fn a_probe_leaves_a_paused_run_as_it_is() {
     window.see("min 2, max 2");
     window.see("after frame 1");
 }
+
+#[test]
+fn a_probe_stays_on_its_line_through_an_edit_that_does_not_build() {
+    let mut window = Window::with_kernel(
+        "kernel void k(global int* out) {\nint i = get_global_id(0);\ni *= 2;\n}",
+    );
+    window.see("after frame 0");
+    probe(&mut window, 2, 4);
+    window.see("min 0, max 1023,");
+    go_to_line(&mut window, 2);
+    window.write("oops");
+    window.key(Key::Enter);
+    window.see("does not build");
+    assert!(window.shows("after line 2") && window.shows("min 0, max 1023,"));
+}

@@ -169,6 +169,9 @@ impl DataView {
         let is_same_data = |last: &LastDrawn| last.label == label && last.layout == feed.layout;
         if !self.last_drawn.as_ref().is_some_and(is_same_data) {
             self.image = ImageView::new(&feed.layout, projects_view.and_then(|view| view.range));
+            if feed.source == DataSource::Probe {
+                self.image.use_automatic_range();
+            }
             self.table = TableView::default();
             self.plot = PlotView::default();
             self.points = PointsView::default();

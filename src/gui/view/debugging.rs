@@ -60,6 +60,7 @@ pub fn command(
     probe: Option<ProbeScene<'_>>,
 ) -> Option<Command> {
     let question = match (feed.debug_request?, &feed.source) {
+        (DebugRequest::FirstNan, _) => Question::FirstNan(LaunchFilter::default()),
         (DebugRequest::FirstNonFinite, _) => Question::FirstNonFinite(LaunchFilter::default()),
         (DebugRequest::Element(index), DataSource::Resource(name)) => {
             Question::Writer(LaunchFilter::default(), Element::at(name, index))
@@ -78,18 +79,12 @@ fn probed_item(
     index: usize,
 ) -> Option<ItemTarget> {
     let result = probe.result?;
-    let [width, height, _] = result.layout.extent();
-    let mut item = [
-        index % width,
-        index / width % height,
-        index / width / height,
-    ];
+    let mut item = result.layout.coordinates(index);
     let sizes = progress.launched.get(result.launch)?.as_ref()?;
     for (id, offset) in item.iter_mut().zip(sizes.offset.iter().flatten()) {
-        *id += offset;
+        *id += *offset as u64;
     }
-    let mut launch = LaunchFilter::of_pass(prepared.plan(), result.launch, result.frame);
-    launch.round = result.round;
+    let launch = LaunchFilter::of_probe(prepared.plan(), result);
     let files = &prepared.compiled.bundle.files;
     let file = files
         .iter()
@@ -99,7 +94,7 @@ fn probed_item(
             file as u32,
             probe.request.line as u32,
         )),
-        ..ItemTarget::new(launch, item.map(|id| id as u64))
+        ..ItemTarget::new(launch, item)
     })
 }
 

@@ -29,6 +29,7 @@ pub enum QuerySlot {
 #[derive(Clone, Copy)]
 pub enum DebugRequest {
     Element(usize),
+    FirstNan,
     FirstNonFinite,
 }
 

@@ -75,6 +75,11 @@ impl ImageView {
         }
     }
 
+    /// For vectors that need not be colours.
+    pub fn use_automatic_range(&mut self) {
+        self.values_tone.is_automatic = true;
+    }
+
     /// The values that are black and white.
     pub fn range(&self) -> (f64, f64) {
         self.values_tone.range

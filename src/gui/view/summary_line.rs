@@ -31,7 +31,12 @@ pub fn summary_line(ui: &mut Ui, summary: &Summary, feed: &mut DataFeed<'_>) -> 
             .on_hover_text("Goes to the line that first made one")
             .clicked()
         {
-            feed.debug_request = Some(DebugRequest::FirstNonFinite);
+            // Kernels often make an infinity on purpose, which would hide the NaN's cause.
+            feed.debug_request = Some(if summary.nan > 0 {
+                DebugRequest::FirstNan
+            } else {
+                DebugRequest::FirstNonFinite
+            });
         }
     }
     // It comes last, since it is what a narrow view can best do without.

@@ -1,7 +1,7 @@
 //! A debugger's state, and running a recording kernel once.
 
 use super::question::DebugOptions;
-use super::replay::{LaunchRun, Moment, Replay};
+use super::replay::{LaunchRun, Moment, Replayer};
 use crate::data::CHUNK_BYTES;
 use crate::engine::{Control, DeviceRef, Draft, Prepared, Recorder, Session, Setup};
 use crate::model::{Error, ErrorKind, Result, limits};
@@ -10,23 +10,25 @@ use crate::plan::ResolvedArg;
 use crate::protocol::AddedBuffer;
 use crate::protocol::calls::{ReadAddedBuffer, TryLaunch, UndoLaunch};
 use crate::trace::Detail;
-use crate::trace::control::{self, Answers, Request, Window};
+use crate::trace::control::{self, RunAnswers, RunRequest, StepWindow};
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 pub struct Debugger {
     pub options: DebugOptions,
-    pub(super) replay: Replay,
+    pub(super) replay: Replayer,
+    /// Set while the launch in question has ended in a plain run, so that it needs no step limit.
+    pub(super) is_known_to_end: bool,
     /// By the kernel's name.
     recorders: HashMap<(String, Detail), Arc<Recorder>>,
 }
 
 /// A run of a recording kernel, whose outputs are still in the resources.
-pub(super) struct Trial {
+pub(super) struct VariantRun {
     pub recorder: Arc<Recorder>,
     pub extents: Vec<[u64; 3]>,
-    pub answers: Answers,
+    pub answers: RunAnswers,
 }
 
 pub(super) fn damaged_recording() -> Error {
@@ -41,8 +43,9 @@ impl Debugger {
         session.control = session.control.silent();
         Ok(Self {
             options: DebugOptions::default(),
-            replay: Replay::new(session, prepared, moment),
+            replay: Replayer::new(session, prepared, moment),
             recorders: HashMap::new(),
+            is_known_to_end: false,
         })
     }
 
@@ -84,21 +87,25 @@ impl Debugger {
         Ok(())
     }
 
-    pub(super) fn window(&self, first_step: u32) -> Window {
-        Window {
+    pub(super) fn window(&self, first_step: u32) -> StepWindow {
+        StepWindow {
             first_step,
             steps: self.options.max_steps,
-            step_limit: self.options.step_limit,
+            step_limit: match self.is_known_to_end {
+                true => DebugOptions::HIGHEST_STEP_LIMIT,
+                false => self.options.step_limit,
+            },
         }
     }
 
     /// A request that records no work-item.
-    pub(super) fn plain_request(&self) -> Request {
-        Request {
+    pub(super) fn plain_request(&self) -> RunRequest {
+        RunRequest {
             item: None,
             window: self.window(0),
             watch: None,
             sample: None,
+            ignores_infinities: self.options.ignores_infinities,
         }
     }
 
@@ -136,8 +143,8 @@ impl Debugger {
         &mut self,
         run: &LaunchRun,
         detail: Detail,
-        request: &Request,
-    ) -> Result<Trial> {
+        request: &RunRequest,
+    ) -> Result<VariantRun> {
         if run.global().into_iter().fold(1, u64::saturating_mul) > limits::DEBUGGED_ITEMS {
             let message = format!(
                 "{} has more than the debugger's limit of {} work-items",
@@ -157,9 +164,9 @@ impl Debugger {
                 .map(|(start, size)| AddedBuffer { start, size })
                 .into(),
         })?;
-        let answers = self.read_added(control::CONTROL_BUFFER, Answers::BYTES)?;
-        Ok(Trial {
-            answers: Answers::read(&answers).ok_or_else(damaged_recording)?,
+        let answers = self.read_added(control::CONTROL_BUFFER, RunAnswers::BYTES)?;
+        Ok(VariantRun {
+            answers: RunAnswers::read(&answers).ok_or_else(damaged_recording)?,
             recorder,
             extents,
         })
@@ -170,12 +177,12 @@ impl Debugger {
     }
 
     /// Runs the recording kernel for its answers alone.
-    pub(super) fn ask(
+    pub(super) fn run_unrecorded(
         &mut self,
         run: &LaunchRun,
         detail: Detail,
-        request: &Request,
-    ) -> Result<Answers> {
+        request: &RunRequest,
+    ) -> Result<RunAnswers> {
         let trial = self.begin_trial(run, detail, request)?;
         self.undo()?;
         Ok(trial.answers)

@@ -3,7 +3,7 @@
 use super::debugger::Debugger;
 use super::element::Element;
 use super::question::{ItemTarget, LaunchFilter, Question};
-use super::replay::{LaunchRun, Position};
+use super::replay::LaunchRun;
 use super::report::{Comparison, DebugReport};
 use super::search::no_launch;
 use crate::analysis::{Diff, Tolerance};
@@ -67,6 +67,8 @@ fn differing_item(
             Some("Every output is the same on both devices.".into()),
         ));
     };
+    first.is_known_to_end = true;
+    second.is_known_to_end = true;
     let writer = match first.writer_in_launch(&run, resource, index)? {
         Some(writer) => Some(writer),
         None => second.writer_in_launch(&run, resource, index)?,
@@ -86,12 +88,8 @@ fn first_difference(
 ) -> Result<Option<Difference>> {
     let mut small = None;
     let large = first.find_launch(filter, Stage::Once, |first, run| {
-        let after = Position {
-            index: run.position.index + 1,
-            ..run.position
-        };
-        first.replay.seek(after)?;
-        second.replay.seek(after)?;
+        first.replay.seek(run.position.next())?;
+        second.replay.seek(run.position.next())?;
         for written in &run.operation.written {
             let tolerances = [BETWEEN_RUNS, Tolerance::EXACT];
             let [large, any] = differences(
@@ -178,13 +176,14 @@ fn record_both(
         if parting.is_none() && have_more && kept > 0 {
             continue;
         }
-        let beyond_tolerance =
-            first_parting(recordings, is_close).filter(|large| Some(large) != parting.as_ref());
+        let beyond_tolerance = first_parting(recordings, is_close);
+        let paths = first_parting(recordings, |_, _| true);
         own.focus = parting.as_ref().map_or(0, |parting| parting.step);
         own.comparison = Some(Box::new(Comparison {
             other,
             parting,
             beyond_tolerance,
+            paths,
         }));
         return Ok(own);
     }

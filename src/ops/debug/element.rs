@@ -80,12 +80,7 @@ impl Element {
                 layout.position(index).trim_matches(['[', ']'])
             );
         }
-        let [width, height, _] = layout.extent();
-        let at = [
-            index % width,
-            index / width % height,
-            index / width / height,
-        ];
+        let at = layout.coordinates(index);
         format!(
             "{resource}({})",
             units::join(&at[..layout.shape.len().min(3)], ",")

@@ -6,7 +6,7 @@
 mod debugger;
 mod devices;
 mod element;
-mod follow;
+
 mod probe;
 mod question;
 mod record;
@@ -19,7 +19,7 @@ mod writers;
 pub use debugger::Debugger;
 pub use devices::find_parting;
 pub use element::{Element, parse_item};
-pub use follow::follow_line;
+
 pub use probe::probe;
 pub use question::{DebugOptions, Focus, ItemTarget, LaunchFilter, Question};
 pub use replay::Moment;

@@ -2,11 +2,11 @@
 
 use super::debugger::Debugger;
 use super::question::LaunchFilter;
-use super::replay::{LaunchRun, Position};
+use super::replay::LaunchRun;
 use super::search::no_launch;
 use crate::data::{self, ExistingArrays, Summary};
 use crate::engine::{ProbeRequest, Setup};
-use crate::model::{Error, Layout, ResourceId, Result, units};
+use crate::model::{Error, ErrorKind, Layout, ResourceId, Result, units};
 use crate::ops::guard::WriteGuard;
 use crate::ops::report::{Report, ReportBlock};
 use crate::ops::run::{OutputSummary, output_json};
@@ -72,9 +72,10 @@ pub fn probe(
     let run = run.ok_or_else(|| no_launch(filter))?;
     let replay = &mut debugger.replay;
     replay.session.set_probe(&prepared, request, run.id, None)?;
-    replay.seek(Position {
-        index: run.position.index + 1,
-        ..run.position
+    replay.seek(run.position.next()).map_err(|error| {
+        let help = "the probed expression may read out of bounds; its indices are not checked";
+        let has_crashed = error.kind == ErrorKind::Crash;
+        error.maybe_help(has_crashed.then(|| help.into()))
     })?;
 
     let session = &mut replay.session;

@@ -5,7 +5,7 @@ use super::replay::{LaunchRun, Position};
 use crate::engine::Prepared;
 use crate::model::{Error, LaunchId, Result, limits, suggest};
 use crate::plan::Plan;
-use crate::protocol::{Operation, Stage};
+use crate::protocol::{Operation, ProbeProgress, Stage};
 use crate::trace::{Detail, Location, StepPlace};
 
 #[derive(Clone, Debug)]
@@ -23,6 +23,8 @@ pub enum Question {
     },
     /// The first statement that makes a NaN or an infinity.
     FirstNonFinite(LaunchFilter),
+    /// The same, where infinities may be made on purpose.
+    FirstNan(LaunchFilter),
     /// The first work-item that goes out of bounds or never ends, or else the very first.
     FirstFault(LaunchFilter),
 }
@@ -66,6 +68,8 @@ pub struct DebugOptions {
     pub from_step: Option<u32>,
     pub max_steps: u32,
     pub step_limit: u32,
+    /// The last search set it. It holds for the recordings that follow from that one.
+    pub ignores_infinities: bool,
 }
 
 impl Default for DebugOptions {
@@ -74,12 +78,14 @@ impl Default for DebugOptions {
             from_step: None,
             max_steps: limits::RECORDED_STEPS,
             step_limit: Self::STEP_LIMIT,
+            ignores_infinities: false,
         }
     }
 }
 
 impl DebugOptions {
     pub const STEP_LIMIT: u32 = 4_000_000;
+    pub const HIGHEST_STEP_LIMIT: u32 = i32::MAX as u32;
 }
 
 impl ItemTarget {
@@ -105,6 +111,20 @@ impl LaunchFilter {
             pass: plan.launches.get(launch).map(|launch| launch.name.clone()),
             stage: Some(stage),
             ..Self::default()
+        }
+    }
+
+    /// The launch that a probe's values are from.
+    pub fn of_probe(plan: &Plan, probe: &ProbeProgress) -> Self {
+        let filter = Self::of_pass(plan, probe.launch, probe.frame);
+        let position = filter.stage.map(|stage| Position {
+            stage,
+            index: probe.operation,
+        });
+        Self {
+            round: probe.round,
+            position,
+            ..filter
         }
     }
 

@@ -1,27 +1,28 @@
 //! Recording one work-item, and checking the recorded run against a plain one.
 
-use super::debugger::{Debugger, Trial, damaged_recording};
+use super::debugger::{Debugger, VariantRun, damaged_recording};
 use super::question::{Focus, ItemTarget};
 use super::replay::LaunchRun;
 use super::report::{DebugReport, Fidelity};
-use crate::model::{Error, Key, Result};
+use crate::model::{Error, Key, Result, units};
+use crate::plan::Bound;
 use crate::protocol::calls::{Fingerprint, TryLaunch};
-use crate::trace::control::{self, Answers, Request, Watch};
-use crate::trace::{self, EffectKind, LaunchFacts, Recording, Value};
+use crate::trace::control::{self, RunAnswers, RunRequest, Watch};
+use crate::trace::{self, EffectKind, LaunchFacts, RecordedValue, Recording};
 use std::sync::Arc;
 
 /// How often the window is moved, when the log fills up before the step that is wanted.
 const MOST_MOVES: usize = 8;
 
 /// One run of the recording kernel.
-pub(super) struct Take {
+pub(super) struct RecordedRun {
     pub item: [u64; 3],
     pub recording: Recording,
-    pub answers: Answers,
+    pub answers: RunAnswers,
     fidelity: Fidelity,
 }
 
-impl Take {
+impl RecordedRun {
     /// The statement of the whole run that must be among those that are kept.
     fn wanted(&self, focus: Focus) -> Option<u32> {
         match focus {
@@ -40,7 +41,7 @@ impl Take {
 fn step_in_focus(recording: &Recording, focus: Focus) -> usize {
     let last = recording.step_count() - 1;
     match focus {
-        Focus::Start if matches!(recording.stop, Some(trace::Stop::OutOfBounds(_))) => last,
+        Focus::Start if matches!(recording.stop, Some(trace::EarlyStop::OutOfBounds(_))) => last,
         Focus::Start => 0,
         Focus::Origin => recording.origin.unwrap_or(0),
         Focus::Place(place) => recording
@@ -59,41 +60,49 @@ fn step_in_focus(recording: &Recording, focus: Focus) -> usize {
 
 impl Debugger {
     pub(super) fn record(&mut self, run: &LaunchRun, target: &ItemTarget) -> Result<DebugReport> {
-        let take = self.take(run, target, self.options.from_step.unwrap_or(0), None)?;
-        self.report(run, target, take)
+        let recorded = self.record_once(run, target, self.options.from_step.unwrap_or(0), None)?;
+        self.report(run, target, recorded)
     }
 
-    /// Records again if `take` does not keep the step in focus.
+    /// Records again if `recorded` does not keep the step in focus.
     pub(super) fn report(
         &mut self,
         run: &LaunchRun,
         target: &ItemTarget,
-        mut take: Take,
+        mut recorded: RecordedRun,
     ) -> Result<DebugReport> {
         for _ in 0..MOST_MOVES {
-            let wanted = take
+            let wanted = recorded
                 .wanted(target.focus)
                 .filter(|_| self.options.from_step.is_none());
-            let Some(number) = wanted.filter(|&number| !take.keeps(number)) else {
+            let Some(number) = wanted.filter(|&number| !recorded.keeps(number)) else {
                 break;
             };
-            let lead = take.recording.kept / 4 * 3;
-            take = self.take(run, target, number.saturating_sub(lead), None)?;
+            let lead = recorded.recording.kept / 4 * 3;
+            recorded = self.record_once(run, target, number.saturating_sub(lead), None)?;
         }
-        let Take {
+        let RecordedRun {
             recording,
             answers,
             fidelity,
             ..
-        } = take;
+        } = recorded;
         if recording.step_count() == 0 {
             let message = format!(
-                "work-item {} has only {} steps",
+                "work-item {} has only {}",
                 run.item_text(target.item),
-                recording.total
+                units::count(recording.total, "step")
             );
             return Err(Error::input(message).help("start from an earlier step"));
         }
+        let focus = step_in_focus(&recording, target.focus);
+        let remark = match target.focus {
+            Focus::Place(place) if !recording.is_at(focus, place) => Some(format!(
+                "It does not get to the same run of line {}. This is the nearest step.",
+                place.line
+            )),
+            _ => None,
+        };
         Ok(DebugReport {
             device: self.replay.session.device.name(),
             prepared: self.replay.prepared.clone(),
@@ -102,30 +111,31 @@ impl Debugger {
             local_id: answers.local_id,
             local_size: answers.local_size,
             detail: target.detail,
-            focus: step_in_focus(&recording, target.focus),
+            focus,
             recording: Arc::new(recording),
             fidelity,
-            is_astray: self.replay.is_astray,
-            remark: None,
+            differs_from_view: self.replay.differs_from_view,
+            frames_left_out: self.replay.first_frame,
+            remark,
             writers: None,
             comparison: None,
         })
     }
 
-    pub(super) fn take(
+    pub(super) fn record_once(
         &mut self,
         run: &LaunchRun,
         target: &ItemTarget,
         first_step: u32,
         watch: Option<Watch>,
-    ) -> Result<Take> {
-        let request = Request {
+    ) -> Result<RecordedRun> {
+        let request = RunRequest {
             item: run.index_of(target.item),
             window: self.window(first_step),
             watch,
-            sample: None,
+            ..self.plain_request()
         };
-        let Trial {
+        let VariantRun {
             recorder,
             extents,
             answers,
@@ -133,12 +143,23 @@ impl Debugger {
         (self.replay.session.control.progress)("Recording", 0.5);
         let log = self.read_added(control::LOG_BUFFER, 0..answers.log_bytes())?;
         let fidelity = self.finish_trial(run, &answers)?;
+        let args = self.replay.prepared.plan().launches[run.id].args.iter();
+        let is_read_only = |bound: &Bound| {
+            matches!(
+                bound,
+                Bound::Resource {
+                    writable: false,
+                    ..
+                }
+            )
+        };
         let facts = LaunchFacts {
+            is_writable: args.map(|(_, bound)| !is_read_only(bound)).collect(),
             extents,
             structs: recorder.structs.clone(),
         };
         let recording = trace::decode(&recorder.kernel, facts, request.window, &answers, &log);
-        Ok(Take {
+        Ok(RecordedRun {
             item: target.item,
             recording: recording.ok_or_else(damaged_recording)?,
             answers,
@@ -147,7 +168,7 @@ impl Debugger {
     }
 
     /// Undoes the trial. The plain kernel is not run where the trial shows that it would do harm.
-    fn finish_trial(&mut self, run: &LaunchRun, answers: &Answers) -> Result<Fidelity> {
+    fn finish_trial(&mut self, run: &LaunchRun, answers: &RunAnswers) -> Result<Fidelity> {
         let out_of_bounds = answers
             .first_out_of_bounds()
             .map(|item| Fidelity::OutOfBounds(run.item_numbered(item)));
@@ -200,7 +221,7 @@ impl Debugger {
         report: &DebugReport,
         variable: &str,
         step: usize,
-    ) -> Result<Vec<Option<Value>>> {
+    ) -> Result<Vec<Option<RecordedValue>>> {
         let prepared = &self.replay.prepared;
         if prepared.compiled.key != report.prepared.compiled.key
             || prepared.plan() != report.prepared.plan()
@@ -214,12 +235,12 @@ impl Debugger {
             Error::input(format!("`{variable}` cannot be shown across the group here"))
                 .help("that needs a number or a vector whose address is not taken; a probe has no such limit")
         })?;
-        let request = Request {
+        let request = RunRequest {
             item: report.run.index_of(report.item),
             sample: Some(sample),
             ..self.plain_request()
         };
-        let answers = self.ask(&report.run, report.detail, &request)?;
+        let answers = self.run_unrecorded(&report.run, report.detail, &request)?;
         let bytes = self.read_added(control::LOG_BUFFER, 0..answers.sample_bytes())?;
         Ok(control::read_samples(&bytes))
     }

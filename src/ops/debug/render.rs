@@ -6,7 +6,7 @@ use crate::model::{Lines, Number, units};
 use crate::ops::report::{Report, ReportBlock};
 use crate::ops::table::{Table, TableCell};
 use crate::protocol::Stage;
-use crate::trace::{self, Effect, EffectKind, Parting, Stop};
+use crate::trace::{self, EarlyStop, Effect, EffectKind, Parting};
 use serde_json::{Map, Value, json};
 
 /// The terminal shows this many steps from the start, and as many up to the one in focus or the end.
@@ -26,18 +26,22 @@ impl LaunchRun {
 }
 
 /// JSON has no NaN and no infinity, so those are text.
-fn value_json(value: &trace::Value) -> Value {
+fn value_json(value: &trace::RecordedValue) -> Value {
     match value {
-        trace::Value::Unknown => Value::Null,
-        trace::Value::Number(_, Number::Int(number)) => json!(number),
-        trace::Value::Number(_, Number::Big(number)) => json!(number),
-        trace::Value::Number(_, Number::Float(number)) if number.is_finite() => json!(number),
-        trace::Value::Number(..) | trace::Value::Pointer(_) => json!(value.to_string()),
-        trace::Value::Truth(holds) => json!(holds),
-        trace::Value::Vector(items) | trace::Value::Array(items) => {
+        trace::RecordedValue::Unknown => Value::Null,
+        trace::RecordedValue::Number(_, Number::Int(number)) => json!(number),
+        trace::RecordedValue::Number(_, Number::Big(number)) => json!(number),
+        trace::RecordedValue::Number(_, Number::Float(number)) if number.is_finite() => {
+            json!(number)
+        }
+        trace::RecordedValue::Number(..) | trace::RecordedValue::Pointer(_) => {
+            json!(value.to_string())
+        }
+        trace::RecordedValue::Truth(holds) => json!(holds),
+        trace::RecordedValue::Vector(items) | trace::RecordedValue::Array(items) => {
             items.iter().map(value_json).collect()
         }
-        trace::Value::Struct(fields) => {
+        trace::RecordedValue::Struct(fields) => {
             let fields = fields
                 .iter()
                 .map(|(name, field)| (name.clone(), value_json(field)));
@@ -117,8 +121,8 @@ impl DebugReport {
         let mut object = self.line_json(self.recording.step_count() - 1);
         object["message"] = self.stop()?.message.into();
         object["reason"] = match self.recording.stop.as_ref()? {
-            Stop::OutOfBounds(_) => "out-of-bounds".into(),
-            Stop::StepLimit => "step-limit".into(),
+            EarlyStop::OutOfBounds(_) => "out-of-bounds".into(),
+            EarlyStop::StepLimit => "step-limit".into(),
         };
         Some(object)
     }
@@ -146,6 +150,7 @@ impl DebugReport {
             };
             object["devices"] = json!([self.device, other.device]);
             object["parting"] = json!(parting(&comparison.parting));
+            object["paths"] = json!(parting(&comparison.paths));
             object["beyond_tolerance"] = json!(parting(&comparison.beyond_tolerance));
         }
     }
@@ -200,7 +205,7 @@ impl DebugReport {
             let wanted = effects.iter().filter(|effect| is_wanted(effect.kind));
             units::join(wanted.map(Effect::text), ", ")
         };
-        let done = texts(|kind| !matches!(kind, EffectKind::Reads | EffectKind::Takes));
+        let done = texts(|kind| !matches!(kind, EffectKind::Reads | EffectKind::Operand));
         match texts(|kind| kind == EffectKind::Reads) {
             read if read.is_empty() => done,
             read => format!("{done}  (read {read})").trim_start().into(),

@@ -1,13 +1,15 @@
 //! Running a project to just before any of its launches, forwards or back.
 
 use crate::engine::{Prepared, Session};
-use crate::model::{Key, LaunchId, PerResource, ResourceId, Result};
+use crate::model::{Key, LaunchId, PerResource, ResourceId, Result, coordinates, units};
 use crate::plan::Resolved;
 use crate::protocol::calls::{self, Checkpoint};
 use crate::protocol::{LoadOptions, Mouse, Operation, Progress, Stage, Stride};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 const FRAMES_PER_REQUEST: u64 = 16;
+const SHORT_REPLAY: Duration = Duration::from_millis(300);
 /// As a position's index: after every operation of the stage.
 const END: usize = usize::MAX;
 
@@ -46,15 +48,15 @@ pub struct Listing {
     pub storage: PerResource<ResourceId>,
 }
 
-pub struct Replay {
+pub struct Replayer {
     pub session: Session,
     pub prepared: Arc<Prepared>,
     pub moment: Moment,
     /// Whether the replay fails to reach the state that the moment has the fingerprint of.
-    pub is_astray: bool,
-    /// The frames before this one are left out, since they make no difference.
-    first_frame: u64,
-    is_aligned: bool,
+    pub differs_from_view: bool,
+    /// The frames before this one are left out, since the last alone gave the same resources.
+    pub first_frame: u64,
+    is_shortest_known: bool,
     /// `None` when the worker's state is not known.
     at: Option<Position>,
     /// `None` at the end of a stage.
@@ -67,6 +69,13 @@ pub struct Replay {
 impl Position {
     pub fn start_of(stage: Stage) -> Self {
         Self { stage, index: 0 }
+    }
+
+    pub fn next(self) -> Self {
+        Self {
+            index: self.index + 1,
+            ..self
+        }
     }
 
     pub fn end_of(stage: Stage) -> Self {
@@ -97,7 +106,7 @@ impl Moment {
     }
 
     /// The same place, for code that has changed and so may give other values.
-    pub fn unchecked(self) -> Self {
+    pub fn without_fingerprint(self) -> Self {
         Self {
             fingerprint: None,
             ..self
@@ -105,15 +114,15 @@ impl Moment {
     }
 }
 
-impl Replay {
+impl Replayer {
     pub fn new(session: Session, prepared: Arc<Prepared>, moment: Moment) -> Self {
         Self {
             session,
             prepared,
             moment,
-            is_astray: false,
+            differs_from_view: false,
             first_frame: 0,
-            is_aligned: false,
+            is_shortest_known: false,
             at: None,
             next: None,
             checkpoint: None,
@@ -132,36 +141,44 @@ impl Replay {
             return;
         }
         // An edit keeps the frames that were left out, or each one would cost a whole replay.
-        if moment != self.moment.unchecked() {
-            self.is_aligned = false;
+        if moment != self.moment.without_fingerprint() {
+            self.is_shortest_known = false;
             self.first_frame = 0;
         }
-        self.is_astray = false;
+        self.differs_from_view = false;
         self.moment = moment;
         self.forget_state();
     }
 
-    /// Finds the shortest replay that gives the moment's resources: its last frame alone, or else all of them.
-    pub fn align(&mut self) -> Result<()> {
-        let Some(wanted) = self.moment.fingerprint.filter(|_| !self.is_aligned) else {
+    /// Replays every frame, unless that takes long and the last frame alone gives the moment's resources.
+    pub fn find_shortest_replay(&mut self) -> Result<()> {
+        let Some(wanted) = self.moment.fingerprint.filter(|_| !self.is_shortest_known) else {
             return Ok(());
         };
         let end = self.moment.end;
-        let mut first_frames = vec![0];
+        let mut needs_all = true;
         if let Stage::Frame(last @ 1..) = end.stage {
-            first_frames.insert(0, last);
+            let took = self.replay_from(last, wanted)?;
+            needs_all = self.differs_from_view || took.mul_f64(last as f64) < SHORT_REPLAY;
         }
-        for first_frame in first_frames {
-            self.first_frame = first_frame;
-            self.forget_state();
-            self.list(end)?;
-            self.is_astray = self.session.fingerprint()? != wanted;
-            if !self.is_astray {
-                break;
-            }
+        if needs_all {
+            self.replay_from(0, wanted)?;
         }
-        self.is_aligned = true;
+        self.is_shortest_known = true;
         Ok(())
+    }
+
+    /// Gives the time of the last stage.
+    fn replay_from(&mut self, first_frame: u64, wanted: Key) -> Result<Duration> {
+        let end = self.moment.end;
+        self.first_frame = first_frame;
+        self.forget_state();
+        self.seek(Position::start_of(end.stage))?;
+        let started = Instant::now();
+        self.list(end)?;
+        let took = started.elapsed();
+        self.differs_from_view = self.session.fingerprint()? != wanted;
+        Ok(took)
     }
 
     pub fn stage_after(&self, stage: Stage) -> Stage {
@@ -265,7 +282,7 @@ impl Replay {
         }
     }
 
-    /// The first of them has begun.
+    /// Runs whole frames. The worker must stand at the first operation of the first one.
     fn run_frames(&mut self, frames: std::ops::Range<u64>) -> Result<Position> {
         self.at = None;
         self.next = None;
@@ -330,13 +347,7 @@ impl LaunchRun {
 
     /// The work-item with this number, counted along the first axis first.
     pub fn item_numbered(&self, number: u32) -> [u64; 3] {
-        let [width, height, _] = self.global();
-        let number = u64::from(number);
-        let index = [
-            number % width,
-            number / width % height,
-            number / width / height,
-        ];
+        let index = coordinates(number.into(), self.global());
         [0, 1, 2].map(|axis| index[axis] + self.offset()[axis])
     }
 
@@ -344,7 +355,7 @@ impl LaunchRun {
     pub fn item_text(&self, item: [u64; 3]) -> String {
         match &item[..self.sizes.global.len().min(3)] {
             [only] => only.to_string(),
-            ids => format!("({})", crate::model::units::join(ids, ", ")),
+            ids => format!("({})", units::join(ids, ", ")),
         }
     }
 
@@ -352,10 +363,7 @@ impl LaunchRun {
     pub fn text(&self) -> String {
         let mut text = format!("pass \"{}\"", self.pass);
         if !self.operation.rounds.is_empty() {
-            text += &format!(
-                ", round {}",
-                crate::model::units::join(&self.operation.rounds, ".")
-            );
+            text += &format!(", round {}", units::join(&self.operation.rounds, "."));
         }
         match self.position.stage {
             Stage::Once => text + ", at the reset",

@@ -3,8 +3,8 @@
 use super::question::{Focus, ItemTarget, LaunchFilter};
 use super::replay::LaunchRun;
 use crate::engine::Prepared;
-use crate::model::{Diagnostic, Place, Severity, units};
-use crate::trace::{Detail, Effect, EffectKind, Parting, Recording, Stop};
+use crate::model::{Diagnostic, Place, Severity, coordinates, units};
+use crate::trace::{Detail, EarlyStop, Effect, EffectKind, Parting, Recording};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -23,7 +23,9 @@ pub struct DebugReport {
     pub focus: usize,
     pub fidelity: Fidelity,
     /// Whether the replay gave other values than the run that the question was about.
-    pub is_astray: bool,
+    pub differs_from_view: bool,
+    /// How many of the first frames the replay did not run.
+    pub frames_left_out: u64,
     /// Why this work-item was chosen, where that needs saying.
     pub remark: Option<String>,
     pub writers: Option<Writers>,
@@ -63,8 +65,10 @@ pub struct Writer {
 pub struct Comparison {
     pub other: DebugReport,
     pub parting: Option<Parting>,
-    /// The first parting that is more than rounding, if that is another.
+    /// The first parting that is more than rounding.
     pub beyond_tolerance: Option<Parting>,
+    /// The first step at which they run other lines, or touch other places.
+    pub paths: Option<Parting>,
 }
 
 impl Writer {
@@ -113,13 +117,7 @@ impl DebugReport {
 
     /// The global ids of a work-item of the same group, counted along the first axis first.
     pub fn item_in_group(&self, number: usize) -> [u64; 3] {
-        let [width, height, _] = self.local_size.map(|size| u64::from(size.max(1)));
-        let number = number as u64;
-        let local_id = [
-            number % width,
-            number / width % height,
-            number / width / height,
-        ];
+        let local_id = coordinates(number as u64, self.local_size.map(u64::from));
         [0, 1, 2].map(|axis| {
             self.item[axis]
                 .wrapping_sub(self.local_id[axis].into())
@@ -158,11 +156,11 @@ impl DebugReport {
     pub fn stop(&self) -> Option<Diagnostic> {
         let item = self.run.item_text(self.item);
         let (message, help) = match self.recording.stop.as_ref()? {
-            Stop::OutOfBounds(access) => (
+            EarlyStop::OutOfBounds(access) => (
                 format!("work-item {item} {access}"),
                 "the debugger stopped it before this access",
             ),
-            Stop::StepLimit => (
+            EarlyStop::StepLimit => (
                 format!(
                     "work-item {item} was stopped after {} steps",
                     self.recording.total
@@ -185,9 +183,10 @@ impl DebugReport {
             .recording
             .parts_of_statement(self.recording.start_of_statement(origin));
         let mut operands: Vec<Effect> = Vec::new();
+        let parts = parts.take_while(|&part| part <= origin);
         for effect in parts.flat_map(|part| self.recording.effects(part)) {
             let is_new = operands.iter().all(|known| known.text() != effect.text());
-            if effect.kind == EffectKind::Takes && is_new {
+            if effect.kind == EffectKind::Operand && is_new {
                 operands.push(effect);
             }
         }
@@ -216,11 +215,21 @@ impl DebugReport {
             "The devices part at {}",
             self.parting_text(parting, &comparison.other)
         );
-        if let Some(large) = &comparison.beyond_tolerance {
-            text += &format!(
-                ". They first differ by more than rounding at {}",
-                self.parting_text(large, &comparison.other)
-            );
+        let mut told = parting.step;
+        for (later, words) in [
+            (
+                &comparison.beyond_tolerance,
+                "They first differ by more than rounding",
+            ),
+            (&comparison.paths, "Their paths part"),
+        ] {
+            if let Some(later) = later.as_ref().filter(|later| later.step > told) {
+                text += &format!(
+                    ". {words} at {}",
+                    self.parting_text(later, &comparison.other)
+                );
+                told = later.step;
+            }
         }
         Some(text)
     }
@@ -251,7 +260,14 @@ impl DebugReport {
             ));
         }
         notes.extend(self.fidelity_note());
-        if self.is_astray {
+        if self.frames_left_out > 0 {
+            notes.push(format!(
+                "The {} before this one were left out of the replay, since it gave the view's values without them. \
+                 Whatever it reads of earlier frames has its first value.",
+                units::count(self.frames_left_out, "frame")
+            ));
+        }
+        if self.differs_from_view {
             notes.push(
                 "A replay from the reset gives other values than the view has. \
                  The mouse or a parameter changed while it played, or the result depends on timing."

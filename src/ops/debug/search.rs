@@ -4,30 +4,49 @@ use super::debugger::Debugger;
 use super::question::{Focus, ItemTarget, LaunchFilter, Question};
 use super::replay::{LaunchRun, Position};
 use super::report::DebugReport;
-use crate::model::{Error, Result, units};
+use crate::model::{Error, ErrorKind, Result, units};
 use crate::protocol::Stage;
 use crate::trace::Detail;
 
 impl Debugger {
     pub fn answer(&mut self, question: &Question) -> Result<DebugReport> {
-        let answered = self.replay.align().and_then(|()| match question {
-            Question::Item(target) => {
-                let run = self.launch_of(target)?;
-                self.record(&run, target)
-            }
-            Question::Writer(filter, element) => self.writer_of_element(filter, element),
-            Question::Source {
-                reader,
-                name,
-                location,
-                barriers,
-                argument,
-            } => self.writer_of_read(reader, name, *location, *barriers, *argument),
-            Question::FirstNonFinite(filter) => self.first_non_finite(filter),
-            Question::FirstFault(filter) => self.first_fault(filter),
-        });
-        // A trial may have been left in the resources.
-        answered.inspect_err(|_| self.replay.forget_state())
+        // These begin with a plain run.
+        self.is_known_to_end |= matches!(question, Question::Writer(..));
+        if matches!(
+            question,
+            Question::FirstNonFinite(_) | Question::FirstNan(_)
+        ) {
+            self.options.ignores_infinities = matches!(question, Question::FirstNan(_));
+        }
+        let answered = self
+            .replay
+            .find_shortest_replay()
+            .and_then(|()| match question {
+                Question::Item(target) => {
+                    let run = self.launch_of(target)?;
+                    self.record(&run, target)
+                }
+                Question::Writer(filter, element) => self.writer_of_element(filter, element),
+                Question::Source {
+                    reader,
+                    name,
+                    location,
+                    barriers,
+                    argument,
+                } => self.writer_of_read(reader, name, *location, *barriers, *argument),
+                Question::FirstNonFinite(filter) | Question::FirstNan(filter) => {
+                    self.first_non_finite(filter)
+                }
+                Question::FirstFault(filter) => self.first_fault(filter),
+            });
+        self.is_known_to_end = false;
+        answered.map_err(|error| {
+            // A variant's outputs may have been left in the resources.
+            self.replay.forget_state();
+            let has_died = matches!(error.kind, ErrorKind::Crash | ErrorKind::Timeout);
+            let help = "this needs a plain run; `clpad debug` with no other flag finds a bad index or an endless loop";
+            error.maybe_help((has_died && !matches!(question, Question::FirstFault(_))).then(|| help.into()))
+        })
     }
 
     /// Gives `visit` each launch that the filter allows, from `first` on, until it finds something.
@@ -55,7 +74,7 @@ impl Debugger {
                     return Ok(Some(found));
                 }
             }
-            at.index += 1;
+            at = at.next();
         }
         Ok(None)
     }
@@ -102,7 +121,7 @@ impl Debugger {
         let mut first_seen = None;
         let found = self.find_launch(filter, Stage::Once, |debugger, run| {
             first_seen.get_or_insert_with(|| run.clone());
-            let answers = debugger.ask(run, Detail::Steps, &debugger.plain_request())?;
+            let answers = debugger.run_unrecorded(run, Detail::Steps, &debugger.plain_request())?;
             let item = answers.first_out_of_bounds().or(answers.first_endless());
             Ok(item.map(|item| (run.clone(), run.item_numbered(item))))
         })?;
@@ -111,7 +130,7 @@ impl Debugger {
         let (run, item) = found.or(first).ok_or_else(|| no_launch(filter))?;
         let mut report = self.record(&run, &ItemTarget::new(LaunchFilter::exactly(&run), item))?;
         report.remark = is_clean.then(|| {
-            "No work-item goes out of bounds or runs without end. This is the first.".into()
+            "No work-item leaves its buffers and arrays, or runs without end. This is the first.".into()
         });
         Ok(report)
     }
@@ -122,7 +141,15 @@ impl Debugger {
             None => self.first_stage_to_search()?,
         };
         let found = self.find_launch(filter, first, |debugger, run| {
-            let answers = debugger.ask(run, Detail::Operands, &debugger.plain_request())?;
+            let mut answers =
+                debugger.run_unrecorded(run, Detail::Operands, &debugger.plain_request())?;
+            if answers.first_non_finite().is_none() && answers.first_endless().is_some() {
+                // It was cut short. If the plain kernel ends, it is only long.
+                debugger.replay.seek(run.position.next())?;
+                debugger.is_known_to_end = true;
+                answers =
+                    debugger.run_unrecorded(run, Detail::Operands, &debugger.plain_request())?;
+            }
             Ok(answers
                 .first_non_finite()
                 .map(|item| (run.clone(), run.item_numbered(item))))
@@ -133,7 +160,7 @@ impl Debugger {
                 filter.text()
             );
             return Err(Error::input(message).help(
-                "one that an output holds came from its inputs, or from a constant such as NAN; \
+                "one that an output holds came from its inputs, or from a constant such as NAN, or from storing a half; \
                  --frames searches more frames",
             ));
         };

@@ -5,13 +5,13 @@
 use super::debugger::Debugger;
 use super::element::Element;
 use super::question::{Focus, ItemTarget, LaunchFilter};
-use super::record::Take;
+use super::record::RecordedRun;
 use super::replay::{LaunchRun, Position};
 use super::report::{DebugReport, Writer, Writers};
-use crate::model::{Error, Layout, ResourceId, Result, suggest};
+use crate::model::{Error, ErrorKind, Layout, ResourceId, Result, suggest};
 use crate::plan::{Bound, ResolvedArg};
 use crate::protocol::{Operation, Stage};
-use crate::trace::control::{Answers, Request, Watch};
+use crate::trace::control::{RunAnswers, RunRequest, Watch};
 use crate::trace::{Detail, Location};
 
 /// Launches are watched in batches of this many, from the last backwards, until one has a writer.
@@ -34,11 +34,19 @@ struct Found {
     writers: Vec<Writer>,
     is_partial: bool,
     /// The guessed work-item of the last launch that was watched.
-    guessed: Option<(Position, Take)>,
+    guessed: Option<(Position, RecordedRun)>,
 }
 
 impl Found {
-    fn add(&mut self, run: &LaunchRun, answers: &Answers) {
+    fn add(&mut self, run: &LaunchRun, answers: &RunAnswers) -> Result<()> {
+        if let Some(item) = answers.first_endless() {
+            let item = run.item_text(run.item_numbered(item));
+            let message = format!(
+                "work-item {item} of {} does not end, so its writes are not known",
+                run.text()
+            );
+            return Err(Error::limit(message).help("debug that work-item by its ids"));
+        }
         let hits = answers.hits();
         self.is_partial |= hits.len() < answers.hit_count as usize;
         self.writers.extend(hits.iter().map(|hit| Writer {
@@ -46,6 +54,7 @@ impl Found {
             item: run.item_numbered(hit.item),
             step: hit.step,
         }));
+        Ok(())
     }
 }
 
@@ -56,18 +65,13 @@ impl Wanted {
         } else {
             layout.elem.size() as u64
         };
-        let [width, height, _] = layout.extent();
-        let at = [
-            index % width,
-            index / width % height,
-            index / width / height,
-        ];
+
         Self {
             name: Element::text(resource, layout, index),
             storage,
             offset: index as u64 * size,
             bytes: size,
-            guess: Some(at.map(|at| at as u64)),
+            guess: Some(layout.coordinates(index)),
         }
     }
 
@@ -152,7 +156,7 @@ impl Debugger {
         let run = self.launch_of(reader)?;
         let mut found = Found::default();
         if barriers > 0 {
-            let request = Request {
+            let request = RunRequest {
                 item: run.index_of(reader.item),
                 watch: Some(Watch {
                     location,
@@ -160,7 +164,7 @@ impl Debugger {
                 }),
                 ..self.plain_request()
             };
-            found.add(&run, &self.ask(&run, reader.detail, &request)?);
+            found.add(&run, &self.run_unrecorded(&run, reader.detail, &request)?)?;
         }
         let bound = argument.and_then(|at| run.sizes.args.get(at));
         let Some(&ResolvedArg::Resource(resource)) = bound.filter(|_| found.writers.is_empty())
@@ -215,9 +219,11 @@ impl Debugger {
                     nobody(" since a pass filled it".into()).help("it still has the fill's value")
                 );
             }
+            let resource = &self.replay.prepared.plan().resources[wanted.storage];
             match self.replay.stage_before(end.stage) {
-                Some(stage) if self.can_write(wanted) => end = Position::end_of(stage),
-                _ => {
+                Some(stage) if resource.changes => end = Position::end_of(stage),
+                Some(_) => end = Position::end_of(Stage::Once),
+                None => {
                     return Err(
                         nobody(String::new()).help("it still has the value that it started with")
                     );
@@ -226,11 +232,6 @@ impl Debugger {
         }
         Err(nobody(format!(" in the last {MOST_FRAMES_BACK} frames"))
             .help("debug an earlier frame"))
-    }
-
-    fn can_write(&self, wanted: &Wanted) -> bool {
-        let resource = &self.replay.prepared.plan().resources[wanted.storage];
-        resource.is_output || resource.changes
     }
 
     /// Stops after the latest batch that has a writer.
@@ -245,6 +246,7 @@ impl Debugger {
         let mut batch = BATCH;
         while !rest.is_empty() && found.writers.is_empty() {
             let (earlier, latest) = rest.split_at(rest.len().saturating_sub(batch));
+            let mut untraceable = None;
             for (done, &index) in latest.iter().enumerate() {
                 (self.replay.session.control.progress)(
                     "Looking for the writer",
@@ -252,8 +254,23 @@ impl Debugger {
                 );
                 self.replay.seek(Position { stage, index })?;
                 if let Some(run) = self.replay.next_launch() {
-                    self.watch(&run, wanted, Some(&index) == candidates.last(), &mut found)?;
+                    match self.watch(&run, wanted, Some(&index) == candidates.last(), &mut found) {
+                        // It may have written last, unless a later launch did.
+                        Err(error) if matches!(error.kind, ErrorKind::Input | ErrorKind::Build) => {
+                            found.writers.clear();
+                            untraceable = Some(error);
+                        }
+                        watched => watched?,
+                    }
                 }
+            }
+            if let Some(error) = untraceable {
+                found.is_partial = true;
+                return if found.writers.is_empty() {
+                    Err(error)
+                } else {
+                    Ok(found)
+                };
             }
             rest = earlier;
             batch *= 4;
@@ -292,16 +309,17 @@ impl Debugger {
         {
             Some(guess) => {
                 let target = ItemTarget::new(LaunchFilter::exactly(run), guess);
-                let take = self.take(run, &target, self.options.from_step.unwrap_or(0), watch)?;
-                found.add(run, &take.answers);
-                found.guessed = Some((run.position, take));
+                let recorded =
+                    self.record_once(run, &target, self.options.from_step.unwrap_or(0), watch)?;
+                found.add(run, &recorded.answers)?;
+                found.guessed = Some((run.position, recorded));
             }
             None => {
-                let request = Request {
+                let request = RunRequest {
                     watch,
                     ..self.plain_request()
                 };
-                found.add(run, &self.ask(run, Detail::Steps, &request)?);
+                found.add(run, &self.run_unrecorded(run, Detail::Steps, &request)?)?;
             }
         }
         Ok(())
@@ -316,11 +334,11 @@ impl Debugger {
             focus: Focus::Write(last.step),
             ..ItemTarget::new(LaunchFilter::exactly(&last.run), last.item)
         };
-        let is_last = |(position, take): &(Position, Take)| {
-            *position == last.run.position && take.item == last.item
+        let is_last = |(position, recorded): &(Position, RecordedRun)| {
+            *position == last.run.position && recorded.item == last.item
         };
         let mut report = match found.guessed.filter(is_last) {
-            Some((_, take)) => self.report(&last.run, &target, take)?,
+            Some((_, recorded)) => self.report(&last.run, &target, recorded)?,
             None => self.record(&last.run, &target)?,
         };
         report.writers = Some(Writers {

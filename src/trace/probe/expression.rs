@@ -1,12 +1,12 @@
 //! The probed expression: expanding its macros, and checking it at each point.
 
 use super::inject::POINT;
+use super::purity::changes_anything;
 use crate::model::{Elem, Lines, Program, units};
 use crate::syntax::lex::{self, TokenKind};
 use crate::syntax::tree::*;
 use crate::syntax::walk::{self, TreeNode};
 use crate::syntax::{self, CompilerMacros, Span};
-use crate::trace::builtins::Builtin;
 use crate::trace::call_graph::{CallGraph, Untraceable, call_of};
 use crate::trace::types::{Type, Types};
 
@@ -85,7 +85,10 @@ pub fn check_points(
                 && name.text.starts_with(POINT)
             {
                 host = function.name();
-                found.push((name.text.to_string(), elem_of(expression, types, written)));
+                found.push((
+                    name.text.to_string(),
+                    elem_of(expression, graph, types, written),
+                ));
             }
         });
     }
@@ -105,13 +108,23 @@ pub fn check_points(
     })
 }
 
-fn elem_of(expression: &Expression, types: &Types<'_>, written: &str) -> Result<Elem, String> {
+fn elem_of(
+    expression: &Expression,
+    graph: &CallGraph<'_>,
+    types: &Types<'_>,
+    written: &str,
+) -> Result<Elem, String> {
     let mut callees = Vec::new();
     let mut problem = None;
     walk::expression(expression, &mut |node| {
         if let TreeNode::Expression(part) = node {
             callees.extend(call_of(part).map(|(callee, _)| callee.span));
-            problem = problem.take().or(problem_in(part, &callees, types));
+            let change = changes_anything(part, graph, types)
+                .then(|| "a probe must not change anything".into());
+            problem = problem
+                .take()
+                .or(change)
+                .or(unknown_name(part, &callees, types));
         }
     });
     match (problem, types.of(expression)) {
@@ -126,31 +139,14 @@ fn elem_of(expression: &Expression, types: &Types<'_>, written: &str) -> Result<
     }
 }
 
-fn problem_in(part: &Expression, callees: &[Span], types: &Types<'_>) -> Option<String> {
-    let changes = Some("a probe must not change anything".to_owned());
-    match &part.kind {
-        // The compiler's own macros are in capitals.
-        ExpressionKind::Name(name) if name.symbol.is_none() && !callees.contains(&name.span) => {
-            let is_known =
-                name.text.starts_with(char::is_uppercase) || types.of(part).elem().is_some();
-            (!is_known).then(|| format!("there is no `{}` on this line", name.text))
-        }
-        ExpressionKind::Assignment { .. }
-        | ExpressionKind::Increment(_)
-        | ExpressionKind::Decrement(_)
-        | ExpressionKind::Prefix(PrefixOperator::Increment | PrefixOperator::Decrement, _) => {
-            changes
-        }
-        _ => {
-            let (callee, arguments) = call_of(part)?;
-            let may_write_through = |argument: &Expression| types.of(argument).item().is_some();
-            match Builtin::named(&callee.text) {
-                Some(Builtin::ReadImage | Builtin::VectorLoad { .. }) => None,
-                Some(_) => changes,
-                None => arguments.iter().any(may_write_through).then(|| {
-                    format!("`{}` takes a pointer, and a probe must not change anything; probe the variable that gets its result", callee.text)
-                }),
-            }
-        }
-    }
+fn unknown_name(part: &Expression, callees: &[Span], types: &Types<'_>) -> Option<String> {
+    let ExpressionKind::Name(name) = &part.kind else {
+        return None;
+    };
+    // The compiler's own macros are in capitals.
+    let is_builtin = callees.contains(&name.span)
+        || name.text.starts_with(char::is_uppercase)
+        || types.of(part).elem().is_some();
+    (name.symbol.is_none() && !is_builtin)
+        .then(|| format!("there is no `{}` on this line", name.text))
 }

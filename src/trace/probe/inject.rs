@@ -8,8 +8,9 @@ pub const POINT: &str = "clpad_point_";
 
 /// What a probe goes by. It takes the first of these that the line has.
 #[derive(Clone, Copy, PartialEq)]
-enum Anchor {
-    /// After each plain statement. So `if (i < n) x = in[i];` is probed only where `in[i]` exists.
+enum ProbeAnchor {
+    /// After each plain statement, and before a value is returned. So `if (i < n) x = in[i];` is probed only where
+    /// `in[i]` exists.
     Statements,
     /// After each condition, at the start of each round, and before each jump.
     Control,
@@ -20,7 +21,7 @@ enum Anchor {
 struct Injector<'a> {
     line: u32,
     expression: &'a str,
-    anchor: Anchor,
+    anchor: ProbeAnchor,
     points: Vec<Span>,
 }
 
@@ -31,7 +32,11 @@ pub fn first_point(function: &FunctionDefinition, line: u32) -> Option<Span> {
 
 /// Gives the statement or the condition of each point.
 pub fn add_points(function: &mut FunctionDefinition, line: u32, expression: &str) -> Vec<Span> {
-    for anchor in [Anchor::Statements, Anchor::Control, Anchor::Entry] {
+    for anchor in [
+        ProbeAnchor::Statements,
+        ProbeAnchor::Control,
+        ProbeAnchor::Entry,
+    ] {
         let mut injector = Injector {
             line,
             expression,
@@ -39,7 +44,7 @@ pub fn add_points(function: &mut FunctionDefinition, line: u32, expression: &str
             points: Vec::new(),
         };
         injector.block(&mut function.body);
-        if anchor == Anchor::Entry && line <= function.body.span.start.line {
+        if anchor == ProbeAnchor::Entry && line <= function.body.span.start.line {
             let point = injector.point(function.body.span);
             function.body.prepend(point);
         }
@@ -51,7 +56,7 @@ pub fn add_points(function: &mut FunctionDefinition, line: u32, expression: &str
 }
 
 impl Injector<'_> {
-    fn covers(&self, span: Span, anchor: Anchor) -> bool {
+    fn covers(&self, span: Span, anchor: ProbeAnchor) -> bool {
         self.anchor == anchor && (span.start.line..=span.end.line).contains(&self.line)
     }
 
@@ -73,7 +78,7 @@ impl Injector<'_> {
     /// The body of a branch or a loop. `round_of` is the head of a loop.
     fn body(&mut self, body: &mut Statement, round_of: Option<Span>) {
         let span = body.span;
-        let head = round_of.filter(|&head| self.covers(head, Anchor::Control));
+        let head = round_of.filter(|&head| self.covers(head, ProbeAnchor::Control));
         let mut statements: Vec<Statement> =
             head.map(|head| self.point(head)).into_iter().collect();
         statements.extend(self.statement(body.clone()));
@@ -84,7 +89,7 @@ impl Injector<'_> {
     }
 
     fn condition(&mut self, condition: &mut Expression) {
-        if self.covers(condition.span, Anchor::Control) {
+        if self.covers(condition.span, ProbeAnchor::Control) {
             let text = format!(
                 "({{ __auto_type clpad_tested = ({}); {}; clpad_tested; }})",
                 crate::syntax::print::expression(condition),
@@ -92,6 +97,13 @@ impl Injector<'_> {
             );
             *condition = Expression::verbatim(&text, condition.span);
         }
+    }
+
+    /// The point takes the jump's labels.
+    fn before(&mut self, mut jump: Statement) -> Vec<Statement> {
+        let mut point = self.point(jump.span);
+        point.prefixes = std::mem::take(&mut jump.prefixes);
+        vec![point, jump]
     }
 
     /// The statement, with any points before and after it.
@@ -103,19 +115,20 @@ impl Injector<'_> {
         };
         match &mut statement.kind {
             StatementKind::Expression(_) | StatementKind::Declaration(_)
-                if self.covers(span, Anchor::Statements) =>
+                if self.covers(span, ProbeAnchor::Statements) =>
             {
                 return vec![statement, self.point(span)];
             }
-            StatementKind::Return(_)
+            StatementKind::Return(Some(_)) if self.covers(span, ProbeAnchor::Statements) => {
+                return self.before(statement);
+            }
+            StatementKind::Return(None)
             | StatementKind::Goto(_)
             | StatementKind::Break
             | StatementKind::Continue
-                if self.covers(span, Anchor::Control) =>
+                if self.covers(span, ProbeAnchor::Control) =>
             {
-                let mut point = self.point(span);
-                point.prefixes = std::mem::take(&mut statement.prefixes);
-                return vec![point, statement];
+                return self.before(statement);
             }
             StatementKind::Block(block) => self.block(block),
             StatementKind::If {

@@ -5,6 +5,7 @@
 
 mod expression;
 mod inject;
+mod purity;
 mod source;
 
 use super::call_graph::{CallGraph, Untraceable};

@@ -17,7 +17,7 @@ use typed_index_collections::TiVec;
 #[derive(Debug)]
 pub struct Recording {
     /// Why the work-item did not run to its end. A bad access is known only if it is kept, as the last step.
-    pub stop: Option<Stop>,
+    pub stop: Option<EarlyStop>,
     /// The step that first made a NaN or an infinity, if operands were recorded.
     pub origin: Option<usize>,
     /// How many statements ran before the first that is kept.
@@ -31,10 +31,10 @@ pub struct Recording {
     pub(super) log: Vec<u32>,
     pub(super) steps: Vec<Step>,
     pub(super) events: Vec<Event>,
-    pub(super) calls: Vec<Call>,
+    pub(super) calls: Vec<RecordedCall>,
     /// For each statement, the steps that begin it.
     pub(super) runs: TiVec<SiteId, Vec<u32>>,
-    pub(super) histories: TiVec<VariableId, Vec<Change>>,
+    pub(super) histories: TiVec<VariableId, Vec<VariableChange>>,
     pub(super) sizes: TiVec<RegionId, RegionSizes>,
     pub(super) barriers: Vec<Barrier>,
     /// How many barriers were passed before the first step that is kept.
@@ -46,11 +46,13 @@ pub struct Recording {
 pub struct LaunchFacts {
     /// For each argument: a buffer's bytes, or an image's pixels along each axis.
     pub extents: Vec<[u64; 3]>,
+    /// For each argument, whether the kernel can write to it.
+    pub is_writable: Vec<bool>,
     pub structs: HashMap<TagId, Elem>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Stop {
+pub enum EarlyStop {
     /// With a phrase such as "writes `out[64]`, and `out` has 64 elements".
     OutOfBounds(String),
     StepLimit,
@@ -71,7 +73,7 @@ pub enum EffectKind {
     Reads,
     Tests,
     Returns,
-    Takes,
+    Operand,
 }
 
 #[derive(Debug)]
@@ -95,7 +97,7 @@ pub(super) struct Event {
 }
 
 #[derive(Debug)]
-pub(super) struct Call {
+pub(super) struct RecordedCall {
     pub function: SiteId,
     pub depth: u32,
     pub caller: Option<u32>,
@@ -107,7 +109,7 @@ pub(super) struct Call {
 
 /// A change to a variable.
 #[derive(Debug)]
-pub(super) struct Change {
+pub(super) struct VariableChange {
     /// The first step that sees it.
     pub seen_from: u32,
     pub site: SiteId,
@@ -143,7 +145,7 @@ impl Recording {
         self.steps[step].number
     }
 
-    pub(super) fn call_of(&self, step: usize) -> &Call {
+    pub(super) fn call_of(&self, step: usize) -> &RecordedCall {
         &self.calls[self.steps[step].call as usize]
     }
 
@@ -152,7 +154,7 @@ impl Recording {
         self.call_of(step).depth as usize
     }
 
-    pub(super) fn name_of(&self, call: &Call) -> &str {
+    pub(super) fn name_of(&self, call: &RecordedCall) -> &str {
         match &self.map().sites[call.function].kind {
             SiteKind::Function { name, .. } => name,
             _ => "",

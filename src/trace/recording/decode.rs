@@ -1,7 +1,7 @@
 //! From a log to a recording.
 
 use super::data::*;
-use crate::trace::control::{Answers, Window};
+use crate::trace::control::{RunAnswers, StepWindow};
 use crate::trace::log::{Access, RawValue, Record, Records, Violation};
 use crate::trace::rewrite::RecordingKernel;
 use crate::trace::sites::{RegionId, SiteId, SiteKind, SiteMap, VariableId};
@@ -25,8 +25,8 @@ struct Decoder<'a> {
 pub fn decode(
     kernel: &Arc<RecordingKernel>,
     facts: LaunchFacts,
-    window: Window,
-    answers: &Answers,
+    window: StepWindow,
+    answers: &RunAnswers,
     log: &[u8],
 ) -> Option<Recording> {
     let log: Vec<u32> = bytemuck::pod_collect_to_vec(log);
@@ -43,9 +43,9 @@ pub fn decode(
     }
     if let Some((access, violation)) = decoder.violation {
         let text = recording.violation_text(access, violation);
-        recording.stop = Some(Stop::OutOfBounds(text));
+        recording.stop = Some(EarlyStop::OutOfBounds(text));
     } else if answers.has_reached_limit() {
-        recording.stop = Some(Stop::StepLimit);
+        recording.stop = Some(EarlyStop::StepLimit);
     }
     Some(recording)
 }
@@ -71,8 +71,8 @@ impl<'a> Decoder<'a> {
     fn new(
         kernel: &'a Arc<RecordingKernel>,
         facts: LaunchFacts,
-        window: Window,
-        answers: &Answers,
+        window: StepWindow,
+        answers: &RunAnswers,
     ) -> Self {
         let map = &kernel.map;
         let variables = map.variables.iter_enumerated();
@@ -184,7 +184,7 @@ impl<'a> Decoder<'a> {
             .open_call
             .map_or(0, |open| calls[open as usize].depth + 1);
         let first_step = self.next_step();
-        self.recording.calls.push(Call {
+        self.recording.calls.push(RecordedCall {
             function,
             depth,
             caller: self.open_call,
@@ -198,7 +198,7 @@ impl<'a> Decoder<'a> {
 
     fn leave(&mut self) -> Option<()> {
         let open = self.open_call?;
-        let Call {
+        let RecordedCall {
             function, caller, ..
         } = self.recording.calls[open as usize];
         if caller.is_none()
@@ -224,7 +224,7 @@ impl<'a> Decoder<'a> {
     }
 
     fn change(&mut self, variable: VariableId, site: SiteId, offset: u32, value: Option<RawValue>) {
-        let change = Change {
+        let change = VariableChange {
             seen_from: self.next_step(),
             site,
             offset,
@@ -260,7 +260,7 @@ impl<'a> Decoder<'a> {
             SiteKind::Transfer { writes: false } => EffectKind::Reads,
             SiteKind::Condition | SiteKind::Switch => EffectKind::Tests,
             SiteKind::Return(_) => EffectKind::Returns,
-            SiteKind::Operand(_) => EffectKind::Takes,
+            SiteKind::Operand(_) => EffectKind::Operand,
             SiteKind::Result => return Some(()),
             _ => return None,
         };

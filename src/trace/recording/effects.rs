@@ -5,7 +5,7 @@ use crate::model::{Space, units};
 use crate::trace::log::{Access, RawValue};
 use crate::trace::sites::{Lanes, SiteId, SiteKind, VariableId};
 use crate::trace::types::Type;
-use crate::trace::value::Value;
+use crate::trace::value::RecordedValue;
 use std::collections::BTreeMap;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -13,7 +13,7 @@ pub struct Effect {
     pub kind: EffectKind,
     /// Empty for a condition and for a result.
     pub name: String,
-    pub value: Value,
+    pub value: RecordedValue,
     /// For a read whose writer can be looked for.
     pub location: Option<Location>,
 }
@@ -40,6 +40,8 @@ pub enum Source {
     },
     /// It is private or a constant, and no step that is kept wrote it.
     Unknown,
+    /// The work-item itself may have written it, before the first step that is kept.
+    BeforeRecording,
 }
 
 impl Effect {
@@ -122,7 +124,10 @@ impl Recording {
                 location.take_if(|_| matches!(event.access, Some(Access::Memory { .. })));
                 (place.unwrap_or("memory".into()), number())
             }
-            SiteKind::Condition => (String::new(), Value::Truth(raw.bytes(&self.log) != [0])),
+            SiteKind::Condition => (
+                String::new(),
+                RecordedValue::Truth(raw.bytes(&self.log) != [0]),
+            ),
             SiteKind::Return(result) => (String::new(), self.value_of(raw, result)),
             SiteKind::Operand(text) => (text.clone(), number()),
             _ => (String::new(), number()),
@@ -135,13 +140,13 @@ impl Recording {
         })
     }
 
-    fn assigned(&self, id: VariableId, raw: RawValue) -> Value {
+    fn assigned(&self, id: VariableId, raw: RawValue) -> RecordedValue {
         let variable = &self.map().variables[id];
         match variable.region.filter(|_| variable.declared.is_aggregate()) {
             Some(region) => {
                 let shape = self.shape(region);
                 let bytes: Vec<_> = raw.bytes(&self.log).iter().copied().map(Some).collect();
-                Value::of_known(&shape.item, &shape.bounds, &bytes)
+                RecordedValue::of_known(&shape.item, &shape.bounds, &bytes)
             }
             None => self.value_of(raw, &variable.declared),
         }
@@ -164,7 +169,7 @@ impl Recording {
                 .parts_of_statement(run)
                 .flat_map(|part| self.effects(part));
             for effect in effects {
-                if !matches!(effect.kind, EffectKind::Reads | EffectKind::Takes) {
+                if !matches!(effect.kind, EffectKind::Reads | EffectKind::Operand) {
                     shown.retain(|older| older.name != effect.name);
                     shown.push(effect);
                 }
@@ -210,12 +215,23 @@ impl Recording {
         };
         match (earliest..step).rev().find(writes) {
             Some(own) => Source::Own(own),
+            None if self.skipped > 0 && last_barrier.is_none() && self.may_write(location) => {
+                Source::BeforeRecording
+            }
             None if is_private => Source::Unknown,
             None => Source::Others {
                 barriers: self.barriers_before + barriers.len() as u32,
                 argument: region.argument.filter(|_| region.space != Space::Local),
             },
         }
+    }
+
+    fn may_write(&self, location: Location) -> bool {
+        let region = &self.map().regions[location.region];
+        let argument = region
+            .argument
+            .and_then(|at| self.facts.is_writable.get(at));
+        argument.copied().unwrap_or(region.space != Space::Constant)
     }
 
     fn writes_to(&self, event: &Event, wanted: Location) -> bool {
@@ -232,7 +248,7 @@ impl Recording {
     }
 }
 
-fn narrowed(name: String, value: Value, lanes: &Option<Lanes>) -> (String, Value) {
+fn narrowed(name: String, value: RecordedValue, lanes: &Option<Lanes>) -> (String, RecordedValue) {
     match lanes {
         Some(lanes) => (name + &lanes.text, value.lanes(&lanes.picked)),
         None => (name, value),

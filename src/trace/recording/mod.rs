@@ -9,7 +9,7 @@ mod naming;
 mod navigate;
 mod variables;
 
-pub use data::{EffectKind, LaunchFacts, Location, Recording, Stop};
+pub use data::{EarlyStop, EffectKind, LaunchFacts, Location, Recording};
 pub use decode::decode;
 pub use effects::{Effect, LineNote, Source};
 pub use navigate::{Direction, Motion, StepPlace};

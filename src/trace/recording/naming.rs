@@ -6,7 +6,7 @@ use crate::trace::log::{Access, RawValue, Violation};
 use crate::trace::numbers;
 use crate::trace::sites::RegionId;
 use crate::trace::types::Type;
-use crate::trace::value::Value;
+use crate::trace::value::RecordedValue;
 
 /// How a region is divided.
 pub(super) struct RegionShape {
@@ -59,15 +59,15 @@ impl Recording {
         }
     }
 
-    pub(super) fn value_of(&self, raw: RawValue, held: &Type) -> Value {
+    pub(super) fn value_of(&self, raw: RawValue, held: &Type) -> RecordedValue {
         if let Some((region, offset)) = raw.pointer(&self.log) {
-            return Value::Pointer(self.pointer_text(region, offset));
+            return RecordedValue::Pointer(self.pointer_text(region, offset));
         }
         let bytes = raw.bytes(&self.log);
         match (raw.elem(), held) {
-            (Some(elem), _) => Value::of_bytes(&elem, bytes),
-            (None, Type::Pointer(_)) => Value::Pointer("a pointer".into()),
-            (None, _) => Value::of_bytes(&self.elem_of(held, bytes.len()), bytes),
+            (Some(elem), _) => RecordedValue::of_bytes(&elem, bytes),
+            (None, Type::Pointer(_)) => RecordedValue::Pointer("a pointer".into()),
+            (None, _) => RecordedValue::of_bytes(&self.elem_of(held, bytes.len()), bytes),
         }
     }
 
@@ -222,6 +222,10 @@ impl RegionShape {
 
 /// The field or the lane that is exactly these bytes of an element.
 fn member_path(elem: &Elem, offset: usize, bytes: usize) -> Option<String> {
+    // The bytes of a union do not say which member is meant. A `void` pointer's items are single bytes.
+    if elem.is_opaque() && elem.size() > 1 {
+        return None;
+    }
     if offset == 0 && bytes == elem.size() {
         return Some(String::new());
     }
@@ -230,7 +234,7 @@ fn member_path(elem: &Elem, offset: usize, bytes: usize) -> Option<String> {
         let lane = columns.find(|lane| lane.offset == offset && lane.scalar.size() == bytes)?;
         return Some(format!(".{}", lane.name));
     };
-    let mut fields = layout.fields.iter().filter(|_| !elem.is_opaque());
+    let mut fields = layout.fields.iter();
     let field =
         fields.find(|field| (field.offset..field.offset + field.size()).contains(&offset))?;
     let shape = RegionShape {

@@ -110,6 +110,13 @@ impl Recording {
         Some(*self.runs[site].get(place.arrival)? as usize)
     }
 
+    /// Whether a step is the place. The last run of a line may be any.
+    pub fn is_at(&self, step: usize, place: StepPlace) -> bool {
+        let own = self.place_of(step);
+        own == place
+            || place.arrival == usize::MAX && (own.file, own.line) == (place.file, place.line)
+    }
+
     /// A run of the place's line, or else of the nearest line above it that ran.
     pub fn step_near(&self, place: StepPlace) -> usize {
         let sites = self.map().sites.iter_enumerated();

@@ -1,12 +1,12 @@
 //! The state of the work-item at a step: its calls, its variables, and local memory.
 
-use super::data::{Call, Change, Recording};
+use super::data::{RecordedCall, Recording, VariableChange};
 use crate::model::Elem;
 use crate::syntax::Span;
 use crate::trace::control::Sample;
 use crate::trace::sites::{Lanes, SiteId, SiteKind, VariableId, VariableRole};
 use crate::trace::types::Type;
-use crate::trace::value::Value;
+use crate::trace::value::RecordedValue;
 
 /// The recorder keeps no more of one variable.
 const LONGEST_VALUE: u64 = 65_536;
@@ -28,17 +28,17 @@ pub struct CallFrame {
 #[derive(Clone, Debug, PartialEq)]
 pub struct NamedValue {
     pub name: String,
-    pub value: Value,
+    pub value: RecordedValue,
 }
 
 impl Recording {
     /// Innermost first.
     pub fn stack(&self, step: usize) -> Vec<CallFrame> {
         let innermost = (self.call_of(step), self.steps[step].site);
-        let outer = |&(call, _): &(&Call, SiteId)| {
+        let outer = |&(call, _): &(&RecordedCall, SiteId)| {
             Some((&self.calls[call.caller? as usize], call.caller_site?))
         };
-        let frame = |(call, site): (&Call, SiteId)| CallFrame {
+        let frame = |(call, site): (&RecordedCall, SiteId)| CallFrame {
             function: self.name_of(call).into(),
             span: self.map().sites[site].span,
             lines: self.lines_of(call),
@@ -51,7 +51,7 @@ impl Recording {
             .collect()
     }
 
-    fn lines_of(&self, call: &Call) -> std::ops::RangeInclusive<u32> {
+    fn lines_of(&self, call: &RecordedCall) -> std::ops::RangeInclusive<u32> {
         let sites = &self.map().sites;
         let start = &sites[call.function];
         let end = match start.kind {
@@ -70,7 +70,7 @@ impl Recording {
 
     fn rounds(&self, site: SiteId, step: usize) -> Vec<(u32, u32)> {
         let round = |id: VariableId| {
-            let Value::Number(_, round) = self.variable(id, step) else {
+            let RecordedValue::Number(_, round) = self.variable(id, step) else {
                 return None;
             };
             Some((
@@ -99,10 +99,10 @@ impl Recording {
                 continue;
             }
             // A jump may have passed over its declaration, and left what an earlier call set.
-            let is_of_this_call = |change: &Change| change.seen_from >= frame.first_step;
+            let is_of_this_call = |change: &VariableChange| change.seen_from >= frame.first_step;
             let value = match self.changes(id, step).last().is_some_and(is_of_this_call) {
                 true => self.variable(id, step),
-                false => Value::Unknown,
+                false => RecordedValue::Unknown,
             };
             let name = name.clone();
             all.push(NamedValue { name, value });
@@ -134,7 +134,7 @@ impl Recording {
     }
 
     /// `None` if the step's own function has no such variable in scope.
-    pub fn value_named(&self, name: &str, step: usize) -> Option<Value> {
+    pub fn value_named(&self, name: &str, step: usize) -> Option<RecordedValue> {
         Some(self.variable(self.find(name, step)?, step))
     }
 
@@ -153,16 +153,16 @@ impl Recording {
         })
     }
 
-    pub(super) fn changes(&self, id: VariableId, step: usize) -> &[Change] {
+    pub(super) fn changes(&self, id: VariableId, step: usize) -> &[VariableChange] {
         let history = &self.histories[id];
         &history[..history.partition_point(|change| change.seen_from as usize <= step)]
     }
 
-    fn variable(&self, id: VariableId, step: usize) -> Value {
+    fn variable(&self, id: VariableId, step: usize) -> RecordedValue {
         let variable = &self.map().variables[id];
         let changes = self.changes(id, step);
         let Some(latest) = changes.last().and_then(|change| change.value) else {
-            return Value::Unknown;
+            return RecordedValue::Unknown;
         };
         if matches!(variable.declared, Type::Pointer(_)) {
             return self.value_of(latest, &variable.declared);
@@ -171,15 +171,17 @@ impl Recording {
             (Some(region), _) => {
                 let shape = self.shape(region);
                 let bytes = self.overlay(changes, shape.bytes.min(LONGEST_VALUE) as usize);
-                Value::of_known(&shape.item, &shape.bounds, &bytes)
+                RecordedValue::of_known(&shape.item, &shape.bounds, &bytes)
             }
-            (None, Some(elem)) => Value::of_known(&elem, &[], &self.overlay(changes, elem.size())),
-            (None, None) => Value::Unknown,
+            (None, Some(elem)) => {
+                RecordedValue::of_known(&elem, &[], &self.overlay(changes, elem.size()))
+            }
+            (None, None) => RecordedValue::Unknown,
         }
     }
 
     /// The bytes that these changes leave, the latest winning.
-    fn overlay(&self, changes: &[Change], size: usize) -> Vec<Option<u8>> {
+    fn overlay(&self, changes: &[VariableChange], size: usize) -> Vec<Option<u8>> {
         let mut bytes = vec![None; size];
         let mut missing = size;
         for change in changes.iter().rev() {
@@ -200,7 +202,7 @@ impl Recording {
     }
 
     /// The lanes that a change is limited to, and the size of one.
-    fn lanes_set(&self, change: &Change) -> Option<(&Lanes, usize)> {
+    fn lanes_set(&self, change: &VariableChange) -> Option<(&Lanes, usize)> {
         let (lanes, vector) = match &self.map().sites[change.site].kind {
             SiteKind::Assign {
                 lanes, variable, ..
@@ -222,7 +224,7 @@ impl Recording {
             let bytes: Vec<_> = value.bytes(&self.log).iter().copied().map(Some).collect();
             NamedValue {
                 name: self.map().regions[region].name.clone(),
-                value: Value::of_known(&shape.item, &shape.bounds, &bytes),
+                value: RecordedValue::of_known(&shape.item, &shape.bounds, &bytes),
             }
         });
         Some((self.map().sites[barrier.site].span, copies.collect()))

@@ -3,7 +3,7 @@
 //! An access to memory takes its address through the recorder, which gives a harmless one in place of a bad one. So
 //! the access stays an lvalue in its own expression, and the order of evaluation is the compiler's as before.
 
-use super::expression::Change;
+use super::expression::Modification;
 use super::rewriter::{Detail, Rewriter, region_text};
 use crate::model::Space;
 use crate::syntax::symbols::{SymbolId, SymbolKind};
@@ -204,7 +204,7 @@ impl Rewriter<'_> {
         )
     }
 
-    pub fn modify(&mut self, target: &Expression, change: Change) -> String {
+    pub fn modify(&mut self, target: &Expression, change: Modification) -> String {
         let lvalue = self.part(target);
         if let Whole::Named(named) = lvalue.whole {
             let held = self.types.of(named);
@@ -226,7 +226,7 @@ impl Rewriter<'_> {
         &mut self,
         id: SymbolId,
         lvalue: Lvalue<'_>,
-        change: &Change,
+        change: &Modification,
         target: &Expression,
     ) -> String {
         let name = &self.types.symbols[id].name;
@@ -251,10 +251,11 @@ impl Rewriter<'_> {
     fn modify_memory(
         &mut self,
         lvalue: Lvalue<'_>,
-        change: &Change,
+        change: &Modification,
         target: &Expression,
     ) -> String {
         let object = self.object(lvalue.whole);
+        let spared = spared_bytes(&object.held, lvalue.lanes.as_ref()).unwrap_or_default();
         let site = self.access_site(&object, lvalue.lanes);
         let kept = format!("clpad_value_{site}");
         let pointer = format!("clpad_address_{site}");
@@ -262,14 +263,14 @@ impl Rewriter<'_> {
             true => "CLPAD_READS | CLPAD_WRITES",
             false => "CLPAD_WRITES",
         };
-        let checked = self.checked(&object, site, access);
+        let checked = self.checked(&object, site, &format!("{access}{spared}"));
         let old_value = self.old_value(&format!("*{pointer}"), change, target);
         let changed = format!(
             "(*({pointer} = {checked}, {old_value}{pointer})){}",
             lvalue.selection
         );
         let is_whole = lvalue.selection.is_empty();
-        let gives_new_value = is_whole && !matches!(change, Change::After(_));
+        let gives_new_value = is_whole && !matches!(change, Modification::After(_));
         let record = if gives_new_value && object.held.is_number() {
             format!("clpad_number(clpad, {site}, CLPAD_RESULT, {kept})")
         } else {
@@ -284,7 +285,7 @@ impl Rewriter<'_> {
     }
 
     /// The target of `+=` is an operand too. This ends in a comma, unless it is empty.
-    fn old_value(&mut self, text: &str, change: &Change, target: &Expression) -> String {
+    fn old_value(&mut self, text: &str, change: &Modification, target: &Expression) -> String {
         let is_operand = change.reads_target() && self.types.of(target).is_number();
         match self.detail == Detail::Operands && is_operand {
             true => self.operand(text, target) + ", ",
@@ -300,6 +301,16 @@ impl Rewriter<'_> {
         let site = self.site(span, SiteKind::Result);
         format!("clpad_number(clpad, {site}, CLPAD_RESULT, {value}); ")
     }
+}
+
+/// Tells the recorder which bytes of a vector a write to these lanes leaves alone.
+fn spared_bytes(vector: &Type, lanes: Option<&Lanes>) -> Option<String> {
+    let elem = vector.elem()?;
+    let size = elem.vector()?.0.size();
+    let picked = &lanes?.picked;
+    let before = picked.iter().min()? * size;
+    let after = elem.size().checked_sub((picked.iter().max()? + 1) * size)?;
+    Some(format!(" | CLPAD_SPARES({before}, {after})"))
 }
 
 /// Whether it is a value that is read and written whole.

@@ -85,15 +85,15 @@ impl Rewriter<'_> {
             }
             Kind::Parenthesized(inner) => format!("({})", self.value(inner)),
             Kind::Prefix(operator, operand) => self.prefix(*operator, operand, expression),
-            Kind::Increment(target) => self.modify(target, Change::After("++")),
-            Kind::Decrement(target) => self.modify(target, Change::After("--")),
+            Kind::Increment(target) => self.modify(target, Modification::After("++")),
+            Kind::Decrement(target) => self.modify(target, Modification::After("--")),
             Kind::Assignment {
                 target,
                 operator,
                 value,
             } => {
                 let value = self.value(value);
-                self.modify(target, Change::Assign(*operator, value))
+                self.modify(target, Modification::Assign(*operator, value))
             }
             Kind::Binary { first, rest } => {
                 let mut text = self.value(first);
@@ -142,7 +142,7 @@ impl Rewriter<'_> {
             PrefixOperator::Dereference => self.read(whole),
             PrefixOperator::AddressOf => format!("(&{})", self.place(operand)),
             PrefixOperator::Increment | PrefixOperator::Decrement => {
-                self.modify(operand, Change::Before(operator.text()))
+                self.modify(operand, Modification::Before(operator.text()))
             }
             PrefixOperator::SizeOf => print::expression(whole),
             _ => format!("{} {}", operator.text(), self.value(operand)),
@@ -169,14 +169,14 @@ impl Rewriter<'_> {
 }
 
 /// What an expression does to its target.
-pub enum Change {
+pub enum Modification {
     /// With the operator of `+=`, and the rewritten value.
     Assign(Option<BinaryOperator>, String),
     Before(&'static str),
     After(&'static str),
 }
 
-impl Change {
+impl Modification {
     pub fn applied_to(&self, target: &str) -> String {
         match self {
             Self::Assign(operator, value) => {

@@ -10,14 +10,16 @@ use crate::worker::memory::Memory;
 use std::rc::Rc;
 
 impl Machine<'_> {
-    /// The last values stay until new ones replace them, so that the view does not blink on an edit.
     pub fn set_probe(&mut self, binding: Option<ProbeBinding>) -> Result<()> {
         let old = self.variants.probe.take();
         if let Some(binding) = binding {
-            let result = old.and_then(|old| old.result);
+            let is_same = |old: &ActiveProbe| {
+                old.binding.subject == binding.subject && old.binding.elem == binding.elem
+            };
+            let result = old.filter(is_same).and_then(|old| old.result);
             self.variants.probe = Some(ActiveProbe {
                 kernel: self.variants.kernel(binding.variant)?,
-                result: result.filter(|result| result.values.layout().elem == binding.elem),
+                result,
                 binding,
             });
         }
@@ -51,11 +53,13 @@ impl Machine<'_> {
                 values: self.probe_memory(probe.binding.elem.clone(), &shape)?,
                 mask: self.probe_memory(Scalar::U8.into(), &shape)?,
                 frame: 0,
+                operation: 0,
                 round: None,
             },
         };
         let result = probe.result.insert(result);
         result.frame = self.frame;
+        result.operation = self.cursor.operations - 1;
         result.round = self.cursor.rounds().last();
         self.set_own_args(&probe.kernel, &sizes)?;
         probe

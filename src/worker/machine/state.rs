@@ -117,7 +117,7 @@ impl<'a> Machine<'a> {
             launched: launched.collect(),
             unmet: self.unmet.clone(),
             unguarded: unguarded.collect(),
-            probe: self.variants.probe_progress(),
+            probe: self.variants.probe_progress().map(Box::new),
             ..Progress::default()
         }
     }

@@ -28,6 +28,7 @@ pub struct ProbeResult {
     pub values: Memory,
     pub mask: Memory,
     pub frame: u64,
+    pub operation: usize,
     pub round: Option<usize>,
 }
 
@@ -45,6 +46,7 @@ impl Variants {
         let probe = self.probe.as_ref()?;
         probe.result.as_ref().map(|result| ProbeProgress {
             launch: probe.binding.launch,
+            operation: result.operation,
             round: result.round,
             layout: result.values.layout().clone(),
             frame: result.frame,

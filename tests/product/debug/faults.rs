@@ -62,7 +62,10 @@ fn each_kind_of_memory_has_its_bounds() {
             "async_work_group_copy(out + n, tile[0], n, 0)",
             "writes `out[4..8]`",
         ),
-        ("nowhere[n] = 1", "writes"),
+        (
+            "nowhere[n] = 1",
+            "writes through a pointer that leads to no buffer",
+        ),
     ] {
         let stop = stop_of(&kernel(statement), "--arg out=zeros:6 --arg n=4 --global 1");
         assert_eq!(stop["reason"], "out-of-bounds", "{statement}");

@@ -4,13 +4,38 @@ use super::{lines_of, record, values_of, with_kernel};
 use crate::support::*;
 use serde_json::json;
 
-/// Runs `check` with each vendor's flag.
-fn on_both_vendors(kernel: &str, check: impl Fn(&Sandbox, &str)) {
-    let sandbox = with_kernel(kernel).with_intel();
-    for device in ["-d pocl", "-d intel"] {
-        check(&sandbox, device);
-    }
+/// Makes a test of each function for each vendor, such as `images_pass_through_helpers::on_intel`.
+macro_rules! on_each_vendor {
+    ($($check:ident),* $(,)?) => {
+        $(mod $check {
+            use super::*;
+
+            #[test]
+            fn on_pocl() {
+                $check(&Sandbox::new(), "-d pocl");
+            }
+
+            #[test]
+            fn on_intel() {
+                $check(&Sandbox::new().with_intel(), "-d intel");
+            }
+
+            #[test]
+            #[ignore = "needs an NVIDIA GPU"]
+            fn on_nvidia() {
+                $check(&Sandbox::new(), "-d nvidia");
+            }
+        })*
+    };
 }
+
+on_each_vendor![
+    side_effects_happen_once_and_short_circuits_hold,
+    vectors_structs_arrays_and_pointers_show_their_values,
+    barriers_local_memory_and_atomics_keep_their_meaning,
+    images_pass_through_helpers,
+    unusual_declarations_are_traced,
+];
 
 #[test]
 fn steps_follow_helpers_headers_and_macros() {
@@ -35,8 +60,7 @@ fn steps_follow_helpers_headers_and_macros() {
     assert_eq!(report["item"], json!([3, 0, 0]));
 }
 
-#[test]
-fn side_effects_happen_once_and_short_circuits_hold() {
+fn side_effects_happen_once_and_short_circuits_hold(sandbox: &Sandbox, device: &str) {
     let kernel = "kernel void k(global int* out) {
         int i = 0, calls = 0;
         out[i++] += 5;
@@ -44,21 +68,19 @@ fn side_effects_happen_once_and_short_circuits_hold() {
         if (i == 1 || ++calls) out[i++]++;
         out[3] = i > 1 ? calls-- : calls++;
     }";
-    on_both_vendors(kernel, |sandbox, device| {
-        let report = record(
-            sandbox,
-            &format!("--arg out=range:8 --global 1 --item 0 {device}"),
-        );
-        assert_eq!(values_of(&report, "i"), json!([0, 1, 2]));
-        assert_eq!(values_of(&report, "calls"), json!([0, -1]));
-        assert_eq!(values_of(&report, "out[0]"), json!([5]));
-        assert_eq!(values_of(&report, "out[1]"), json!([2]));
-        assert_eq!(values_of(&report, "out[7]"), json!([]));
-    });
+    sandbox.write("k.cl", kernel);
+    let report = record(
+        sandbox,
+        &format!("--arg out=range:8 --global 1 --item 0 {device}"),
+    );
+    assert_eq!(values_of(&report, "i"), json!([0, 1, 2]));
+    assert_eq!(values_of(&report, "calls"), json!([0, -1]));
+    assert_eq!(values_of(&report, "out[0]"), json!([5]));
+    assert_eq!(values_of(&report, "out[1]"), json!([2]));
+    assert_eq!(values_of(&report, "out[7]"), json!([]));
 }
 
-#[test]
-fn vectors_structs_arrays_and_pointers_show_their_values() {
+fn vectors_structs_arrays_and_pointers_show_their_values(sandbox: &Sandbox, device: &str) {
     let kernel = "typedef struct { float4 pos; char flag; short tags[2]; } Body;
     Body heavier(Body body) { body.flag += 1; return body; }
     void push(float4* at) { at->y += 10; }
@@ -76,31 +98,29 @@ fn vectors_structs_arrays_and_pointers_show_their_values() {
         float whole, part = modf(2.5f, &whole);
         ulong big = ULONG_MAX;
     }";
-    on_both_vendors(kernel, |sandbox, device| {
-        let flags = format!("--arg bodies=zeros:2 --arg out=zeros:8 --global 1 --item 0 {device}");
-        let report = record(sandbox, &flags);
-        for (name, value) in [
-            ("body.pos.y", json!(12.0)),
-            (
-                "bodies[1]",
-                json!({ "pos": [1.0, 12.0, 3.0, 4.0], "flag": 8, "tags": [8, 9] }),
-            ),
-            ("bodies[0].tags[1]", json!(3)),
-            ("grid", json!([[1, 2, 3], [4, 5, 6]])),
-            ("grid[1][0]", json!(-1)),
-            ("v.zx", json!([5.0, 6.0])),
-            ("p", json!("out + 2")),
-            ("out[4..6]", json!([6.0, 5.0])),
-            ("whole", json!(2.0)),
-            ("big", json!(u64::MAX)),
-        ] {
-            assert_eq!(values_of(&report, name), json!([value]), "{name} {device}");
-        }
-    });
+    sandbox.write("k.cl", kernel);
+    let flags = format!("--arg bodies=zeros:2 --arg out=zeros:8 --global 1 --item 0 {device}");
+    let report = record(sandbox, &flags);
+    for (name, value) in [
+        ("body.pos.y", json!(12.0)),
+        (
+            "bodies[1]",
+            json!({ "pos": [1.0, 12.0, 3.0, 4.0], "flag": 8, "tags": [8, 9] }),
+        ),
+        ("bodies[0].tags[1]", json!(3)),
+        ("grid", json!([[1, 2, 3], [4, 5, 6]])),
+        ("grid[1][0]", json!(-1)),
+        ("v.zx", json!([5.0, 6.0])),
+        ("p", json!("out + 2")),
+        ("out[4..6]", json!([6.0, 5.0])),
+        ("whole", json!(2.0)),
+        ("big", json!(u64::MAX)),
+    ] {
+        assert_eq!(values_of(&report, name), json!([value]), "{name} {device}");
+    }
 }
 
-#[test]
-fn barriers_local_memory_and_atomics_keep_their_meaning() {
+fn barriers_local_memory_and_atomics_keep_their_meaning(sandbox: &Sandbox, device: &str) {
     // The helper is called once and is not inlined, so a compiler may move the array's address into it.
     let kernel = "__attribute__((noinline)) int scan(int value, local int* part) {
         int id = get_local_id(0);
@@ -117,46 +137,40 @@ fn barriers_local_memory_and_atomics_keep_their_meaning() {
         out[get_global_id(0)] = scan(get_global_id(0), part);
         atomic_add(total, 1);
     }";
-    on_both_vendors(kernel, |sandbox, device| {
-        let report = record(
-            sandbox,
-            &format!(
-                "--arg out=zeros:32 --arg total=zeros:1 --global 32 --local 8 --item 15 {device}"
-            ),
-        );
-        assert_eq!(values_of(&report, "value"), json!([29, 54, 92]));
-        assert_eq!(report["local_id"], json!([7, 0, 0]));
-    });
+    sandbox.write("k.cl", kernel);
+    let report = record(
+        sandbox,
+        &format!("--arg out=zeros:32 --arg total=zeros:1 --global 32 --local 8 --item 15 {device}"),
+    );
+    assert_eq!(values_of(&report, "value"), json!([29, 54, 92]));
+    assert_eq!(report["local_id"], json!([7, 0, 0]));
 }
 
-#[test]
-fn images_pass_through_helpers() {
+fn images_pass_through_helpers(sandbox: &Sandbox, device: &str) {
     let kernel = "constant sampler_t clamped = CLK_ADDRESS_CLAMP_TO_EDGE;
     float4 left_of(int2 at, read_only image2d_t from) { return read_imagef(from, clamped, at - (int2)(1, 0)); }
     kernel void k(read_only image2d_t src, write_only image2d_t dst) {
         int2 at = (int2)(get_global_id(0), get_global_id(1));
         write_imagef(dst, at, left_of(at, src) + (float4)(convert_float2(at), 0, 0));
     }";
-    on_both_vendors(kernel, |sandbox, device| {
-        let project = "program.sources = 'k.cl'
+    sandbox.write("k.cl", kernel);
+    let project = "program.sources = 'k.cl'
             images = { src = { size = [40, 8], channel = 'FLOAT' }, dst = { size = [40, 8], channel = 'FLOAT' } }
             passes = [{ kernel = 'k', global = [40, 8] }]";
-        sandbox.write("clpad.toml", project);
-        let report = sandbox.clpad(0, &format!("debug . --writer 'dst(0,5)' {device}"));
-        assert_eq!(report["identical"], true);
-        assert_eq!(
-            report["steps"][1]["read"],
-            json!({ "src(-1,5)": [0.0, 0.0, 0.0, 0.0] })
-        );
-        assert_eq!(
-            values_of(&report, "dst(0,5)"),
-            json!([[0.0, 5.0, 0.0, 0.0]])
-        );
-    });
+    sandbox.write("clpad.toml", project);
+    let report = sandbox.clpad(0, &format!("debug . --writer 'dst(0,5)' {device}"));
+    assert_eq!(report["identical"], true);
+    assert_eq!(
+        report["steps"][1]["read"],
+        json!({ "src(-1,5)": [0.0, 0.0, 0.0, 0.0] })
+    );
+    assert_eq!(
+        values_of(&report, "dst(0,5)"),
+        json!([[0.0, 5.0, 0.0, 0.0]])
+    );
 }
 
-#[test]
-fn unusual_declarations_are_traced() {
+fn unusual_declarations_are_traced(sandbox: &Sandbox, device: &str) {
     let kernel = "#define LARGER(a, b) ({ __typeof__(a) left = (a); __auto_type right = (b); left > right ? left : right; })
     typedef struct __attribute__((packed)) { char tag; float4 wide; } Packed;
     enum Mode { OFF, ON = 5 };
@@ -169,7 +183,8 @@ fn unusual_declarations_are_traced() {
         #pragma OPENCL FP_CONTRACT OFF
         const int count = 2 + 1;
         float sums[count];
-        union { float f; uint u; } bits = { 1.0f };
+        union { float f; uint u; } bits;
+        bits.f = 1.0f;
         enum Mode mode = ON;
         bool is_on = mode;
         packed[1].wide = (float4)(LARGER(nothing(), mode));
@@ -178,17 +193,17 @@ fn unusual_declarations_are_traced() {
         out[0] = half_of(7) + half_of(7.0f) + later(sums[2]) + (bits.u >> 29) + is_on;
     }
     static float later(float later) { return later * 10; }";
-    on_both_vendors(kernel, |sandbox, device| {
-        let report = record(
-            sandbox,
-            &format!("--arg packed=zeros:2 --arg out=zeros:1 --global 1 --item 0 {device}"),
-        );
-        assert_eq!(
-            values_of(&report, "packed[1].wide"),
-            json!([[5.0, 5.0, 5.0, 5.0]])
-        );
-        assert_eq!(values_of(&report, "out[0]"), json!([88.5]));
-    });
+    sandbox.write("k.cl", kernel);
+    let report = record(
+        sandbox,
+        &format!("--arg packed=zeros:2 --arg out=zeros:1 --global 1 --item 0 {device}"),
+    );
+    assert_eq!(
+        values_of(&report, "packed[1].wide"),
+        json!([[5.0, 5.0, 5.0, 5.0]])
+    );
+    assert_eq!(values_of(&report, "bits.f"), json!([1.0]));
+    assert_eq!(values_of(&report, "out[0]"), json!([88.5]));
 }
 
 #[test]

@@ -92,3 +92,38 @@ fn a_probe_that_cannot_work_says_why() {
     );
     assert_eq!(sandbox.read("k.cl"), KERNEL);
 }
+
+#[test]
+fn a_probe_may_call_a_function_that_only_reads() {
+    let sandbox = with_kernel(
+        "typedef struct { global int* at; } Cursor;
+        int peek(Cursor cursor) { int seen[1]; seen[0] = *cursor.at; return seen[0]; }
+        int next(Cursor cursor) { return ++*cursor.at; }
+        int twice(Cursor cursor) { return 2 * next(cursor); }
+        kernel void k(global int* out) {
+            Cursor cursor = { out + get_global_id(0) };
+        }",
+    );
+    let probe =
+        |expression| format!("debug k.cl --arg out=range:4 --global 4 --probe k.cl:6:{expression}");
+    assert_eq!(
+        sandbox.clpad(0, &probe("'peek(cursor)'"))["outputs"][0]["max"],
+        3
+    );
+    sandbox.fails(2, &probe("'twice(cursor)'"), &["must not change anything"]);
+}
+
+#[test]
+fn a_guarded_return_counts_only_the_work_items_that_take_it() {
+    let sandbox = with_kernel(
+        "int pick(int x) {
+            if (x > 2) return x * 10;
+            return 0;
+        }
+        kernel void k(global int* out) { out[get_global_id(0)] = pick(get_global_id(0)); }",
+    );
+    assert_eq!(
+        sandbox.clpad(0, "debug k.cl --global 4 --probe k.cl:2:x")["reached"],
+        1
+    );
+}

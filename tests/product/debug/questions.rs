@@ -159,3 +159,79 @@ fn a_kernels_printf_is_not_repeated() {
         with_kernel("kernel void k(global int* out) { printf(\"hello %d\\n\", out[0]++); }");
     assert_eq!(record(&sandbox, "--global 1 --item 0")["printed"], "");
 }
+
+#[test]
+fn infinities_that_are_made_on_purpose_can_be_passed_over() {
+    let sandbox = with_kernel(
+        "kernel void k(global float* out) {
+            float i = get_global_id(0), far = 1 / i;
+            out[(int)i] = fmin(far, 1.0f) + sqrt(2 - i);
+        }",
+    );
+    assert_eq!(
+        record(&sandbox, "--global 4 --first-nan")["origin"]["line"],
+        2
+    );
+    let report = record(&sandbox, "--global 4 --first-nan --ignore-infinities");
+    assert_eq!(report["origin"]["line"], 3);
+    assert_eq!(report["item"], json!([3, 0, 0]));
+}
+
+#[test]
+fn a_search_goes_past_the_step_limit_in_a_kernel_that_ends() {
+    let sandbox = with_kernel(
+        "kernel void k(global float* out) {
+            out[1] = 1;
+            for (int i = 0; i < 1000; i++)
+                if (i == 900) out[1] = sqrt(-1.0f * i);
+        }",
+    );
+    for question in ["--writer out[1]", "--first-nan"] {
+        let report = record(
+            &sandbox,
+            &format!("--arg out=zeros:2 --global 1 --step-limit 100 {question}"),
+        );
+        assert_eq!(
+            values_of(&report, "out[1]"),
+            json!([1.0, "NaN"]),
+            "{question}"
+        );
+    }
+}
+
+#[test]
+fn a_write_to_other_lanes_is_no_writer() {
+    let sandbox = with_kernel(
+        "kernel void k(global float* out) {
+            global float4* wide = (global float4*)out;
+            if (get_global_id(0) == 0) wide->x = 1; else wide->zw = 2;
+        }",
+    );
+    let report = record(&sandbox, "--arg out=zeros:4 --global 2 --writer out[0]");
+    assert_eq!(elements(&report["writers"]).len(), 1);
+    assert_eq!(report["item"], json!([0, 0, 0]));
+}
+
+#[test]
+fn a_pass_that_runs_once_is_found_after_many_frames_and_one_that_cannot_be_traced() {
+    let sandbox = with_kernel(
+        "kernel void odd(global int* table) { __asm__ volatile(\"nop\"); table[0] = table[1] = 1; }
+        kernel void fill(global int* table) { table[1] = 2; }
+        kernel void use(global const int* table, global int* out) { out[0] += table[1]; }",
+    );
+    sandbox.write(
+        "clpad.toml",
+        "program.sources = 'k.cl'
+        buffers = { table.shape = [2], out.shape = [1] }
+        passes = [
+            { kernel = 'odd', global = [1], once = true },
+            { kernel = 'fill', global = [1], once = true },
+            { kernel = 'use', global = [1] },
+        ]",
+    );
+    assert_eq!(
+        sandbox.clpad(0, "debug . --frames 20 --writer table[1]")["pass"],
+        "fill"
+    );
+    sandbox.fails(2, "debug . --writer table[0]", &["inline assembly"]);
+}

@@ -14,6 +14,7 @@ use controls::ItemChooser;
 use details::{Details, show_breakpoints};
 use eframe::egui::{ScrollArea, Ui};
 
+const COLUMN_GAP: f32 = 20.0;
 const INTRODUCTION: &str = "Right-click a pixel or a row and choose Debug, or type a work-item's ids. \
     To see a value in all work-items, right-click it in the code and choose Probe.";
 
@@ -54,7 +55,12 @@ impl Panel for DebugPanel {
         });
         ui.horizontal(|ui| controls::show_stepping(ui, session, commands));
         ui.separator();
+        let spacing = ui.spacing().item_spacing;
+        ui.spacing_mut().item_spacing.x = COLUMN_GAP;
         ui.columns_const(|[statement, variables, details]| {
+            for column in [&mut *statement, variables, details] {
+                column.spacing_mut().item_spacing = spacing;
+            }
             scrolled(statement, "statement", |ui| {
                 statement::show(ui, session, commands)
             });
@@ -96,5 +102,6 @@ fn scrolled(ui: &mut Ui, name: &str, contents: impl FnOnce(&mut Ui)) {
     ScrollArea::vertical()
         .id_salt(name)
         .auto_shrink(false)
-        .show(ui, contents);
+        // A column would stretch each wrapped line to its width.
+        .show(ui, |ui| ui.vertical(contents));
 }

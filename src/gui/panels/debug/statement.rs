@@ -5,7 +5,7 @@ use crate::gui::state::DebugSession;
 use crate::gui::theme::palette;
 use crate::gui::widgets::named;
 use crate::ops::debug::DebugReport;
-use crate::trace::{Effect, EffectKind, Stop};
+use crate::trace::{EarlyStop, Effect, EffectKind};
 use eframe::egui::{RichText, Ui};
 
 const MOST_EFFECTS_SHOWN: usize = 200;
@@ -76,7 +76,7 @@ fn show_findings(ui: &mut Ui, report: &DebugReport, commands: &mut Vec<Command>)
         ),
         (
             "Raise the step limit",
-            recording.stop == Some(Stop::StepLimit),
+            recording.stop == Some(EarlyStop::StepLimit),
             DebugCommand::RaiseStepLimit,
         ),
     ];
@@ -113,13 +113,15 @@ fn show_effects(
             last.kind == EffectKind::Reads && last.value.to_string() == effect.value.to_string()
         });
         let is_known = shown.iter().any(|(_, known)| known.text() == effect.text());
-        if effect.kind != EffectKind::Takes || !(is_repeated || is_known) {
+        if effect.kind != EffectKind::Operand || !(is_repeated || is_known) {
             shown.push((part, effect));
         }
     }
     if shown.is_empty() {
         ui.weak("It reads and sets nothing.");
     }
+    ui.spacing_mut().interact_size.y = 0.0;
+    ui.spacing_mut().item_spacing.y = 2.0;
     for (part, effect) in shown {
         ui.horizontal_wrapped(|ui| {
             show_effect(ui, &effect);
@@ -143,7 +145,7 @@ fn show_effect(ui: &mut Ui, effect: &Effect) {
         EffectKind::Assigns => ("sets", effect.text()),
         EffectKind::Writes => ("writes", effect.text()),
         EffectKind::Reads => ("reads", effect.text()),
-        EffectKind::Takes => ("takes", effect.text()),
+        EffectKind::Operand => ("takes", effect.text()),
         EffectKind::Tests => ("finds", effect.text()),
         EffectKind::Returns => ("returns", effect.value.to_string()),
     };

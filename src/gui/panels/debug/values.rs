@@ -4,17 +4,17 @@ use crate::engine::ProbeRequest;
 use crate::gui::command::{Command, DebugCommand};
 use crate::gui::state::DebugSession;
 use crate::gui::theme::palette;
-use crate::trace::{NamedValue, Value};
+use crate::trace::{NamedValue, RecordedValue};
 use eframe::egui::{Button, CollapsingHeader, Label, Response, RichText, Sense, Ui};
 
 /// A longer array unfolds into parts of this many items.
 const ITEMS_PER_PART: usize = 64;
 
 /// A NaN or an infinity stands out.
-pub fn value_text(ui: &Ui, text: String, value: &Value) -> RichText {
+pub fn value_text(ui: &Ui, text: String, value: &RecordedValue) -> RichText {
     let text = RichText::new(text).monospace();
     match value {
-        Value::Unknown => text.weak(),
+        RecordedValue::Unknown => text.weak(),
         _ if value.is_finite() => text,
         _ => text.color(palette(ui).error),
     }
@@ -27,7 +27,7 @@ pub fn show_variables(ui: &mut Ui, session: &DebugSession, commands: &mut Vec<Co
     let mut shows_group = false;
     for NamedValue { name, value } in &session.variables {
         let row = show_value(ui, name, value);
-        if !matches!(value, Value::Number(..) | Value::Vector(_)) {
+        if !matches!(value, RecordedValue::Number(..) | RecordedValue::Vector(_)) {
             continue;
         }
         row.on_hover_text("Right-click to see it in other work-items")
@@ -59,13 +59,13 @@ pub fn show_variables(ui: &mut Ui, session: &DebugSession, commands: &mut Vec<Co
     shows_group
 }
 
-pub fn show_value(ui: &mut Ui, name: &str, value: &Value) -> Response {
+pub fn show_value(ui: &mut Ui, name: &str, value: &RecordedValue) -> Response {
     let text = match value {
-        Value::Unknown => format!("{name} has no recorded value"),
+        RecordedValue::Unknown => format!("{name} has no recorded value"),
         _ => format!("{name} = {value}"),
     };
     let text = value_text(ui, text, value);
-    if !matches!(value, Value::Array(_) | Value::Struct(_)) {
+    if !matches!(value, RecordedValue::Array(_) | RecordedValue::Struct(_)) {
         return ui.add(
             Label::new(text)
                 .truncate()
@@ -73,7 +73,7 @@ pub fn show_value(ui: &mut Ui, name: &str, value: &Value) -> Response {
                 .sense(Sense::click()),
         );
     }
-    let show_parts = |ui: &mut Ui, parts: &[(String, &Value)]| {
+    let show_parts = |ui: &mut Ui, parts: &[(String, &RecordedValue)]| {
         for (suffix, part) in parts {
             show_value(ui, &format!("{name}{suffix}"), part);
         }
