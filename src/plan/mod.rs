@@ -66,7 +66,7 @@ pub struct Allocation {
     pub access: BufferAccess,
     /// Whether it is bound to a writable argument, itself or through a swap.
     pub is_output: bool,
-    /// Whether a frame can change it, by a kernel, a fill or a swap.
+    /// Whether any pass can change it, by a kernel, a fill or a swap.
     pub changes: bool,
 }
 
@@ -192,7 +192,26 @@ impl Plan {
         self.once.contains(&Op::Launch(launch))
     }
 
-    /// The resources that a frame can change.
+    /// Whether a frame can write it, fill it or swap it.
+    pub fn frames_change(&self, resource: ResourceId) -> bool {
+        let as_output = Bound::Resource {
+            index: resource,
+            writable: true,
+        };
+        self.frame.iter().any(|op| match op {
+            Op::Launch(launch) => {
+                let mut args = self.launches[*launch].args.iter();
+                args.any(|(_, bound)| *bound == as_output)
+            }
+            Op::Fill {
+                resource: filled, ..
+            } => *filled == resource,
+            Op::End { swaps, .. } => swaps.as_flattened().contains(&resource),
+            Op::Skip { .. } | Op::Begin { .. } => false,
+        })
+    }
+
+    /// The resources that any pass can change.
     pub fn changing(&self) -> impl Iterator<Item = ResourceId> {
         self.resources
             .keys()

@@ -200,7 +200,8 @@ impl Debugger {
             ))
         };
         for _ in 0..=MOST_FRAMES_BACK {
-            let operations = &self.replay.list(end)?.operations;
+            let listing = self.replay.list(end)?;
+            let operations = &listing.operations;
             let is_fill = |operation: &Operation| {
                 operation.launch.is_none() && wanted.is_written_by(operation)
             };
@@ -219,9 +220,11 @@ impl Debugger {
                     nobody(" since a pass filled it".into()).help("it still has the fill's value")
                 );
             }
-            let resource = &self.replay.prepared.plan().resources[wanted.storage];
+            let holder = listing.storage.position(|&held| held == wanted.storage);
+            let plan = self.replay.prepared.plan();
+            let frames_change_it = holder.is_none_or(|holder| plan.frames_change(holder));
             match self.replay.stage_before(end.stage) {
-                Some(stage) if resource.changes => end = Position::end_of(stage),
+                Some(stage) if frames_change_it => end = Position::end_of(stage),
                 Some(_) => end = Position::end_of(Stage::Once),
                 None => {
                     return Err(

@@ -228,7 +228,14 @@ fn generic_pointers_of_opencl_c_2_are_followed() {
 
 #[test]
 fn a_recording_that_gives_other_outputs_says_so() {
-    let report = Sandbox::new().clpad(0, "debug bug-race --item 0");
+    // The recorder's own variables move `here`.
+    let sandbox = with_kernel(
+        "kernel void k(global ulong* dst) {
+            int here = 0;
+            dst[0] = (ulong)&here;
+        }",
+    );
+    let report = sandbox.clpad(0, "debug k.cl --kernel k --global 1 --item 0");
     assert_eq!(report["identical"], false);
     assert_mentions(
         report["notes"][0].as_str().unwrap(),
