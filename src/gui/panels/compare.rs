@@ -58,6 +58,7 @@ impl Panel for ComparePanel {
         };
         table(ui, "speed", &report.speed_table());
         remarks(ui, &**report);
+        offer_debugging(ui, report, commands);
         ui.add_space(4.0);
         ui.horizontal_wrapped(|ui| {
             for chart in report.charts() {
@@ -92,6 +93,29 @@ fn show_controls(ui: &mut Ui, input: &CompareInput<'_>, commands: &mut Vec<Comma
     }
 }
 
+/// A button for each device whose outputs are not the reference's, bit for bit.
+fn offer_debugging(ui: &mut Ui, report: &CompareReport, commands: &mut Vec<Command>) {
+    let Some(reference) = report.reference() else {
+        return;
+    };
+    let differs = |run: &&DeviceRun| {
+        let mut diffs = run.outputs.iter().filter_map(|output| output.diff.as_ref());
+        diffs.any(|diff| diff.worst.is_some())
+    };
+    for run in report.runs().filter(differs) {
+        ui.horizontal_wrapped(|ui| {
+            let button = ui
+                .button("Why do they differ?")
+                .on_hover_text("Steps both devices to the first statement where they part");
+            if button.clicked() {
+                let devices = [reference.device.clone(), run.device.clone()];
+                commands.push(DebugCommand::CompareDevices(devices.into()).into());
+            }
+            ui.weak(format!("{} and the reference", run.label()));
+        });
+    }
+}
+
 /// The checks that a run fails, and how each of its outputs differs from the reference's.
 fn show_outputs(
     ui: &mut Ui,
@@ -114,15 +138,7 @@ fn show_outputs(
             {
                 commands.push(Command::ShowPair(Box::new(pair.into())));
             }
-            if let Some(reference) = reference.filter(|_| diff.worst.is_some())
-                && ui
-                    .button("Why do they differ?")
-                    .on_hover_text("Steps both devices to the first statement where they part")
-                    .clicked()
-            {
-                let devices = [reference.device.clone(), run.device.clone()];
-                commands.push(DebugCommand::CompareDevices(devices.into()).into());
-            }
+
             let colour = if diff.matches() {
                 colours.good
             } else {

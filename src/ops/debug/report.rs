@@ -115,6 +115,13 @@ impl DebugReport {
         )
     }
 
+    /// The recorded work-item's place in its group, counted along the first axis first.
+    pub fn number_in_group(&self) -> usize {
+        let [x, y, z] = self.local_id.map(|id| id as usize);
+        let [width, height, _] = self.local_size.map(|size| size as usize);
+        (z * height + y) * width + x
+    }
+
     /// The global ids of a work-item of the same group, counted along the first axis first.
     pub fn item_in_group(&self, number: usize) -> [u64; 3] {
         let local_id = coordinates(number as u64, self.local_size.map(u64::from));
@@ -301,7 +308,8 @@ impl DebugReport {
             Fidelity::Differs(names) => {
                 return Some(format!(
                     "The recorded run's `{}` differs from a plain run's, so its values may too. \
-                     The usual causes are a race, the order of atomics, an unset variable and fast math.",
+                     The usual causes are a race, the order of atomics, an unset variable, fast math, \
+                     and multiply-adds that the compiler fuses in only one of the runs.",
                     names.join("`, `")
                 ));
             }

@@ -19,11 +19,11 @@ fn pass_names(table: &Table, names: &mut Vec<String>) {
     }
 }
 
-fn check_presets(sandbox: &Sandbox, device: &str) {
+fn check_presets(sandbox: &Sandbox, device: &str, left_out: &[&str]) {
     let mut recorded = 0;
     for preset in elements(&sandbox.clpad(0, "presets")["presets"]) {
         let preset = preset["name"].as_str().unwrap();
-        if WITH_BAD_ACCESSES.contains(&preset) {
+        if WITH_BAD_ACCESSES.contains(&preset) || left_out.contains(&preset) {
             continue;
         }
         let text = std::fs::read_to_string(repository(&format!("presets/{preset}.toml"))).unwrap();
@@ -48,16 +48,32 @@ fn check_presets(sandbox: &Sandbox, device: &str) {
 
 #[test]
 fn on_pocl() {
-    check_presets(&Sandbox::new(), "pocl");
+    check_presets(&Sandbox::new(), "pocl", &[]);
 }
 
 #[test]
 fn on_intel() {
-    check_presets(&Sandbox::new().with_intel(), "intel");
+    check_presets(&Sandbox::new().with_intel(), "intel", &[]);
 }
 
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
 fn on_nvidia() {
-    check_presets(&Sandbox::new(), "nvidia");
+    check_presets(&Sandbox::new(), "nvidia", &["volume"]);
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn on_nvidia_volume_differs_only_by_fused_multiply_adds() {
+    let sandbox = Sandbox::new();
+    sandbox.clpad(0, "new copy --from volume");
+    let record = || sandbox.clpad(0, "debug copy -d nvidia --item 0");
+    assert_mentions(record()["notes"][0].as_str().unwrap(), &["fuses"]);
+
+    let camera = sandbox.read("copy/camera.cl");
+    sandbox.write(
+        "copy/camera.cl",
+        format!("#pragma OPENCL FP_CONTRACT OFF\n{camera}"),
+    );
+    assert_eq!(record()["identical"], true);
 }

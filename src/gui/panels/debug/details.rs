@@ -5,10 +5,10 @@ use crate::gui::command::{Command, DebugCommand};
 use crate::gui::editor::Tab;
 use crate::gui::state::DebugSession;
 use crate::gui::widgets::{dropdown, form_field, icon_button, placeholder};
-use crate::ops::debug::Question;
+use crate::ops::debug::{DebugReport, Question};
 use eframe::egui::{ScrollArea, Ui};
 
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Hash)]
 pub enum Details {
     #[default]
     Calls,
@@ -40,7 +40,7 @@ impl Details {
                 ui.selectable_value(self, details, title);
             }
         });
-        let area = ScrollArea::vertical().id_salt("details").auto_shrink(false);
+        let area = ScrollArea::vertical().id_salt(*self).auto_shrink(false);
         match self {
             Self::Group => show_group(ui, area, session, commands),
             Self::Calls => _ = area.show(ui, |ui| show_calls(ui, session, commands)),
@@ -86,6 +86,19 @@ fn show_writers(ui: &mut Ui, session: &DebugSession, commands: &mut Vec<Command>
     }
 }
 
+/// Scrolls to the recorded work-item when its group is first listed.
+fn scroll_to_new_group(ui: &Ui, area: ScrollArea, report: &DebugReport) -> ScrollArea {
+    let id = ui.scope_id().with("listed group");
+    let group = report.item_in_group(0);
+    if ui.data(|data| data.get_temp(id)) == Some(group) {
+        return area;
+    }
+    ui.data_mut(|data| data.insert_temp(id, group));
+    let row_pitch = ui.spacing().interact_size.y + ui.spacing().item_spacing.y;
+    let rows_above = report.number_in_group().saturating_sub(1);
+    area.vertical_scroll_offset(rows_above as f32 * row_pitch)
+}
+
 /// A click on a work-item switches to it.
 fn show_group(ui: &mut Ui, area: ScrollArea, session: &DebugSession, commands: &mut Vec<Command>) {
     let report = session.report();
@@ -114,6 +127,7 @@ fn show_group(ui: &mut Ui, area: ScrollArea, session: &DebugSession, commands: &
         .iter()
         .map(|&size| size as usize)
         .fold(1, usize::saturating_mul);
+    let area = scroll_to_new_group(ui, area, report);
     area.show_rows(ui, ui.spacing().interact_size.y, count, |ui, rows| {
         for number in rows {
             let item = report.item_in_group(number);
