@@ -78,7 +78,7 @@ impl App {
         self.disk.back_up(None, None);
         self.screen.views.forget_project();
         if let Some(mut workspace) = self.state.workspace.take() {
-            workspace.debug.end();
+            workspace.debug.end_worker();
         }
         self.state.task = None;
         self.state.notice = None;

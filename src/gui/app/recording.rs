@@ -12,7 +12,7 @@ use crate::ops::debug::{
     self, DebugOptions, Debugger, Focus, ItemTarget, LaunchFilter, Moment, Question,
 };
 use crate::source::follow_line;
-use std::sync::PoisonError;
+
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::Duration;
 
@@ -72,7 +72,7 @@ impl RunToDebug {
         work: impl FnOnce(&mut Debugger) -> Result<T>,
     ) -> Result<T> {
         let moment = self.moment(control)?;
-        let mut slot = shared.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot = shared.lock();
         slot.take_if(|debugger| !debugger.runs_on(device));
         let mut debugger = match slot.take() {
             Some(debugger) => debugger,

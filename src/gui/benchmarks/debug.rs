@@ -82,7 +82,7 @@ fn time_question(window: &mut HeadlessWindow, question: Question) -> Duration {
     started.elapsed()
 }
 
-/// The first click after an edit starts the debugger's worker, and builds the recording kernel.
+/// The first click after an edit builds the recording kernel. A project's very first also starts the debugger's worker.
 fn first_step(folder: &Path, selector: &str) {
     let setup = write_project(folder, &blur(0), BLUR_PROJECT);
     let mut window = HeadlessWindow::open(setup, selector, &folder.join("first step"));
@@ -99,7 +99,7 @@ fn first_step(folder: &Path, selector: &str) {
     let mut edits = Vec::new();
     let mut first_clicks = Vec::new();
     let mut later_clicks = Vec::new();
-    for version in 1..=5 {
+    for version in 1..=6 {
         let old = program(&window);
         let started = Instant::now();
         write_kernel(folder, &blur(std::process::id() * 10 + version));
@@ -113,10 +113,16 @@ fn first_step(folder: &Path, selector: &str) {
     }
     let edit = percentile_ms(&mut edits, 0.5);
     println!("an edit of a 5×5 blur at 1080p shows in {edit:.0} ms");
-    for (name, clicks) in [("first", &mut first_clicks), ("next", &mut later_clicks)] {
+    let (very_first, first_clicks) = first_clicks.split_at_mut(1);
+    let kinds = [
+        ("a project's very first click", very_first),
+        ("the first click after an edit", first_clicks),
+        ("the next click", &mut later_clicks),
+    ];
+    for (name, clicks) in kinds {
         let click = percentile_ms(clicks, 0.5);
         println!(
-            "the {name} click to its first step: {click:.0} ms, {:.2} times the edit",
+            "{name}, to its first step: {click:.0} ms, {:.2} times the edit",
             click / edit
         );
     }

@@ -9,7 +9,7 @@ use crate::ops::debug::{DebugOptions, DebugReport, Debugger, Focus, ItemTarget, 
 use crate::protocol::ProbeProgress;
 use crate::syntax::Span;
 use crate::trace::{CallFrame, LineNote, NamedValue, RecordedValue};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 /// Recording again waits this long after a change, in case a slider is still moving.
@@ -29,7 +29,7 @@ pub struct DebugState {
 
 /// The debugger's worker stays between questions. Only background tasks lock it.
 #[derive(Clone, Default)]
-pub struct SharedDebugger(pub Arc<Mutex<Option<Debugger>>>);
+pub struct SharedDebugger(Arc<Mutex<Option<Debugger>>>);
 
 pub struct OpenProbe {
     pub request: ProbeRequest,
@@ -84,13 +84,28 @@ impl DebugState {
         }
     }
 
+    /// The worker stays, since opening a GPU takes longer than a recording.
     pub fn end(&mut self) {
         self.session = None;
         self.earlier.clear();
         self.record_again = Timer::default();
-        // Ending a worker takes a moment.
-        let debugger = std::mem::take(&mut self.debugger);
-        std::thread::spawn(move || drop(debugger));
+        let shared = self.debugger.clone();
+        std::thread::spawn(move || {
+            let mut slot = shared.lock();
+            slot.take_if(|debugger| debugger.free_resources().is_err());
+        });
+    }
+
+    /// Ending a worker takes a moment, so it is done in the background.
+    pub fn end_worker(&mut self) {
+        let shared = std::mem::take(&mut self.debugger);
+        std::thread::spawn(move || drop(shared));
+    }
+}
+
+impl SharedDebugger {
+    pub fn lock(&self) -> MutexGuard<'_, Option<Debugger>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

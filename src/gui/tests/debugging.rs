@@ -237,6 +237,18 @@ fn the_nan_badge_leads_to_the_line_that_made_it() {
 }
 
 #[test]
+fn debugging_starts_again_after_it_was_stopped() {
+    let mut window = debugging_sums();
+    window.click("Stop debugging");
+    window.see_no("Step 0 of");
+    window.click("Table");
+    window.see("8196.0");
+    right_click_row(&mut window, 3);
+    window.click("Debug out[3]");
+    window.see("out[3] = 8172.0");
+}
+
+#[test]
 fn a_later_frame_is_debugged_as_the_view_shows_it() {
     let mut window =
         Window::with_kernel("kernel void k(global int* out) { out[get_global_id(0)] += 5; }");

@@ -6,9 +6,9 @@ use crate::data::CHUNK_BYTES;
 use crate::engine::{Control, DeviceRef, Draft, Prepared, Recorder, Session, Setup};
 use crate::model::{Error, ErrorKind, Result, limits};
 use crate::ops::run::require_passes;
-use crate::plan::ResolvedArg;
-use crate::protocol::AddedBuffer;
+use crate::plan::{Plan, ResolvedArg};
 use crate::protocol::calls::{ReadAddedBuffer, TryLaunch, UndoLaunch};
+use crate::protocol::{AddedBuffer, LoadOptions};
 use crate::trace::Detail;
 use crate::trace::control::{self, RunAnswers, RunRequest, StepWindow};
 use std::collections::HashMap;
@@ -85,6 +85,17 @@ impl Debugger {
         replay.prepared = prepared;
         replay.set_moment(moment);
         Ok(())
+    }
+
+    /// The next question loads the project again.
+    pub fn free_resources(&mut self) -> Result<()> {
+        let replay = &mut self.replay;
+        replay.forget_state();
+        // The last question's control may have been cancelled.
+        replay.session.control = Control::default();
+        replay
+            .session
+            .load_changed(&replay.prepared, Plan::default(), LoadOptions::default())
     }
 
     pub(super) fn window(&self, first_step: u32) -> StepWindow {
