@@ -13,7 +13,7 @@ pub type Numbered<T> = (u64, T);
 pub enum Incoming {
     /// The worker's version, which comes first.
     Greeting(String),
-    Message(Numbered<FromWorker>),
+    Message(Numbered<Box<FromWorker>>),
 }
 
 pub fn write_messages(
@@ -53,7 +53,7 @@ pub fn read_messages(
             (_, FromWorker::Beat) => {}
             (_, FromWorker::Alive) => progress.touch(),
             (_, FromWorker::Log(line)) => log::write_line(&format!("{line} [{worker_name}]")),
-            message => pass_on(Incoming::Message(message))?,
+            (generation, message) => pass_on(Incoming::Message((generation, message.into())))?,
         }
     }
 }

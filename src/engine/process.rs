@@ -242,7 +242,7 @@ impl Worker {
             match self.incoming.recv_timeout(POLL) {
                 Ok(Incoming::Greeting(version)) => self.check_version(&version)?,
                 Ok(Incoming::Message((generation, message))) if generation == self.generation => {
-                    match message {
+                    match *message {
                         FromWorker::Reply(reply) => return reply,
                         FromWorker::Note(note) => on_note(self, note)?,
                         FromWorker::Beat | FromWorker::Alive | FromWorker::Log(_) => {}

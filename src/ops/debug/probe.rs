@@ -38,6 +38,17 @@ fn probe_resource(plan: &Plan, name: &str) -> Option<ResourceId> {
     }
 }
 
+fn refuse_sequences(saves: &[SaveTarget]) -> Result<()> {
+    let Some(save) = saves.iter().find(|save| save.path_of_frame(0).is_some()) else {
+        return Ok(());
+    };
+    let message = format!(
+        "{} names a sequence, and a probe is of one launch",
+        save.path
+    );
+    Err(Error::input(message).help("pick a frame with --frame"))
+}
+
 /// The project's own resources are saved as the probed launch leaves them.
 pub fn probe(
     debugger: &mut Debugger,
@@ -54,13 +65,7 @@ pub fn probe(
         .iter()
         .cloned()
         .partition(|save| probe_resource(plan, &save.resource).is_some());
-    if let Some(save) = saves.iter().find(|save| save.path_of_frame(0).is_some()) {
-        return Err(Error::input(format!(
-            "{} names a sequence, and a probe is of one launch",
-            save.path
-        ))
-        .help("pick a frame with --frame"));
-    }
+    refuse_sequences(saves)?;
     let mut guard = WriteGuard::for_project(setup, Some(&prepared));
     let mut others = Saves::claim(&mut guard, &prepared, &others, 1)?;
     let claim = |save: &SaveTarget| guard.claim_save(&save.resource, Path::new(&save.path));
