@@ -392,8 +392,6 @@ impl ImageView {
         let layout = &feed.layout;
         let width_with_histogram = if summary.first_bad_elsewhere.is_some() {
             730.0
-        } else if summary.first_bad.is_some() {
-            640.0
         } else {
             420.0
         };

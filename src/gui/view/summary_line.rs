@@ -5,7 +5,7 @@ use crate::data::Summary;
 use crate::gui::theme::palette;
 use crate::gui::widgets::named;
 use crate::model::units;
-use eframe::egui::{RichText, Ui};
+use eframe::egui::{Label, RichText, Ui};
 
 /// Gives the element that the user asked to go to.
 pub fn summary_line(ui: &mut Ui, summary: &Summary, feed: &mut DataFeed<'_>) -> Option<usize> {
@@ -45,7 +45,7 @@ pub fn summary_line(ui: &mut Ui, summary: &Summary, feed: &mut DataFeed<'_>) -> 
         infinite: 0,
         ..summary.clone()
     };
-    ui.weak(of_finite_values.text());
+    ui.add(Label::new(RichText::new(of_finite_values.text()).weak()).truncate());
     drawn.or(hidden)
 }
 
