@@ -103,11 +103,6 @@ def peak():
     for field, theirs in [("bandwidth_gb_per_s", bandwidth), ("single_gflop_per_s", single), ("double_gflop_per_s", double)]:
         print(f"peak {field}: {ours[field]:.0f}, {ours[field] / theirs:.3f} times clpeak's {theirs:.0f}")
     print(f"peak took {our_time:.1f} s, {our_time / their_time:.3f} times clpeak's {their_time:.1f} s")
-    for line, field, ceiling in [("triad --set mib=1024", "gb_per_s", bandwidth), ("reduction --set mib=1024", "gb_per_s", bandwidth),
-                                 ("transpose --set n=8192 --set TILE=64", "gb_per_s", bandwidth),
-                                 ("nbody --set n=270336 --set GROUP=256 --set EACH=4", "gflop_per_s", single)] * IS_GPU:
-        rate = clpad(f"bench {line} --budget 0.5")["passes"][0][field]
-        print(f"{line}: {rate:.0f} {field}, {rate / ceiling:.2f} of clpeak's")
 
 
 def matmul():

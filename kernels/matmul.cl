@@ -24,73 +24,108 @@ kernel void tiled(global const float* a, global const float* b, global float* c,
 }
 
 // A group makes BM × BN results, BK steps of the sum at a time, and each work-item keeps TM × TN of them in
-// registers. While one pair of tiles is used, the next is on its way from global memory.
+// registers. Nothing is loaded just when it is needed: the next tiles are on their way from global memory, and the
+// next factors from local memory, while the present ones are multiplied.
 #define ACROSS (BN / TN)
 #define DOWN (BM / TM)
 #define ITEMS (ACROSS * DOWN)
 #define LOADS_A (BM * BK / 4 / ITEMS)
 #define LOADS_B (BN * BK / 4 / ITEMS)
+// How many rows of each tile the whole group loads at once.
+#define ROWS_A (ITEMS / (BK / 4))
+#define ROWS_B (ITEMS / (BN / 4))
 // The tile of `a` is stored turned over, and padded so that turning it does not fight over banks.
 #define PITCH_A (BM / 4 + 1)
 
+typedef struct { float4 a[BK][PITCH_A], b[BK][BN / 4]; } Tiles;
+// One work-item's share of the next tiles.
+typedef struct { float4 a[LOADS_A], b[LOADS_B]; } Share;
+// What it multiplies in one step of the sum.
+typedef struct { float a[TM], b[TN]; } Factors;
+
+Share load_share(global const float4* restrict a, global const float4* restrict b, int pitch) {
+    Share share;
+#pragma unroll
+    for (int i = 0; i < LOADS_A; i++) share.a[i] = a[i * ROWS_A * pitch];
+#pragma unroll
+    for (int i = 0; i < LOADS_B; i++) share.b[i] = b[i * ROWS_B * pitch];
+    return share;
+}
+
+void store_share(local Tiles* tiles, Share share, uint id) {
+#pragma unroll
+    for (int i = 0; i < LOADS_A; i++) {
+        local float* column = (local float*)tiles->a[id % (BK / 4) * 4] + id / (BK / 4) + i * ROWS_A;
+        column[0] = share.a[i].x;
+        column[4 * PITCH_A] = share.a[i].y;
+        column[8 * PITCH_A] = share.a[i].z;
+        column[12 * PITCH_A] = share.a[i].w;
+    }
+#pragma unroll
+    for (int i = 0; i < LOADS_B; i++) tiles->b[id / (BN / 4) + i * ROWS_B][id % (BN / 4)] = share.b[i];
+}
+
+Factors load_factors(local const Tiles* tiles, int k, uint x, uint y) {
+    Factors factors;
+#pragma unroll
+    for (int i = 0; i < TM / 4; i++) vstore4(tiles->a[k][i * DOWN + y], i, factors.a);
+#pragma unroll
+    for (int j = 0; j < TN / 4; j++) vstore4(tiles->b[k][j * ACROSS + x], j, factors.b);
+    return factors;
+}
+
+// Down one column and up the next, so that each product shares a factor with the one before.
+void multiply(float sum[TM][TN], Factors factors) {
+#pragma unroll
+    for (int j = 0; j < TN; j++)
+#pragma unroll
+        for (int step = 0; step < TM; step++) {
+            int i = j % 2 ? TM - 1 - step : step;
+            sum[i][j] += factors.a[i] * factors.b[j];
+        }
+}
+
 kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1)))
 void blocked(global const float* restrict a, global const float* restrict b, global float* restrict c, int n) {
-    local float4 tile_a[2][BK][PITCH_A], tile_b[2][BK][BN / 4];
-    int id = get_local_id(0), pitch = n / 4;
+    local Tiles tiles[2];
+    uint id = get_local_id(0);
+    int pitch = n / 4;
     // 32 neighbouring work-items cover 8 × 4 blocks, which keeps the span of their local reads small.
-    int x = id % 8 + id / 32 % (ACROSS / 8) * 8, y = id / 8 % 4 + id / (4 * ACROSS) * 4;
-    global const float4* rows = (global const float4*)a + get_group_id(1) * BM * pitch;
-    global const float4* columns = (global const float4*)b + get_group_id(0) * (BN / 4);
+    uint x = id / 2 % 8 + id / 32 % (ACROSS / 8) * 8, y = id % 2 + id / 16 % 2 * 2 + id / (4 * ACROSS) * 4;
+    size_t top = get_group_id(1) * BM, left = get_group_id(0) * (BN / 4);
+    global const float4* from_a = (global const float4*)a + (top + id / (BK / 4)) * pitch + id % (BK / 4);
+    global const float4* from_b = (global const float4*)b + id / (BN / 4) * pitch + left + id % (BN / 4);
 
-    float4 sum[TM][TN / 4], next_a[LOADS_A], next_b[LOADS_B];
-#pragma unroll
-    for (int i = 0; i < TM * TN / 4; i++) sum[i / (TN / 4)][i % (TN / 4)] = 0.0f;
+    store_share(&tiles[0], load_share(from_a, from_b, pitch), id);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    Factors next = load_factors(&tiles[0], 0, x, y);
+    float sum[TM][TN] = { 0 };
 
-    // The round before the first only loads.
-    for (int start = -BK, side = 1; start < n; start += BK, side ^= 1) {
-        int ahead = min(start + BK, n - BK);
-#pragma unroll
-        for (int i = 0, at = id; i < LOADS_A; i++, at += ITEMS)
-            next_a[i] = rows[at / (BK / 4) * pitch + ahead / 4 + at % (BK / 4)];
-#pragma unroll
-        for (int i = 0, at = id; i < LOADS_B; i++, at += ITEMS)
-            next_b[i] = columns[(ahead + at / (BN / 4)) * pitch + at % (BN / 4)];
-
-        if (start >= 0) {
-#pragma unroll
-            for (int k = 0; k < BK; k++) {
-#pragma unroll
-                for (int i = 0; i < TM / 4; i++) {
-                    float4 left = tile_a[side][k][i * DOWN + y];
-#pragma unroll
-                    for (int j = 0; j < TN / 4; j++) {
-                        float4 right = tile_b[side][k][j * ACROSS + x];
-                        sum[4 * i][j] += left.x * right;
-                        sum[4 * i + 1][j] += left.y * right;
-                        sum[4 * i + 2][j] += left.z * right;
-                        sum[4 * i + 3][j] += left.w * right;
-                    }
-                }
-            }
+#pragma unroll 1
+    for (int start = 0, side = 0; start < n; start += BK, side ^= 1) {
+        // The last round loads its own tiles again, which costs less than a branch around the loads.
+        if (start + BK < n) {
+            from_a += BK / 4;
+            from_b += BK * pitch;
         }
-
+        Share share = load_share(from_a, from_b, pitch);
 #pragma unroll
-        for (int i = 0, at = id; i < LOADS_A; i++, at += ITEMS) {
-            local float* column = (local float*)tile_a[side ^ 1][at % (BK / 4) * 4] + at / (BK / 4);
-            column[0] = next_a[i].x;
-            column[4 * PITCH_A] = next_a[i].y;
-            column[8 * PITCH_A] = next_a[i].z;
-            column[12 * PITCH_A] = next_a[i].w;
+        for (int k = 1; k < BK; k++) {
+            Factors factors = next;
+            next = load_factors(&tiles[side], k, x, y);
+            multiply(sum, factors);
         }
-#pragma unroll
-        for (int i = 0, at = id; i < LOADS_B; i++, at += ITEMS)
-            tile_b[side ^ 1][at / (BN / 4)][at % (BN / 4)] = next_b[i];
+        store_share(&tiles[side ^ 1], share, id);
         barrier(CLK_LOCAL_MEM_FENCE);
+        Factors last = next;
+        next = load_factors(&tiles[side ^ 1], 0, x, y);
+        multiply(sum, last);
     }
 
-    global float4* out = (global float4*)c + get_group_id(1) * BM * pitch + get_group_id(0) * (BN / 4);
 #pragma unroll
-    for (int i = 0; i < TM; i++)
+    for (int i = 0; i < TM; i++) {
+        global float* row = c + (top + (i / 4 * DOWN + y) * 4 + i % 4) * n;
 #pragma unroll
-        for (int j = 0; j < TN / 4; j++) out[((i / 4 * DOWN + y) * 4 + i % 4) * pitch + j * ACROSS + x] = sum[i][j];
+        for (int j = 0; j < TN / 4; j++) vstore4(vload4(j, sum[i]), left + j * ACROSS + x, row);
+    }
 }

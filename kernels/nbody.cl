@@ -20,14 +20,15 @@ kernel void attract(global const float4* restrict position, global float4* restr
     for (int start = 0; start < n; start += GROUP) {
         tile[get_local_id(0)] = position[start + get_local_id(0)];
         barrier(CLK_LOCAL_MEM_FENCE);
-#pragma unroll 8
+#pragma unroll 16
         for (int j = 0; j < GROUP; j++) {
             float4 other = tile[j];
 #pragma unroll
             for (int e = 0; e < EACH; e++) {
                 float3 d = other.xyz - own[e];
-                float near = native_rsqrt(d.x * d.x + (d.y * d.y + (d.z * d.z + softening * softening)));
-                pull[e] += other.w * near * (near * near) * d;
+                // On NVIDIA, native_rsqrt ignores -cl-denorms-are-zero, and spends three more instructions on them.
+                float near = rsqrt(fma(d.x, d.x, fma(d.y, d.y, fma(d.z, d.z, softening * softening))));
+                pull[e] += near * near * near * other.w * d;
             }
         }
         barrier(CLK_LOCAL_MEM_FENCE);

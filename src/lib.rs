@@ -6,6 +6,7 @@
 #![cfg_attr(not(feature = "gui"), allow(dead_code, unused_imports))]
 
 mod analysis;
+mod assembly;
 mod cli;
 mod data;
 mod engine;

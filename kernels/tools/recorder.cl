@@ -9,34 +9,6 @@
 //
 // The larger functions are not inlined, since that would take most of the time of a build.
 
-#if __OPENCL_C_VERSION__ >= 120
-#define CLPAD_STATIC static
-#else
-#define CLPAD_STATIC
-#endif
-#define CLPAD_CALL CLPAD_STATIC __attribute__((noinline))
-// For a function that may be given a local array's address. If it were static, the compiler could move that address
-// into it, and PoCL crashes on a function that is not inlined and names a local array.
-#define CLPAD_EXTERN_CALL __attribute__((noinline))
-#define CLPAD_OVERLOAD __attribute__((overloadable))
-
-#if __OPENCL_C_VERSION__ == 200 || (__OPENCL_C_VERSION__ > 200 && defined(__opencl_c_generic_address_space))
-// Addresses are then compared in the generic space, since a pointer no longer tells its own.
-#define CLPAD_HAS_GENERIC 1
-#define CLPAD_FLAT(space)
-#else
-#define CLPAD_HAS_GENERIC 0
-#define CLPAD_FLAT(space) space
-#endif
-
-// Intel's CPU runtime passes wrong values to functions that are not inlined, when it runs work-items as SIMD lanes.
-#ifdef cl_intel_vec_len_hint
-#define CLPAD_ONE_LANE __attribute__((intel_vec_len_hint(1)))
-#else
-#define CLPAD_ONE_LANE
-#endif
-
-#define CLPAD_NONE 0xffffffffu
 #define CLPAD_HITS 256
 #define CLPAD_SCRATCH_BYTES 128
 #define CLPAD_LONGEST_VALUE 65536u
@@ -50,11 +22,6 @@ enum {
     CLPAD_STEP = 1, CLPAD_ENTER, CLPAD_LEAVE, CLPAD_VALUE, CLPAD_VALUE_READ, CLPAD_ACCESS, CLPAD_PIXEL, CLPAD_SIZES,
     CLPAD_DECLARE, CLPAD_BARRIER, CLPAD_ORIGIN
 };
-
-// What an access does. One with a sampler may lie outside its image.
-enum { CLPAD_READS = 1, CLPAD_WRITES = 2, CLPAD_SAMPLES = 4 };
-// Added to that for a write to some lanes of a vector: how many bytes it leaves alone at each end.
-#define CLPAD_SPARES(before, after) ((before) << 8 | (after) << 16)
 
 // A value's role. The bits below these hold its variable, counted from 1.
 enum { CLPAD_OPERAND = 1 << 29, CLPAD_RESULT = 1 << 30 };
@@ -114,8 +81,6 @@ typedef struct {
     uint level;
     uchar is_recorded, is_in_recorded_group, is_logging, is_exhausted;
 } clpad_state;
-
-#define CLPAD_SELF __private clpad_state* c
 
 __constant uchar clpad_zeros[CLPAD_SCRATCH_BYTES] __attribute__((aligned(CLPAD_SCRATCH_BYTES))) = { 0 };
 
@@ -220,6 +185,8 @@ CLPAD_CALL void clpad_leave(CLPAD_SELF) {
     c->control->answers.words = c->words;
     c->control->answers.steps = c->steps;
 }
+
+#define CLPAD_ROUND(site, round) clpad_number(clpad, site, 0, round)
 
 CLPAD_STATIC bool clpad_goes_on(CLPAD_SELF) {
     return !c->is_exhausted;
@@ -487,20 +454,7 @@ CLPAD_CALL bool clpad_allows_pixel(CLPAD_SELF, uint site, uint region, uint use,
     return is_allowed;
 }
 
-#define CLPAD_COORDINATES(type, as_int3, is_float) \
-    CLPAD_STATIC CLPAD_OVERLOAD bool clpad_pixel(CLPAD_SELF, uint site, uint region, uint use, type at) { \
-        return clpad_allows_pixel(c, site, region, use, as_int3, is_float); \
-    }
-
-CLPAD_COORDINATES(int, (int3)(at, 0, 0), false)
-CLPAD_COORDINATES(uint, (int3)((int)at, 0, 0), false)
-CLPAD_COORDINATES(long, (int3)((int)at, 0, 0), false)
-CLPAD_COORDINATES(ulong, (int3)((int)at, 0, 0), false)
-CLPAD_COORDINATES(int2, (int3)(at, 0), false)
-CLPAD_COORDINATES(int4, at.xyz, false)
-CLPAD_COORDINATES(float, (int3)(as_int(at), 0, 0), true)
-CLPAD_COORDINATES(float2, (int3)(as_int2(at), 0), true)
-CLPAD_COORDINATES(float4, as_int4(at).xyz, true)
+CLPAD_ALL_COORDINATES
 
 // ---- Work-groups
 

@@ -12,3 +12,9 @@ kernel void evict(global uint4* data) {
     uint4 v = data[get_global_id(0)];
     if ((v.x | v.y | v.z | v.w) == 0) data[0].x = 1;
 }
+
+// Tells which size of work-group the driver chooses for a launch that leaves it open.
+kernel void tell_group_size(global uint* out) {
+    if ((get_global_id(0) | get_global_id(1) | get_global_id(2)) != 0) return;
+    for (uint axis = 0; axis < 3; axis++) out[axis] = get_local_size(axis);
+}

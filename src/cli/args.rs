@@ -178,6 +178,10 @@ pub enum UserCommand {
     Run(RunArgs),
     /// Records one work-item, and lists its steps; by itself, the first that goes out of bounds or never ends
     Debug(DebugArgs),
+    /// Counts what each line of one launch does, and says what may make it slow
+    Profile(ProfileArgs),
+    /// Prints the compiled code, with the source line of each instruction
+    Asm(AsmArgs),
     /// Times each pass
     Bench(BenchArgs),
     /// Compares speed and output on all devices, or on each --device with the first as the reference
@@ -240,6 +244,69 @@ pub struct RunArgs {
 }
 
 #[derive(Debug, Args)]
+pub struct LaunchArgs {
+    /// Looks only at this pass
+    #[arg(long, value_name = "NAME")]
+    pub pass: Option<String>,
+    /// Looks only at this round of the loop around a pass, from 0
+    #[arg(long, value_name = "N")]
+    pub round: Option<usize>,
+    /// Looks only at this frame, from 0
+    #[arg(long, value_name = "N")]
+    pub frame: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum AdviceFor {
+    Gpu,
+    Cpu,
+}
+
+#[derive(Debug, Args)]
+pub struct ProfileArgs {
+    #[command(flatten)]
+    pub launch: LaunchArgs,
+    /// How many neighbouring work-items run together [default: the GPU's own number, or 32]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub lanes: Option<u16>,
+    /// The kind of device that the findings are for [default: that of the device]
+    #[arg(long, value_enum, value_name = "KIND")]
+    pub advice_for: Option<AdviceFor>,
+    /// Lists each lane's address, for the accesses on this line
+    #[arg(long, value_name = "LINE")]
+    pub addresses: Vec<u32>,
+    /// Saves how many statements each work-item ran, in the format of the extension
+    #[arg(long, value_name = "FILE")]
+    pub work: Option<PathBuf>,
+    /// How to print the results
+    #[arg(long, value_enum, default_value_t = Format::Table)]
+    pub format: Format,
+    #[command(flatten)]
+    pub target: TargetArgs,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum NvidiaLanguage {
+    Ptx,
+    Sass,
+}
+
+#[derive(Debug, Args)]
+pub struct AsmArgs {
+    /// Compiles with clang for one of AMD's chips, such as gfx1030, and needs no device
+    #[arg(long = "for", value_name = "CHIP")]
+    pub chip: Option<String>,
+    /// On NVIDIA, prints only one of the two
+    #[arg(long, value_enum, conflicts_with = "chip")]
+    pub language: Option<NvidiaLanguage>,
+    /// Prints what has changed since the run that gave this JSON
+    #[arg(long, value_name = "FILE.json")]
+    pub diff: Option<PathBuf>,
+    #[command(flatten)]
+    pub target: TargetArgs,
+}
+
+#[derive(Debug, Args)]
 pub struct DebugArgs {
     /// The work-item with these global ids
     #[arg(long, group = "question", value_name = "X[,Y[,Z]]", value_parser = work_item)]
@@ -256,17 +323,10 @@ pub struct DebugArgs {
     /// Stores an expression after a line for every work-item, as the resource `probe`
     #[arg(long, group = "question", value_name = "FILE:LINE:EXPR", value_parser = probe)]
     pub probe: Option<ProbeRequest>,
-    /// Looks only at this pass
-    #[arg(long, value_name = "NAME")]
-    pub pass: Option<String>,
-    /// Looks only at this round of the loop around a pass, from 0
-    #[arg(long, value_name = "N")]
-    pub round: Option<usize>,
-    /// Looks only at this frame, from 0
-    #[arg(long, value_name = "N", conflicts_with = "frames")]
-    pub frame: Option<u64>,
+    #[command(flatten)]
+    pub launch: LaunchArgs,
     /// How many frames to look at
-    #[arg(long, default_value_t = 1, value_name = "N")]
+    #[arg(long, default_value_t = 1, value_name = "N", conflicts_with = "frame")]
     pub frames: u64,
     /// The first step to keep [default: 0, or shortly before what was asked for]
     #[arg(long, value_name = "N")]
@@ -291,6 +351,9 @@ pub struct BenchArgs {
     /// Fails when slower than the baseline by more than this
     #[arg(long, value_name = "PERCENT", value_parser = percent, default_value = "5")]
     pub max_regression: f64,
+    /// Does not count the bytes and operations of passes that have no formula for them
+    #[arg(long)]
+    pub no_counts: bool,
     #[command(flatten)]
     pub sampling: Sampling,
     #[command(flatten)]

@@ -1,6 +1,6 @@
 //! `clpad debug`.
 
-use super::args::{DebugArgs, Format};
+use super::args::{DebugArgs, Format, LaunchArgs};
 use super::context::Context;
 use super::run::save_after;
 use crate::engine::{Draft, ProbeRequest, Session, Setup};
@@ -10,13 +10,20 @@ use crate::ops::debug::{
 };
 use crate::protocol::Stage;
 
+impl LaunchArgs {
+    pub fn filter(&self) -> LaunchFilter {
+        let mut filter = LaunchFilter::default();
+        filter.pass.clone_from(&self.pass);
+        filter.round = self.round;
+        filter.stage = self.frame.map(Stage::Frame);
+        filter
+    }
+}
+
 pub fn debug(context: &mut Context, args: &DebugArgs) -> Result<()> {
     let mut setup = args.target.setup()?.pinned();
     setup.skip_checks = true;
-    let mut filter = LaunchFilter::default();
-    filter.pass.clone_from(&args.pass);
-    filter.round = args.round;
-    filter.stage = args.frame.map(Stage::Frame);
+    let filter = args.launch.filter();
     let question = question(args, &filter);
 
     if context.common.device.len() > 1 {
@@ -31,7 +38,7 @@ pub fn debug(context: &mut Context, args: &DebugArgs) -> Result<()> {
     let mut debugger = open(context, args, &setup, session)?;
     if let Some(request) = &args.probe {
         let request = ProbeRequest {
-            pass: args.pass.clone(),
+            pass: args.launch.pass.clone(),
             ..request.clone()
         };
         let report = debug::probe(&mut debugger, &setup, &request, &filter, &args.target.save)?;
@@ -59,6 +66,7 @@ fn open(
 ) -> Result<Debugger> {
     let prepared = context.prepare(&mut session, setup, &mut Draft::default())?;
     let frames = args
+        .launch
         .frame
         .map_or(args.frames, |frame| frame.saturating_add(1));
     let mut debugger = Debugger::new(session, prepared, Moment::after_frames(frames))?;

@@ -1,11 +1,13 @@
 //! The command line: it reads flags, calls an operation, and shows the result.
 
 mod args;
+mod assembly;
 mod context;
 mod debug;
 mod devices;
 mod manual;
 mod output;
+mod profile;
 mod projects;
 mod run;
 mod show;
@@ -70,6 +72,8 @@ fn dispatch(command: UserCommand, context: &mut Context) -> Result<()> {
         UserCommand::Run(args) => run::run(context, &args),
         UserCommand::Sanitize { frames, target } => run::sanitize(context, &target, frames),
         UserCommand::Debug(args) => debug::debug(context, &args),
+        UserCommand::Profile(args) => profile::profile(context, &args),
+        UserCommand::Asm(args) => assembly::asm(context, &args),
         UserCommand::Bench(args) => timing::bench(context, &args),
         UserCommand::Compare(args) => timing::compare(context, &args),
         UserCommand::Tune(args) => timing::tune(context, &args),
@@ -83,6 +87,7 @@ fn asks_for_json(command: &UserCommand) -> bool {
     match command {
         UserCommand::Bench(args) => args.sampling.format == Format::Json,
         UserCommand::Compare(args) => args.sampling.format == Format::Json,
+        UserCommand::Profile(args) => args.format == Format::Json,
         _ => false,
     }
 }

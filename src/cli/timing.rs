@@ -62,6 +62,7 @@ pub fn bench(context: &mut Context, args: &BenchArgs) -> Result<()> {
     let request = BenchRequest {
         options: sampling.options(),
         baseline: baseline.map(load_baseline).transpose()?,
+        skips_counting: args.no_counts,
     };
     let mut session = context.connect()?;
     let prepared = context.prepare(&mut session, &setup, &mut Draft::default())?;

@@ -127,6 +127,14 @@ impl Document {
         !self.being_saved.is_empty()
     }
 
+    /// Which of a build's files it is. `None` too if its text has changed since, as its lines may have moved.
+    pub fn index_among(&self, files: &[crate::source::SourceFile]) -> Option<usize> {
+        let index = files
+            .iter()
+            .position(|file| Some(&*file.path) == self.id.path())?;
+        (*files[index].text == *self.text()).then_some(index)
+    }
+
     pub fn has_conflict(&self) -> bool {
         self.conflict.is_some()
     }

@@ -5,10 +5,11 @@ use super::prepared::Prepared;
 use super::session::Session;
 use super::setup::Setup;
 use crate::data::ReadOptions;
-use crate::model::{Diagnostic, Origin, Result, Severity, Signature, limits};
+use crate::model::{DeviceInfo, Diagnostic, Origin, Result, Severity, Signature, limits};
 use crate::plan::{self, Params};
 use crate::project::{self, Project, Rewrite};
 use crate::protocol::LoadOptions;
+use crate::source::Bundle;
 use std::borrow::Cow;
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
@@ -127,20 +128,20 @@ fn redefinitions(project: &Project, compiled: &Compiled, setup: &Setup) -> Vec<D
         .collect()
 }
 
-impl Session {
-    /// Parses and builds, which is all that `inspect` needs.
-    pub fn build(&mut self, setup: &Setup, draft: &mut Draft) -> Result<Arc<Compiled>> {
-        draft.touched.push(setup.target.file().into());
-        let project = draft.parse(setup.project_text()?, setup)?;
+impl Draft {
+    /// Parses the project, and reads its sources as they are for this device.
+    pub fn gather(&mut self, setup: &Setup, device: &DeviceInfo) -> Result<Bundle> {
+        self.touched.push(setup.target.file().into());
+        let project = self.parse(setup.project_text()?, setup)?;
         let mut set = setup.overrides_for(&project);
         if setup.has_flags_to_apply() {
             // `--arg` may set a define. A generated project has no parameters until its kernel is known.
             set.extend(setup.launch.args.iter().cloned());
             set.retain(|given| project.param(&given.name).is_some());
         }
-        let params = Params::resolve(&project, &set, &self.device.info)?;
-        draft.params = Some(params.clone());
-        let mut read = |path: &Path| draft.read_source(setup, path);
+        let params = Params::resolve(&project, &set, device)?;
+        self.params = Some(params.clone());
+        let mut read = |path: &Path| self.read_source(setup, path);
         let bundle = plan::bundle(
             &project,
             setup.target.folder(),
@@ -148,7 +149,7 @@ impl Session {
             &setup.build,
             &mut read,
         );
-        let bundle = bundle.map_err(|mut error| {
+        bundle.map_err(|mut error| {
             // The user has not seen this text, so a place in it explains nothing.
             if setup.has_flags_to_apply() {
                 error
@@ -157,7 +158,14 @@ impl Session {
                     .take_if(|place| place.origin == Origin::GeneratedProject);
             }
             error
-        })?;
+        })
+    }
+}
+
+impl Session {
+    /// Parses and builds, which is all that `inspect` needs.
+    pub fn build(&mut self, setup: &Setup, draft: &mut Draft) -> Result<Arc<Compiled>> {
+        let bundle = draft.gather(setup, &self.device.info)?;
         let compiled = self.compile(bundle)?;
         draft.compiled = Some(compiled.clone());
         Ok(compiled)

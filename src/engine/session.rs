@@ -49,14 +49,16 @@ enum DriverWork {
 impl DriverWork {
     fn of(request: &Request) -> Self {
         match request {
-            Request::BuildProgram(_) | Request::BuildVariant(_) | Request::Evaluate(_) => {
-                Self::Build
-            }
+            Request::BuildProgram(_)
+            | Request::BuildBinary(_)
+            | Request::BuildVariant(_)
+            | Request::Evaluate(_) => Self::Build,
             Request::LoadPlan(_) => Self::Load,
             Request::Advance(_)
             | Request::SampleFrames(_)
             | Request::Replay(_)
             | Request::TryLaunch(_)
+            | Request::ChosenGroupSize(_)
             | Request::PeekFrame(_) => Self::RunKernels,
             _ => Self::Other,
         }

@@ -3,7 +3,7 @@
 use super::compiled::Compiled;
 use super::session::Session;
 use crate::model::{Diagnostic, Elem, Error, ErrorKind, Key, Place, Program, Result, Severity};
-use crate::protocol::calls::BuildVariant;
+use crate::protocol::calls::{BuildBinary, BuildVariant};
 use crate::source::WantedType;
 use crate::syntax::symbols::{SymbolKind, TagId, TypeKind};
 use crate::trace::{self, Detail, RecordingKernel, Untraceable};
@@ -23,7 +23,7 @@ pub struct Recorder {
 }
 
 impl Compiled {
-    fn place_of_kernel(&self, kernel: &str) -> Option<Place> {
+    pub fn place_of_kernel(&self, kernel: &str) -> Option<Place> {
         let function = self
             .syntax
             .functions()
@@ -77,14 +77,20 @@ impl Session {
         detail: Detail,
     ) -> Result<Recorder> {
         let place = || compiled.place_of_kernel(kernel);
+        let (tool, done) = match detail {
+            Detail::Counts => ("a profile", "profiled"),
+            Detail::Steps | Detail::Operands => ("the debugger", "traced"),
+        };
         let rewritten = compiled
             .check_language()
             .and_then(|()| trace::rewrite(&compiled.syntax, kernel, detail))
             .map_err(|why| {
                 let error = compiled.refusal(why, place());
                 error
-                    .context(format_args!("`{kernel}` cannot be traced"))
-                    .help("the debugger needs plain OpenCL C; printf still works in this kernel")
+                    .context(format_args!("`{kernel}` cannot be {done}"))
+                    .help(format!(
+                        "{tool} needs plain OpenCL C; printf and timing still work in this kernel"
+                    ))
             })?;
         let mut options = String::new();
         if self.device.info.has("cl_nv_compiler_options") {
@@ -95,14 +101,25 @@ impl Session {
         let key = built.map_err(|mut error| {
             error.main.place = place();
             error
-                .context(format_args!("`{kernel}` cannot be traced"))
+                .context(format_args!("`{kernel}` cannot be {done}"))
                 .help("this is a gap in clpad, or in the driver; try another device")
         })?;
+        let shown_structs = match detail {
+            Detail::Counts => Vec::new(),
+            Detail::Steps | Detail::Operands => rewritten.map.structs(),
+        };
         Ok(Recorder {
-            structs: self.struct_layouts(compiled, &rewritten.map.structs())?,
+            structs: self.struct_layouts(compiled, &shown_structs)?,
             kernel: rewritten.into(),
             key,
         })
+    }
+
+    /// The driver's binary of a program, and its log. The binary is empty if the program does not build.
+    pub fn build_binary(&mut self, program: Program) -> Result<(Vec<u8>, String)> {
+        let sources = self.supply.offer(program);
+        let (built, binary) = self.ask(BuildBinary { sources })?;
+        Ok((binary.into_vec(), built.log))
     }
 
     /// The inner error is for a source that the compiler refuses.

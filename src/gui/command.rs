@@ -8,6 +8,7 @@ use crate::engine::recovery::AbandonedBackup;
 use crate::engine::{DataSource, DeviceRef, ProbeRequest, Query, Resolution};
 use crate::model::{DeviceKind, Override, Place, TextId};
 use crate::ops::debug::Question;
+use crate::ops::profile::{LineMetric, ProfileOptions};
 use crate::project::edit::Edit;
 use crate::protocol::{Mouse, Stride};
 use crate::trace::{Direction, Effect, Motion};
@@ -52,6 +53,10 @@ pub enum Command {
     SetTaskOptions(TaskOptions),
     /// Later edits are compared with this version, or with `None` each with the one before.
     PinVersion(Option<usize>),
+
+    /// The figure that the editor's gutter shows of a profile. `None` hides it.
+    SetHeat(Option<LineMetric>),
+    Code(CodeCommand),
 
     // Devices.
     UseDevice(Box<DeviceRef>),
@@ -100,6 +105,23 @@ pub enum ProjectCommand {
     RestoreVersion(usize),
 }
 
+/// For the compiled code beside the source.
+pub enum CodeCommand {
+    Toggle,
+    /// `None` is the device in use.
+    SetChip(Option<String>),
+    SetBaseline(CodeBaseline),
+}
+
+/// What the compiled code is compared with.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum CodeBaseline {
+    #[default]
+    Nothing,
+    LastVersion,
+    PinnedVersion,
+}
+
 pub enum DebugCommand {
     /// Debugs the run that the view shows.
     Ask(Question),
@@ -140,6 +162,12 @@ impl From<DebugCommand> for Command {
     }
 }
 
+impl From<CodeCommand> for Command {
+    fn from(command: CodeCommand) -> Self {
+        Self::Code(command)
+    }
+}
+
 impl From<EditorCommand> for Command {
     fn from(command: EditorCommand) -> Self {
         Self::Editor(command)
@@ -162,6 +190,7 @@ impl From<Edit> for Command {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum TaskKind {
     Time,
+    Profile,
     Compare,
     Tune,
     Sanitize,
@@ -172,6 +201,7 @@ pub enum TaskKind {
 #[derive(Clone, PartialEq)]
 pub struct TaskOptions {
     pub cold_cache: bool,
+    pub profile: ProfileOptions,
     pub tune_budget_s: u64,
     pub tune_afresh: bool,
     pub tune_on_identical_devices: bool,
@@ -183,6 +213,7 @@ impl Default for TaskOptions {
     fn default() -> Self {
         Self {
             cold_cache: false,
+            profile: ProfileOptions::default(),
             tune_budget_s: 60,
             tune_afresh: false,
             tune_on_identical_devices: false,

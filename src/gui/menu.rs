@@ -1,6 +1,8 @@
 //! The one table from which the menus, the shortcuts, the palette and the help sheet are made.
 
-use super::command::{Command, DebugCommand, DialogKind, EditorCommand, PanelId, TaskKind};
+use super::command::{
+    CodeCommand, Command, DebugCommand, DialogKind, EditorCommand, PanelId, TaskKind,
+};
 use super::opening::Destination;
 use super::prompt::{PromptPurpose, ReportKind};
 use super::widgets::named;
@@ -62,6 +64,8 @@ menus! {
             => Command::Ask(PromptPurpose::Record),
         ExportTiming "Export the timing…" "As a baseline, a table or a page"
             => Command::Ask(PromptPurpose::Export(ReportKind::Timing)),
+        ExportProfile "Export the profile…" "As a table, a page or JSON"
+            => Command::Ask(PromptPurpose::Export(ReportKind::Profile)),
         ExportComparison "Export the comparison…" "As a page with its plots, or a table"
             => Command::Ask(PromptPurpose::Export(ReportKind::Comparison)),
         ExportTuning "Export the trials…" "As a table, or in the T4 format"
@@ -102,6 +106,8 @@ menus! {
             => Command::Stop,
         Time "Time" (CTRL, T) "Times each pass"
             => Command::StartTask(TaskKind::Time),
+        Profile "Profile" (CTRL_SHIFT, T) "Counts what each line does, and says what may make it slow"
+            => Command::StartTask(TaskKind::Profile),
         Compare "Compare" (CTRL_SHIFT, D) "Compares speed and output on the chosen devices"
             => Command::StartTask(TaskKind::Compare),
         Tune "Tune" (CTRL, U) "Searches for the fastest correct parameters"
@@ -152,6 +158,8 @@ menus! {
             => Command::ShowDialog(DialogKind::CommandPalette),
         Split "Two views side by side" (CTRL, Backslash) "Shows or hides a second view"
             => Command::ToggleSplit,
+        CompiledCode "Compiled code" (CTRL, K) "Shows or hides the instructions beside the source"
+            => CodeCommand::Toggle.into(),
         Theme "Switch between dark and light" "Changes the theme"
             => Command::ToggleTheme,
         Larger "Larger editor text" (CTRL, Equals) "Zooms the editor in"

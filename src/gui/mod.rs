@@ -6,6 +6,7 @@ mod theme;
 mod widgets;
 
 // What the user can ask for.
+mod code;
 mod command;
 mod menu;
 mod opening;

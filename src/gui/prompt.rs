@@ -18,6 +18,7 @@ pub enum PromptPurpose {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ReportKind {
     Timing,
+    Profile,
     Comparison,
     Tuning,
 }

@@ -1,8 +1,9 @@
 //! The window's layout, and what it keeps between frames only in order to draw.
 
+use super::code::{CodeInput, CodePane};
 use super::command::Command;
 use super::dialogs::Dialog;
-use super::editor::{self, EditorInput};
+use super::editor::{self, EditorInput, SpeedMarks};
 use super::graphics::Graphics;
 use super::menu::MenuItem;
 use super::panels::Panels;
@@ -14,6 +15,7 @@ use super::theme::palette;
 use super::toolbar::{self, ToolbarInput};
 use super::view::{ProbeScene, Scene, Views};
 use super::{status_bar, widgets};
+use crate::engine::Document;
 use crate::model::{Diagnostic, Severity};
 use eframe::egui::{self, CentralPanel, Frame, Panel, Ui, ViewportCommand};
 
@@ -27,6 +29,7 @@ pub struct Screen {
     pub sizes: PanelSizes,
     /// The name of the card that draws the window.
     pub graphics_card: String,
+    code: CodePane,
     start_page: StartPage,
     graphics_cards: Vec<String>,
     title: String,
@@ -47,6 +50,7 @@ impl Screen {
             views: Views::new(graphics),
             dialog: None,
             sizes,
+            code: CodePane::default(),
             start_page: StartPage::default(),
             title: String::new(),
         }
@@ -71,7 +75,14 @@ impl Screen {
                 .current
                 .as_ref()
                 .is_some_and(|device| device.host.is_some());
-            self.show_views(ui, workspace, &problems, is_remote, &mut commands);
+            if workspace.code.is_shown {
+                let frame = Frame::new().fill(palette(ui).panel).inner_margin(6);
+                CentralPanel::no_frame().frame(frame).show(ui, |ui| {
+                    self.code.show(ui, &code_input(workspace), &mut commands)
+                });
+            } else {
+                self.show_views(ui, workspace, &problems, is_remote, &mut commands);
+            }
         } else {
             CentralPanel::no_frame()
                 .frame(Frame::new().fill(palette(ui).well))
@@ -165,6 +176,12 @@ impl Screen {
             if !workspace.is_trusted {
                 ask_for_trust(ui, commands);
             }
+            let code_marks = self.code.marks(&code_input(workspace));
+            let speed = SpeedMarks {
+                heat: workspace.results.heat_in(&workspace.tabs.shown().document),
+                compiled_lines: code_marks.map(|(lines, _)| lines),
+                lit_line: code_marks.and_then(|(_, lit)| lit),
+            };
             let (tabs, active) = workspace.tabs.for_editor();
             let session = workspace.debug.session.as_ref();
             let marks = session.and_then(|session| session.marks_in(&tabs[active].document));
@@ -175,6 +192,7 @@ impl Screen {
                     active,
                     problems,
                     marks: marks.unwrap_or_default(),
+                    speed,
                     font_size,
                 },
                 commands,
@@ -219,6 +237,34 @@ impl Screen {
                 ),
                 None => widgets::placeholder(ui, "The result appears here after the first run."),
             });
+    }
+}
+
+fn code_input(workspace: &Workspace) -> CodeInput<'_> {
+    let tab = workspace.tabs.shown();
+    let files = workspace
+        .code
+        .present
+        .as_ref()
+        .map_or(&[][..], |report| &report.files);
+    let is_compiled = |document: &&Document| {
+        files
+            .iter()
+            .any(|file| Some(&*file.path) == document.id.path())
+    };
+    let mut sources = workspace.tabs.documents().filter(is_compiled);
+    CodeInput {
+        code: &workspace.code,
+        document: &tab.document,
+        cursor_line: tab.cursor_line(),
+        hovered_line: tab.hovered_line,
+        is_stale: workspace.code.is_shown
+            && sources.any(|document| document.index_among(files).is_none()),
+        latest_version: workspace
+            .results
+            .judged_version()
+            .map(|version| version.number),
+        has_pinned_version: workspace.results.history.pinned.is_some(),
     }
 }
 

@@ -110,6 +110,18 @@ impl Palette {
         }
     }
 
+    /// From 0, which is barely seen, to 1.
+    pub fn heat(&self, level: f32) -> Color32 {
+        let hue = self.warning.lerp_to_gamma(self.error, level);
+        hue.gamma_multiply(0.12 + 0.43 * level)
+    }
+
+    /// What a source line and its instructions share.
+    pub fn tint_of_line(&self, line: usize, is_lit: bool) -> Color32 {
+        self.series(line)
+            .gamma_multiply(if is_lit { 0.34 } else { 0.09 })
+    }
+
     /// The colour of one of several lines or devices.
     pub fn series(&self, index: usize) -> Color32 {
         self.series[index % self.series.len()]

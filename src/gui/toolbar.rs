@@ -70,6 +70,7 @@ fn show_run_buttons(ui: &mut Ui, is_playing: bool, commands: &mut Vec<Command>) 
     ui.separator();
     for item in [
         MenuItem::Time,
+        MenuItem::Profile,
         MenuItem::Compare,
         MenuItem::Tune,
         MenuItem::Sanitize,

@@ -211,6 +211,22 @@ pub struct Program {
 impl Program {
     pub const FILE_PREFIX: &str = "clpad_file_";
 
+    /// The file that a path names, if [`Self::file_name`] made it.
+    pub fn file_index(path: &str) -> Option<usize> {
+        let (_, rest) = path.rsplit_once(Self::FILE_PREFIX)?;
+        rest.split_once(".cl")?.0.parse().ok()
+    }
+
+    /// The source that a compiler is given. It includes the files from a folder.
+    pub fn stub(&self, folder: &std::path::Path) -> String {
+        let mut stub = self.prelude.clone();
+        for &root in &self.roots {
+            let path = folder.join(Self::file_name(root));
+            stub += &format!("#include \"{}\"\n", path.display());
+        }
+        stub + &self.epilogue
+    }
+
     pub fn file_name(index: usize) -> String {
         format!("{}{index}.cl", Self::FILE_PREFIX)
     }

@@ -33,6 +33,26 @@ pub fn bytes(count: u64) -> String {
     }
 }
 
+/// "65536", or "16.8 M" from a million on.
+pub fn quantity(count: u64) -> String {
+    let count_of = |unit: f64| rounded(count as f64 / unit);
+    match count as f64 {
+        large if large >= 999.5e9 => format!("{} T", count_of(1e12)),
+        large if large >= 999.5e6 => format!("{} G", count_of(1e9)),
+        large if large >= 1e6 => format!("{} M", count_of(1e6)),
+        _ => count.to_string(),
+    }
+}
+
+/// A share from 0 to 1. Only all is "100%", and only none is "0%".
+pub fn percent(share: f64) -> String {
+    match 100.0 * share {
+        nearly_all if nearly_all >= 99.5 && share < 1.0 - 1e-9 => "99%".into(),
+        some if some > 0.0 && some <= 0.5 => "<1%".into(),
+        percent => format!("{percent:.0}%"),
+    }
+}
+
 /// "1 element", "2 elements", "2 passes".
 pub fn count(n: impl Display, noun: &str) -> String {
     match n.to_string() {

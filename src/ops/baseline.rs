@@ -28,15 +28,7 @@ pub enum BaselineSource {
 impl Baseline {
     /// Reads the JSON of an earlier `bench`.
     pub fn load(path: &Path, max_regression: f64) -> Result<Self> {
-        let mut bytes = Vec::new();
-        // It may be a pipe, which has no size to go by.
-        File::open(path)
-            .and_then(|file| {
-                file.take(limits::BASELINE_BYTES + 1)
-                    .read_to_end(&mut bytes)
-            })
-            .map_err(|error| io_error("read", path, &error))?;
-        let timing = parse(&bytes).map_err(|why| {
+        let timing = parse(&read_result_file(path)?).map_err(|why| {
             Error::input(format!("{} is not a baseline: {why}", path.display()))
                 .help("make one with `clpad bench TARGET --json > FILE.json`")
         })?;
@@ -47,13 +39,26 @@ impl Baseline {
     }
 }
 
-fn parse(bytes: &[u8]) -> Result<Timing, String> {
+/// The text of a file that a command's `--json` was sent to.
+pub fn read_result_file(path: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    // It may be a pipe, which has no size to go by.
+    File::open(path)
+        .and_then(|file| {
+            file.take(limits::BASELINE_BYTES + 1)
+                .read_to_end(&mut bytes)
+        })
+        .map_err(|error| io_error("read", path, &error))?;
     if bytes.len() as u64 > limits::BASELINE_BYTES {
         let limit = units::bytes(limits::BASELINE_BYTES);
-        return Err(format!("it is past the limit of {limit}"));
+        let message = format!("{} is past the limit of {limit}", path.display());
+        return Err(Error::limit(message).help("name a file that holds the output of --json"));
     }
-    let text = encoding_rs::UTF_8.decode(bytes).0;
-    let stored: Value = serde_json::from_str(&text).map_err(|why| why.to_string())?;
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
+
+fn parse(text: &str) -> Result<Timing, String> {
+    let stored: Value = serde_json::from_str(text).map_err(|why| why.to_string())?;
     match stored["format"].as_u64() {
         Some(1) => {}
         Some(newer) => return Err(format!("it has format {newer}, from a newer clpad")),

@@ -5,6 +5,7 @@ pub use super::sampling::BenchOptions;
 use super::baseline::{Baseline, BaselineComparison, BaselineSource};
 use super::check::{self, CheckResult, CheckResults, CheckStatus};
 use super::peak::{Peak, Roofline};
+use super::profile::count_unstated_work;
 use super::report::{Report, ReportBlock};
 use super::sampling;
 use super::table::{Table, TableCell};
@@ -20,6 +21,8 @@ use std::sync::Arc;
 pub struct BenchRequest {
     pub options: BenchOptions,
     pub baseline: Option<Baseline>,
+    /// Leaves out the rates of passes that state no bytes or flops, and so saves a build.
+    pub skips_counting: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -51,7 +54,11 @@ pub fn bench(
         checks = check::run_and_apply(session, setup, prepared, 1, load)?;
         session.load(prepared, load)?;
     }
-    let timing = sampling::measure_with_transfers(session, prepared, &request.options, upload_ns)?;
+    let mut timing =
+        sampling::measure_with_transfers(session, prepared, &request.options, upload_ns)?;
+    if !request.skips_counting {
+        count_unstated_work(session, setup, prepared, &mut timing)?;
+    }
     let baseline = request.baseline.as_ref().filter(|_| !checks.any_failed());
     Ok(BenchReport {
         comparison: baseline.map(|baseline| BaselineComparison::new(baseline, &timing)),
@@ -77,13 +84,14 @@ impl BenchReport {
             .filter(|peak| peak.applies_to(&self.timing))
     }
 
-    /// `None` without the device's ceilings, or without a pass that states its bytes and flops.
+    /// `None` without the device's ceilings, or without a pass that has both rates.
     pub fn roofline(&self) -> Option<Roofline> {
         self.own_peak()?.roofline(&self.timing.passes)
     }
 
     pub fn method_text(&self) -> String {
-        self.timing.method_text()
+        let sentences = [Some(self.timing.method_text()), self.timing.counting_text()];
+        units::join(sentences.into_iter().flatten(), "\n")
     }
 
     /// The device, the source and the parameters.

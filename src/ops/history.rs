@@ -56,7 +56,7 @@ pub struct Version {
     pub speed_change: Option<Change>,
     pub output_change: Option<OutputChange>,
     /// It is pinned, so it builds this version again whatever the files hold by then.
-    setup: Setup,
+    pub setup: Setup,
     outputs: Option<NamedOutputs>,
 }
 

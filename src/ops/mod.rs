@@ -1,6 +1,7 @@
 //! Each operation once, for both front ends. An operation returns one typed [`report::Report`].
 //! Progress and cancelling go through the session's `Control`.
 
+pub mod assembly;
 pub mod baseline;
 pub mod bench;
 pub mod check;
@@ -17,6 +18,7 @@ pub mod job;
 pub mod json;
 pub mod new_project;
 pub mod peak;
+pub mod profile;
 pub mod record;
 pub mod report;
 pub mod run;

@@ -63,7 +63,7 @@ fn try_the_timer(session: &mut Session) -> Result<TimerCheck> {
     }
 }
 
-fn timer_for(check: &TimerCheck) -> TimingMethod {
+pub fn timer_for(check: &TimerCheck) -> TimingMethod {
     let event_over_wall = check.long_event_ns as f64 / check.long_wall_ns as f64;
     if (0.25..=1.1).contains(&event_over_wall) {
         TimingMethod::Event
@@ -213,13 +213,18 @@ pub fn summarise(
     })
 }
 
-fn pass_timings(plan: &Plan, samples: &Samples, check: &TimerCheck) -> Vec<PassTiming> {
-    let timer = timer_for(check);
-    let empty_kernel_ns = match timer {
+/// A launch that takes less cannot be told from the cost of launching.
+pub fn shortest_launch_ns(check: &TimerCheck) -> u64 {
+    let empty_kernel_ns = match timer_for(check) {
         TimingMethod::Event => check.empty_event_ns,
         TimingMethod::Wall => check.empty_wall_ns,
     };
-    let shortest_launch_ns = (2 * empty_kernel_ns).max(check.empty_wall_ns) as f64;
+    (2 * empty_kernel_ns).max(check.empty_wall_ns)
+}
+
+fn pass_timings(plan: &Plan, samples: &Samples, check: &TimerCheck) -> Vec<PassTiming> {
+    let timer = timer_for(check);
+    let shortest_launch_ns = shortest_launch_ns(check) as f64;
     let measured = samples.pass_ns.iter().zip(&samples.work);
     let mut passes = Vec::new();
     for (launch, (times, work)) in plan.launches.iter().zip(measured) {
@@ -237,6 +242,7 @@ fn pass_timings(plan: &Plan, samples: &Samples, check: &TimerCheck) -> Vec<PassT
             launches: work.launches,
             gb_per_s: per_ns(work.bytes),
             gflop_per_s: per_ns(work.flops),
+            counted: None,
             too_short: stats.median_ns / (work.launches as f64) < shortest_launch_ns,
         });
     }

@@ -28,6 +28,33 @@ pub struct PassTiming {
     pub gflop_per_s: Option<f64>,
     /// Whether a launch is too short to tell from the cost of launching.
     pub too_short: bool,
+    /// What the rates rest on where the project gives no formula.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub counted: Option<CountedWork>,
+}
+
+/// A pass's work in one frame, as a profile counts it. What a formula states is left out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CountedWork {
+    /// Each byte of global memory once for a launch that loads it, and once for one that stores it.
+    pub distinct_bytes: Option<u64>,
+    pub asked_bytes: Option<u64>,
+    pub flops: Option<u64>,
+    /// Whether they are estimates from a sample.
+    pub sampled: bool,
+}
+
+impl PassTiming {
+    pub fn take_counts(&mut self, counted: CountedWork) {
+        let median_ns = self.stats.median_ns;
+        let per_ns = |amount: Option<u64>| {
+            let amount = amount.filter(|&amount| amount > 0 && median_ns > 0.0)?;
+            Some(amount as f64 / median_ns)
+        };
+        self.gb_per_s = self.gb_per_s.or(per_ns(counted.distinct_bytes));
+        self.gflop_per_s = self.gflop_per_s.or(per_ns(counted.flops));
+        self.counted = Some(counted);
+    }
 }
 
 /// This is also the stored form of a baseline: fields may be added with a default, and never
@@ -88,6 +115,18 @@ impl Timing {
             "Timed by {timer}: {}. Not included: build {build}, upload {upload}, readback {readback}.",
             self.stop_text()
         )
+    }
+
+    /// `None` if every rate is from a formula.
+    pub fn counting_text(&self) -> Option<String> {
+        let counted: Vec<CountedWork> =
+            self.passes.iter().filter_map(|pass| pass.counted).collect();
+        let how = match counted.iter().any(|work| work.sampled) {
+            true => "estimated from a sample of work-groups",
+            false => "counted from the source",
+        };
+        (!counted.is_empty())
+            .then(|| format!("Rates with no formula are {how}, and GB/s takes each byte once."))
     }
 
     fn stop_text(&self) -> String {

@@ -24,6 +24,7 @@ pub use build::{BuildFlags, bundle};
 pub use checks::{Expected, PlannedCheck};
 pub use flags::{FlaggedProject, LaunchFlags, add_pass, apply_flags, named_kernel};
 pub use launch::{Bound, Launch, Resolved, ResolvedArg};
+pub use launch_sizes::likely_local;
 pub use packing::Packing;
 pub use params::Params;
 pub use sampler::{AddressMode, FilterMode, Sampler};

@@ -4,7 +4,7 @@ use super::messages::{
     Built, DeviceTest, Driver, LoadOptions, Mouse, Progress, Route, Samples, Sources, Stride,
     TimerCheck, TimingMethod, TransferTimes,
 };
-use super::replay::{AddedBuffer, ProbeBinding, Replayed, Stage};
+use super::replay::{ProbeBinding, Replayed, Stage, TrialTime, TriedVariant};
 use crate::data::{Bucket, Summary};
 use crate::model::{DeviceInfo, Key, PlatformInfo, Region, ResourceId, Result, TestOutcome};
 use crate::plan::Plan;
@@ -94,6 +94,9 @@ calls! {
     /// Builds the program that plans run.
     BuildProgram { sources: Sources } -> Built;
 
+    /// Builds another program, and gives its binary, which is empty if it does not build.
+    BuildBinary { sources: Sources } -> (Built, ByteBuf);
+
     /// Builds another program, and runs one work-item of `kernel` on a buffer of `count` `uint`s.
     Evaluate { sources: Sources, kernel: String, count: usize } -> Vec<u32>;
 
@@ -126,8 +129,11 @@ calls! {
     /// Between stages: keeps the resources' contents the first time after a load, and later puts them back.
     Checkpoint {} -> ();
 
-    /// Runs the launch that a replay stopped before, or a variant of it, in a way that can be undone.
-    TryLaunch { stage: Stage, variant: Option<Key>, buffers: Vec<AddedBuffer> } -> ();
+    /// Runs the launch that a replay stopped before, or a variant of it. `can_undo` costs a copy of its outputs.
+    TryLaunch { stage: Stage, variant: Option<TriedVariant>, can_undo: bool } -> TrialTime;
+
+    /// The local size that the driver picks for a trivial kernel of this global size.
+    ChosenGroupSize { global: Vec<usize> } -> [u32; 3];
 
     UndoLaunch {} -> ();
 

@@ -50,6 +50,28 @@ pub struct AddedBuffer {
     pub size: usize,
 }
 
+/// A rewritten kernel that is tried in place of a launch.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct TriedVariant {
+    pub key: Key,
+    pub buffers: Vec<AddedBuffer>,
+    /// In place of the launch's own sizes and offset.
+    pub sizes: Option<TrialSizes>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct TrialSizes {
+    pub global: [usize; 3],
+    pub local: [usize; 3],
+}
+
+/// How long a tried launch took, by both clocks.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct TrialTime {
+    pub event_ns: u64,
+    pub wall_ns: u64,
+}
+
 /// A variant that runs in place of a launch, and stores one value for each work-item.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ProbeBinding {

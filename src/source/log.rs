@@ -204,6 +204,14 @@ pub fn readable_log(log: &str, folder: &str, bundle: &Bundle) -> String {
     out + rest
 }
 
+/// The bytes of registers that `ptxas` reports a kernel to store on its stack.
+pub fn spilled_bytes(log: &str, kernel: &str) -> Option<u64> {
+    let (_, after) = log.split_once(&format!("Function properties for {kernel}\n"))?;
+    let (count, rest) = leading_number(after.split_once("stack frame, ")?.1)?;
+    rest.starts_with(" bytes spill stores")
+        .then_some(count as u64)
+}
+
 /// The registers that `ptxas` reports for a kernel.
 pub fn registers(log: &str, kernel: &str) -> Option<u32> {
     let (_, after) = log.split_once(&format!("entry function '{kernel}'"))?;

@@ -11,17 +11,17 @@ mod log;
 mod probe;
 mod renamed;
 mod signatures;
+mod subset;
 #[cfg(test)]
 mod tests;
 mod text;
 
-pub use bundle::{Bundle, ReadSource};
+pub use bundle::{Bundle, ReadSource, SourceFile};
 pub use follow::follow_line;
 pub use hints::{build_help, option_groups};
-#[cfg(any(test, fuzzing))]
-pub use log::registers;
-pub use log::{diagnostics, readable_log};
+pub use log::{diagnostics, readable_log, registers, spilled_bytes};
 pub use probe::{MacroProbe, Probe, ResolvedType, TypeProbe, WantedType};
 pub use renamed::{named_as_in, restore_names};
 pub use signatures::ProgramInterface;
+pub use subset::with_only_kernels;
 pub use text::{decode, encode_like};

@@ -138,3 +138,48 @@ proptest! {
 
     }
 }
+
+#[test]
+fn a_subset_leaves_out_only_kernels_that_nothing_else_needs() {
+    let text = "kernel void wanted(global int* a) { a[0] = 1; }
+__kernel void unwanted(global int* a) {
+#pragma unroll
+    for (int i = 0; i < 2; i++) a[i] = 2; // é
+}
+kernel void called(global int* a) { a[0] = 3; }
+void caller(global int* a) { called(a); }
+kernel void defining(global int* a) {
+#define LATER 1
+}
+#define MAKE(name) kernel void name(global int* a) { }
+MAKE(made)
+";
+    let program = crate::model::Program {
+        files: vec![text.into()],
+        roots: vec![0],
+        ..Default::default()
+    };
+    let parse = |program| {
+        crate::syntax::parse(crate::syntax::preprocess(program, &Default::default()).unwrap())
+    };
+    let subset = super::with_only_kernels(&program, &parse(&program), &["wanted"]).unwrap();
+    let unit = parse(&subset);
+    let kept: Vec<(&str, u32)> = unit
+        .functions()
+        .map(|each| (each.name(), each.span.start.line))
+        .collect();
+    assert_eq!(
+        kept,
+        [
+            ("wanted", 1),
+            ("called", 6),
+            ("caller", 7),
+            ("defining", 8),
+            ("made", 12)
+        ]
+    );
+    assert_eq!(
+        super::with_only_kernels(&program, &parse(&program), &["wanted", "unwanted"]),
+        None
+    );
+}

@@ -31,7 +31,7 @@ pub mod tree;
 pub mod walk;
 
 pub use constant::integer_value;
-pub use lexeme::{Lexeme, Span, SyntaxError};
+pub use lexeme::{Lexeme, LineColumn, Span, SyntaxError};
 pub use preprocess::{CompilerMacros, Preprocessed};
 
 use crate::model::Program;

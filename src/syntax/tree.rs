@@ -458,6 +458,9 @@ impl TypedName {
 }
 
 impl FunctionDefinition {
+    pub fn is_kernel(&self) -> bool {
+        self.specifiers.has(Qualifier::Kernel)
+    }
     pub fn name(&self) -> &str {
         self.declarator.name.as_ref().map_or("", |name| &name.text)
     }

@@ -59,6 +59,10 @@ impl Builtin {
         })
     }
 
+    pub fn may_read(self) -> bool {
+        !matches!(self, Self::VectorStore { .. } | Self::SecondResult)
+    }
+
     pub fn is_collective(self) -> bool {
         matches!(self, Self::AsyncCopy | Self::Barrier | Self::Collective)
     }

@@ -5,8 +5,9 @@
 //! ```
 //!
 //! The rewritten source keeps every arithmetic expression whole, so that the compiler rounds it as it did before. It
-//! calls the functions in `kernels/tools/recorder.cl`.
+//! calls the functions in `kernels/tools/recorder.cl`. For a profile it calls those of `profiler.cl`, which count.
 
+mod arithmetic;
 mod builtins;
 mod call_graph;
 mod condition;
@@ -18,6 +19,7 @@ mod memory;
 mod numbers;
 mod parting;
 pub mod probe;
+pub mod profile;
 mod recording;
 mod rewrite;
 mod sites;

@@ -1,10 +1,13 @@
 //! What the numbers in a log stand for: the places that record, the variables, and the regions of memory.
 
+use super::arithmetic::Arithmetic;
 use super::types::Type;
 use crate::model::Space;
 use crate::syntax::Span;
 use crate::syntax::symbols::TagId;
+use std::collections::HashSet;
 use std::fmt;
+use std::ops::Range;
 use typed_index_collections::TiVec;
 
 /// Declares ids that are written into the source, and come back in the log.
@@ -41,6 +44,27 @@ pub struct SiteMap {
     pub variables: TiVec<VariableId, Variable>,
     /// The first ones are the kernel's arguments, in their order.
     pub regions: TiVec<RegionId, MemoryRegion>,
+    /// The regions that the source reads. `None` is for a read that may be of any.
+    pub regions_read: HashSet<Option<RegionId>>,
+    /// A loop comes before those around it.
+    pub loops: Vec<LoopSites>,
+    /// Only in a kernel that counts.
+    pub arithmetic: Vec<CountedArithmetic>,
+}
+
+#[derive(Clone, Debug)]
+pub struct LoopSites {
+    /// With its header.
+    pub whole: Range<SiteId>,
+    /// Its first site marks the start of a round.
+    pub body: Range<SiteId>,
+}
+
+/// Arithmetic that is done as often as a site is passed.
+#[derive(Clone, Copy, Debug)]
+pub struct CountedArithmetic {
+    pub counter: SiteId,
+    pub arithmetic: Arithmetic,
 }
 
 #[derive(Debug)]
@@ -86,6 +110,20 @@ pub enum SiteKind {
     /// A value that is only looked at for a NaN.
     Result,
     Barrier,
+    /// An arm of `?:`, or what follows `&&` or `||`.
+    OptionalOperand,
+}
+
+impl SiteKind {
+    pub fn is_step(&self) -> bool {
+        matches!(self, Self::Step { .. })
+    }
+
+    /// Whether a profile counts how often it is passed.
+    pub fn is_counted(&self) -> bool {
+        let is_access = matches!(self, Self::Access { .. } | Self::Transfer { .. });
+        is_access || self.is_step() || matches!(self, Self::OptionalOperand | Self::Function { .. })
+    }
 }
 
 /// Some lanes of a vector.
@@ -127,7 +165,37 @@ pub struct MemoryRegion {
     pub argument: Option<usize>,
 }
 
+impl MemoryRegion {
+    pub fn is_image(&self) -> bool {
+        self.held == Type::Image
+    }
+}
+
 impl SiteMap {
+    /// Whether a site that accesses this region calls an atomic function.
+    pub fn is_atomic(&self, site: SiteId, region: RegionId) -> bool {
+        matches!(self.sites[site].kind, SiteKind::Transfer { .. })
+            && !self.regions[region].is_image()
+    }
+
+    /// The site at the start of the function that this one is in.
+    pub fn function_of(&self, site: SiteId) -> Option<SiteId> {
+        self.sites[..=site].rposition(|each| matches!(each.kind, SiteKind::Function { .. }))
+    }
+
+    /// Whether the kernel may read what this argument points to.
+    pub fn may_read_argument(&self, position: usize) -> bool {
+        self.regions_read.contains(&None) || self.regions_read.contains(&Some(position.into()))
+    }
+    pub fn loop_with_round(&self, round: SiteId) -> Option<&LoopSites> {
+        self.loops.iter().find(|each| each.body.start == round)
+    }
+
+    /// Innermost first.
+    pub fn loops_around(&self, site: SiteId) -> impl Iterator<Item = &LoopSites> {
+        let loops = self.loops.iter();
+        loops.filter(move |each| each.whole.contains(&site))
+    }
     /// A variable and those declared before it, latest first.
     pub fn scope(&self, last: Option<VariableId>) -> impl Iterator<Item = VariableId> {
         std::iter::successors(last, |&id| self.variables[id].previous)

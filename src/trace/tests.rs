@@ -28,7 +28,7 @@ fn program(text: &str) -> Program {
     }
 }
 
-fn parsed(text: &str) -> TranslationUnit {
+pub fn parsed(text: &str) -> TranslationUnit {
     syntax::parse(syntax::preprocess(&program(text), &CompilerMacros::default()).unwrap())
 }
 

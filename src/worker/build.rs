@@ -5,10 +5,10 @@ use super::cl::{self, ClContext, Device};
 use super::kernel_info::describe_kernels;
 use super::link::Link;
 use super::{caches, fetch};
-use crate::model::{DeviceInfo, Key, Program, Result};
+use crate::model::{DeviceInfo, Key, Result};
 use crate::protocol::{Built, Sources};
 use std::collections::HashMap;
-use std::path::Path;
+
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -31,7 +31,7 @@ impl Builder {
         let files = fetch::sources(link, &keys, &self.known)?;
         let folder = caches::sources::write(&files, &keys)?;
         self.known = keys.into_iter().zip(files).collect();
-        let stub = stub(&program, &folder);
+        let stub = program.stub(&folder);
         let options = with_own_options(program.options, info);
 
         let started = Instant::now();
@@ -53,15 +53,6 @@ impl Builder {
         };
         Ok((built, report))
     }
-}
-
-fn stub(program: &Program, folder: &Path) -> String {
-    let mut stub = program.prelude.clone();
-    for &root in &program.roots {
-        let path = folder.join(Program::file_name(root));
-        stub += &format!("#include \"{}\"\n", path.display());
-    }
-    stub + &program.epilogue
 }
 
 /// Adds the options that make a driver tell the names of arguments, and the registers that a kernel uses.

@@ -1,4 +1,5 @@
-//! Measuring the device itself: whether its event timer can be trusted, and how fast data reaches it.
+//! Measuring the device itself: whether its event timer can be trusted, which work-groups it chooses, and how fast data
+//! reaches it.
 
 use super::cl::{Kernel, Queue};
 use super::machine::Machine;
@@ -34,6 +35,18 @@ pub fn check_timer(machine: &mut Machine<'_>) -> Result<TimerCheck> {
             empty_wall_ns: empty.wall_ns,
         })
     })
+}
+
+pub fn chosen_group_size(machine: &Machine<'_>, global: &[usize]) -> Result<[u32; 3]> {
+    let kernel = machine.own_kernel(TOOLS_SOURCE, "tell_group_size")?;
+    let mut size = [0; 3];
+    let out = machine.context.buffer(size_of_val(&size), 0)?;
+    kernel.set_handle(0, out.0)?;
+    machine.queue.run_over(&kernel, global)?;
+    machine
+        .queue
+        .read(&out, 0, bytemuck::cast_slice_mut(&mut size))?;
+    Ok(size)
 }
 
 struct SpinTime {

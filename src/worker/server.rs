@@ -48,6 +48,7 @@ impl<'a> Server<'a> {
             Request::ListPlatforms(call) => call.answer(|call| self.list_platforms(call)),
             Request::OpenDevice(call) => call.answer(|call| self.open_device(call)),
             Request::BuildProgram(call) => call.answer(|call| machine?.build(call.sources)),
+            Request::BuildBinary(call) => call.answer(|call| machine?.build_binary(call.sources)),
             Request::Evaluate(call) => call.answer(|call| machine?.evaluate(call)),
             Request::LoadPlan(call) => call.answer(|call| machine?.load(*call.plan, call.options)),
             Request::Advance(call) => call.answer(|call| machine?.run(call.stride, call.mouse)),
@@ -59,6 +60,9 @@ impl<'a> Server<'a> {
             Request::Replay(call) => call.answer(|call| machine?.replay(call).map(Box::new)),
             Request::Checkpoint(call) => call.answer(|_| machine?.rewind()),
             Request::TryLaunch(call) => call.answer(|call| machine?.try_launch(call)),
+            Request::ChosenGroupSize(call) => {
+                call.answer(|call| probes::chosen_group_size(machine?, &call.global))
+            }
             Request::UndoLaunch(call) => call.answer(|_| machine?.undo_launch()),
             Request::ReadAddedBuffer(call) => call.answer(|call| machine?.read_added_buffer(call)),
             Request::Fingerprint(call) => call.answer(|call| queries::fingerprint(machine?, call)),

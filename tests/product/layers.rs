@@ -27,7 +27,7 @@ fn files(folder: &Path) -> Vec<PathBuf> {
 
 #[test]
 fn each_folder_uses_only_those_below_it() {
-    let below_ops = format!("{PURE} trace protocol engine analysis");
+    let below_ops = format!("{PURE} trace assembly protocol engine analysis");
     for (folder, may_use) in [
         ("model", ""),
         ("expr", ""),
@@ -35,6 +35,7 @@ fn each_folder_uses_only_those_below_it() {
         ("syntax", "model"),
         ("source", "model syntax"),
         ("trace", "model syntax"),
+        ("assembly", "model"),
         ("project", "model expr"),
         ("plan", PURE),
         ("protocol", "model plan data"),

@@ -2,6 +2,7 @@
 
 #![cfg(target_os = "linux")]
 
+mod assembly;
 mod checks;
 mod debug;
 #[cfg(feature = "gui")]
@@ -19,6 +20,7 @@ mod manual;
 mod messages;
 mod outputs;
 mod pictures;
+mod profile;
 mod references;
 mod remote;
 mod sanitize;

@@ -223,3 +223,15 @@ fn both_ends_give_up_on_a_silent_link() {
     assert!(errors.any(|line| line.contains("the link to box dropped: nothing came")));
     wait_until_gone(&workers);
 }
+
+#[test]
+fn a_remote_device_is_profiled_and_its_code_is_shown() {
+    let (sandbox, sshd) = connected();
+    let profile = sandbox.clpad(0, &format!("profile vector-add {BOX}"));
+    assert!(is_on_host(&profile["device"], "box"));
+    assert!(profile["totals"]["flops"].as_u64() > Some(0));
+    let code = sandbox.clpad(0, &format!("asm vector-add {BOX}"));
+    assert!(is_on_host(&code["target"], "box"));
+    assert_mentions(&code["kernels"][0]["instructions"].to_string(), &["addps"]);
+    wait_until_no_worker_is_left(&sshd);
+}

@@ -8,6 +8,7 @@ use crate::gui::disk::AfterSave;
 use crate::gui::settings::SettingChange;
 use crate::gui::state::{Notice, VerdictState};
 use crate::model::Result;
+use crate::ops::profile::LineMetric;
 
 impl App {
     pub fn apply(&mut self, command: Command) -> Result<()> {
@@ -46,6 +47,9 @@ impl App {
             Command::CancelTask => self.state.task = None,
             Command::SetTaskOptions(options) => self.state.task_options = options,
             Command::PinVersion(number) => self.pin_version(number),
+
+            Command::SetHeat(metric) => self.set_heat(metric),
+            Command::Code(command) => self.apply_to_code(command),
 
             Command::UseDevice(device) => self.use_and_remember_device(*device),
             Command::ScanDevices => self.scan_devices(),
@@ -95,6 +99,13 @@ impl App {
         if let Some(workspace) = &mut self.state.workspace {
             workspace.results.history.pinned = number;
             workspace.results.request_verdict();
+            workspace.code.request();
+        }
+    }
+
+    fn set_heat(&mut self, metric: Option<LineMetric>) {
+        if let Some(workspace) = &mut self.state.workspace {
+            workspace.results.heat = metric;
         }
     }
 

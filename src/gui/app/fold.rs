@@ -8,7 +8,7 @@ use crate::gui::dialogs::Dialog;
 use crate::gui::disk::DiskEvent;
 use crate::gui::opening::{Destination, read_all};
 use crate::gui::panels::{OutputPanel, Panel, ProblemsPanel};
-use crate::gui::state::{Review, Timer};
+use crate::gui::state::{CodeState, Review, Timer};
 use crate::model::{Error, ErrorKind, Result};
 
 use std::sync::Arc;
@@ -26,6 +26,7 @@ impl App {
         }
         self.poll_task();
         self.poll_verdict();
+        self.poll_code();
         if let Some(error) = self.graphics_errors.try_iter().last() {
             self.report(error);
         }
@@ -112,9 +113,25 @@ impl App {
     /// An open device knows more of itself than the scan did.
     fn take_opened_device(&mut self, device: DeviceRef, route: RouteStatus) {
         let devices = &mut self.state.devices;
+        let name = device.name();
         if devices.is_current(&device) {
             devices.current = Some(device);
             devices.route = Some(route);
+            let code = self
+                .state
+                .workspace
+                .as_mut()
+                .map(|workspace| &mut workspace.code);
+            let is_for_another = |code: &&mut CodeState| {
+                code.chip.is_none()
+                    && code
+                        .present
+                        .as_ref()
+                        .is_none_or(|report| report.target != name)
+            };
+            if let Some(code) = code.filter(is_for_another) {
+                code.forget();
+            }
         }
     }
 

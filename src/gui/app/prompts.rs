@@ -84,6 +84,7 @@ impl App {
             PromptPurpose::SaveResource => folder.join(format!("{name}.npy")),
             PromptPurpose::Record => folder.join(format!("{name}.gif")),
             PromptPurpose::Export(ReportKind::Timing) => here.join("timing.json"),
+            PromptPurpose::Export(ReportKind::Profile) => here.join("profile.csv"),
             PromptPurpose::Export(ReportKind::Comparison) => here.join("comparison.html"),
             PromptPurpose::Export(ReportKind::Tuning) => here.join("trials.csv"),
             PromptPurpose::Open

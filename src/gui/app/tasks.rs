@@ -4,14 +4,18 @@ use super::{App, waker};
 use crate::engine::{Control, DeviceRef, Draft, Session, Setup};
 use crate::gui::command::TaskKind;
 use crate::gui::disk::DiskEvent;
-use crate::gui::panels::{ComparePanel, DevicePanel, Panel, ProblemsPanel, TimingPanel, TunePanel};
+use crate::gui::panels::{
+    ComparePanel, DevicePanel, Panel, ProblemsPanel, ProfilePanel, TimingPanel, TunePanel,
+};
 use crate::gui::state::{Measured, Notice, Results, RunningTask, TaskOutcome, Tuning};
 use crate::model::{Error, ErrorKind, Result, units};
 use crate::ops::bench::{self, BenchOptions, BenchRequest};
 use crate::ops::compare::{self, CompareOptions};
+use crate::ops::debug::{Debugger, LaunchFilter, Moment};
 use crate::ops::devices::test_device;
 use crate::ops::job::BackgroundTask;
 use crate::ops::peak::Peak;
+use crate::ops::profile;
 use crate::ops::record::{GifRequest, record_gif};
 use crate::ops::sanitize::{SanitizeReport, sanitize};
 use crate::ops::tune::{self, TuneOptions, TuneReport};
@@ -28,6 +32,7 @@ impl App {
         let active = &mut self.screen.panels.active;
         *active = match kind {
             TaskKind::Time => TimingPanel::ID,
+            TaskKind::Profile => ProfilePanel::ID,
             TaskKind::Compare => ComparePanel::ID,
             TaskKind::Tune => TunePanel::ID,
             TaskKind::Sanitize => ProblemsPanel::ID,
@@ -36,6 +41,7 @@ impl App {
         };
         match kind {
             TaskKind::Time => self.start_timing(),
+            TaskKind::Profile => self.start_profile(),
             TaskKind::Compare => self.start_comparison(),
             TaskKind::Tune => self.start_tuning(),
             TaskKind::Sanitize => self.start_sanitizer(),
@@ -98,12 +104,29 @@ impl App {
         let request = BenchRequest {
             baseline: last.and_then(|last| last.report.as_baseline()),
             options: self.bench_options(),
+            skips_counting: false,
         };
         self.spawn(move |device, control| {
             let mut session = Session::open(device, control)?;
             let prepared = session.prepare(&setup, &mut Draft::default())?;
             let report = bench::bench(&mut session, &setup, &prepared, &request)?;
             Ok(TaskOutcome::Timed(report.into(), setup))
+        })
+    }
+
+    /// A pass that was chosen in another project, or has since been renamed, counts as no choice.
+    fn start_profile(&mut self) -> Result<()> {
+        let mut setup = self.setup_to_measure()?;
+        let measured = setup.clone();
+        setup.skip_checks = true;
+        let mut options = self.state.task_options.profile.clone();
+        self.spawn(move |device, control| {
+            let mut debugger = Debugger::open(device, control, &setup, Moment::after_frames(1))?;
+            if !debugger.has_launch(&options.launch) {
+                options.launch = LaunchFilter::default();
+            }
+            let report = profile::profile(&mut debugger, &options)?;
+            Ok(TaskOutcome::Profiled(report.into(), measured))
         })
     }
 
@@ -200,6 +223,12 @@ impl App {
             TaskOutcome::Timed(report, setup) => {
                 if let Some(results) = self.results() {
                     results.timing = Some(Measured::new(*report, setup));
+                }
+            }
+            TaskOutcome::Profiled(report, setup) => {
+                if let Some(results) = self.results() {
+                    results.profile = Some(Measured::new(*report, setup));
+                    results.heat.get_or_insert_default();
                 }
             }
             TaskOutcome::Compared(report, setup) => {

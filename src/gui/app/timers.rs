@@ -15,7 +15,7 @@ const BACKUP_DELAY: Duration = Duration::from_millis(700);
 const OUTDATED_FRAME_GRACE: Duration = Duration::from_secs(1);
 
 /// Whether its time has come. If not, the window will wake for it.
-fn take_due(ctx: &egui::Context, timer: &mut Timer) -> bool {
+pub(super) fn take_due(ctx: &egui::Context, timer: &mut Timer) -> bool {
     let is_due = timer.take_due();
     if let Some(remaining) = timer.remaining() {
         ctx.request_repaint_after(remaining);
@@ -29,7 +29,8 @@ fn can_judge(state: &State) -> bool {
         state.task.is_none() && state.engine.busy.is_none() && !state.engine.is_playing;
     let runs_cleanly = state.workspace.as_ref().is_some_and(|workspace| {
         let run = &workspace.run;
-        !workspace.reload_timer.is_set() && run.error.is_none() && run.overruns.is_empty()
+        let is_building = workspace.reload_timer.is_set() || workspace.code.task.is_some();
+        !is_building && run.error.is_none() && run.overruns.is_empty()
     });
     state.settings.judge_edits && is_device_idle && runs_cleanly
 }
@@ -53,6 +54,7 @@ impl App {
         if records_again && let Err(error) = self.record_again() {
             self.report(error);
         }
+        self.compile_code_if_due();
         self.start_or_suspend_verdict();
     }
 

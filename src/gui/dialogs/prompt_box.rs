@@ -70,6 +70,11 @@ fn wording(purpose: PromptPurpose) -> Wording {
             "Save",
             "Ends in .json, which serves as a baseline, or .csv or .md",
         ),
+        PromptPurpose::Export(ReportKind::Profile) => new(
+            "Export the profile",
+            "Save",
+            "Ends in .csv, .json, .md or .html",
+        ),
         PromptPurpose::Export(ReportKind::Comparison) => new(
             "Export the comparison",
             "Save",

@@ -1,7 +1,7 @@
 //! One line on the screen: where its characters are, and drawing it.
 
 use super::highlight;
-use super::marks::DebugMarks;
+use super::marks::{DebugMarks, SpeedMarks};
 use super::tab::Tab;
 use crate::gui::theme::palette;
 use crate::model::{Diagnostic, Severity};
@@ -22,6 +22,7 @@ const LONGEST_NOTE: usize = 160;
 pub struct Annotations<'a> {
     pub problems: &'a [&'a Diagnostic],
     pub marks: &'a DebugMarks<'a>,
+    pub speed: &'a SpeedMarks<'a>,
 }
 
 /// Where the text is on the screen.
@@ -30,6 +31,8 @@ pub struct TextMetrics {
     pub origin: Pos2,
     pub row_height: f32,
     pub gutter_width: f32,
+    /// The right part of the gutter, which shows a profile.
+    pub heat_width: f32,
     pub font: FontId,
 }
 
@@ -116,13 +119,17 @@ impl<'a> ScreenLine<'a> {
         brackets: Option<[usize; 2]>,
         annotations: &Annotations<'_>,
     ) -> f32 {
-        let Annotations { problems, marks } = annotations;
+        let Annotations {
+            problems,
+            marks,
+            speed,
+        } = annotations;
         let own = || {
             problems
                 .iter()
                 .filter(|problem| is_on_line(problem, self.index))
         };
-        self.paint_background(ui, marks);
+        self.paint_background(ui, marks, speed);
         self.paint_outlines(ui, brackets);
         let y = self.top() + (self.metrics.row_height - self.galley.size().y) / 2.0;
         ui.painter().galley(
@@ -135,6 +142,7 @@ impl<'a> ScreenLine<'a> {
         }
         let right = self.paint_note(ui, marks);
         self.paint_gutter(ui, own().map(|problem| problem.severity).min());
+        self.paint_heat(ui, speed);
         self.paint_debug_signs(ui, marks);
         right - self.metrics.origin.x
     }
@@ -197,13 +205,37 @@ impl<'a> ScreenLine<'a> {
         }
     }
 
-    fn paint_background(&self, ui: &Ui, marks: &DebugMarks<'_>) {
+    fn paint_heat(&self, ui: &Ui, speed: &SpeedMarks<'_>) {
+        let Some(heat) = speed.heat.get(&(self.index + 1)) else {
+            return;
+        };
+        let colours = palette(ui);
+        let row = self.whole_row(ui);
+        let right = row.left() + self.metrics.gutter_width - 6.0;
+        let cell = row
+            .with_min_x(right - self.metrics.heat_width + 4.0)
+            .with_max_x(right);
+        ui.painter()
+            .rect_filled(cell.shrink2(vec2(0.0, 0.5)), 2, colours.heat(heat.level));
+        let font = FontId::monospace(self.metrics.font.size - 2.0);
+        let at = cell.right_center() - vec2(4.0, 0.0);
+        ui.painter()
+            .text(at, Align2::RIGHT_CENTER, &heat.text, font, colours.text);
+    }
+
+    fn paint_background(&self, ui: &Ui, marks: &DebugMarks<'_>, speed: &SpeedMarks<'_>) {
+        let line = self.index + 1;
         let selection = self.tab.selection();
         let colours = palette(ui);
         let fill = if marks.current_line == Some(self.index + 1) {
             Some(colours.warning.gamma_multiply(0.16))
         } else if marks.calling_lines.contains(&(self.index + 1)) {
             Some(colours.warning.gamma_multiply(0.07))
+        } else if speed
+            .compiled_lines
+            .is_some_and(|lines| lines.contains(&line))
+        {
+            Some(colours.tint_of_line(line, speed.lit_line == Some(line)))
         } else {
             (selection.is_empty() && self.has_cursor()).then_some(colours.panel)
         };
@@ -275,7 +307,7 @@ impl<'a> ScreenLine<'a> {
         };
         let painter = ui.painter();
         painter.rect_filled(gutter, 0, fill);
-        let number_at = gutter.right_center() - vec2(8.0, 0.0);
+        let number_at = gutter.right_center() - vec2(8.0 + self.metrics.heat_width, 0.0);
         painter.text(
             number_at,
             Align2::RIGHT_CENTER,

@@ -1,7 +1,26 @@
-//! What the debugger shows in a text.
+//! What the debugger, the profile and the compiled code show in a text.
 
 use crate::trace::{LineNote, NamedValue};
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
+
+/// Lines count from 1.
+#[derive(Default)]
+pub struct SpeedMarks<'a> {
+    pub heat: HashMap<usize, LineHeat>,
+    /// The lines that have instructions in the compiled code that is shown.
+    pub compiled_lines: Option<&'a HashSet<usize>>,
+    /// The one whose instructions are lit.
+    pub lit_line: Option<usize>,
+}
+
+pub struct LineHeat {
+    /// From 0 to 1.
+    pub level: f32,
+    /// One figure for the gutter, and all of them for a tooltip.
+    pub text: String,
+    pub details: String,
+}
 
 /// Lines count from 1.
 #[derive(Default)]

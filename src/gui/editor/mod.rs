@@ -15,7 +15,7 @@ mod signature;
 mod tab;
 mod text_area;
 
-pub use marks::DebugMarks;
+pub use marks::{DebugMarks, LineHeat, SpeedMarks};
 pub use tab::Tab;
 
 use super::command::{Command, EditorCommand};
@@ -31,6 +31,7 @@ pub struct EditorInput<'a> {
     pub problems: &'a [Diagnostic],
     /// For the tab that is shown.
     pub marks: DebugMarks<'a>,
+    pub speed: SpeedMarks<'a>,
     pub font_size: f32,
 }
 
@@ -47,6 +48,7 @@ pub fn show(ui: &mut Ui, input: EditorInput<'_>, commands: &mut Vec<Command>) {
         let annotations = line::Annotations {
             problems: &problems,
             marks: &input.marks,
+            speed: &input.speed,
         };
         text_area::show(ui, tab, &annotations, input.font_size, commands);
     });

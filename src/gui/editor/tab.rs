@@ -8,6 +8,8 @@ use std::ops::Range;
 pub struct Tab {
     pub document: Document,
     pub has_focus: bool,
+    /// From 1.
+    pub hovered_line: Option<usize>,
     /// Byte offsets: the cursor, and the other end of the selection.
     pub(super) cursor: usize,
     pub(super) anchor: usize,
@@ -59,6 +61,7 @@ impl Tab {
         Self {
             document,
             has_focus: false,
+            hovered_line: None,
             cursor: 0,
             anchor: 0,
             goal_column: None,

@@ -30,7 +30,11 @@ pub fn show(
     );
 
     let line_count = tab.document.line_count();
-    let gutter_width = digit_width * (line_count.ilog10().max(1) + 1) as f32 + 26.0;
+    let heat_texts = annotations.speed.heat.values().map(|heat| heat.text.len());
+    let heat_width = heat_texts
+        .max()
+        .map_or(0.0, |longest| 0.85 * digit_width * longest as f32 + 14.0);
+    let gutter_width = digit_width * (line_count.ilog10().max(1) + 1) as f32 + 26.0 + heat_width;
     let size = vec2(
         gutter_width + tab.widest_line + 30.0,
         row_height * (line_count + 2) as f32,
@@ -45,10 +49,14 @@ pub fn show(
             origin: rect.min + vec2(gutter_width, 0.0),
             row_height,
             gutter_width,
+            heat_width,
             font,
         };
         take_mouse(ui, tab, &metrics, &response);
         tab.has_focus = response.has_focus();
+        tab.hovered_line = response
+            .hover_pos()
+            .map(|pointer| metrics.line_at(pointer) + 1);
 
         let first = (viewport.top() / row_height) as usize;
         let last = (viewport.bottom() / row_height) as usize;
@@ -171,7 +179,11 @@ fn explain_hovered(
     tab: &mut Tab,
     metrics: &TextMetrics,
     response: Response,
-    Annotations { problems, marks }: &Annotations<'_>,
+    Annotations {
+        problems,
+        marks,
+        speed,
+    }: &Annotations<'_>,
 ) {
     let is_typing = tab.completion.is_some() || ui.input(|input| !input.keys_down.is_empty());
     let Some(pointer) = response.hover_pos().filter(|_| !is_typing) else {
@@ -181,7 +193,9 @@ fn explain_hovered(
     let on_line = problems.iter().filter(|problem| is_on_line(problem, line));
     let mut texts: Vec<String> = on_line.map(|problem| problem.message.clone()).collect();
     let at = offset_at(ui, tab, metrics, pointer);
-    if line < tab.document.line_count() && at < tab.document.line(line).end {
+    if pointer.x < ui.clip_rect().left() + metrics.gutter_width {
+        texts.extend(speed.heat.get(&(line + 1)).map(|heat| heat.details.clone()));
+    } else if line < tab.document.line_count() && at < tab.document.line(line).end {
         let word = tab.word_at(at);
         let is_member =
             tab.text()[..word.start].ends_with('.') || tab.text()[..word.start].ends_with("->");

@@ -7,6 +7,7 @@ mod history;
 mod output;
 mod panel;
 mod problems;
+mod profile;
 mod timing;
 mod tune;
 
@@ -15,6 +16,7 @@ pub use device::DevicePanel;
 pub use output::OutputPanel;
 pub use panel::Panel;
 pub use problems::ProblemsPanel;
+pub use profile::ProfilePanel;
 pub use timing::TimingPanel;
 pub use tune::TunePanel;
 
@@ -31,6 +33,7 @@ fn all() -> Vec<Box<dyn AnyPanel>> {
         Box::new(ProblemsPanel),
         Box::new(OutputPanel),
         Box::new(TimingPanel),
+        Box::new(ProfilePanel::default()),
         Box::new(history::HistoryPanel),
         Box::new(ComparePanel),
         Box::new(TunePanel::default()),

@@ -56,7 +56,7 @@ impl Panel for TimingPanel {
             Some(roofline) => show_roofline(ui, &roofline),
             None if input.has_peak => placeholder(
                 ui,
-                "A pass with both bytes and flops stands on a roofline plot here.",
+                "A pass that moves bytes and does arithmetic on floats stands on a roofline plot here.",
             ),
             None => {}
         }

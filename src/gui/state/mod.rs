@@ -1,5 +1,6 @@
 //! All that the window knows. Whatever draws reads this, and only `App` changes it.
 
+mod code;
 mod debug;
 mod devices;
 mod printed;
@@ -11,6 +12,7 @@ mod task;
 mod timer;
 mod workspace;
 
+pub use code::{CodeOutcome, CodeState};
 pub use debug::{DebugSession, DebuggedRun, GroupValues, OpenProbe, SharedDebugger};
 pub use devices::{Devices, ScanOutcome};
 pub use problems::debug_command;

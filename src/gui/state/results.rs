@@ -1,16 +1,20 @@
 //! What has been measured of the open project, and whether that still holds.
 
 use super::timer::Timer;
-use crate::engine::Setup;
+use crate::engine::{Document, Setup};
+use crate::gui::editor::LineHeat;
 use crate::gui::prompt::ReportKind;
-use crate::model::Error;
+use crate::model::{Error, units};
 use crate::ops::bench::BenchReport;
 use crate::ops::compare::CompareReport;
 use crate::ops::history::{History, Version};
 use crate::ops::job::BackgroundTask;
+use crate::ops::profile::{LineMetric, ProfileReport};
 use crate::ops::report::Report;
 use crate::ops::sanitize::SanitizeReport;
 use crate::ops::tune::{SearchSpace, TuneReport};
+use crate::trace::profile::LineFigures;
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -20,6 +24,9 @@ const VERDICT_DELAY: Duration = Duration::from_millis(300);
 #[derive(Default)]
 pub struct Results {
     pub timing: Option<Measured<BenchReport>>,
+    pub profile: Option<Measured<ProfileReport>>,
+    /// The profile's figure that the editor's gutter shows.
+    pub heat: Option<LineMetric>,
     pub comparison: Option<Measured<CompareReport>>,
     pub tuning: Option<Tuning>,
     pub sanitized: Option<SanitizeReport>,
@@ -107,7 +114,8 @@ impl Results {
             .as_mut()
             .map(|comparison| &mut comparison.basis);
         let tuning = self.tuning.as_mut().map(|tuning| &mut tuning.trials.basis);
-        [timing, comparison, tuning].into_iter().flatten()
+        let profile = self.profile.as_mut().map(|profile| &mut profile.basis);
+        [timing, profile, comparison, tuning].into_iter().flatten()
     }
 
     pub fn setups_to_review(&mut self) -> Vec<Arc<Setup>> {
@@ -128,9 +136,43 @@ impl Results {
     pub fn report(&self, kind: ReportKind) -> Option<Arc<dyn Report + Send + Sync>> {
         Some(match kind {
             ReportKind::Timing => self.timing.as_ref()?.report.clone(),
+            ReportKind::Profile => self.profile.as_ref()?.report.clone(),
             ReportKind::Comparison => self.comparison.as_ref()?.report.clone(),
             ReportKind::Tuning => self.tuning.as_ref()?.trials.report.clone(),
         })
+    }
+
+    /// By line. It is empty once the profile is stale, or the text is another.
+    pub fn heat_in(&self, document: &Document) -> HashMap<usize, LineHeat> {
+        let fresh = self
+            .profile
+            .as_ref()
+            .filter(|profile| !profile.basis.is_stale);
+        let (Some(Measured { report, .. }), Some(metric)) = (fresh, self.heat) else {
+            return HashMap::new();
+        };
+        let file = document.index_among(&report.prepared.compiled.bundle.files);
+        let full = metric.full_heat(&report.profile.lines);
+        let heat = |line: &LineFigures| {
+            let figures = LineMetric::ALL.into_iter();
+            let figures = figures
+                .filter_map(|metric| Some(format!("{:<11}{}", metric.title(), metric.text(line)?)));
+            let heat = LineHeat {
+                level: (metric.badness(line)? / full) as f32,
+                text: metric.text(line)?,
+                details: units::join(
+                    figures.chain(["Counts and a model, not times".into()]),
+                    "\n",
+                ),
+            };
+            Some((line.line as usize, heat))
+        };
+        let own = report
+            .profile
+            .lines
+            .iter()
+            .filter(|line| Some(line.file as usize) == file);
+        own.filter_map(heat).collect()
     }
 
     pub fn has_stale_comparison(&self) -> bool {

@@ -83,6 +83,10 @@ impl Tabs {
         (&mut self.tabs, self.active)
     }
 
+    pub fn shown(&self) -> &Tab {
+        &self.tabs[self.active]
+    }
+
     pub fn active(&mut self) -> &mut Tab {
         &mut self.tabs[self.active]
     }

@@ -8,6 +8,7 @@ use crate::ops::compare::CompareReport;
 use crate::ops::devices::DeviceTestReport;
 use crate::ops::job::BackgroundTask;
 use crate::ops::peak::Peak;
+use crate::ops::profile::ProfileReport;
 use crate::ops::sanitize::SanitizeReport;
 use crate::ops::tune::{TuneOutcome, TuneReport};
 use std::path::PathBuf;
@@ -26,6 +27,7 @@ pub struct RunningTask {
 /// Each setup is the pinned one that was measured.
 pub enum TaskOutcome {
     Timed(Box<BenchReport>, Setup),
+    Profiled(Box<ProfileReport>, Setup),
     Compared(Box<CompareReport>, Setup),
     Tuned(Box<TuneOutcome>),
     Sanitized(SanitizeReport, Setup),

@@ -1,5 +1,6 @@
 //! The open project: its texts, and what is known of them.
 
+use super::code::CodeState;
 use super::debug::DebugState;
 use super::results::Results;
 use super::run::RunState;
@@ -28,6 +29,7 @@ pub struct Workspace {
     pub run: RunState,
     pub results: Results,
     pub debug: DebugState,
+    pub code: CodeState,
     pub reload_timer: Timer,
     pub backup_timer: Timer,
     /// How often the user has asked for the next problem.
@@ -52,6 +54,7 @@ impl Workspace {
             run: RunState::default(),
             results: Results::default(),
             debug: DebugState::default(),
+            code: CodeState::default(),
             reload_timer: Timer::now(),
             backup_timer: Timer::default(),
             problems_visited: 0,
@@ -208,11 +211,13 @@ impl Workspace {
             self.results.request_verdict();
             self.debug.program_changed();
         }
+        self.code.follow(&prepared);
         self.run.prepared = Some(prepared);
     }
 
     pub fn take_failure(&mut self, error: Error) {
         self.results.drop_verdict();
+        self.code.follow_failure();
         self.run.error = Some(error);
     }
 }

@@ -7,6 +7,7 @@ mod harness;
 mod input;
 mod looks;
 mod measuring;
+mod profiling;
 mod running;
 mod sidebar;
 mod views;

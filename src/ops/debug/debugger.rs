@@ -8,7 +8,7 @@ use crate::model::{Error, ErrorKind, Result, limits};
 use crate::ops::run::require_passes;
 use crate::plan::{Plan, ResolvedArg};
 use crate::protocol::calls::{ReadAddedBuffer, TryLaunch, UndoLaunch};
-use crate::protocol::{AddedBuffer, LoadOptions};
+use crate::protocol::{AddedBuffer, LoadOptions, TriedVariant};
 use crate::trace::Detail;
 use crate::trace::control::{self, RunAnswers, RunRequest, StepWindow};
 use std::collections::HashMap;
@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 pub struct Debugger {
     pub options: DebugOptions,
-    pub(super) replay: Replayer,
+    pub(in crate::ops) replay: Replayer,
     /// Set while the launch in question has ended in a plain run, so that it needs no step limit.
     pub(super) is_known_to_end: bool,
     /// By the kernel's name.
@@ -31,7 +31,7 @@ pub(super) struct VariantRun {
     pub answers: RunAnswers,
 }
 
-pub(super) fn damaged_recording() -> Error {
+pub fn damaged_recording() -> Error {
     Error::new(ErrorKind::Crash, "the recording is damaged")
         .help("the kernel may write where the debugger does not check; Sanitize (`clpad sanitize`) looks further")
 }
@@ -120,7 +120,11 @@ impl Debugger {
         }
     }
 
-    fn recorder(&mut self, run: &LaunchRun, detail: Detail) -> Result<Arc<Recorder>> {
+    pub(in crate::ops) fn recorder(
+        &mut self,
+        run: &LaunchRun,
+        detail: Detail,
+    ) -> Result<Arc<Recorder>> {
         let prepared = self.replay.prepared.clone();
         let key = (
             prepared.plan().launches[run.id].kernel.value.clone(),
@@ -135,7 +139,7 @@ impl Debugger {
         Ok(recorder)
     }
 
-    fn extents(&self, run: &LaunchRun) -> Result<Vec<[u64; 3]>> {
+    pub(in crate::ops) fn extents(&self, run: &LaunchRun) -> Result<Vec<[u64; 3]>> {
         let extent = |arg: &ResolvedArg| {
             Ok(match arg {
                 ResolvedArg::Resource(resource) => match self.replay.session.layout(*resource)? {
@@ -170,10 +174,14 @@ impl Debugger {
         let buffers = control::buffers(request, &extents);
         self.replay.session.ask(TryLaunch {
             stage: run.position.stage,
-            variant: Some(recorder.key),
-            buffers: buffers
-                .map(|(start, size)| AddedBuffer { start, size })
-                .into(),
+            variant: Some(TriedVariant {
+                key: recorder.key,
+                buffers: buffers
+                    .map(|(start, size)| AddedBuffer { start, size })
+                    .into(),
+                sizes: None,
+            }),
+            can_undo: true,
         })?;
         let answers = self.read_added(control::CONTROL_BUFFER, RunAnswers::BYTES)?;
         Ok(VariantRun {
@@ -183,7 +191,7 @@ impl Debugger {
         })
     }
 
-    pub(super) fn undo(&mut self) -> Result<()> {
+    pub(in crate::ops) fn undo(&mut self) -> Result<()> {
         self.replay.session.ask(UndoLaunch {})
     }
 
@@ -199,7 +207,11 @@ impl Debugger {
         Ok(trial.answers)
     }
 
-    pub(super) fn read_added(&mut self, index: usize, bytes: Range<usize>) -> Result<Vec<u8>> {
+    pub(in crate::ops) fn read_added(
+        &mut self,
+        index: usize,
+        bytes: Range<usize>,
+    ) -> Result<Vec<u8>> {
         let mut all = Vec::with_capacity(bytes.len());
         for start in bytes.clone().step_by(CHUNK_BYTES) {
             let bytes = start..bytes.end.min(start + CHUNK_BYTES);

@@ -16,11 +16,12 @@ mod report;
 mod search;
 mod writers;
 
-pub use debugger::Debugger;
+pub use debugger::{Debugger, damaged_recording};
 pub use devices::find_parting;
 pub use element::{Element, parse_item};
 
 pub use probe::probe;
 pub use question::{DebugOptions, Focus, ItemTarget, LaunchFilter, Question};
-pub use replay::Moment;
+pub use replay::{LaunchRun, Moment};
 pub use report::DebugReport;
+pub use search::no_launch;

@@ -138,7 +138,7 @@ impl LaunchFilter {
         }
     }
 
-    pub(super) fn picks_launches(&self) -> bool {
+    pub fn picks_launches(&self) -> bool {
         self.pass.is_some() || self.kernel.is_some() || self.round.is_some()
     }
 

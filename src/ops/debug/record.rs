@@ -183,7 +183,7 @@ impl Debugger {
         self.replay.session.ask(TryLaunch {
             stage: run.position.stage,
             variant: None,
-            buffers: Vec::new(),
+            can_undo: true,
         })?;
         let plain = self.outputs_then_undo(run)?;
         let resources = &self.replay.prepared.plan().resources;

@@ -15,7 +15,7 @@ const WRITERS_SHOWN: usize = 8;
 const LONGEST_CODE: usize = 56;
 
 impl LaunchRun {
-    pub(super) fn json(&self) -> Value {
+    pub fn json(&self) -> Value {
         let frame = match self.position.stage {
             Stage::Once => None,
             Stage::Frame(frame) => Some(frame),

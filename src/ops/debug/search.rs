@@ -49,8 +49,13 @@ impl Debugger {
         })
     }
 
+    /// Whether the project has the pass that a filter names.
+    pub fn has_launch(&self, filter: &LaunchFilter) -> bool {
+        filter.check(&self.replay.prepared).is_ok()
+    }
+
     /// Gives `visit` each launch that the filter allows, from `first` on, until it finds something.
-    pub(super) fn find_launch<T>(
+    pub(in crate::ops) fn find_launch<T>(
         &mut self,
         filter: &LaunchFilter,
         first: Stage,
@@ -196,7 +201,7 @@ impl Debugger {
     }
 }
 
-pub(super) fn no_launch(filter: &LaunchFilter) -> Error {
+pub fn no_launch(filter: &LaunchFilter) -> Error {
     Error::input(format!("there is no launch{}", filter.text()))
         .help("rounds and frames count from 0, and a pass may be switched off by `when`")
 }

@@ -157,7 +157,9 @@ impl Rewriter<'_> {
     /// Reads a name, an element, a member or what a pointer points to.
     pub fn read(&mut self, expression: &Expression) -> String {
         let Lvalue {
-            whole, selection, ..
+            whole,
+            selection,
+            lanes,
         } = self.part(expression);
         if let Whole::Named(named) = whole {
             let is_data = is_data(&self.types.of(named));
@@ -166,11 +168,16 @@ impl Rewriter<'_> {
             }
         }
         let object = self.object(whole);
+        if self.ignores(object.region) {
+            return object.rewritten + &selection;
+        }
         let site = self.access_site(&object, None);
-        format!(
-            "(*{}){selection}",
-            self.checked(&object, site, "CLPAD_READS")
-        )
+        // The debugger shows the whole vector.
+        let lanes = lanes.filter(|_| self.is_counting());
+        let spared = spared_bytes(&object.held, lanes.as_ref()).unwrap_or_default();
+        self.map.regions_read.insert(object.region);
+        let checked = self.checked(&object, site, &format!("CLPAD_READS{spared}"));
+        format!("(*{checked}){selection}")
     }
 
     fn access_site(&mut self, object: &Object, lanes: Option<Lanes>) -> SiteId {
@@ -214,7 +221,7 @@ impl Rewriter<'_> {
             }
             let has_no_address =
                 symbol_of(named).is_some_and(|id| self.memory.region_of(id).is_none());
-            if !is_data(&held) || has_no_address {
+            if !is_data(&held) || has_no_address || self.ignores(self.memory.home_of(named)) {
                 let place = self.place(named) + &lvalue.selection;
                 return format!("({})", change.applied_to(&place));
             }
@@ -264,6 +271,13 @@ impl Rewriter<'_> {
             false => "CLPAD_WRITES",
         };
         let checked = self.checked(&object, site, &format!("{access}{spared}"));
+        if change.reads_target() {
+            self.map.regions_read.insert(object.region);
+        }
+        if self.is_counting() {
+            let changed = format!("(*{checked}){}", lvalue.selection);
+            return format!("({})", change.applied_to(&changed));
+        }
         let old_value = self.old_value(&format!("*{pointer}"), change, target);
         let changed = format!(
             "(*({pointer} = {checked}, {old_value}{pointer})){}",
@@ -295,7 +309,7 @@ impl Rewriter<'_> {
 
     /// The other lanes of a vector may hold an older NaN, so those that were set are looked at alone.
     fn lanes_result(&mut self, value: &str, is_whole: bool, span: Span) -> String {
-        if is_whole || self.detail == Detail::Steps {
+        if is_whole || self.detail != Detail::Operands {
             return String::new();
         }
         let site = self.site(span, SiteKind::Result);

@@ -59,23 +59,41 @@ impl Rewriter<'_> {
             return format!("{}({})", self.value(callee), self.values(arguments));
         };
         if !self.graph.definitions(name).is_empty() {
-            return self.own_call(&name.text, arguments);
+            let arguments = self.own_arguments(arguments);
+            return format!("{}({arguments})", copy_name(&name.text));
         }
         let function = &*name.text;
         if is_unevaluated(function) {
             return print::expression(whole);
         }
+        if self.is_launch_query(name) {
+            return format!("clpad_{function}({})", self.own_arguments(arguments));
+        }
         let builtin = Builtin::named(function).filter(|_| name.symbol.is_none());
+        if builtin.is_none_or(Builtin::may_read) {
+            self.note_reads(arguments);
+        }
         let special =
             builtin.and_then(|builtin| self.builtin(builtin, function, arguments, whole.span));
         special.unwrap_or_else(|| format!("{function}({})", self.values(arguments)))
     }
 
-    fn own_call(&mut self, function: &str, arguments: &[Expression]) -> String {
+    /// The hidden arguments, and then these.
+    fn own_arguments(&mut self, arguments: &[Expression]) -> String {
         let mut all = vec!["clpad".to_owned()];
         all.extend(arguments.iter().filter_map(|each| self.slot_of(each)));
         all.extend(arguments.iter().map(|each| self.value(each)));
-        format!("{}({})", copy_name(function), all.join(", "))
+        all.join(", ")
+    }
+
+    /// For a built-in that may read through any of these.
+    fn note_reads(&mut self, arguments: &[Expression]) {
+        for argument in arguments {
+            if self.types.of(argument).item().is_some() {
+                let region = self.memory.target_of(argument);
+                self.map.regions_read.insert(region);
+            }
+        }
     }
 
     /// `None` for what is no image.
@@ -327,7 +345,7 @@ impl Rewriter<'_> {
 
     fn barrier(&mut self, function: &str, arguments: &[Expression], span: Span) -> String {
         let site = self.site(span, SiteKind::Barrier);
-        let hold = if self.has_local_memory() {
+        let hold = if self.has_local_memory() && !self.is_counting() {
             ", clpad_hold_group()"
         } else {
             ""

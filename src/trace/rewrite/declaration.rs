@@ -100,7 +100,7 @@ impl Rewriter<'_> {
         let mut text = self.add_region(id);
         let is_shown =
             matches!(declared, Type::Number(_) | Type::Pointer(_)) || declared.is_aggregate();
-        if !is_shown || self.memory.space_of(id) != Space::Private {
+        if !is_shown || self.memory.space_of(id) != Space::Private || self.is_counting() {
             return text;
         }
         let variable = self.add_variable(Variable {
@@ -153,7 +153,8 @@ impl Rewriter<'_> {
 
     /// Empty for a variable that no pointer can reach.
     pub fn add_region(&mut self, id: SymbolId) -> String {
-        let Some(region) = self.memory.region_of(id) else {
+        let region = self.memory.region_of(id);
+        let Some(region) = region.filter(|_| !self.ignores(region)) else {
             return String::new();
         };
         let symbol = &self.types.symbols[id];

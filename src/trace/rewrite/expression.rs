@@ -39,7 +39,7 @@ impl Rewriter<'_> {
     /// A value that goes where the recorder does not see it as a number, such as into a struct.
     pub fn result(&mut self, expression: &Expression) -> String {
         let text = self.value(expression);
-        if self.detail == Detail::Steps || !self.may_be_float(expression) {
+        if self.detail != Detail::Operands || !self.may_be_float(expression) {
             return text;
         }
         let site = self.site(expression.span, SiteKind::Result);
@@ -78,6 +78,7 @@ impl Rewriter<'_> {
 
     pub fn unwatched_value(&mut self, expression: &Expression) -> String {
         use ExpressionKind as Kind;
+        self.count_arithmetic(expression);
         match &expression.kind {
             Kind::Name(_) | Kind::Index { .. } | Kind::Member { .. } => self.read(expression),
             Kind::Literal(_) | Kind::Strings(_) | Kind::Type(_) | Kind::BlockLiteral(..) => {
@@ -95,22 +96,16 @@ impl Rewriter<'_> {
                 let value = self.value(value);
                 self.modify(target, Modification::Assign(*operator, value))
             }
-            Kind::Binary { first, rest } => {
-                let mut text = self.value(first);
-                for (operator, operand) in rest {
-                    text += &format!(" {} {}", operator.text(), self.value(operand));
-                }
-                text
-            }
+            Kind::Binary { first, rest } => self.binary(first, rest),
             Kind::Conditional {
                 condition,
                 then,
                 otherwise,
             } => {
                 let condition = self.value(condition);
-                let then = then.as_ref().map(|then| self.value(then));
+                let then = then.as_ref().map(|then| self.optional_value(then));
                 let then = then.unwrap_or_default();
-                format!("{condition} ? {then} : {}", self.value(otherwise))
+                format!("{condition} ? {then} : {}", self.optional_value(otherwise))
             }
             Kind::Call { callee, arguments } => self.call(callee, arguments, expression),
             Kind::Cast(target, operand) => {
@@ -123,9 +118,26 @@ impl Rewriter<'_> {
                 let list = self.initializer_list(list);
                 format!("({}){list}", print::typed_name(target))
             }
-            Kind::Statements(block) => format!("({})", self.block(block)),
+            Kind::Statements(block) => {
+                let outer = self.counter;
+                let block = self.block(block);
+                self.counter = outer;
+                format!("({block})")
+            }
             Kind::Generic { selector, choices } => self.generic_selection(selector, choices),
         }
+    }
+
+    fn binary(&mut self, first: &Expression, rest: &[(BinaryOperator, Expression)]) -> String {
+        let mut text = self.value(first);
+        for (operator, operand) in rest {
+            let operand = match operator {
+                BinaryOperator::And | BinaryOperator::Or => self.optional_value(operand),
+                _ => self.value(operand),
+            };
+            text += &format!(" {} {operand}", operator.text());
+        }
+        text
     }
 
     pub fn values(&mut self, expressions: &[Expression]) -> String {

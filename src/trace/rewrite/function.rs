@@ -14,11 +14,19 @@ pub const KERNEL_NAME: &str = "clpad_recorded";
 /// It is defined last, where every variable outside the functions is in scope.
 pub const ADD_GLOBALS: &str = "CLPAD_STATIC void clpad_add_globals(__private clpad_state* clpad)";
 
-const KERNEL_PARAMETERS: [&str; 4] = [
+const RECORDER_PARAMETERS: &[&str] = &[
     "__global clpad_control* clpad_shared",
     "__global const clpad_extent* clpad_extents",
     "__global uint* clpad_log",
     "__global uchar* clpad_scratch",
+];
+
+const PROFILER_PARAMETERS: &[&str] = &[
+    "__global clpad_control* clpad_shared",
+    "__global const clpad_extent* clpad_extents",
+    "__global uint* clpad_log",
+    "__global const clpad_group* clpad_groups",
+    "__global uint* clpad_work",
 ];
 
 impl Rewriter<'_> {
@@ -35,7 +43,8 @@ impl Rewriter<'_> {
         }
         let is_kernel = std::ptr::eq(function, self.graph.kernel);
         let head = match is_kernel {
-            true => kernel_head(function),
+            true if self.is_counting() => kernel_head(function, PROFILER_PARAMETERS),
+            true => kernel_head(function, RECORDER_PARAMETERS),
             false => self.copy_head(specifiers, declarator),
         };
         let body = self.scoped(|rewriter| rewriter.function_body(function, is_kernel));
@@ -140,7 +149,13 @@ impl Rewriter<'_> {
         let position = functions.position(|&each| std::ptr::eq(each, function));
         let owned = position.map(|at| self.memory.owned[at].clone());
         let mut leave = "clpad_leave(clpad);".to_owned();
-        if let Some(owned) = owned.filter(|owned| !owned.is_empty() && !is_kernel) {
+        if self.is_counting() {
+            leave += if is_kernel {
+                " clpad_finish(clpad);"
+            } else {
+                ""
+            };
+        } else if let Some(owned) = owned.filter(|owned| !owned.is_empty() && !is_kernel) {
             leave += &format!(
                 " clpad_forget_regions(clpad, {}, {});",
                 owned.start, owned.end
@@ -168,9 +183,14 @@ impl Rewriter<'_> {
     }
 
     fn kernel_setup(&self) -> String {
-        let mut setup = "clpad_state clpad_own;\n__private clpad_state* clpad = &clpad_own;\n\
-            clpad_begin(clpad, clpad_shared, clpad_extents, clpad_log, clpad_scratch);\n"
-            .to_owned();
+        let mut setup =
+            "clpad_state clpad_own;\n__private clpad_state* clpad = &clpad_own;\n".to_owned();
+        if self.is_counting() {
+            return setup
+                + "clpad_begin(clpad, clpad_shared, clpad_extents, clpad_log, clpad_groups, clpad_work);\n\
+                   clpad_add_globals(clpad);\n";
+        }
+        setup += "clpad_begin(clpad, clpad_shared, clpad_extents, clpad_log, clpad_scratch);\n";
         if self.has_local_memory() {
             setup += "__local ulong16 clpad_local_scratch;\n\
                 clpad->local_scratch = (__local uchar*)&clpad_local_scratch;\n";
@@ -194,7 +214,7 @@ impl Rewriter<'_> {
             let name = &region.name;
             text += &match &region.held {
                 Type::Image => format!("const uint {} = {id};\n", image_slot(name)),
-                held @ Type::Array(_) => {
+                held @ Type::Array(_) if !self.ignores(Some(id)) => {
                     let site = self.site(parameter.span, SiteKind::Region(id));
                     let sizes = self.item_sizes(name, held);
                     format!("CLPAD_REGION({site}, {id}, {name}, clpad_extents[{id}].x, {sizes});\n")
@@ -211,9 +231,9 @@ fn parameter_symbols(function: &FunctionDefinition) -> impl Iterator<Item = Symb
     parameters.filter_map(|parameter| declared_symbol(&parameter.declarator))
 }
 
-fn kernel_head(kernel: &FunctionDefinition) -> String {
+fn kernel_head(kernel: &FunctionDefinition, added_parameters: &[&str]) -> String {
     let mut declarator = kernel.declarator.clone();
-    declarator.add_parameters(kernel.parameters().len(), &KERNEL_PARAMETERS);
+    declarator.add_parameters(kernel.parameters().len(), added_parameters);
     declarator.rename(|_| KERNEL_NAME.into());
     let head = print::typed(&kernel.specifiers, &declarator);
     // These say how many lanes there are, or turn lanes off themselves.

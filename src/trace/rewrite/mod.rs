@@ -4,6 +4,7 @@
 
 mod access;
 mod call;
+mod counting;
 mod declaration;
 mod expression;
 mod function;
@@ -20,13 +21,17 @@ use crate::syntax::tree::{TopLevel, TranslationUnit};
 use crate::syntax::{self, lex, print};
 use rewriter::Rewriter;
 
+const COMMON: &str = include_str!("../../../kernels/tools/rewritten.cl");
 const RECORDER: &str = include_str!("../../../kernels/tools/recorder.cl");
+const PROFILER: &str = include_str!("../../../kernels/tools/profiler.cl");
 
 /// A program with one kernel, [`Self::NAME`]. It takes the original's arguments, and then those of `control::buffers`.
 #[derive(Debug)]
 pub struct RecordingKernel {
     pub source: String,
     pub map: SiteMap,
+    /// Whether groups may take their work from a counter in global memory.
+    pub may_share_a_queue: bool,
 }
 
 impl RecordingKernel {
@@ -46,26 +51,38 @@ pub fn rewrite(
             .any(|token| matches!(token.text, "packed" | "__packed__" | "pack"));
         let mut rewriter = Rewriter::new(&graph, &types, &memory, detail, has_packed_structs);
 
-        let mut source = format!(
-            "#define CLPAD_REGIONS {}\n#define CLPAD_DEPTH {}\n#define CLPAD_KNOWS_ALL_MEMORY {}\n\
-             #define CLPAD_SEEKS_NAN {}\n{RECORDER}\n{};\n",
-            memory.regions.len().max(1),
-            graph.depth,
-            u8::from(memory.is_complete),
-            u8::from(detail == Detail::Operands),
-            function::ADD_GLOBALS,
-        );
+        let mut program = String::new();
         for item in &unit.items {
-            source += &match item {
+            program += &match item {
                 TopLevel::Function(function) => rewriter.function(function),
                 TopLevel::Declaration(declaration) => rewriter.outer_declaration(declaration),
                 TopLevel::Verbatim(_) | TopLevel::Unreadable(_) => print::top_level(item),
             };
         }
-        source += &rewriter.globals();
+        program += &rewriter.globals();
         Ok(RecordingKernel {
-            source,
+            source: format!(
+                "{}\n{};\n{program}",
+                runtime(&rewriter),
+                function::ADD_GLOBALS
+            ),
+            may_share_a_queue: rewriter.may_share_a_queue(),
             map: rewriter.map,
         })
     })
+}
+
+/// The functions that the rewritten source calls, after the macros that they need.
+fn runtime(rewriter: &Rewriter<'_>) -> String {
+    let regions = rewriter.memory.regions.len().max(1);
+    let common = format!("#define CLPAD_REGIONS {regions}\n{COMMON}");
+    if rewriter.is_counting() {
+        return common + &rewriter.counter_macros() + PROFILER;
+    }
+    format!(
+        "{common}#define CLPAD_DEPTH {}\n#define CLPAD_KNOWS_ALL_MEMORY {}\n#define CLPAD_SEEKS_NAN {}\n{RECORDER}",
+        rewriter.graph.depth,
+        u8::from(rewriter.memory.is_complete),
+        u8::from(rewriter.detail == Detail::Operands),
+    )
 }

@@ -14,6 +14,8 @@ pub enum Detail {
     Steps,
     /// Each operand too, so that the statement that makes a NaN can be told from one that passes it on.
     Operands,
+    /// No values: how often each step runs, and which addresses it uses.
+    Counts,
 }
 
 pub struct Rewriter<'a> {
@@ -28,6 +30,8 @@ pub struct Rewriter<'a> {
     /// The last variable declared that is in scope.
     pub scope: Option<VariableId>,
     pub function: OpenFunction,
+    /// The site that is passed as often as the expression at hand is evaluated.
+    pub counter: Option<SiteId>,
 }
 
 /// The function that is being rewritten.
@@ -63,6 +67,7 @@ impl<'a> Rewriter<'a> {
             variables: HashMap::new(),
             scope: None,
             function: OpenFunction::default(),
+            counter: None,
         }
     }
 
@@ -76,7 +81,9 @@ impl<'a> Rewriter<'a> {
 
     /// The call that begins a step.
     pub fn step(&mut self, span: Span) -> String {
-        format!("clpad_step(clpad, {})", self.step_site(span))
+        let site = self.step_site(span);
+        self.counter = Some(site);
+        format!("clpad_step(clpad, {site})")
     }
 
     /// Variables that `work` declares go out of scope when it ends.

@@ -4,7 +4,7 @@ use super::rewriter::Rewriter;
 use crate::model::Scalar;
 use crate::syntax::tree::*;
 use crate::syntax::{Span, print, walk};
-use crate::trace::sites::{SiteKind, Variable, VariableRole};
+use crate::trace::sites::{LoopSites, SiteKind, Variable, VariableRole};
 use crate::trace::types::Type;
 
 /// The pragmas before a statement that change its meaning. Hints for unrolling would only slow the build.
@@ -54,7 +54,7 @@ impl Rewriter<'_> {
             } => self.if_statement(branches, otherwise.as_deref()),
             StatementKind::Switch { value, body } => self.switch(value, body),
             StatementKind::While { .. } | StatementKind::DoWhile { .. } | StatementKind::For(_) => {
-                self.scoped(|rewriter| rewriter.any_loop(statement))
+                self.scoped(|rewriter| rewriter.whole_loop(statement))
             }
             StatementKind::Goto(label) => self.goto(label, span),
             StatementKind::Continue => self.step(span) + "; continue;",
@@ -111,6 +111,23 @@ impl Rewriter<'_> {
         let value = self.value(value);
         let recorded = super::expression::recorded(&value, site, "0");
         format!("switch ({step}, {recorded}) {}", self.body(body))
+    }
+
+    fn whole_loop(&mut self, whole: &Statement) -> String {
+        let first = self.map.sites.next_key();
+        let text = self.any_loop(whole);
+        let end = self.map.sites.next_key();
+        let is_counting = self.is_counting();
+        // Its condition may hold a loop of its own, in a statement expression.
+        let mut loops = self.map.loops.iter_mut().rev();
+        let Some(own) = loops.find(|each| each.whole == each.body) else {
+            return text;
+        };
+        own.whole = first..end;
+        match is_counting {
+            true => format!("{text}\nclpad_end_loop(clpad, {});", own.body.start),
+            false => text,
+        }
     }
 
     fn any_loop(&mut self, whole: &Statement) -> String {
@@ -170,9 +187,14 @@ impl Rewriter<'_> {
             let site = rewriter.site(span, kind);
             let counter = format!("clpad_round_{variable}");
             let body = rewriter.body(body);
+            let sites = site..rewriter.map.sites.next_key();
+            rewriter.map.loops.push(LoopSites {
+                whole: sites.clone(),
+                body: sites,
+            });
             (
                 format!("{counter} = 0;"),
-                format!("{{\nclpad_number(clpad, {site}, 0, {counter}++);\n{body}\n}}"),
+                format!("{{\nCLPAD_ROUND({site}, {counter}++);\n{body}\n}}"),
             )
         })
     }

@@ -65,6 +65,17 @@ impl Mem {
 }
 
 impl Program {
+    /// For the one device that it was built for.
+    pub fn binary(&self) -> Result<Vec<u8>> {
+        let binaries = cl3::program::get_program_info(self.0, cl3::program::CL_PROGRAM_BINARIES);
+        let binaries =
+            binaries.map_err(|code| super::explain("read the program's binary", code))?;
+        Ok(binaries
+            .to_vec_vec_uchar()
+            .into_iter()
+            .next()
+            .unwrap_or_default())
+    }
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         let name = CString::new(name).unwrap_or_default();
         create!("find the kernel", clCreateKernel(self.0, name.as_ptr())).map(Kernel)

@@ -53,8 +53,13 @@ impl Queue {
 
     /// Launches over one axis, and waits.
     pub fn run(&self, kernel: &Kernel, items: usize) -> Result<Event> {
+        self.run_over(kernel, &[items])
+    }
+
+    /// Launches with the driver's choice of work-groups, and waits.
+    pub fn run_over(&self, kernel: &Kernel, global: &[usize]) -> Result<Event> {
         let mut event = null_mut();
-        self.enqueue(kernel, &[items], None, None, &mut event)?;
+        self.enqueue(kernel, global, None, None, &mut event)?;
         let event = Event(event);
         self.finish().map(|()| event)
     }

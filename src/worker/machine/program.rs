@@ -5,6 +5,7 @@ use crate::model::{Error, ErrorKind, Result};
 use crate::protocol::calls::{BuildVariant, Evaluate};
 use crate::protocol::{Built, Sources};
 use crate::worker::cl::{Kernel, Program};
+use serde_bytes::ByteBuf;
 
 impl Machine<'_> {
     fn compile(&mut self, sources: Sources) -> Result<(Option<Program>, Built)> {
@@ -21,6 +22,12 @@ impl Machine<'_> {
             self.variants.kernels.clear();
         }
         Ok(built)
+    }
+
+    pub fn build_binary(&mut self, sources: Sources) -> Result<(Built, ByteBuf)> {
+        let (program, built) = self.compile(sources)?;
+        let binary = program.map(|program| program.binary()).transpose()?;
+        Ok((built, binary.unwrap_or_default().into()))
     }
 
     pub fn build_variant(&mut self, call: BuildVariant) -> Result<Built> {

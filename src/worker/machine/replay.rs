@@ -5,8 +5,13 @@ use super::state::Machine;
 use crate::model::{Error, LaunchId, Result};
 use crate::plan::{Op, Plan, Resolved};
 use crate::protocol::calls::{ReadAddedBuffer, Replay, TryLaunch};
-use crate::protocol::{AddedBuffer, Note, Operation, Replayed, Stage, Stride, WrittenResource};
+use crate::protocol::{
+    AddedBuffer, Note, Operation, Replayed, Stage, Stride, TrialTime, TriedVariant, WrittenResource,
+};
+use crate::worker::cl::Kernel;
 use serde_bytes::ByteBuf;
+use std::rc::Rc;
+use std::time::Instant;
 
 /// The driver's queue is emptied this often.
 const OPERATIONS_PER_WAIT: usize = 1 << 12;
@@ -79,37 +84,51 @@ impl Machine<'_> {
         })
     }
 
-    pub fn try_launch(&mut self, call: TryLaunch) -> Result<()> {
+    pub fn try_launch(&mut self, call: TryLaunch) -> Result<TrialTime> {
         let plan = self.plan.clone();
         let ops = ops_of(&plan, call.stage);
         let Some(&Op::Launch(launch)) = ops.get(self.cursor.next) else {
             return Err(Error::input("no launch is next"));
         };
-        let sizes = self.sizes_of(ops, launch)?;
+        let mut sizes = self.sizes_of(ops, launch)?;
         self.variants.undo.clear();
-        for resource in plan.launches[launch].written() {
+        for resource in plan.launches[launch].written().filter(|_| call.can_undo) {
             let copy = self.memory(resource)?.duplicate(&self.context, &self.queue);
             let copy = copy.map_err(|error| error.context("the debugger's copy of an output"))?;
             self.variants.undo.push((self.storage[resource], copy));
         }
         self.link.note(Note::Running(vec![launch]));
-        match call.variant {
-            Some(key) => {
-                let kernel = self.variants.kernel(key)?;
-                self.set_own_args(&kernel, &sizes)?;
-                self.add_buffers(&call.buffers)?;
-                for (at, (buffer, _)) in (sizes.args.len()..).zip(&self.variants.buffers) {
-                    kernel.set_handle(at, buffer.0)?;
-                }
-                self.queue.launch(&kernel, &sizes, false)?;
-            }
-            None => {
-                self.bind(ops, launch)?;
-                self.queue
-                    .launch(&self.kernels[launch].kernel, &sizes, false)?;
-            }
+        let variant = match call.variant {
+            Some(variant) => Some(self.bind_variant(variant, &mut sizes)?),
+            None => self.bind(ops, launch).map(|_| None)?,
+        };
+        self.with_profiling(|machine| {
+            let kernel = variant
+                .as_deref()
+                .unwrap_or(&machine.kernels[launch].kernel);
+            let started = Instant::now();
+            let event = machine.queue.launch(kernel, &sizes, true)?;
+            machine.queue.finish()?;
+            let wall_ns = started.elapsed().as_nanos() as u64;
+            let (start, end) = event.map_or(Ok((0, 0)), |event| event.span_ns())?;
+            let event_ns = end.saturating_sub(start);
+            Ok(TrialTime { event_ns, wall_ns })
+        })
+    }
+
+    fn bind_variant(&mut self, variant: TriedVariant, sizes: &mut Resolved) -> Result<Rc<Kernel>> {
+        let kernel = self.variants.kernel(variant.key)?;
+        self.set_own_args(&kernel, sizes)?;
+        self.add_buffers(&variant.buffers)?;
+        for (at, (buffer, _)) in (sizes.args.len()..).zip(&self.variants.buffers) {
+            kernel.set_handle(at, buffer.0)?;
         }
-        self.queue.finish()
+        if let Some(own) = variant.sizes {
+            sizes.global = own.global.into();
+            sizes.local = Some(own.local.into());
+            sizes.offset = None;
+        }
+        Ok(kernel)
     }
 
     /// The last run's buffers are used again where their sizes fit.

@@ -1,0 +1,64 @@
+"""How long a profile takes, beside a build of the same project: profile_time.py CLPAD DEVICE
+
+Every cache is cold for the kernel in question, and warm for clpad's own small kernels.
+"""
+
+import statistics
+import tempfile
+import time
+from itertools import count
+
+from support import Clpad
+
+RUNS = 3
+CASES = [
+    "vector-add",
+    "blur",
+    "mandelbrot",
+    "path-tracer",
+    "transpose --set n=512",
+    "triad --set mib=1024",
+    "nbody --set n=2048",
+    "nbody --set n=1048576",
+]
+NAIVE_MATMUL = """kernel void k(global const float* a, global const float* b, global float* c, int n) {
+    int column = get_global_id(0), row = get_global_id(1);
+    float sum = 0.0f;
+    for (int k = 0; k < n; k++) sum += a[row * n + k] * b[k * n + column];
+    c[row * n + column] = sum + SALT;
+}"""
+SALTS = count(time.time_ns() % 10**6)
+
+
+def seconds(clpad: Clpad, command: str, case: list[str]) -> float:
+    """A new option keeps the drivers from finding the build in their caches."""
+    salt = next(SALTS)
+    started = time.perf_counter()
+    clpad.run(
+        command, *case, "-D", f"SALT={salt}", "--options", f"-DOTHER_SALT={salt}", env={"CUDA_CACHE_DISABLE": "1"}
+    )
+    return time.perf_counter() - started
+
+
+def measure(clpad: Clpad, name: str, case: list[str]) -> None:
+    pairs = [(seconds(clpad, "inspect", case), seconds(clpad, "profile", case)) for _ in range(RUNS)]
+    build, profile = (statistics.median(times) for times in zip(*pairs, strict=True))
+    print(f"{name}: build {build:.2f} s, profile {profile:.2f} s, {profile / (2 * build + 1):.2f} of the allowance")
+
+
+def main() -> None:
+    clpad = Clpad.from_arguments()
+    print(clpad.run("profile", "mandelbrot")["device"])
+    clpad.run("profile", "vector-add")
+    for case in CASES:
+        measure(clpad, case, case.split())
+    with tempfile.NamedTemporaryFile("w", suffix=".cl") as source:
+        source.write(NAIVE_MATMUL)
+        source.flush()
+        for n in (256, 2048, 8192):
+            inputs = f"--arg a=zeros:{n * n} --arg b=zeros:{n * n} --arg n={n} --global {n},{n} --local 16,16"
+            measure(clpad, f"naive matrix multiply at {n}", [source.name, *inputs.split()])
+
+
+if __name__ == "__main__":
+    main()
