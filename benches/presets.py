@@ -12,7 +12,7 @@ from support import Clpad
 
 ROUNDS = 3
 MATMUL = "matmul --set n=4096 --set ladder=false --set BM=128 --set BN=128 --set BK=8 --set TM=8 --set TN=16"
-TRANSPOSE = "transpose --set TILE=64 --set ROWS=32"
+TRANSPOSE = "transpose --set TILE=64 --set ROWS=16"
 NBODY = "nbody --set n=270336 --set GROUP=256 --set EACH=4"
 
 

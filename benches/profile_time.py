@@ -13,12 +13,9 @@ from support import Clpad
 RUNS = 3
 CASES = [
     "vector-add",
-    "blur",
     "mandelbrot",
     "path-tracer",
-    "transpose --set n=512",
-    "triad --set mib=1024",
-    "nbody --set n=2048",
+    "triad --set mib=256",
     "nbody --set n=1048576",
 ]
 NAIVE_MATMUL = """kernel void k(global const float* a, global const float* b, global float* c, int n) {
@@ -35,15 +32,24 @@ def seconds(clpad: Clpad, command: str, case: list[str]) -> float:
     salt = next(SALTS)
     started = time.perf_counter()
     clpad.run(
-        command, *case, "-D", f"SALT={salt}", "--options", f"-DOTHER_SALT={salt}", env={"CUDA_CACHE_DISABLE": "1"}
+        *command.split(),
+        *case,
+        "-D",
+        f"SALT={salt}",
+        "--options",
+        f"-DOTHER_SALT={salt}",
+        env={"CUDA_CACHE_DISABLE": "1"},
     )
     return time.perf_counter() - started
 
 
 def measure(clpad: Clpad, name: str, case: list[str]) -> None:
-    pairs = [(seconds(clpad, "inspect", case), seconds(clpad, "profile", case)) for _ in range(RUNS)]
-    build, profile = (statistics.median(times) for times in zip(*pairs, strict=True))
-    print(f"{name}: build {build:.2f} s, profile {profile:.2f} s, {profile / (2 * build + 1):.2f} of the allowance")
+    """A run of no frames builds the project and makes its inputs, which a profile needs too."""
+    commands = ["inspect", "run --frames 0 --no-checks", "profile"]
+    rounds = [[seconds(clpad, command, case) for command in commands] for _ in range(RUNS)]
+    build, loaded, profile = (statistics.median(times) for times in zip(*rounds, strict=True))
+    share = profile / (2 * build + 1)
+    print(f"{name}: build {build:.2f} s, with inputs {loaded:.2f} s, profile {profile:.2f} s, {share:.2f} of the limit")
 
 
 def main() -> None:
@@ -55,7 +61,7 @@ def main() -> None:
     with tempfile.NamedTemporaryFile("w", suffix=".cl") as source:
         source.write(NAIVE_MATMUL)
         source.flush()
-        for n in (256, 2048, 8192):
+        for n in (256, 8192):
             inputs = f"--arg a=zeros:{n * n} --arg b=zeros:{n * n} --arg n={n} --global {n},{n} --local 16,16"
             measure(clpad, f"naive matrix multiply at {n}", [source.name, *inputs.split()])
 

@@ -43,35 +43,31 @@ typedef struct { float4 a[LOADS_A], b[LOADS_B]; } Share;
 // What it multiplies in one step of the sum.
 typedef struct { float a[TM], b[TN]; } Factors;
 
-Share load_share(global const float4* restrict a, global const float4* restrict b, int pitch) {
-    Share share;
+void load_share(Share* share, global const float4* a, global const float4* b, int pitch) {
 #pragma unroll
-    for (int i = 0; i < LOADS_A; i++) share.a[i] = a[i * ROWS_A * pitch];
+    for (int i = 0; i < LOADS_A; i++) share->a[i] = a[i * ROWS_A * pitch];
 #pragma unroll
-    for (int i = 0; i < LOADS_B; i++) share.b[i] = b[i * ROWS_B * pitch];
-    return share;
+    for (int i = 0; i < LOADS_B; i++) share->b[i] = b[i * ROWS_B * pitch];
 }
 
-void store_share(local Tiles* tiles, Share share, uint id) {
+void store_share(local Tiles* tiles, const Share* share, uint id) {
 #pragma unroll
     for (int i = 0; i < LOADS_A; i++) {
         local float* column = (local float*)tiles->a[id % (BK / 4) * 4] + id / (BK / 4) + i * ROWS_A;
-        column[0] = share.a[i].x;
-        column[4 * PITCH_A] = share.a[i].y;
-        column[8 * PITCH_A] = share.a[i].z;
-        column[12 * PITCH_A] = share.a[i].w;
+        column[0] = share->a[i].x;
+        column[4 * PITCH_A] = share->a[i].y;
+        column[8 * PITCH_A] = share->a[i].z;
+        column[12 * PITCH_A] = share->a[i].w;
     }
 #pragma unroll
-    for (int i = 0; i < LOADS_B; i++) tiles->b[id / (BN / 4) + i * ROWS_B][id % (BN / 4)] = share.b[i];
+    for (int i = 0; i < LOADS_B; i++) tiles->b[id / (BN / 4) + i * ROWS_B][id % (BN / 4)] = share->b[i];
 }
 
-Factors load_factors(local const Tiles* tiles, int k, uint x, uint y) {
-    Factors factors;
+void load_factors(Factors* factors, local const Tiles* tiles, int k, uint x, uint y) {
 #pragma unroll
-    for (int i = 0; i < TM / 4; i++) vstore4(tiles->a[k][i * DOWN + y], i, factors.a);
+    for (int i = 0; i < TM / 4; i++) vstore4(tiles->a[k][i * DOWN + y], i, factors->a);
 #pragma unroll
-    for (int j = 0; j < TN / 4; j++) vstore4(tiles->b[k][j * ACROSS + x], j, factors.b);
-    return factors;
+    for (int j = 0; j < TN / 4; j++) vstore4(tiles->b[k][j * ACROSS + x], j, factors->b);
 }
 
 // Down one column and up the next, so that each product shares a factor with the one before.
@@ -96,9 +92,12 @@ void blocked(global const float* restrict a, global const float* restrict b, glo
     global const float4* from_a = (global const float4*)a + (top + id / (BK / 4)) * pitch + id % (BK / 4);
     global const float4* from_b = (global const float4*)b + id / (BN / 4) * pitch + left + id % (BN / 4);
 
-    store_share(&tiles[0], load_share(from_a, from_b, pitch), id);
+    Share share;
+    Factors next;
+    load_share(&share, from_a, from_b, pitch);
+    store_share(&tiles[0], &share, id);
     barrier(CLK_LOCAL_MEM_FENCE);
-    Factors next = load_factors(&tiles[0], 0, x, y);
+    load_factors(&next, &tiles[0], 0, x, y);
     float sum[TM][TN] = { 0 };
 
 #pragma unroll 1
@@ -108,17 +107,17 @@ void blocked(global const float* restrict a, global const float* restrict b, glo
             from_a += BK / 4;
             from_b += BK * pitch;
         }
-        Share share = load_share(from_a, from_b, pitch);
+        load_share(&share, from_a, from_b, pitch);
 #pragma unroll
         for (int k = 1; k < BK; k++) {
             Factors factors = next;
-            next = load_factors(&tiles[side], k, x, y);
+            load_factors(&next, &tiles[side], k, x, y);
             multiply(sum, factors);
         }
-        store_share(&tiles[side ^ 1], share, id);
+        store_share(&tiles[side ^ 1], &share, id);
         barrier(CLK_LOCAL_MEM_FENCE);
         Factors last = next;
-        next = load_factors(&tiles[side ^ 1], 0, x, y);
+        load_factors(&next, &tiles[side ^ 1], 0, x, y);
         multiply(sum, last);
     }
 

@@ -7,27 +7,28 @@ kernel void make_disc(global float4* position, global float4* velocity) {
     velocity[i] = 1.05f * sqrt(random.x / radius) * (float4)(-s, 0.0f, c, 0.0f);
 }
 
-// Every body pulls on every other. A group loads the bodies a tile at a time, and each work-item moves EACH
+// Every body pulls on every other. A group loads the bodies a tile at a time, and each work-item sums for EACH
 // bodies, so that one read of local memory serves several pairs.
-kernel void attract(global const float4* restrict position, global float4* restrict next,
-                    global float4* restrict velocity, int n, float dt, float softening) {
+kernel void attract(global const float4* restrict position, global float4* restrict acceleration, int n, float softening) {
     local float4 tile[GROUP];
     int first = get_global_id(0), stride = get_global_size(0);
     float3 own[EACH], pull[EACH];
+    float least = softening * softening;
 #pragma unroll
     for (int e = 0; e < EACH; e++) own[e] = position[first + e * stride].xyz, pull[e] = 0.0f;
 
     for (int start = 0; start < n; start += GROUP) {
         tile[get_local_id(0)] = position[start + get_local_id(0)];
         barrier(CLK_LOCAL_MEM_FENCE);
-#pragma unroll 16
+#pragma unroll 32
         for (int j = 0; j < GROUP; j++) {
             float4 other = tile[j];
 #pragma unroll
             for (int e = 0; e < EACH; e++) {
                 float3 d = other.xyz - own[e];
-                // On NVIDIA, native_rsqrt ignores -cl-denorms-are-zero, and spends three more instructions on them.
-                float near = rsqrt(fma(d.x, d.x, fma(d.y, d.y, fma(d.z, d.z, softening * softening))));
+                float squared = fma(d.x, d.x, fma(d.y, d.y, fma(d.z, d.z, least)));
+                // On NVIDIA, native_rsqrt ignores -cl-denorms-are-zero, and is slower for that.
+                float near = half_rsqrt(squared);
                 pull[e] += near * near * near * other.w * d;
             }
         }
@@ -35,9 +36,12 @@ kernel void attract(global const float4* restrict position, global float4* restr
     }
 
 #pragma unroll
-    for (int e = 0; e < EACH; e++) {
-        int i = first + e * stride;
-        velocity[i] += (float4)(dt * pull[e], 0.0f);
-        next[i] = position[i] + dt * velocity[i];
-    }
+    for (int e = 0; e < EACH; e++) acceleration[first + e * stride] = (float4)(pull[e], 0.0f);
+}
+
+kernel void advance(global const float4* position, global const float4* acceleration, global float4* velocity,
+                    global float4* next, float dt) {
+    int i = get_global_id(0);
+    velocity[i] += dt * acceleration[i];
+    next[i] = position[i] + dt * velocity[i];
 }

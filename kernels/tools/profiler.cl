@@ -73,7 +73,7 @@ typedef struct {
     uint next_word, chunk_end;
     // The loop whose round is left out of the log, and the depth of calls that it is at.
     uint thinned_loop, thinned_depth;
-    // All ones or zero. So an access that is not logged still takes the slow path once, which describes it.
+    // All ones or zero, so that it also serves as a limit for a count.
     uint is_logging;
     uchar is_logged, is_first_in_group;
 } clpad_state;
@@ -115,6 +115,11 @@ CLPAD_CALL __global uint* clpad_record(CLPAD_SELF, uint site, uint kind, uint wo
 
 CLPAD_STATIC uint clpad_count(CLPAD_SELF, uint site) {
     return c->counts[clpad_counter_of[site]]++;
+}
+
+// Counts an access. One that is not logged still takes the slow path the first time, which describes it to the host.
+CLPAD_STATIC bool clpad_needs_slow_path(CLPAD_SELF, uint site) {
+    return clpad_count(c, site) <= c->is_logging;
 }
 
 CLPAD_HOOK void clpad_step(CLPAD_SELF, uint site) {
@@ -207,7 +212,7 @@ CLPAD_EXTERN_CALL ulong clpad_look_at_access(
     if (region == CLPAD_NONE || c->space[region] == CLPAD_UNSEEN) return 0;
 
     ulong offset = address - c->address[region];
-    uint before = use >> 8 & 0xff, after = use >> 16;
+    uint before = CLPAD_SPARED_BEFORE(use), after = CLPAD_SPARED_AFTER(use);
     clpad_keep_access(c, site, region, use, offset + before, bytes - before - after);
     if (clpad_holds(c, region, address, bytes)) return 0;
     atomic_min(&c->control->answers.stray_site, site);
@@ -227,7 +232,7 @@ CLPAD_EXTERN_CALL ulong clpad_look_at_access(
     ) { \
         if (!is_counted) return (qualifier void*)pointer; \
         ulong address = clpad_address(pointer), excess = 0; \
-        bool is_plain = clpad_count(c, site) > c->is_logging; \
+        bool is_plain = !clpad_needs_slow_path(c, site); \
         if (!is_plain || region != CLPAD_NONE && !clpad_holds(c, region, address, bytes)) \
             excess = clpad_look_at_access(c, site, region, use, space, address, bytes); \
         return (qualifier char*)pointer - excess; \
@@ -264,7 +269,7 @@ CLPAD_CALL void clpad_keep_pixel(CLPAD_SELF, uint site, uint region, uint use, i
 }
 
 CLPAD_HOOK bool clpad_allows_pixel(CLPAD_SELF, uint site, uint region, uint use, int3 at, bool is_float) {
-    if (clpad_count(c, site) <= c->is_logging) clpad_keep_pixel(c, site, region, use, at.x, at.y, at.z, is_float);
+    if (clpad_needs_slow_path(c, site)) clpad_keep_pixel(c, site, region, use, at.x, at.y, at.z, is_float);
     __global const clpad_extent* extent = c->extents + region;
     return !(use & CLPAD_WRITES) || (uint)at.x < extent->x && (uint)at.y < extent->y && (uint)at.z < extent->z;
 }

@@ -375,7 +375,7 @@ CLPAD_EXTERN_CALL bool clpad_allows(
         uint watched = request->watch_region;
         if (watched == CLPAD_NONE || !clpad_can_alias(space, c->space[watched])) return true;
         ulong start = c->address[watched] + request->watch_offset;
-        ulong first = address + (use >> 8 & 0xff), end = address + bytes - (use >> 16);
+        ulong first = address + CLPAD_SPARED_BEFORE(use), end = address + bytes - CLPAD_SPARED_AFTER(use);
         if (first < start + request->watch_bytes && start < end) clpad_add_hit(c);
     }
     return true;

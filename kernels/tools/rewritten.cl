@@ -33,6 +33,8 @@
 enum { CLPAD_READS = 1, CLPAD_WRITES = 2, CLPAD_SAMPLES = 4 };
 // Added to that for an access to some lanes of a vector: how many bytes it leaves alone at each end.
 #define CLPAD_SPARES(before, after) ((before) << 8 | (after) << 16)
+#define CLPAD_SPARED_BEFORE(use) ((use) >> 8 & 0xff)
+#define CLPAD_SPARED_AFTER(use) ((use) >> 16)
 
 // Defines `clpad_pixel` for each type of coordinates. It passes them on as an `int3`, which may hold floats' bits.
 #define CLPAD_COORDINATES(type, as_int3, is_float) \

@@ -16,24 +16,38 @@ pub enum DiffRow {
     Removed(usize),
 }
 
+/// Whether a word of an operand is a register or a label, whose number means nothing.
+fn is_numbered_name(word: &str) -> bool {
+    word.starts_with(|c: char| !c.is_ascii_digit()) && word.ends_with(|c: char| c.is_ascii_digit())
+}
+
 /// The instruction without the numbers of its registers and labels, or its offsets from the stack and the code.
 fn shape(instruction: &Instruction) -> String {
-    let mut shape = String::new();
+    let is_in_word = |c: char| c.is_alphanumeric() || "_$%".contains(c);
     let text = instruction.text.replace(".reuse", "");
-    for (position, word) in text.split(' ').enumerate() {
-        let is_operation = position == usize::from(text.starts_with('@'));
-        let is_literal = word
-            .trim_start_matches('-')
-            .starts_with(|c: char| c.is_ascii_digit());
-        let frame = ["[rsp", "[rbp", "[rip"]
-            .into_iter()
-            .find(|base| word.starts_with(base));
-        match frame {
-            Some(base) => shape += base,
-            None if is_operation || is_literal => shape += word,
-            None => shape.extend(word.chars().filter(|c| !c.is_ascii_digit())),
+    let operation_end = text
+        .match_indices(' ')
+        .nth(usize::from(text.starts_with('@')));
+    let (head, operands) = text.split_at(operation_end.map_or(text.len(), |(at, _)| at));
+    let (predicate, operation) = head.rsplit_once(' ').unwrap_or(("", head));
+    let mut shape = format!(
+        "{}{operation}",
+        predicate.trim_end_matches(|c: char| c.is_ascii_digit())
+    );
+    // Within `v[2:3]` or `[rsp+8]`.
+    let mut hides_numbers = false;
+    for piece in operands.split_inclusive(|c| !is_in_word(c)) {
+        let word = piece.trim_end_matches(|c| !is_in_word(c));
+        match word {
+            _ if is_numbered_name(word) => {
+                shape.extend(word.chars().filter(|c| !c.is_ascii_digit()))
+            }
+            _ if hides_numbers && word.starts_with(|c: char| c.is_ascii_digit()) => {}
+            _ => shape += word,
         }
-        shape.push(' ');
+        shape += &piece[word.len()..];
+        let opens = matches!(piece, "v[" | "s[" | "a[") || matches!(word, "rsp" | "rbp" | "rip");
+        hides_numbers = (hides_numbers || opens) && !piece.ends_with([']', ',']);
     }
     shape
 }

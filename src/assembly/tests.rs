@@ -183,3 +183,43 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_diff_sees_offsets_and_not_ranges_of_registers() {
+    for (a, b, is_same) in [
+        (
+            "global_load_dword v0, v[2:3], off offset:16",
+            "global_load_dword v0, v[2:3], off offset:32",
+            false,
+        ),
+        (
+            "global_load_dword v0, v[2:3], off",
+            "global_load_dword v7, v[10:11], off",
+            true,
+        ),
+        ("s_waitcnt vmcnt(1)", "s_waitcnt vmcnt(0)", false),
+        ("mov rax, [rdi+0x10]", "mov rax, [rdi+0x18]", false),
+        (
+            "vmovaps [rsp+0x20], ymm1",
+            "vmovaps [rsp+0x40], ymm12",
+            true,
+        ),
+        (
+            "ld.global.f32 %f1, [%rd4+8]",
+            "ld.global.f32 %f1, [%rd4+4]",
+            false,
+        ),
+        ("LDC R1, c[0x0][0x210]", "LDC R1, c[0x0][0x218]", false),
+        (
+            "@!P0 FFMA R1, R2.reuse, R3, R4",
+            "@!P2 FFMA R5, R6, R7, R8",
+            true,
+        ),
+    ] {
+        assert_eq!(
+            same_instructions(&instructions(&[a]), &instructions(&[b])),
+            is_same,
+            "{a} and {b}"
+        );
+    }
+}

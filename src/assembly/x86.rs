@@ -18,12 +18,31 @@ type LineTable<'a> = addr2line::Context<EndianSlice<'a, LittleEndian>>;
 /// A kernel whose code is wanted.
 pub struct WantedKernel<'a> {
     pub name: &'a str,
-    pub local_size: Option<[usize; 3]>,
+    pub launch: Option<LaunchShape>,
 }
 
-/// What PoCL calls its code for a local size, in a launch of any size.
-pub fn pocl_variant([x, y, z]: [usize; 3]) -> String {
-    format!("{x}-{y}-{z}-goffs0")
+/// What PoCL compiles a kernel anew for.
+#[derive(Clone, Copy, Debug)]
+pub struct LaunchShape {
+    pub local_size: [usize; 3],
+    pub has_offset: bool,
+    pub longest_axis: usize,
+}
+
+impl LaunchShape {
+    const SMALL_GRID: usize = 65_535;
+
+    /// What PoCL calls the code for it.
+    pub fn pocl_variant(self) -> String {
+        let [x, y, z] = self.local_size;
+        let offset = if self.has_offset { "" } else { "-goffs0" };
+        let grid = if self.longest_axis < Self::SMALL_GRID {
+            "-smallgrid"
+        } else {
+            ""
+        };
+        format!("{x}-{y}-{z}{offset}{grid}")
+    }
 }
 
 /// Leaves out a kernel that the binary has no code for.
@@ -34,33 +53,33 @@ pub fn read(binary: &[u8], kernels: &[WantedKernel<'_>]) -> Vec<KernelCode> {
         .map(|(at, _)| at)
         .collect();
     let read_kernel = |kernel: &WantedKernel<'_>| {
-        let made_for = |local_size: Option<[usize; 3]>| {
+        let made_for = |launch: Option<LaunchShape>| {
             let fitting = starts
                 .iter()
-                .filter(|&&start| is_made_for(&binary[..start], local_size));
+                .filter(|&&start| is_made_for(&binary[..start], launch));
             let instructions = fitting
                 .copied()
                 .find_map(|start| read_elf(&binary[start..], kernel.name))?;
             Some(KernelCode {
-                local_size,
+                local_size: launch.map(|launch| launch.local_size),
                 ..KernelCode::new(kernel.name, Language::X86, instructions)
             })
         };
-        made_for(kernel.local_size).or_else(|| made_for(None))
+        made_for(kernel.launch).or_else(|| made_for(None))
     };
     kernels.iter().filter_map(read_kernel).collect()
 }
 
 /// PoCL writes a file's path, `/KERNEL/VARIANT/KERNEL.so`, and then its length in four bytes, just before the file.
-fn is_made_for(before: &[u8], local_size: Option<[usize; 3]>) -> bool {
+fn is_made_for(before: &[u8], launch: Option<LaunchShape>) -> bool {
     let path = &before[..before.len().saturating_sub(4)];
     let variant = path
         .strip_suffix(b".so")
         .and_then(|path| path.rsplit(|&byte| byte == b'/').nth(1));
-    match (variant, local_size) {
-        (Some(variant), Some(size)) => variant == pocl_variant(size).as_bytes(),
+    match (variant, launch) {
+        (Some(variant), Some(launch)) => variant == launch.pocl_variant().as_bytes(),
         (Some(variant), None) => variant.starts_with(b"0-0-0"),
-        (None, size) => size.is_none(),
+        (None, launch) => launch.is_none(),
     }
 }
 
@@ -85,6 +104,8 @@ struct MachineCode<'a> {
     functions: BTreeMap<u64, MachineFunction<'a>>,
     /// By the address of the reference.
     references: BTreeMap<u64, u64>,
+    /// The names that the linker will fill in, by the address of the gap.
+    unlinked: BTreeMap<u64, &'a str>,
 }
 
 fn read_elf(bytes: &[u8], kernel: &str) -> Option<Vec<Instruction>> {
@@ -141,6 +162,21 @@ fn target_of(
     ))
 }
 
+/// Of the symbol or the section that a relocation points to.
+fn name_of<'a>(file: &object::File<'a>, relocation: &object::Relocation) -> Option<&'a str> {
+    let RelocationTarget::Symbol(index) = relocation.target() else {
+        return None;
+    };
+    let symbol = file.symbol_by_index(index).ok()?;
+    let own = symbol.name().ok().filter(|name| !name.is_empty());
+    own.or_else(|| {
+        file.section_by_index(symbol.section_index()?)
+            .ok()?
+            .name()
+            .ok()
+    })
+}
+
 fn relocated(file: &object::File<'_>, name: &str) -> Option<Vec<u8>> {
     let section = file.section_by_name(name)?;
     let mut bytes = section.data().ok()?.to_vec();
@@ -189,11 +225,24 @@ impl SymbolResolver for TargetNames {
     }
 }
 
+fn formatter(names: BTreeMap<u64, String>) -> IntelFormatter {
+    let mut formatter = IntelFormatter::with_options(Some(Box::new(TargetNames(names))), None);
+    let options = formatter.options_mut();
+    options.set_space_after_operand_separator(true);
+    options.set_rip_relative_addresses(true);
+    options.set_show_branch_size(false);
+    options.set_uppercase_hex(false);
+    options.set_hex_prefix("0x");
+    options.set_hex_suffix("");
+    formatter
+}
+
 impl<'a> MachineCode<'a> {
     fn of(file: &object::File<'a>) -> Self {
         let mut code = Self {
             functions: BTreeMap::new(),
             references: BTreeMap::new(),
+            unlinked: BTreeMap::new(),
         };
         let mut sections = Vec::new();
         for symbol in file
@@ -216,6 +265,8 @@ impl<'a> MachineCode<'a> {
             .filter(|section| sections.contains(&section.index()))
         {
             for (offset, relocation) in section.relocations() {
+                code.unlinked
+                    .extend(name_of(file, &relocation).map(|name| (offset, name)));
                 let target =
                     target_of(file, &relocation).filter(|(within, _)| *within == section.index());
                 code.references
@@ -261,14 +312,7 @@ impl<'a> MachineCode<'a> {
                 .map(|at| (*at, self.functions[at].name.to_owned())),
         );
 
-        let mut formatter = IntelFormatter::with_options(Some(Box::new(TargetNames(names))), None);
-        let options = formatter.options_mut();
-        options.set_space_after_operand_separator(true);
-        options.set_rip_relative_addresses(true);
-        options.set_show_branch_size(false);
-        options.set_uppercase_hex(false);
-        options.set_hex_prefix("0x");
-        options.set_hex_suffix("");
+        let mut formatter = formatter(names);
         let is_padding = |instruction: &iced_x86::Instruction| {
             instruction.mnemonic() == Mnemonic::Nop && !labels.contains_key(&instruction.ip())
         };
@@ -278,6 +322,8 @@ impl<'a> MachineCode<'a> {
             .map(|instruction| {
                 let mut text = String::new();
                 formatter.format(instruction, &mut text);
+                let gaps = self.unlinked.range(instruction.ip()..instruction.next_ip());
+                text.extend(gaps.map(|(_, name)| format!(" + {name}")));
                 Instruction {
                     label: labels.get(&instruction.ip()).cloned(),
                     text,

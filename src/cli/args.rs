@@ -273,8 +273,8 @@ pub struct ProfileArgs {
     #[arg(long, value_enum, value_name = "KIND")]
     pub advice_for: Option<AdviceFor>,
     /// Lists each lane's address, for the accesses on this line
-    #[arg(long, value_name = "LINE")]
-    pub addresses: Vec<u32>,
+    #[arg(long, value_name = "[FILE:]LINE")]
+    pub addresses: Vec<String>,
     /// Saves how many statements each work-item ran, in the format of the extension
     #[arg(long, value_name = "FILE")]
     pub work: Option<PathBuf>,

@@ -61,11 +61,13 @@ fn check_address_lines(report: &ProfileReport) -> Result<()> {
         .collect();
     lines.sort_unstable();
     lines.dedup();
-    match report
-        .lines_with_addresses
-        .iter()
-        .find(|line| !lines.contains(line))
-    {
+    match report.lines_with_addresses.iter().find(|line| {
+        !report
+            .profile
+            .accesses
+            .iter()
+            .any(|access| report.is_on_line(access, line))
+    }) {
         Some(line) => {
             let help = (!lines.is_empty())
                 .then(|| format!("these lines have one: {}", units::join(lines, ", ")));

@@ -2,8 +2,11 @@
 
 use super::compiled::Compiled;
 use super::session::Session;
-use crate::model::{Diagnostic, Elem, Error, ErrorKind, Key, Place, Program, Result, Severity};
-use crate::protocol::calls::{BuildBinary, BuildVariant};
+use crate::model::{
+    Diagnostic, Elem, Error, ErrorKind, KernelLimits, Key, Place, Program, Result, Severity,
+};
+use crate::plan::{Resolved, likely_local};
+use crate::protocol::calls::{BuildBinary, BuildVariant, ChosenGroupSize};
 use crate::source::WantedType;
 use crate::syntax::symbols::{SymbolKind, TagId, TypeKind};
 use crate::trace::{self, Detail, RecordingKernel, Untraceable};
@@ -113,6 +116,25 @@ impl Session {
             kernel: rewritten.into(),
             key,
         })
+    }
+
+    /// A launch's local size. Where it gives none, it is the driver's choice for a trivial kernel, if this one can take that.
+    pub fn group_size(&mut self, sizes: &Resolved, limits: &KernelLimits) -> Result<[usize; 3]> {
+        let padded = |local: &[usize]| [0, 1, 2].map(|axis| local.get(axis).copied().unwrap_or(1));
+        if let Some(local) = &sizes.local {
+            return Ok(padded(local));
+        }
+        let global = sizes.global.clone();
+        let chosen = self
+            .ask(ChosenGroupSize { global })?
+            .map(|size| size as usize);
+        match (1..=limits.max_work_group_size).contains(&chosen.iter().product()) {
+            true => Ok(chosen),
+            false => Ok(padded(&likely_local(
+                &sizes.global,
+                limits.max_work_group_size,
+            ))),
+        }
     }
 
     /// The driver's binary of a program, and its log. The binary is empty if the program does not build.

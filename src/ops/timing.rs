@@ -119,8 +119,12 @@ impl Timing {
 
     /// `None` if every rate is from a formula.
     pub fn counting_text(&self) -> Option<String> {
-        let counted: Vec<CountedWork> =
-            self.passes.iter().filter_map(|pass| pass.counted).collect();
+        let counted: Vec<CountedWork> = self
+            .passes
+            .iter()
+            .filter_map(|pass| pass.counted)
+            .filter(|work| work.distinct_bytes.max(work.flops) > Some(0))
+            .collect();
         let how = match counted.iter().any(|work| work.sampled) {
             true => "estimated from a sample of work-groups",
             false => "counted from the source",

@@ -64,7 +64,9 @@ impl Types<'_> {
                     ExpressionKind::Name(name) => name
                         .symbol
                         .is_none_or(|id| self.symbols[id].kind == SymbolKind::EnumConstant),
-                    ExpressionKind::Call { .. } => false,
+                    ExpressionKind::Call { callee, .. } => {
+                        matches!(&callee.kind, ExpressionKind::Name(name) if operations_of_builtin(&name.text, 1) > 0)
+                    }
                     _ => true,
                 };
             }
@@ -92,6 +94,15 @@ impl Types<'_> {
                 *operator,
                 &self.operand(value),
             )),
+            ExpressionKind::Increment(target)
+            | ExpressionKind::Decrement(target)
+            | ExpressionKind::Prefix(
+                PrefixOperator::Increment | PrefixOperator::Decrement,
+                target,
+            ) => {
+                let target = self.operand(target);
+                Vec::from_iter(apply(&target, BinaryOperator::Add, &target))
+            }
             _ => Vec::from_iter(self.builtin_arithmetic(expression)),
         }
     }

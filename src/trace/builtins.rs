@@ -22,6 +22,7 @@ pub enum Builtin {
     /// Such as `sincos`, which gives a second result through its last argument.
     SecondResult,
     AsyncCopy,
+    StridedCopy,
     Barrier,
     /// Another function that all of a group must reach.
     Collective,
@@ -40,6 +41,7 @@ impl Builtin {
         Some(match name {
             "barrier" | "work_group_barrier" => Self::Barrier,
             "async_work_group_copy" => Self::AsyncCopy,
+            "async_work_group_strided_copy" => Self::StridedCopy,
             "sincos" | "fract" | "frexp" | "modf" | "remquo" | "lgamma_r" => Self::SecondResult,
             "wait_group_events" => Self::Collective,
             "atomic_work_item_fence" => return None,
@@ -64,7 +66,10 @@ impl Builtin {
     }
 
     pub fn is_collective(self) -> bool {
-        matches!(self, Self::AsyncCopy | Self::Barrier | Self::Collective)
+        matches!(
+            self,
+            Self::AsyncCopy | Self::StridedCopy | Self::Barrier | Self::Collective
+        )
     }
 }
 

@@ -81,6 +81,22 @@ fn a_bare_source_needs_no_arguments_and_a_kernel_is_picked_by_name() {
 }
 
 #[test]
+fn pocls_code_is_that_of_the_passs_offset() {
+    let sandbox = with_sources(Sandbox::new());
+    let plain = sandbox.clpad(0, "asm .");
+    sandbox.write(
+        "clpad.toml",
+        PROJECT.replace("local", "offset = [32], local"),
+    );
+    let shifted = sandbox.clpad(0, "asm .");
+    assert_eq!(shifted["kernels"][0]["local"], plain["kernels"][0]["local"]);
+    assert_ne!(
+        shifted["kernels"][0]["instructions"],
+        plain["kernels"][0]["instructions"]
+    );
+}
+
+#[test]
 fn intel_says_that_lines_change_its_code() {
     let report = Sandbox::new()
         .with_intel()

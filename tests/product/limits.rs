@@ -156,7 +156,7 @@ fn data_past_a_limit_or_larger_than_its_file() {
     sandbox.fails(
         2,
         "bench k.cl --baseline /dev/zero",
-        &["not a baseline", "limit of"],
+        &["past the limit", "limit of"],
     );
 }
 

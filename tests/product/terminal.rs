@@ -60,7 +60,7 @@ const TIMING_RECORD: &[Mask] = &[
         r"(?m)^(\w+,\w*),([\d.]+,){5}\d+,",
         "$1,[ns],[ns],[ns],[ns],[ns],[samples],",
     ),
-    (r",[\d.e-]+,,(event|wall),", ",[rate],,$1,"),
+    (r",[\d.e-]+,[\d.e-]+,(event|wall),", ",[rate],[rate],$1,"),
     (r",(event|wall),([^,]+),[^,]+,", ",[timer],$2,[version],"),
     TIMER_NOTE,
     SHORT_PASS_NOTE,
@@ -191,7 +191,7 @@ fn bench_prints_a_table_and_notes_a_short_pass() {
         SAMPLING,
         TIMER_NOTE,
         (r"(\[time\]) +\d+", "$1  [samples]"),
-        (r"(\[samples\]) +[\d.]+", "$1  [rate]"),
+        (r"(\[samples\]) +[\d.]+ +[\d.]+", "$1  [rate]  [rate]"),
         COLUMN_WIDTHS,
     ];
     assert_prints(&project_with_empty_cache(), "bench . --budget 0.1", &masks);
@@ -204,7 +204,10 @@ fn bench_prints_markdown() {
         TIMER_NOTE,
         SHORT_PASS_NOTE,
         (r"(\[time\]) \| \d+ ", "$1 | [samples] "),
-        (r"(\[samples\]) \| [\d.]+ ", "$1 | [rate] "),
+        (
+            r"(\[samples\]) \| [\d.]+ \| [\d.]+ ",
+            "$1 | [rate] | [rate] ",
+        ),
     ];
     let line = "bench . --budget 0.1 --format markdown";
     assert_prints(&project_with_empty_cache(), line, &masks);

@@ -215,7 +215,7 @@ fn show_title(ui: &mut Ui, input: &CodeInput<'_>, commands: &mut Vec<Command>) {
 fn show_target_choice(ui: &mut Ui, code: &CodeState, commands: &mut Vec<Command>) {
     let mut choose =
         |chip: Option<&str>| commands.push(CodeCommand::SetChip(chip.map(Into::into)).into());
-    let shown = format!("For {} ⏷", code.chip.as_deref().unwrap_or("this device"));
+    let shown = format!("For {}…", code.chip.as_deref().unwrap_or("this device"));
     form_menu(ui, &shown, |ui| {
         ui.set_width(190.0);
         let chips = CHIPS.map(|(chip, card)| (Some(chip), format!("{chip} (AMD {card})")));

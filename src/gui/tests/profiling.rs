@@ -60,7 +60,7 @@ fn the_compiled_code_follows_edits_and_is_compared_with_the_pinned_version() {
     window.see("min 3, max 3");
     window.press(CTRL, Key::K);
     window.see("x86-64: ");
-    window.click("For this device ⏷");
+    window.click("For this device…");
     window.click("gfx1030 (AMD RX 6800)");
     window.see("AMDGPU: ");
     window.click("Code to compare with");

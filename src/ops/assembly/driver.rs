@@ -2,12 +2,12 @@
 
 use super::report::AssemblyReport;
 use super::sass;
-use crate::assembly::x86::{self, WantedKernel};
+use crate::assembly::x86::{self, LaunchShape, WantedKernel};
 use crate::assembly::{CodeResources, KernelCode, nvidia, nvidia_occupancy};
 use crate::engine::{Compiled, DeviceRef, Draft, Prepared, Session, Setup};
 use crate::expr::Value;
 use crate::model::{DeviceKind, Error, ErrorKind, Program, Result, Signature, suggest, units};
-use crate::protocol::calls::ChosenGroupSize;
+
 use crate::source;
 
 /// The drivers whose binaries can be read.
@@ -21,7 +21,7 @@ enum Compiler {
 /// A kernel, as its first pass launches it.
 struct LaunchedKernel<'a> {
     signature: &'a Signature,
-    local_size: Option<[usize; 3]>,
+    launch: Option<LaunchShape>,
     local_bytes: u64,
 }
 
@@ -60,10 +60,11 @@ pub fn compile_on_device(
     let compiler = Compiler::of(&session.device)?;
     let mut draft = Draft::default();
     // A source whose arguments are not given has no launch, and still has code.
-    let prepared = match session.prepare(setup, &mut draft) {
+    let planned = match session.prepare(setup, &mut draft) {
         Err(error) if draft.compiled.is_none() || error.kind.ends_worker() => return Err(error),
-        prepared => prepared.ok(),
+        planned => planned,
     };
+    let prepared = planned.as_ref().ok().cloned();
     let compiled = session.build(setup, &mut draft)?;
     let signatures = pick_kernels(
         &compiled,
@@ -93,6 +94,14 @@ pub fn compile_on_device(
         session = specialising_session(&session, &kernels)?;
     }
     let mut report = AssemblyReport::new(session.device.name(), compiled.bundle.files.clone());
+    if let Err(error) = planned
+        && !setup.target.is_bare_source()
+    {
+        report.notes.push(format!(
+            "this is every kernel, for no particular launch, since {}",
+            error.main.message
+        ));
+    }
     (session.control.progress)("Compiling with lines", 0.3);
     report.kernels = read(
         &mut session,
@@ -155,21 +164,27 @@ fn launch_of<'a>(
     let Some(sizes) = first.filter(|sizes| !sizes.is_empty()) else {
         return Ok(LaunchedKernel {
             signature,
-            local_size: signature.limits.required_local,
+            launch: signature
+                .limits
+                .required_local
+                .map(|local_size| LaunchShape {
+                    local_size,
+                    has_offset: false,
+                    longest_axis: 0,
+                }),
             local_bytes: signature.limits.local_bytes,
         });
     };
-    let local_size = match sizes.local {
-        Some(local) => [0, 1, 2].map(|axis| local.get(axis).copied().unwrap_or(1)),
-        None => session
-            .ask(ChosenGroupSize {
-                global: sizes.global,
-            })?
-            .map(|size| size as usize),
-    };
+    let has_offset = sizes.offset.iter().flatten().any(|&offset| offset > 0);
+    let longest_axis = sizes.global.iter().copied().max().unwrap_or(0);
+    let local_size = session.group_size(&sizes, &signature.limits)?;
     Ok(LaunchedKernel {
         signature,
-        local_size: Some(local_size),
+        launch: Some(LaunchShape {
+            local_size,
+            has_offset,
+            longest_axis,
+        }),
         local_bytes: sizes.local_bytes,
     })
 }
@@ -178,8 +193,8 @@ fn launch_of<'a>(
 fn specialising_session(session: &Session, kernels: &[LaunchedKernel<'_>]) -> Result<Session> {
     let mut variants: Vec<String> = kernels
         .iter()
-        .filter_map(|kernel| kernel.local_size)
-        .map(x86::pocl_variant)
+        .filter_map(|kernel| kernel.launch)
+        .map(LaunchShape::pocl_variant)
         .collect();
     variants.sort();
     variants.dedup();
@@ -203,7 +218,7 @@ fn read(
         Compiler::Pocl | Compiler::IntelCpu => {
             let wanted = kernels.iter().map(|kernel| WantedKernel {
                 name: &kernel.signature.name,
-                local_size: kernel.local_size,
+                launch: kernel.launch,
             });
             x86::read(&binary, &Vec::from_iter(wanted))
         }
@@ -253,7 +268,7 @@ fn resources_of(kernel: &LaunchedKernel<'_>, log: &str, capability: Option<u32>)
         .registers
         .or(source::registers(log, &signature.name));
     let occupancy = || {
-        let items = kernel.local_size?.iter().product::<usize>() as u64;
+        let items = kernel.launch?.local_size.iter().product::<usize>() as u64;
         nvidia_occupancy(capability?, registers?, kernel.local_bytes, items)
     };
     CodeResources {
@@ -262,7 +277,12 @@ fn resources_of(kernel: &LaunchedKernel<'_>, log: &str, capability: Option<u32>)
         spill_bytes: source::spilled_bytes(log, &signature.name),
         // The CPU drivers give a fixed number here.
         private_bytes: capability.map(|_| signature.limits.private_bytes),
-        local_bytes: Some(kernel.local_bytes),
+        // NVIDIA reports one byte for a kernel that has none.
+        local_bytes: Some(if kernel.local_bytes == 1 {
+            0
+        } else {
+            kernel.local_bytes
+        }),
         occupancy: occupancy(),
     }
 }

@@ -7,7 +7,9 @@ mod clang;
 mod driver;
 mod report;
 mod sass;
+mod saved;
 
 pub use clang::compile_for_chip;
 pub use driver::compile_on_device;
-pub use report::{AssemblyReport, change_counts, counterpart, load_earlier_code};
+pub use report::{AssemblyReport, change_counts, counterpart};
+pub use saved::load_earlier_code;

@@ -57,7 +57,7 @@ impl Budget {
 
     /// Even one group may be too long to count to its end.
     pub fn step_limit(&self, grid: &Grid) -> u32 {
-        let shared = (2 * self.steps / grid.group_items()).max(50_000);
+        let shared = (self.steps / grid.group_items()).max(50_000);
         self.steps_of_item.unwrap_or(shared) as u32
     }
 
@@ -66,7 +66,8 @@ impl Budget {
     }
 
     fn most_groups(&self, grid: &Grid) -> u64 {
-        let fitting = (self.items / grid.group_items()).min(LONGEST_AXIS / grid.local[2]);
+        let fitting =
+            (self.items / grid.group_items()).min((LONGEST_AXIS / grid.local[2]).saturating_sub(2));
         fitting.clamp(1, grid.group_count())
     }
 

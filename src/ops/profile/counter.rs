@@ -4,17 +4,21 @@ use super::budget::Budget;
 use crate::engine::Recorder;
 use crate::model::{ArgKind, Error, Result, Signature, units};
 use crate::ops::debug::{Debugger, LaunchRun, damaged_recording};
-use crate::plan::{Bound, ResolvedArg, likely_local};
-use crate::protocol::calls::{ChosenGroupSize, TryLaunch};
+use crate::plan::{Bound, ResolvedArg};
+use crate::protocol::calls::TryLaunch;
 use crate::protocol::{AddedBuffer, TrialSizes, TriedVariant};
 use crate::trace::Detail;
 use crate::trace::profile::control::{self, CountRequest, Counts};
-use crate::trace::profile::{Grid, GroupSample, LogPlan, Profile, Tallies, WorkMap, plan_log};
+use crate::trace::profile::{
+    CountedSize, Grid, GroupSample, LogPlan, Profile, Tallies, WorkMap, plan_log,
+};
 use std::sync::Arc;
 
 /// A sample grows by no more than this at once, since its first groups may be the light ones.
 const GROWTH: u64 = 48;
-const LOG_TRIES: usize = 3;
+const LOG_TRIES: usize = 5;
+/// With more, a count could pass 64 bits.
+const MOST_ITEMS: u64 = 1 << 36;
 
 /// How much of a launch the figures rest on.
 #[derive(Clone, Debug)]
@@ -92,16 +96,20 @@ impl<'a> LaunchCounter<'a> {
         let work = WorkMap::new(&self.grid, &sample, &bytemuck::pod_collect_to_vec(&steps));
 
         (self.debugger.replay.session.control.progress)("Following addresses", 0.7);
-        let (log, tallies) = self.log(&sample, &counts, lanes)?;
+        let (logged_groups, log, tallies) = self.log(&sample, &counts, lanes)?;
         let kernel = &self.recorder.kernel;
         let size = |[x, y, z, pixel]: &[u64; 4]| if *pixel == 0 { *x } else { x * y * z * pixel };
         let sizes: Vec<u64> = self.extents.iter().map(size).collect();
+        let profile = Profile::new(&kernel.map, &counts, &tallies, &sizes);
+        if !self.needs_undo && (profile.stray.is_some() || counts.is_cut_short) {
+            self.debugger.replay.forget_state();
+        }
         Ok(Counted {
             grid: self.grid,
-            profile: Profile::new(&kernel.map, &counts, &tallies, &sizes),
+            profile,
             work,
             coverage: Coverage {
-                logged_groups: log.groups,
+                logged_groups,
                 is_thinned: log.is_thinned(),
                 cut_short_at: counts
                     .is_cut_short
@@ -133,37 +141,40 @@ impl<'a> LaunchCounter<'a> {
         }
     }
 
-    /// The plan is an estimate, so a log that fills up is tried again with less.
+    /// The plan rests on the mean group. A log that fills up is planned again, on the counts of the groups that filled it.
     fn log(
         &mut self,
         counted: &GroupSample,
         counts: &Counts,
         lanes: usize,
-    ) -> Result<(LogPlan, Tallies)> {
+    ) -> Result<(u64, LogPlan, Tallies)> {
         let kernel = self.recorder.kernel.clone();
         let mut words = self.budget.log_words;
+        let mut size = CountedSize {
+            groups: self.grid.group_count(),
+            group_items: self.grid.group_items(),
+        };
+        let mut plan = plan_log(&kernel.map, counts, size, words, counted.box_count());
         for _ in 0..LOG_TRIES {
-            let mut plan = plan_log(
-                &kernel.map,
-                counts,
-                &self.grid,
-                words,
-                counted.groups.len() as u64,
-            );
-            let mut started = counted.clone();
-            if !self.runs_whole {
-                started = GroupSample::of(&self.grid, plan.groups);
-                plan.groups = started.groups.len() as u64;
-            }
+            let started = match self.runs_whole {
+                true => counted.clone(),
+                false => GroupSample::of(&self.grid, plan.groups),
+            };
             let logged = self.start(&started, Some(&plan))?;
+            size.groups = if self.runs_whole {
+                plan.groups
+            } else {
+                started.groups.len() as u64
+            };
             if let Some(bytes) = logged.log_bytes() {
                 let log = self.debugger.read_added(control::LOG_BUFFER, 0..bytes)?;
                 let log: Vec<u32> = bytemuck::pod_collect_to_vec(&log);
                 let tallies =
                     Tallies::of_log(&kernel.map, &self.grid, &started, lanes, logged, &log);
-                return Ok((plan, tallies.ok_or_else(damaged_recording)?));
+                return Ok((size.groups, plan, tallies.ok_or_else(damaged_recording)?));
             }
-            words /= 4;
+            words /= 2;
+            plan = plan_log(&kernel.map, &logged, size, words, plan.groups.div_ceil(16));
         }
         let message = format!(
             "one work-group of {} does too much to be logged",
@@ -237,32 +248,19 @@ fn grid_of(debugger: &mut Debugger, run: &LaunchRun) -> Result<Grid> {
         .global()
         .into_iter()
         .try_fold(1, u64::checked_mul)
-        .is_none_or(|items| items >> 48 > 0)
+        .is_none_or(|items| items > MOST_ITEMS)
     {
         let message = format!("{} has {} work-items", run.text(), units::extent(global));
-        return Err(Error::limit(message).help("a profile takes up to 2^48"));
+        return Err(Error::limit(message).help(format!("a profile takes up to {MOST_ITEMS}")));
     }
-    let local = match &run.sizes.local {
-        Some(local) => local.clone(),
-        None => {
-            let most = debugger.replay.prepared.plan().launches[run.id]
-                .limits
-                .max_work_group_size;
-            let global = global.clone();
-            let chosen = debugger.replay.session.ask(ChosenGroupSize { global })?;
-            let chosen = chosen.map(|size| size as usize).to_vec();
-            let is_possible = (1..=most).contains(&chosen.iter().product());
-            if is_possible {
-                chosen
-            } else {
-                likely_local(&run.sizes.global, most)
-            }
-        }
-    };
+    let replay = &mut debugger.replay;
+    let local = replay
+        .session
+        .group_size(&run.sizes, &replay.prepared.plan().launches[run.id].limits)?;
     Ok(Grid {
         axes: global.len(),
         global: run.global(),
-        local: [0, 1, 2].map(|axis| local.get(axis).map_or(1, |&size| size as u64)),
+        local: local.map(|size| size as u64),
         offset: run.offset(),
     })
 }
@@ -284,7 +282,7 @@ fn extents_of(debugger: &Debugger, run: &LaunchRun) -> Result<Vec<[u64; 4]>> {
     extents.zip(&run.sizes.args).map(with_pixel).collect()
 }
 
-/// If it does not, a trial only writes early what the plain kernel will write anyway.
+/// If it does not, a trial that stays in bounds and runs to its end only writes early what the plain kernel will.
 fn reads_an_output(debugger: &Debugger, run: &LaunchRun, recorder: &Recorder) -> bool {
     let launch = &debugger.replay.prepared.plan().launches[run.id];
     let declared = signature_of(debugger, run).map_or(&[][..], |kernel| &kernel.args);

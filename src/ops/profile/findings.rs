@@ -2,7 +2,7 @@
 //!
 //! Findings are ranked by a rough model of cost, whose unit is a bundle's turn at one statement.
 
-use super::report::Hardware;
+use super::hardware::Hardware;
 use crate::model::{DeviceInfo, DeviceKind, Place, Signature, Space, units};
 use crate::source::Bundle;
 use crate::syntax::Span;
@@ -76,7 +76,7 @@ pub struct Evidence<'a> {
     /// Whether the advice is for the kind of device that ran the kernel, so that the device's own facts count.
     pub is_own_advice: bool,
     /// Whether the project gives the local size, and not the driver.
-    pub is_group_size_chosen: bool,
+    pub is_local_size_given: bool,
     pub spilled_bytes: Option<u64>,
     pub short_launch: Option<ShortLaunch>,
 }
@@ -230,11 +230,11 @@ impl<'a> Judge<'a> {
                 judge.total_cost += BANK_TURN_COST * line.bank_turns;
             }
         }
-        let waiting: f64 = profile
+        let serial = profile
             .accesses
             .iter()
-            .map(|access| waiting_cost(profile, access))
-            .sum();
+            .filter(|access| judge.is_for_gpu() || access.space == Space::Global);
+        let waiting: f64 = serial.map(|access| waiting_cost(profile, access)).sum();
         judge.total_cost += waiting + judge.double_cost(profile.totals.double_flops);
         judge
     }
@@ -259,7 +259,11 @@ impl<'a> Judge<'a> {
 
     /// A CPU runs a group's work-items one after another, so it does not mind if each walks along its own row.
     fn stride(&self, access: &AccessFigures) -> Option<Finding> {
-        if access.excess() < LEAST_EXCESS || !self.is_for_gpu() && access.staying >= 0.5 {
+        // Lanes that share an element, or that sit a branch out, leave sectors part empty too.
+        let is_strided = access.excess() >= LEAST_EXCESS
+            && access.coalescing() <= 1.0 / LEAST_EXCESS
+            && !access.costliest.is_contiguous();
+        if !is_strided || !self.is_for_gpu() && access.staying >= 0.5 {
             return None;
         }
 
@@ -290,7 +294,7 @@ impl<'a> Judge<'a> {
                 stride_text(access),
             ),
             advice: advice.into(),
-            share: self.share(SECTOR_COST * (access.cost - access.least_cost), LEAST_SHARE)?,
+            share: self.share(SECTOR_COST * access.waste(), LEAST_SHARE)?,
         })
     }
 
@@ -320,10 +324,7 @@ impl<'a> Judge<'a> {
                 ),
                 false => "Let neighbouring work-items use neighbouring words.".into(),
             },
-            share: self.share(
-                BANK_TURN_COST * (access.cost - access.least_cost),
-                LEAST_SHARE,
-            )?,
+            share: self.share(BANK_TURN_COST * access.waste(), LEAST_SHARE)?,
         })
     }
 
@@ -346,13 +347,22 @@ impl<'a> Judge<'a> {
             (
                 each,
                 format!(
-                    "The launch changes each address that it uses in `{memory}` {times} times, one after another."
+                    "The launch changes the addresses that it uses in `{memory}` {times} times on average, one change after another."
                 ),
                 "Add up within the work-group first, and let it make one atomic call for each address.",
             )
         };
-        let is_serial = self.is_for_gpu() || access.space == Space::Global;
-        is_serial.then(|| Finding {
+        let uses_local_memory = profile
+            .accesses
+            .iter()
+            .any(|other| other.space == Space::Local);
+        let is_once_a_group =
+            runs_per_address(profile, access) <= self.evidence.grid.group_count() as f64;
+        let is_avoidable = match access.space {
+            Space::Local => self.is_for_gpu(),
+            _ => !(uses_local_memory && is_once_a_group),
+        };
+        is_avoidable.then(|| Finding {
             kind: FindingKind::ContendedAtomics,
             place: self.evidence.bundle.place_of(access.span),
             access: Some(access.span),
@@ -414,7 +424,7 @@ impl<'a> Judge<'a> {
             access: None,
             value: widening.flops as f64,
             message: format!(
-                "A constant here is a double, so {flops} operations on floats are done in double precision."
+                "A constant here is a double, which turns {flops} operations on floats into ones on doubles."
             ),
             advice: "Write it with an f, as in 0.5f or M_PI_F.".into(),
             share: self.double_cost(widening.flops) / self.total_cost,
@@ -478,7 +488,7 @@ impl<'a> Judge<'a> {
             units::count(items, "work-item"),
             units::percent(unused),
         );
-        let advice = match evidence.is_group_size_chosen {
+        let advice = match evidence.is_local_size_given {
             true => format!("Make the local size a multiple of {lanes}."),
             false => format!(
                 "The driver chose it. Round the global size up to a multiple of {lanes}, and return early."

@@ -212,8 +212,8 @@ impl ProfileReport {
             let [mut read, written] = memory
                 .distinct_bytes
                 .map(|bytes| unless_zero(bytes, units::bytes));
-            if memory.is_sampled {
-                read = TableCell::Number(format!("at most {read}"));
+            if memory.is_read_by_sampler {
+                read = TableCell::Number(format!("about {read}"));
             }
             table.push([memory.name.as_str().into(), loaded, read, stored, written]);
         }
@@ -255,6 +255,12 @@ impl ProfileReport {
             units::count(bundle.lanes.len(), "lane"),
             self.run.item_text(bundle.first_item),
         )
+    }
+
+    /// `line` is a number, or as in `blur.cl:7`.
+    pub fn is_on_line(&self, access: &AccessFigures, line: &str) -> bool {
+        let place = self.prepared.compiled.bundle.place_of(access.span);
+        place.is_some_and(|place| line == place.line.to_string() || line == place_text(&place))
     }
 
     fn address_blocks(&self, access: &AccessFigures) -> [ReportBlock; 2] {
@@ -357,7 +363,11 @@ impl Report for ProfileReport {
             self.work_text()
         )));
         for access in &self.profile.accesses {
-            if self.lines_with_addresses.contains(&access.span.start.line) {
+            if self
+                .lines_with_addresses
+                .iter()
+                .any(|line| self.is_on_line(access, line))
+            {
                 blocks.extend(self.address_blocks(access));
             }
         }

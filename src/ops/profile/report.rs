@@ -3,8 +3,9 @@
 use super::budget::Budget;
 use super::counter::{Counted, Coverage, LaunchCounter, signature_of};
 use super::findings::{self, Evidence, Finding, ShortLaunch};
+use super::hardware::{Hardware, own_lanes};
 use crate::engine::Prepared;
-use crate::model::{DeviceInfo, DeviceKind, ErrorKind, Result, Signature};
+use crate::model::{ErrorKind, Result};
 use crate::ops::debug::{Debugger, LaunchFilter, LaunchRun, no_launch};
 use crate::ops::sampling;
 use crate::protocol::calls::TryLaunch;
@@ -13,16 +14,7 @@ use crate::source;
 use crate::trace::profile::{Grid, Profile, WorkMap};
 use std::sync::Arc;
 
-/// A CPU has no warps. Its figures are for those of most GPUs.
-const USUAL_LANES: usize = 32;
 const TIMED_RUNS: usize = 5;
-
-/// The kind of device that advice is for.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Hardware {
-    Gpu,
-    Cpu,
-}
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ProfileOptions {
@@ -46,30 +38,7 @@ pub struct ProfileReport {
     /// The costliest first.
     pub findings: Vec<Finding>,
     /// The terminal lists the lanes' addresses for the accesses on these lines.
-    pub lines_with_addresses: Vec<u32>,
-}
-
-impl Hardware {
-    pub fn of(device: &DeviceInfo) -> Self {
-        match device.kind {
-            DeviceKind::Cpu => Self::Cpu,
-            DeviceKind::Gpu | DeviceKind::Accelerator | DeviceKind::Simulator => Self::Gpu,
-        }
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Gpu => "gpu",
-            Self::Cpu => "cpu",
-        }
-    }
-}
-
-pub(super) fn own_lanes(device: &DeviceInfo, kernel: Option<&Signature>) -> usize {
-    let preferred = kernel.map(|kernel| kernel.limits.preferred_multiple);
-    let width =
-        preferred.filter(|&lanes| device.kind == DeviceKind::Gpu && (4..=128).contains(&lanes));
-    width.unwrap_or(USUAL_LANES)
+    pub lines_with_addresses: Vec<String>,
 }
 
 pub fn profile(debugger: &mut Debugger, options: &ProfileOptions) -> Result<ProfileReport> {
@@ -130,7 +99,7 @@ fn profile_launch(
         advice,
         device: &device.info,
         is_own_advice,
-        is_group_size_chosen: run.sizes.local.is_some(),
+        is_local_size_given: run.sizes.local.is_some(),
         spilled_bytes: source::spilled_bytes(&compiled.log, kernel),
         signature: signature.as_ref(),
         short_launch,

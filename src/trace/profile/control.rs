@@ -1,9 +1,10 @@
 //! What a run of a counting kernel is asked, and what it answers. The structs mirror those in `profiler.cl`.
 
 use super::sample::{Grid, GroupSample};
-use super::thinning::LogPlan;
+
 use crate::trace::sites::{RegionId, SiteId, SiteMap};
 use bytemuck::{Pod, Zeroable};
+use std::collections::HashMap;
 use std::ops::Range;
 use typed_index_collections::TiVec;
 
@@ -55,6 +56,32 @@ struct DeviceGroup {
     id: [u32; 3],
     is_logged: u32,
     weight: u64,
+}
+
+/// Which groups are logged, and which rounds of their loops.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LogPlan {
+    /// Without the launch's first and last, where those come on top.
+    pub groups: u64,
+    /// By the site that marks a loop's round.
+    pub(super) thinned: HashMap<SiteId, u32>,
+}
+
+impl LogPlan {
+    /// A loop logs one in this many rows of rounds.
+    pub(super) fn thinning(&self, round: SiteId) -> u32 {
+        self.thinned.get(&round).copied().unwrap_or(1)
+    }
+
+    pub fn is_thinned(&self) -> bool {
+        !self.thinned.is_empty()
+    }
+
+    /// Where more groups run than are logged, the logged ones are spread evenly among them.
+    pub(super) fn has_group(&self, index: usize, started: &GroupSample) -> bool {
+        let count = started.groups.len() as u64;
+        self.groups >= started.box_count() || index as u64 * self.groups % count < self.groups
+    }
 }
 
 pub struct CountRequest<'a> {

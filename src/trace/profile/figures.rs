@@ -79,7 +79,7 @@ pub struct BranchFigures {
 #[derive(Clone, Copy, Debug)]
 pub struct WideningFigures {
     pub span: Span,
-    /// Of doubles, in its statement.
+    /// The operations that it widens directly.
     pub flops: u64,
 }
 
@@ -89,8 +89,8 @@ pub struct MemoryFigures {
     pub name: String,
     pub asked_bytes: [u64; 2],
     pub distinct_bytes: [u64; 2],
-    /// Whether a sampler picked some pixels, so that its distinct bytes are an upper limit.
-    pub is_sampled: bool,
+    /// Whether a sampler picked some pixels, so that its distinct bytes are an estimate.
+    pub is_read_by_sampler: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -116,6 +116,20 @@ impl AccessFigures {
         coalescing(self.bytes, self.cost)
     }
 
+    /// `a[i] += 1` is two.
+    pub fn instructions(&self) -> f64 {
+        if self.loads && self.stores && !self.is_atomic {
+            2.0
+        } else {
+            1.0
+        }
+    }
+
+    /// The sectors or turns that it takes beyond its need.
+    pub fn waste(&self) -> f64 {
+        self.instructions() * (self.cost - self.least_cost)
+    }
+
     /// How many times more sectors or turns it takes than it must.
     pub fn excess(&self) -> f64 {
         self.cost / self.least_cost
@@ -123,10 +137,17 @@ impl AccessFigures {
 }
 
 impl BundleAccess {
+    /// Whether the lanes' bytes would follow each other, if all lanes were active.
+    pub fn is_contiguous(&self) -> bool {
+        let bytes = self.lanes.first().map(|(_, bytes)| bytes.end - bytes.start);
+        self.stride().map(i64::unsigned_abs) == bytes
+    }
+
     /// The usual distance from one lane's bytes to the next lane's. `None` if there is none.
     pub fn stride(&self) -> Option<i64> {
         let distance = |pair: &[(usize, std::ops::Range<u64>)]| {
-            pair[1].1.start as i64 - pair[0].1.start as i64
+            let lanes_apart = (pair[1].0 - pair[0].0).max(1);
+            (pair[1].1.start as i64 - pair[0].1.start as i64) / lanes_apart as i64
         };
         let mut distances: Vec<i64> = self.lanes.windows(2).map(distance).collect();
         distances.sort_unstable();
@@ -244,12 +265,7 @@ impl Summing<'_> {
         let Some(access) = priced else {
             return;
         };
-        // As in `a[i] += 1`, which is two instructions.
-        let instructions = if loads && stores && !access.is_atomic {
-            2.0
-        } else {
-            1.0
-        };
+        let instructions = access.instructions();
         if is_global {
             line.priced_bytes += instructions * access.bytes;
             line.figures.sectors += instructions * access.cost;
@@ -269,7 +285,9 @@ impl Summing<'_> {
         Some(AccessFigures {
             span: self.map.sites[site].span,
             text: match &self.map.sites[site].kind {
-                SiteKind::Access { text, .. } => text.clone(),
+                SiteKind::Access { text, lanes, .. } => {
+                    text.clone() + lanes.as_ref().map_or("", |lanes| &lanes.text)
+                }
                 _ => memory.name.clone(),
             },
             memory: memory.name.clone(),
@@ -296,24 +314,19 @@ impl Summing<'_> {
             if passes == 0 {
                 continue;
             }
-            let mut double_flops = 0;
+
             for arithmetic in statement.iter().map(|each| each.arithmetic) {
                 let flops = passes * u64::from(arithmetic.operations);
                 let line = self.line(arithmetic.span);
                 line.figures.flops += flops;
                 line.continued.get_or_insert(counter);
-                double_flops += u64::from(arithmetic.is_double) * flops;
+                self.profile.totals.double_flops += u64::from(arithmetic.is_double) * flops;
+                self.profile.widenings.extend(
+                    arithmetic
+                        .widening_constant
+                        .map(|span| WideningFigures { span, flops }),
+                );
             }
-            self.profile.totals.double_flops += double_flops;
-            let constant = statement
-                .iter()
-                .find_map(|each| each.arithmetic.widening_constant);
-            self.profile
-                .widenings
-                .extend(constant.map(|span| WideningFigures {
-                    span,
-                    flops: double_flops,
-                }));
         }
     }
 
@@ -355,15 +368,24 @@ impl Summing<'_> {
     fn distinct_bytes(&self, region: RegionId, direction: usize, size: u64) -> u64 {
         let Traffic {
             footprint,
-            bytes_by_site,
+            logged_bytes,
+            ..
         } = &self.tallies.traffic[region][direction];
         let asked = self.asked_of(self.counts, region, direction);
         let asked_by_logged_groups = self.asked_of(&self.tallies.counts, region, direction);
-        let logged = bytes_by_site.iter().map(|(_, bytes)| *bytes as f64).sum();
+
         let touched = footprint.touched();
         let estimate = touched.by_one_group as f64 * asked
             + touched.by_several as f64 * asked_by_logged_groups;
-        (ratio(estimate, logged).unwrap_or(asked).round() as u64).min(size)
+        let estimate = (ratio(estimate, *logged_bytes as f64)
+            .unwrap_or(asked)
+            .round() as u64)
+            .min(size);
+        // The log has the first group and the last, so few bytes lie outside its span: those of rounds that it left out.
+        footprint
+            .span()
+            .filter(|&span| span < estimate / 4 * 3)
+            .unwrap_or(estimate)
     }
 
     fn add_memories(&mut self, sizes: &[u64]) {
@@ -377,7 +399,7 @@ impl Summing<'_> {
                 name: region.name.clone(),
                 asked_bytes: asked.map(|bytes| bytes.round() as u64),
                 distinct_bytes: [0, 1].map(|direction| self.distinct_bytes(id, direction, size)),
-                is_sampled: self.tallies.traffic[id][0].footprint.unplaced_bytes > 0,
+                is_read_by_sampler: self.tallies.traffic[id][0].footprint.unplaced_bytes > 0,
             });
         }
     }

@@ -30,6 +30,17 @@ impl Footprint {
         }
     }
 
+    /// From the lowest byte to the highest. `None` where some are not known.
+    pub fn span(&self) -> Option<u64> {
+        let places = || {
+            self.edges
+                .iter()
+                .map(|(at, _)| *at)
+                .filter(|_| self.unplaced_bytes == 0)
+        };
+        Some(places().max()? - places().min()?)
+    }
+
     pub fn touched(&self) -> TouchedBytes {
         let mut edges = self.edges.clone();
         edges.sort_unstable();

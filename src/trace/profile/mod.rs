@@ -19,8 +19,11 @@ mod tally;
 #[cfg(test)]
 mod tests;
 mod thinning;
+mod work_map;
 
+pub use control::LogPlan;
 pub use figures::{AccessFigures, BranchFigures, LineFigures, Profile, WideningFigures};
-pub use sample::{Grid, GroupSample, WorkMap};
+pub use sample::{Grid, GroupSample};
 pub use tally::{BundleAccess, Tallies};
-pub use thinning::{LogPlan, plan_log};
+pub use thinning::{CountedSize, plan_log};
+pub use work_map::WorkMap;

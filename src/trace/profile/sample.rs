@@ -40,31 +40,13 @@ pub struct SampledGroup {
     pub weight: u64,
 }
 
-/// The launch's groups are cut into boxes, and one group of each box stands for the rest of it.
+/// The launch's groups are cut into boxes, and one group of each box stands for the rest of it. The first and the last
+/// group often have work of their own, so they are always there, and stand for no other.
 #[derive(Clone, Debug, PartialEq)]
 pub struct GroupSample {
-    boxes: [u64; 3],
-    /// Along the first axis first.
+    pub(super) boxes: [u64; 3],
+    /// One for each box, along the first axis first. The first and the last group follow, unless they are boxes.
     pub groups: Vec<SampledGroup>,
-}
-
-/// How many statements each counted work-item ran. The sampled groups lie side by side, as they do in the launch.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct WorkMap {
-    pub width: usize,
-    pub height: usize,
-    /// By rows. 0 where there is no work-item.
-    pub steps: Vec<u32>,
-    /// The fewest statements that a work-item ran, the mean, and the most.
-    pub spread: (u32, f64, u32),
-    slots: Vec<u32>,
-}
-
-fn spread(steps_by_slot: &[u32]) -> (u32, f64, u32) {
-    let steps = || steps_by_slot.iter().copied().filter(|&steps| steps > 0);
-    let sum: u64 = steps().map(u64::from).sum();
-    let mean = sum as f64 / steps().count().max(1) as f64;
-    (steps().min().unwrap_or(0), mean, steps().max().unwrap_or(0))
 }
 
 /// A number that looks random, so that the sample falls in step with no pattern of the kernel's.
@@ -103,7 +85,8 @@ impl GroupSample {
     pub fn of(grid: &Grid, wanted: u64) -> Self {
         let groups = grid.groups();
         let boxes = box_counts(groups, wanted);
-        let pick = |index: u64| {
+        let last_id = groups.map(|count| count - 1);
+        let pick = |index: u64, draw: u64| {
             let at = coordinates(index, boxes);
             let mut group = SampledGroup {
                 id: [0; 3],
@@ -114,15 +97,41 @@ impl GroupSample {
                     |at: u64| u128::from(at) * u128::from(groups[axis]) / u128::from(boxes[axis]);
                 let start = edge(at[axis]) as u64;
                 let length = edge(at[axis] + 1) as u64 - start;
-                group.id[axis] = start + scramble(3 * index + axis as u64) % length;
+                group.id[axis] = start + scramble((draw << 40) + 3 * index + axis as u64) % length;
                 group.weight *= length;
             }
             group
         };
+        let count: u64 = boxes.iter().product();
+        let mut picked: Vec<SampledGroup> = (0..count).map(|index| pick(index, 0)).collect();
+        let ends = [(0, [0; 3]), (count - 1, last_id)];
+        for (index, id) in ends {
+            let is_free = |other: &SampledGroup| {
+                other.id != id
+                    && !picked[count as usize..]
+                        .iter()
+                        .any(|end| end.id == other.id)
+            };
+            let weight = picked[index as usize].weight;
+            if weight > 1
+                && let Some(other) = (0..).map(|draw| pick(index, draw)).find(is_free)
+            {
+                picked[index as usize] = SampledGroup {
+                    id: other.id,
+                    weight: weight - 1,
+                };
+                picked.push(SampledGroup { id, weight: 1 });
+            }
+        }
         Self {
             boxes,
-            groups: (0..boxes.iter().product()).map(pick).collect(),
+            groups: picked,
         }
+    }
+
+    /// As many as were wanted, or fewer.
+    pub fn box_count(&self) -> u64 {
+        self.boxes.iter().product()
     }
 
     pub fn is_whole(&self) -> bool {
@@ -134,47 +143,5 @@ impl GroupSample {
         let group = self.groups[(slot / grid.group_items()) as usize].id;
         let local = coordinates(slot % grid.group_items(), grid.local);
         [0, 1, 2].map(|axis| grid.offset[axis] + group[axis] * grid.local[axis] + local[axis])
-    }
-}
-
-impl WorkMap {
-    /// A launch of one axis is wrapped into rows, and the slices of one of three axes are stacked.
-    pub fn new(grid: &Grid, sample: &GroupSample, steps_by_slot: &[u32]) -> Self {
-        let extent = [0, 1, 2].map(|axis| (sample.boxes[axis] * grid.local[axis]) as usize);
-        let count = steps_by_slot.len();
-        let width = match extent {
-            [_, 1, 1] => (count.isqrt() * 3 / 2).next_power_of_two().min(count),
-            [width, ..] => width,
-        };
-        let height = count.div_ceil(width);
-        let mut map = Self {
-            width,
-            height,
-            steps: vec![0; width * height],
-            spread: spread(steps_by_slot),
-            slots: vec![0; width * height],
-        };
-        let local = grid.local.map(|size| size as usize);
-        let groups = steps_by_slot.chunks(grid.group_items() as usize);
-        for (group, steps) in groups.enumerate() {
-            let corner = coordinates(group as u64, sample.boxes).map(|at| at as usize);
-            for (row, row_steps) in steps.chunks(local[0]).enumerate() {
-                let y = corner[1] * local[1] + row % local[1];
-                let z = corner[2] * local[2] + row / local[1];
-                let start = (z * extent[1] + y) * extent[0] + corner[0] * local[0];
-                let first_slot = (group * steps.len() + row * local[0]) as u32;
-                map.steps[start..][..local[0]].copy_from_slice(row_steps);
-                for (slot, at) in (first_slot..).zip(&mut map.slots[start..][..local[0]]) {
-                    *at = slot;
-                }
-            }
-        }
-        map
-    }
-
-    /// The slot of the work-item that a pixel shows.
-    pub fn slot(&self, pixel: usize) -> Option<u64> {
-        let has_item = *self.steps.get(pixel)? > 0;
-        has_item.then(|| self.slots[pixel].into())
     }
 }

@@ -25,6 +25,7 @@ pub struct BundleAccess {
     pub cost: u64,
 }
 
+/// Each bundle counts as often as its group's weight says.
 #[derive(Clone, Debug, Default)]
 pub(super) struct SiteTally {
     /// How often a bundle came here, and how many lanes in all.
@@ -47,6 +48,8 @@ pub(super) struct SiteTally {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Traffic {
     pub footprint: Footprint,
+    /// As the log has them, with no weights.
+    pub logged_bytes: u64,
     pub bytes_by_site: Vec<(SiteId, u64)>,
 }
 
@@ -65,6 +68,7 @@ struct TallyKeeper<'a> {
     map: &'a SiteMap,
     tallies: Tallies,
     first_item: [u64; 3],
+    weight: u64,
     /// For each site, each lane's last offset.
     last_offsets: TiVec<SiteId, Vec<u64>>,
     placed: Vec<(usize, Range<u64>)>,
@@ -92,7 +96,7 @@ impl Tallies {
         let mut items = log.items(map).peekable();
         while let Some(&(first, _)) = items.peek() {
             let (group, bundle) = bundle_of(first);
-            started.groups.get(group as usize)?;
+            keeper.weight = started.groups.get(group as usize)?.weight;
             let mut events: Vec<Vec<Event>> = vec![Vec::new(); lanes];
             while let Some((slot, own)) =
                 items.next_if(|(slot, _)| bundle_of(*slot) == (group, bundle))
@@ -131,6 +135,7 @@ impl<'a> TallyKeeper<'a> {
                 counts,
             },
             first_item: [0; 3],
+            weight: 1,
             last_offsets: vec![Vec::new(); map.sites.len()].into(),
             placed: Vec::new(),
             merged: Vec::new(),
@@ -172,7 +177,7 @@ impl<'a> TallyKeeper<'a> {
             .iter()
             .map(|(_, access)| u64::from(access.bytes))
             .sum();
-        self.tallies.sites[site].bytes += bytes;
+        self.tallies.sites[site].bytes += self.weight * bytes;
         if self.map.regions[region].space == Space::Global {
             self.add_traffic(site, region, bytes);
         }
@@ -187,6 +192,7 @@ impl<'a> TallyKeeper<'a> {
         let traffic = self.tallies.traffic[region].iter_mut().zip(used);
         for (traffic, _) in traffic.filter(|(_, is_used)| *is_used) {
             traffic.footprint.add(&self.merged);
+            traffic.logged_bytes += bytes;
             if self.placed.is_empty() {
                 traffic.footprint.unplaced_bytes += bytes;
             }
@@ -195,8 +201,8 @@ impl<'a> TallyKeeper<'a> {
                 .iter_mut()
                 .find(|(known, _)| *known == site)
             {
-                Some((_, sum)) => *sum += bytes,
-                None => traffic.bytes_by_site.push((site, bytes)),
+                Some((_, sum)) => *sum += self.weight * bytes,
+                None => traffic.bytes_by_site.push((site, self.weight * bytes)),
             }
         }
     }
@@ -217,8 +223,8 @@ impl<'a> TallyKeeper<'a> {
             )
         };
         let tally = &mut self.tallies.sites[site];
-        tally.cost += cost;
-        tally.least_cost += least_cost;
+        tally.cost += self.weight * cost;
+        tally.least_cost += self.weight * least_cost;
         if tally
             .costliest
             .as_ref()
@@ -240,29 +246,30 @@ impl<'a> TallyKeeper<'a> {
         last_offsets.resize(self.tallies.lanes, u64::MAX);
         for (lane, bytes) in &self.placed {
             let last = std::mem::replace(&mut last_offsets[*lane], bytes.start);
-            tally.staying_lanes += u64::from(last.abs_diff(bytes.start) <= CACHE_LINE_BYTES);
+            tally.staying_lanes +=
+                self.weight * u64::from(last.abs_diff(bytes.start) <= CACHE_LINE_BYTES);
         }
         if self.map.is_atomic(site, region) {
             self.placed.sort_unstable_by_key(|(_, bytes)| bytes.start);
             let sharing = self.placed.chunk_by(|a, b| a.1 == b.1).map(<[_]>::len);
-            tally.sharing_lanes += sharing.max().unwrap_or(0) as u64;
+            tally.sharing_lanes += self.weight * sharing.max().unwrap_or(0) as u64;
         }
     }
 }
 
 impl BundleObserver for TallyKeeper<'_> {
     fn step(&mut self, site: SiteId, active: usize, waiting: &mut dyn Iterator<Item = SiteId>) {
-        self.tallies.sites[site].bundles += 1;
-        self.tallies.sites[site].lanes += active as u64;
+        self.tallies.sites[site].bundles += self.weight;
+        self.tallies.sites[site].lanes += self.weight * active as u64;
         for branch in waiting {
-            self.tallies.sites[branch].idle_lanes += 1;
+            self.tallies.sites[branch].idle_lanes += self.weight;
         }
     }
 
     fn access(&mut self, accesses: &[(usize, LoggedAccess)]) {
         let LoggedAccess { site, region, .. } = accesses[0].1;
-        self.tallies.sites[site].bundles += 1;
-        self.tallies.sites[site].lanes += accesses.len() as u64;
+        self.tallies.sites[site].bundles += self.weight;
+        self.tallies.sites[site].lanes += self.weight * accesses.len() as u64;
         if accesses.iter().all(|(_, access)| access.region == region) {
             return self.access_region(site, region, accesses);
         }

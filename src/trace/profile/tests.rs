@@ -2,7 +2,7 @@
 
 use super::events::EventLog;
 use super::hardware::{self, BANK_BYTES, BANKS, SECTOR_BYTES};
-use super::sample::{Grid, GroupSample, WorkMap};
+use super::{Grid, GroupSample, WorkMap};
 use proptest::prelude::*;
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -69,10 +69,11 @@ proptest! {
         let sample = GroupSample::of(&grid, wanted);
         let ids: BTreeSet<_> = sample.groups.iter().map(|group| group.id).collect();
         prop_assert_eq!(ids.len(), sample.groups.len());
-        prop_assert!(ids.len() as u64 <= wanted);
+        prop_assert!(ids.len() as u64 <= wanted + 2);
+        prop_assert!(ids.contains(&[0; 3]) && ids.contains(&grid.groups().map(|count| count - 1)));
         prop_assert!(ids.iter().all(|id| (0..3).all(|axis| id[axis] < grid.groups()[axis])));
         prop_assert_eq!(sample.groups.iter().map(|group| group.weight).sum::<u64>(), grid.group_count());
-        prop_assert_eq!(sample.is_whole(), wanted >= grid.group_count());
+        prop_assert!(sample.is_whole() || wanted < grid.group_count());
     }
 
     #[test]

@@ -1,8 +1,7 @@
 //! Deciding what to log, so that the log has room: how many groups, and which rounds of long loops.
 
-use super::control::Counts;
+use super::control::{Counts, LogPlan};
 use super::events::{ACCESS_WORDS, CHUNK_WORDS};
-use super::sample::{Grid, GroupSample};
 use crate::trace::sites::{SiteId, SiteKind, SiteMap};
 use std::collections::HashMap;
 
@@ -11,56 +10,39 @@ const ROUNDS_IN_A_ROW: f64 = 4.0;
 /// A chunk has a header, and often no room for one more access.
 const CHUNK_OVERHEAD: f64 = 1.15;
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct LogPlan {
+/// What some counts are of.
+#[derive(Clone, Copy)]
+pub struct CountedSize {
     pub groups: u64,
-    /// By the site that marks a loop's round.
-    thinned: HashMap<SiteId, u32>,
-}
-
-impl LogPlan {
-    /// A loop logs one in this many rows of rounds.
-    pub(super) fn thinning(&self, round: SiteId) -> u32 {
-        self.thinned.get(&round).copied().unwrap_or(1)
-    }
-
-    pub fn is_thinned(&self) -> bool {
-        !self.thinned.is_empty()
-    }
-
-    /// Where more groups run than are logged, the logged ones are spread evenly among them.
-    pub(super) fn has_group(&self, index: usize, started: &GroupSample) -> bool {
-        let count = started.groups.len() as u64;
-        index as u64 * self.groups % count < self.groups
-    }
+    pub group_items: u64,
 }
 
 struct LogEstimate<'a> {
     map: &'a SiteMap,
     counts: &'a Counts,
-    grid: &'a Grid,
+    size: CountedSize,
     plan: LogPlan,
 }
 
-/// `counts` are for the whole launch. No more than `most_groups` are logged.
+/// No more than `most_groups` are logged.
 pub fn plan_log(
     map: &SiteMap,
     counts: &Counts,
-    grid: &Grid,
+    size: CountedSize,
     words: u32,
     most_groups: u64,
 ) -> LogPlan {
     let mut estimate = LogEstimate {
         map,
         counts,
-        grid,
+        size,
         plan: LogPlan {
             groups: 1,
             thinned: HashMap::new(),
         },
     };
-    // Two groups show which bytes are shared.
-    let room = f64::from(words) / most_groups.min(2) as f64;
+    // The first group, the last, and two between them, which show the bytes that are shared.
+    let room = f64::from(words) / size.groups.min(4) as f64;
     while estimate.words_of_group() > room {
         let Some(longest) = estimate.longest_loop() else {
             break;
@@ -71,7 +53,11 @@ pub fn plan_log(
     }
     let fitting = (f64::from(words) / estimate.words_of_group()) as u64;
     LogPlan {
-        groups: fitting.clamp(1, most_groups),
+        groups: if fitting >= size.groups {
+            most_groups
+        } else {
+            fitting.saturating_sub(2).clamp(1, most_groups)
+        },
         ..estimate.plan
     }
 }
@@ -102,7 +88,7 @@ impl LogEstimate<'_> {
         shrinkable.max_by(|&a, &b| self.logged_rounds(a).total_cmp(&self.logged_rounds(b)))
     }
 
-    /// The share of a site's passes that is logged. It is less in a function that a thinned loop calls.
+    /// The share of a site's passes that is logged. It is too high for a function that a thinned loop calls.
     fn logged_share(&self, site: SiteId) -> f64 {
         let share =
             |round: SiteId| self.logged_rounds(round) / self.rounds(round).max(f64::MIN_POSITIVE);
@@ -121,8 +107,8 @@ impl LogEstimate<'_> {
             };
             words += each * self.counts.passes[id] as f64 * self.logged_share(id);
         }
-        let of_item = CHUNK_OVERHEAD * words / self.grid.items() as f64;
+        let of_item = CHUNK_OVERHEAD * words / (self.size.groups * self.size.group_items) as f64;
         let chunks = (of_item / CHUNK_WORDS as f64).floor() + 1.0;
-        chunks * CHUNK_WORDS as f64 * self.grid.group_items() as f64
+        chunks * CHUNK_WORDS as f64 * self.size.group_items as f64
     }
 }

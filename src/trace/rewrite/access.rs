@@ -171,10 +171,11 @@ impl Rewriter<'_> {
         if self.ignores(object.region) {
             return object.rewritten + &selection;
         }
-        let site = self.access_site(&object, None);
+
         // The debugger shows the whole vector.
         let lanes = lanes.filter(|_| self.is_counting());
         let spared = spared_bytes(&object.held, lanes.as_ref()).unwrap_or_default();
+        let site = self.access_site(&object, lanes);
         self.map.regions_read.insert(object.region);
         let checked = self.checked(&object, site, &format!("CLPAD_READS{spared}"));
         format!("(*{checked}){selection}")

@@ -150,6 +150,9 @@ impl Rewriter<'_> {
             (Builtin::AsyncCopy, [to, from, count, event]) => {
                 self.async_copy(to, from, count, event)
             }
+            (Builtin::StridedCopy, [to, from, rest @ ..]) if self.is_counting() => {
+                self.strided_copy(to, from, rest)
+            }
             (Builtin::Barrier, _) => Some(self.barrier(function, arguments, span)),
             _ => None,
         }
@@ -335,6 +338,47 @@ impl Rewriter<'_> {
             to.setup,
             from.setup,
             self.value(count),
+            allows(&from, "CLPAD_READS"),
+            allows(&to, "CLPAD_WRITES"),
+            to.variable,
+            from.variable,
+            self.value(event),
+        ))
+    }
+
+    /// Each element is an access of its own. The stride is that of the side in global memory.
+    fn strided_copy(
+        &mut self,
+        to: &Expression,
+        from: &Expression,
+        rest: &[Expression],
+    ) -> Option<String> {
+        let [count, stride, event] = rest else {
+            return None;
+        };
+        let to = self.pointer_argument(to, access_of)?;
+        let from = self.pointer_argument(from, access_of)?;
+        let allows = |pointer: &PointerArgument, access: &str| {
+            let PointerArgument {
+                site,
+                region,
+                variable,
+                ..
+            } = pointer;
+            let step = format!("(clpad_space({variable}) == CLPAD_GLOBAL ? clpad_stride : 1)");
+            format!(
+                "CLPAD_ALLOWS({site}, {region}, {access}, {variable} + clpad_at * {step}, {})",
+                pointer.bytes(1)
+            )
+        };
+        Some(format!(
+            "({{ {} {} size_t clpad_items = ({}), clpad_stride = ({}); bool clpad_fits = true; \
+             for (size_t clpad_at = 0; clpad_at < clpad_items; clpad_at++) clpad_fits &= {} & {}; \
+             async_work_group_strided_copy({}, {}, clpad_fits * clpad_items, clpad_stride, {}); }})",
+            to.setup,
+            from.setup,
+            self.value(count),
+            self.value(stride),
             allows(&from, "CLPAD_READS"),
             allows(&to, "CLPAD_WRITES"),
             to.variable,

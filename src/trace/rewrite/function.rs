@@ -102,7 +102,11 @@ impl Rewriter<'_> {
         // An attribute such as `pure` would let the compiler drop the recording.
         declarator.attributes.retain(Attribute::is_overloadable);
         let head = print::typed(&specifiers.of_result(), &declarator);
-        format!("CLPAD_STATIC {head}")
+        // The compiler may move a local array's address into a static function, where PoCL takes it for another array.
+        match self.has_local_memory() {
+            true => head,
+            false => format!("CLPAD_STATIC {head}"),
+        }
     }
 
     fn function_body(&mut self, function: &FunctionDefinition, is_kernel: bool) -> String {

@@ -258,3 +258,41 @@ fn a_kernel_that_cannot_be_rewritten_says_why() {
     );
     assert_eq!(failed["error"]["diagnostics"][0]["line"], 2);
 }
+
+#[test]
+fn a_local_array_that_a_helper_gets_twice_is_the_kernels_own() {
+    let kernel = "float first(local float* t, float v) { t[get_local_id(0)] = v; barrier(CLK_LOCAL_MEM_FENCE); return t[0]; }
+    kernel void k(global float* out) {
+        local float t[64];
+        float v = first(t, 1);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[get_global_id(0)] = first(t, v);
+    }";
+    let sandbox = Sandbox::new();
+    assert_eq!(
+        profile_in(&sandbox, kernel, "--global 64 --local 64")["notes"],
+        json!([])
+    );
+    assert_eq!(
+        sandbox.clpad(0, "debug k.cl --global 64 --local 64")["identical"],
+        true
+    );
+}
+
+#[test]
+fn a_groups_copies_count_once_with_their_stride() {
+    let kernel = "kernel void k(global const float* a, global float* out) {
+        local float t[64];
+        event_t copied = async_work_group_strided_copy(t, a + 256 * get_group_id(0), 64, 4, 0);
+        wait_group_events(1, &copied);
+        t[get_local_id(0)]++;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        copied = async_work_group_copy(out + 64 * get_group_id(0), t, 64, 0);
+        wait_group_events(1, &copied);
+    }";
+    let report = profile(kernel, "--global 1024 --local 64 --arg a=zeros:4096");
+    assert_figure(&report, 3, "load_bytes", 4096.0);
+    assert_figure(&report, 3, "coalescing", 0.25);
+    assert_figure(&report, 5, "flops", 1024.0);
+    assert_figure(&report, 7, "store_bytes", 4096.0);
+}

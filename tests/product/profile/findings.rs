@@ -68,6 +68,7 @@ fn atomics_are_contended_when_they_share_addresses() {
 #[test]
 fn a_double_literal_counts_only_in_float_code() {
     let widened = [("double_literal", 3)];
+    assert_findings("out[i] = a[i] * sqrt(2.0);", &widened, &widened);
     assert_findings("out[i] = a[i] * (1.0 / 3) + 1;", &widened, &widened);
     assert_findings(
         "float half_of = 0.5; double d = a[i];\nout[i] = half_of * a[i] + d * 0.5;",
@@ -107,7 +108,7 @@ fn a_launch_that_leaves_the_device_idle_is_told_so() {
 
 /// As `docs/performance.md` has them, at a size that a CPU runs quickly.
 const TUNED_PRESETS: [&str; 6] = [
-    "transpose --set TILE=64 --set ROWS=32",
+    "transpose --set TILE=64 --set ROWS=16",
     "matmul --pass blocked --set ladder=false --set BM=128 --set BN=128 --set TN=16",
     "nbody --set GROUP=256 --set EACH=4",
     "triad",
@@ -152,10 +153,10 @@ fn on_nvidia_the_tuned_presets_raise_no_finding_at_all() {
 #[ignore = "needs an NVIDIA GPU"]
 fn on_nvidia_spills_and_short_launches_are_found() {
     let sandbox = Sandbox::new();
-    let tuned = "matmul --pass blocked --set ladder=false --set n=2048 --set BM=128 --set BN=128 --set TN=16";
+    let tuned = "nbody --set n=131072 --set EACH=4";
     let spilling = sandbox.clpad(
         0,
-        &format!("profile {tuned} -d nvidia --options -cl-nv-maxrregcount=64"),
+        &format!("profile {tuned} -d nvidia --options -cl-nv-maxrregcount=24"),
     );
     assert_eq!(
         spilling["findings"][0]["kind"], "spills",
@@ -166,5 +167,18 @@ fn on_nvidia_spills_and_short_launches_are_found() {
     assert_eq!(
         elements(&short["findings"]).last().unwrap()["kind"],
         "short_launch"
+    );
+}
+
+#[test]
+fn a_broadcast_and_masked_lanes_are_no_stride() {
+    assert_findings("out[i] = a[i / 16 * 64];", &[], &[]);
+    let masked = kinds(
+        "if (i % 2) out[i] = a[i];",
+        &format!("{FLAGS} --advice-for gpu"),
+    );
+    assert!(
+        masked.iter().all(|(kind, _)| kind != "strided_access"),
+        "{masked:?}"
     );
 }

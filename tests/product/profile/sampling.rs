@@ -94,3 +94,28 @@ fn partial_groups_are_counted_whole() {
     assert_figure(&report, 2, "runs", 100.0);
     assert_figure(&report, 2, "active", 100.0 / 128.0);
 }
+
+#[test]
+fn the_first_group_is_always_seen_and_stands_only_for_itself() {
+    let kernel = "kernel void k(global const float* a, global float* out) {
+        if (get_global_id(0) == 0)
+            for (int k = 0; k < 200000; k++) for (int j = 0; j < 1; j++)
+                out[0] += a[k];
+    }";
+    let flags = "--global 16777216 --local 16 --arg a=zeros:1000000 --arg out=zeros:1";
+    let report = profile(kernel, flags);
+    assert_figure(&report, 4, "runs", 200000.0);
+    assert_near(&line(&report, 2)["active"], 0.5, 1e-6);
+}
+
+#[test]
+fn a_small_table_in_a_large_buffer_is_not_taken_for_all_of_it() {
+    let kernel = "kernel void k(global const float* a, global float* out) {
+        out[0] = a[get_global_id(0) % 65536];
+    }";
+    let report = profile(
+        kernel,
+        "--global 16777216 --local 64 --arg a=zeros:4194304 --arg out=zeros:1",
+    );
+    assert_eq!(report["totals"]["distinct_load_bytes"], 65536 * 4);
+}

@@ -114,7 +114,6 @@ impl ProfilePanel {
     }
 
     fn select_access(&mut self, report: &ProfileReport, fits: impl Fn(&AccessFigures) -> bool) {
-        let waste = |access: &AccessFigures| access.cost - access.least_cost;
         let fitting = report
             .profile
             .accesses
@@ -123,7 +122,7 @@ impl ProfilePanel {
             .filter(|(_, access)| fits(access));
         if let Some((index, _)) = fitting
             .rev()
-            .max_by(|a, b| waste(a.1).total_cmp(&waste(b.1)))
+            .max_by(|a, b| a.1.waste().total_cmp(&b.1.waste()))
         {
             self.access = Some(index);
             self.shows_work = false;

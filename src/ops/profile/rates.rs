@@ -2,7 +2,7 @@
 
 use super::budget::Budget;
 use super::counter::{LaunchCounter, signature_of};
-use super::report::own_lanes;
+use super::hardware::own_lanes;
 use crate::engine::{Prepared, Session, Setup, cache};
 use crate::model::{Error, ErrorKind, Key, Result, units};
 use crate::ops::debug::{Debugger, LaunchFilter, LaunchRun, Moment};
@@ -14,6 +14,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 const MOST_LAUNCHES: u64 = 256;
+/// Raise it when the rules of counting change, so that remembered counts are made again.
+const COUNTING_VERSION: u32 = 1;
 
 /// A pass's sums over a frame.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -80,7 +82,12 @@ fn remembered_or_counted(
     prepared: &Arc<Prepared>,
     launches: &BTreeMap<String, u64>,
 ) -> Result<FrameWork> {
-    let key = Key::of(&(prepared.compiled.key, prepared.plan(), session.device.key()));
+    let key = Key::of(&(
+        COUNTING_VERSION,
+        prepared.compiled.key,
+        prepared.plan(),
+        session.device.key(),
+    ));
     if let Some(remembered) = cache::get("counts", key) {
         return Ok(remembered);
     }
@@ -107,7 +114,9 @@ fn remembered_or_counted(
     );
     match debugger.and_then(|mut debugger| count_frame(&mut debugger, launches)) {
         Ok(frame) => {
-            cache::put("counts", key, &frame);
+            if frame.values().all(|work| work.is_ok()) {
+                cache::put("counts", key, &frame);
+            }
             Ok(frame)
         }
         Err(error) if error.kind == ErrorKind::Cancelled => Err(error),
@@ -166,6 +175,9 @@ fn add_launch(
         return Err(Error::limit(format!(
             "a work-item runs more than {limit} statements"
         )));
+    }
+    if counted.profile.stray.is_some() {
+        return Err(Error::limit("it goes out of bounds"));
     }
     if coverage.may_overcount {
         return Err(Error::limit(
