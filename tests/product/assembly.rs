@@ -81,6 +81,16 @@ fn a_bare_source_needs_no_arguments_and_a_kernel_is_picked_by_name() {
 }
 
 #[test]
+fn pocls_code_keeps_its_lines_at_a_second_local_size() {
+    let sandbox = with_sources(Sandbox::new());
+    for local in [16, 1] {
+        let report = sandbox.clpad(0, &format!("asm . --local {local}"));
+        let places = places_of(&report["kernels"][0], "div");
+        assert!(places.iter().any(|place| place != "none:null"), "{local}");
+    }
+}
+
+#[test]
 fn pocls_code_is_that_of_the_passs_offset() {
     let sandbox = with_sources(Sandbox::new());
     let plain = sandbox.clpad(0, "asm .");

@@ -86,12 +86,15 @@ pub fn compile_on_device(
     let whole = &compiled.bundle.program;
     let plain =
         source::with_only_kernels(whole, &compiled.syntax, &names).unwrap_or_else(|| whole.clone());
-    let with_lines = Program {
+        let mut with_lines = Program {
         options: format!("{} {}", plain.options, compiler.line_option()),
         ..plain.clone()
     };
     if compiler == Compiler::Pocl {
-        session = specialising_session(&session, &kernels)?;
+        let variants = pocl_variants(&kernels);
+        // A variant that PoCL adds to a cached build has no lines, so each set of variants is a build of its own.
+        with_lines.options += &format!(" -D__clpad_variants={variants}");
+        session = specialising_session(&session, variants)?;
     }
     let mut report = AssemblyReport::new(session.device.name(), compiled.bundle.files.clone());
     if let Err(error) = planned
@@ -189,8 +192,9 @@ fn launch_of<'a>(
     })
 }
 
-/// PoCL compiles a kernel anew for each local size. A binary holds those that this variable names.
-fn specialising_session(session: &Session, kernels: &[LaunchedKernel<'_>]) -> Result<Session> {
+/// PoCL compiles a kernel anew for each local size.
+fn pocl_variants(kernels: &[LaunchedKernel<'_>]) -> String {
+
     let mut variants: Vec<String> = kernels
         .iter()
         .filter_map(|kernel| kernel.launch)
@@ -198,10 +202,13 @@ fn specialising_session(session: &Session, kernels: &[LaunchedKernel<'_>]) -> Re
         .collect();
     variants.sort();
     variants.dedup();
-    let env = vec![(
-        "POCL_BINARY_SPECIALIZE_WG".into(),
-        units::join(variants, ","),
-    )];
+        units::join(variants, ",")
+}
+
+/// One whose binaries hold these variants.
+fn specialising_session(session: &Session, variants: String) -> Result<Session> {
+    let env = vec![("POCL_BINARY_SPECIALIZE_WG".into(), variants)];
+
     Session::open_with(&session.device, &session.control, env, false)
 }
 

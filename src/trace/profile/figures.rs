@@ -381,10 +381,11 @@ impl Summing<'_> {
             .unwrap_or(asked)
             .round() as u64)
             .min(size);
-        // The log has the first group and the last, so few bytes lie outside its span: those of rounds that it left out.
+                // The log has the first group and the last, so few bytes lie outside its span, unless it left rounds out.
+        let has_all_rounds = *logged_bytes as f64 >= asked_by_logged_groups.round();
         footprint
             .span()
-            .filter(|&span| span < estimate / 4 * 3)
+            .filter(|&span| has_all_rounds && span < estimate / 4 * 3)
             .unwrap_or(estimate)
     }
 
