@@ -60,7 +60,7 @@ const TIMING_RECORD: &[Mask] = &[
         r"(?m)^(\w+,\w*),([\d.]+,){5}\d+,",
         "$1,[ns],[ns],[ns],[ns],[ns],[samples],",
     ),
-        (r",[\d.e-]+,[\d.e-]+,(event|wall),", ",[rate],[rate],$1,"),
+    (r",[\d.e-]+,[\d.e-]+,(event|wall),", ",[rate],[rate],$1,"),
     (r",[\d.e-]+,,(event|wall),", ",[rate],,$1,"),
     (r",(event|wall),([^,]+),[^,]+,", ",[timer],$2,[version],"),
     TIMER_NOTE,

@@ -86,7 +86,7 @@ pub fn compile_on_device(
     let whole = &compiled.bundle.program;
     let plain =
         source::with_only_kernels(whole, &compiled.syntax, &names).unwrap_or_else(|| whole.clone());
-        let mut with_lines = Program {
+    let mut with_lines = Program {
         options: format!("{} {}", plain.options, compiler.line_option()),
         ..plain.clone()
     };
@@ -194,7 +194,6 @@ fn launch_of<'a>(
 
 /// PoCL compiles a kernel anew for each local size.
 fn pocl_variants(kernels: &[LaunchedKernel<'_>]) -> String {
-
     let mut variants: Vec<String> = kernels
         .iter()
         .filter_map(|kernel| kernel.launch)
@@ -202,7 +201,7 @@ fn pocl_variants(kernels: &[LaunchedKernel<'_>]) -> String {
         .collect();
     variants.sort();
     variants.dedup();
-        units::join(variants, ",")
+    units::join(variants, ",")
 }
 
 /// One whose binaries hold these variants.

@@ -16,7 +16,8 @@ use std::sync::Arc;
 
 /// A sample grows by no more than this at once, since its first groups may be the light ones.
 const GROWTH: u64 = 48;
-const LOG_TRIES: usize = 5;
+/// Each try at a log keeps at most one round in this many of any loop.
+const LEAST_THINNING_OF_TRIES: [u32; 5] = [1, 1, 7, 63, 1023];
 /// With more, a count could pass 64 bits.
 const MOST_ITEMS: u64 = 1 << 36;
 
@@ -155,7 +156,13 @@ impl<'a> LaunchCounter<'a> {
             group_items: self.grid.group_items(),
         };
         let mut plan = plan_log(&kernel.map, counts, size, words, counted.box_count());
-        for _ in 0..LOG_TRIES {
+        // Once a work-item is out of steps only its loops with barriers go on, so the mean of the others misleads.
+        let first_try = if counts.is_cut_short { 2 } else { 0 };
+        for &least_thinning in &LEAST_THINNING_OF_TRIES[first_try..] {
+            if least_thinning > 1 {
+                plan.thin_every_loop(&kernel.map, least_thinning);
+            }
+
             let started = match self.runs_whole {
                 true => counted.clone(),
                 false => GroupSample::of(&self.grid, plan.groups),

@@ -381,7 +381,7 @@ impl Summing<'_> {
             .unwrap_or(asked)
             .round() as u64)
             .min(size);
-                // The log has the first group and the last, so few bytes lie outside its span, unless it left rounds out.
+        // The log has the first group and the last, so few bytes lie outside its span, unless it left rounds out.
         let has_all_rounds = *logged_bytes as f64 >= asked_by_logged_groups.round();
         footprint
             .span()

@@ -62,6 +62,15 @@ pub fn plan_log(
     }
 }
 
+impl LogPlan {
+    /// For loops whose mean misleads, because a few of their runs have nearly all the rounds.
+    pub fn thin_every_loop(&mut self, map: &SiteMap, least: u32) {
+        for round in map.loops.iter().map(|each| each.body.start) {
+            self.thinned.insert(round, self.thinning(round).max(least));
+        }
+    }
+}
+
 impl LogEstimate<'_> {
     /// How many rounds the loop takes each time that it begins.
     fn rounds(&self, round: SiteId) -> f64 {

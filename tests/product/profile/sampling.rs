@@ -62,6 +62,13 @@ fn long_loops_are_thinned_and_what_follows_them_is_still_seen() {
 }
 
 #[test]
+fn a_tiled_loop_that_is_cut_short_early_still_fits_the_log() {
+    let report = Sandbox::new().clpad(0, "profile nbody --set n=1048576");
+    assert_eq!(report["sample"]["cut_short"], true);
+    assert_eq!(report["sample"]["thinned"], true);
+}
+
+#[test]
 fn an_endless_kernel_is_cut_short_and_says_so() {
     for wait in ["", "barrier(CLK_LOCAL_MEM_FENCE);"] {
         let kernel = format!(
