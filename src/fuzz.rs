@@ -349,6 +349,9 @@ fn project(bytes: &[u8]) {
     }
     editor.map_paths(&mut |path| format!("x/{path}"));
     assert!(Editor::new(&editor.text()).is_ok());
+    if let Some(followed) = accepted(plan::follow_kernels(&text, &project, &kernels())) {
+        assert!(Editor::new(&followed.text).is_ok());
+    }
     if let Some(text) = accepted(plan::add_pass(&text, &project, &kernels(), "k")) {
         assert!(Editor::new(&text).is_ok());
     }

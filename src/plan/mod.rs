@@ -22,7 +22,10 @@ mod uses;
 pub use crate::project::Term;
 pub use build::{BuildFlags, bundle};
 pub use checks::{Expected, PlannedCheck};
-pub use flags::{FlaggedProject, LaunchFlags, add_pass, apply_flags, named_kernel};
+pub use flags::{
+    FlaggedProject, FollowedProject, LaunchFlags, add_pass, apply_flags, follow_kernels,
+    named_kernel,
+};
 pub use launch::{Bound, Launch, Resolved, ResolvedArg};
 pub use launch_sizes::likely_local;
 pub use packing::Packing;

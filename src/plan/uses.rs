@@ -87,7 +87,7 @@ fn check_argument_names(call: &Call, signature: &Signature) -> Result<()> {
     Ok(())
 }
 
-fn bound_name<'a>(call: &'a Call, arg: &'a Arg) -> Option<&'a str> {
+pub fn bound_name<'a>(call: &'a Call, arg: &'a Arg) -> Option<&'a str> {
     match given_value(call, arg) {
         Some(ArgValue::Term(term)) => term.bare_name(),
         Some(_) => None,

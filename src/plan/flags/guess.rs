@@ -42,6 +42,38 @@ pub fn write_pass(
     guesser.append_pass(size)
 }
 
+/// Makes up values for some arguments of a pass that is written already, and gives each guess in words.
+pub fn guess_arguments(
+    writer: &mut ProjectWriter<'_>,
+    project: &Project,
+    kernel: &Signature,
+    pass: &Address,
+    args: &[&Arg],
+) -> Result<Vec<String>> {
+    let global = typed_list(&writer.editor.shown(&pass.key("global"), true));
+    let size = LaunchSize {
+        shape: reversed(&global),
+        global,
+        flag: None,
+    };
+    let flags = LaunchFlags {
+        invent: true,
+        ..LaunchFlags::default()
+    };
+    let mut guesser = Guesser {
+        writer,
+        project,
+        kernel,
+        flags: &flags,
+        bound: Vec::new(),
+        guesses: Vec::new(),
+    };
+    for arg in args {
+        guesser.guess_and_tell(arg, &size)?;
+    }
+    guesser.write_arguments(pass)
+}
+
 struct Guesser<'a, 'w> {
     writer: &'a mut ProjectWriter<'w>,
     project: &'a Project,
@@ -266,13 +298,16 @@ impl<'a> Guesser<'a, '_> {
                 Some(given) if !arg.takes_resource() && as_param(arg, given.value).is_none() => {
                     self.bound.push((name, argument(given.value)));
                 }
-                None if !is_bound => {
-                    if let Some(guess) = self.guess_argument(arg, size)? {
-                        self.guesses.push(format!("`{name}` is {guess}"));
-                    }
-                }
+                None if !is_bound => self.guess_and_tell(arg, size)?,
                 _ => {}
             }
+        }
+        Ok(())
+    }
+
+    fn guess_and_tell(&mut self, arg: &'a Arg, size: &LaunchSize) -> Result<()> {
+        if let Some(guess) = self.guess_argument(arg, size)? {
+            self.guesses.push(format!("`{}` is {guess}", arg.name));
         }
         Ok(())
     }
@@ -321,7 +356,7 @@ impl<'a> Guesser<'a, '_> {
     }
 
     fn append_pass(self, size: LaunchSize) -> Result<Vec<String>> {
-        let writer = self.writer;
+        let writer = &mut *self.writer;
         let passes = Address::of(&["passes"]);
         let pass = passes.index(self.project.passes.len());
         writer.editor.apply(Edit::Append(passes))?;
@@ -333,6 +368,11 @@ impl<'a> Guesser<'a, '_> {
         if let Some(local) = &self.flags.local {
             writer.set_sizes(&pass, "local", local)?;
         }
+        self.write_arguments(&pass)
+    }
+
+    fn write_arguments(self, pass: &Address) -> Result<Vec<String>> {
+        let writer = self.writer;
         let args = pass.key("args");
         for (name, value) in self.bound {
             writer.set(&args, name, value)?;

@@ -1,5 +1,6 @@
 //! Writing `--kernel`, `--global`, `--local` and `--arg` into a project's text, so that all else knows only projects.
 
+mod follow;
 mod given;
 mod guess;
 mod kernel;
@@ -56,9 +57,8 @@ pub fn add_pass(
     kernels: &[Signature],
     kernel: &str,
 ) -> Result<String> {
-    // Only `--arg` opens a file.
-    let open = |_: &Path, _: &ReadOptions| Err(Error::input("no file can be opened here"));
-    let mut writer = ProjectWriter::new(text, Path::new(""), &open)?;
+    let mut writer = writer_without_files(text)?;
+
     let flags = LaunchFlags {
         kernel: Some(kernel.into()),
         invent: true,
@@ -66,4 +66,31 @@ pub fn add_pass(
     };
     guess::write_pass(&mut writer, project, kernels, &flags)?;
     Ok(writer.editor.text())
+}
+
+/// A project's text, with its passes fitted to the kernels as they are now.
+pub struct FollowedProject {
+    pub text: String,
+    /// In words. There are none where the passes fit already.
+    pub changes: Vec<String>,
+}
+
+/// `project` is `text`, parsed.
+pub fn follow_kernels(
+    text: &str,
+    project: &Project,
+    kernels: &[Signature],
+) -> Result<FollowedProject> {
+    let mut writer = writer_without_files(text)?;
+    let changes = follow::write_changes(&mut writer, project, kernels)?;
+    Ok(FollowedProject {
+        text: writer.editor.text(),
+        changes,
+    })
+}
+
+/// Only `--arg` opens a file.
+fn writer_without_files(text: &str) -> Result<ProjectWriter<'static>> {
+    let open = &|_: &Path, _: &ReadOptions| Err(Error::input("no file can be opened here"));
+    ProjectWriter::new(text, Path::new(""), open)
 }
