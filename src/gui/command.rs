@@ -69,6 +69,9 @@ pub enum Command {
     /// Shows two results side by side, each compared with the other.
     ShowPair(Box<[LabelledData; 2]>),
     ToggleSplit,
+    TogglePanels,
+    ToggleSidebar,
+
     ToggleTheme,
     ZoomEditor(f32),
     ChangeSetting(SettingChange),
@@ -81,6 +84,10 @@ pub enum EditorCommand {
     Redo,
     Find,
     ToggleComment,
+    MoveLinesUp,
+    MoveLinesDown,
+    DuplicateLines,
+
     ShowTab(TextId),
     NextTab,
     GoTo(Place),
@@ -99,6 +106,8 @@ pub enum ProjectCommand {
     AddPass {
         kernel: String,
     },
+    /// Fits the passes to the kernels as they are now.
+    FollowKernels,
     /// By its position in the search.
     ApplyTrial(usize),
     /// By its number in the history.

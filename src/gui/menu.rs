@@ -43,6 +43,7 @@ macro_rules! menus {
 
 const NONE: Modifiers = Modifiers::NONE;
 const SHIFT: Modifiers = Modifiers::SHIFT;
+const ALT: Modifiers = Modifiers::ALT;
 const CTRL: Modifiers = Modifiers::COMMAND;
 const CTRL_SHIFT: Modifiers = CTRL.plus(SHIFT);
 
@@ -86,6 +87,12 @@ menus! {
             => Command::Ask(PromptPurpose::GoToLine),
         ToggleComment "Toggle comment" (CTRL, Slash) "Comments the selected lines out, or back in"
             => EditorCommand::ToggleComment.into(),
+                MoveLinesUp "Move lines up" (ALT, ArrowUp) "Swaps the selected lines with the one above"
+            => EditorCommand::MoveLinesUp.into(),
+        MoveLinesDown "Move lines down" (ALT, ArrowDown) "Swaps the selected lines with the one below"
+            => EditorCommand::MoveLinesDown.into(),
+        DuplicateLines "Duplicate lines" (CTRL, D) "Puts a copy of the selected lines below them"
+            => EditorCommand::DuplicateLines.into(),
         NextFile "Next file" (CTRL, PageDown) "Shows the next tab"
             => EditorCommand::NextTab.into(),
         NextProblem "Go to the next problem" (NONE, F8) "Moves the cursor to an error or a warning"
@@ -156,6 +163,10 @@ menus! {
     "View" {
         Palette "Command palette…" (CTRL_SHIFT, P) "Finds any command, preset or device by name"
             => Command::ShowDialog(DialogKind::CommandPalette),
+                Sidebar "Sidebar" (CTRL_SHIFT, B) "Shows or hides the parameters, resources and passes"
+            => Command::ToggleSidebar,
+        Panels "Bottom panel" (CTRL, J) "Folds it down to its tabs, or opens it"
+            => Command::TogglePanels,
         Split "Two views side by side" (CTRL, Backslash) "Shows or hides a second view"
             => Command::ToggleSplit,
         CompiledCode "Compiled code" (CTRL, K) "Shows or hides the instructions beside the source"
@@ -255,13 +266,16 @@ impl MenuItem {
         shortcuts.into_iter().map(|(item, _)| item).collect()
     }
 
+    pub fn tooltip(self, ctx: &egui::Context) -> String {
+        match self.shortcut() {
+            Some(_) => format!("{} ({})", self.about(), self.keys(ctx)),
+            None => self.about().into(),
+        }
+    }
+
     /// A label that begins with an icon is given the item's text as its accessible name.
     pub fn button(self, ui: &mut Ui, label: &str, commands: &mut Vec<Command>) {
-        let tooltip = match self.shortcut() {
-            Some(_) => format!("{} ({})", self.about(), self.keys(ui.ctx())),
-            None => self.about().into(),
-        };
-        let mut response = ui.button(label).on_hover_text(tooltip);
+        let mut response = ui.button(label).on_hover_text(self.tooltip(ui.ctx()));
         if !label.starts_with(char::is_alphabetic) {
             response = named(response, self.text());
         }

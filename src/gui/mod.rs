@@ -2,6 +2,8 @@
 
 // Looks.
 mod graphics;
+mod icons;
+
 mod theme;
 mod widgets;
 
@@ -12,6 +14,7 @@ mod menu;
 mod opening;
 mod pacing;
 mod prompt;
+mod revisit;
 mod settings;
 
 // What the window knows.

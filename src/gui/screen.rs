@@ -1,12 +1,12 @@
 //! The window's layout, and what it keeps between frames only in order to draw.
 
 use super::code::{CodeInput, CodePane};
-use super::command::Command;
+use super::command::{Command, ProjectCommand};
 use super::dialogs::Dialog;
 use super::editor::{self, EditorInput, SpeedMarks};
 use super::graphics::Graphics;
 use super::menu::MenuItem;
-use super::panels::Panels;
+use super::panels::{PanelRoom, Panels};
 use super::settings::PanelSizes;
 use super::sidebar::{self, SidebarInput};
 use super::start_page::StartPage;
@@ -17,10 +17,16 @@ use super::view::{ProbeScene, Scene, Views};
 use super::{status_bar, widgets};
 use crate::engine::Document;
 use crate::model::{Diagnostic, Severity};
-use eframe::egui::{self, CentralPanel, Frame, Panel, Ui, ViewportCommand};
+use eframe::egui::{self, CentralPanel, Frame, Margin, Panel, Ui, ViewportCommand};
 
 const TRUST_QUESTION: &str = "This project is from a folder that clpad has not seen. \
                               On a CPU driver its kernels run as native code, with your rights.";
+
+/// The editor takes every drag over it, so it keeps off the splitter below.
+const BESIDE_SPLITTER: Margin = Margin {
+    bottom: 5,
+    ..Margin::ZERO
+};
 
 pub struct Screen {
     pub panels: Panels,
@@ -29,7 +35,9 @@ pub struct Screen {
     pub sizes: PanelSizes,
     /// The name of the card that draws the window.
     pub graphics_card: String,
+    has_sidebar: bool,
     code: CodePane,
+
     start_page: StartPage,
     graphics_cards: Vec<String>,
     title: String,
@@ -50,7 +58,9 @@ impl Screen {
             views: Views::new(graphics),
             dialog: None,
             sizes,
+            has_sidebar: true,
             code: CodePane::default(),
+
             start_page: StartPage::default(),
             title: String::new(),
         }
@@ -62,7 +72,12 @@ impl Screen {
         self.show_edges(ui, state, &mut commands);
         let problems = state.problems();
         if let Some(workspace) = &mut state.workspace {
-            self.show_sidebar(ui, workspace, &mut commands);
+            offer_to_follow(ui, &workspace.offered_changes, &mut commands);
+
+            if self.has_sidebar {
+                self.show_sidebar(ui, workspace, &mut commands);
+            }
+
             self.show_editor(
                 ui,
                 workspace,
@@ -96,6 +111,10 @@ impl Screen {
         }
         self.sizes.window = ui.ctx().content_rect().size().into();
         commands
+    }
+
+    pub fn toggle_sidebar(&mut self) {
+        self.has_sidebar = !self.has_sidebar;
     }
 
     pub fn show_title(&mut self, ctx: &egui::Context, title: String) {
@@ -136,9 +155,16 @@ impl Screen {
         };
         Panel::top("toolbar").show(ui, |ui| toolbar::show(ui, &toolbar, commands));
         Panel::bottom("status").show(ui, |ui| status_bar::show(ui, state, commands));
-        let Some(least) = self.panels.least_height(state) else {
-            return;
-        };
+        match self.panels.room(state) {
+            Some(PanelRoom::AtLeast(height)) => self.show_panels(ui, state, height, commands),
+            Some(PanelRoom::TabsOnly) => {
+                Panel::bottom("tabs").show(ui, |ui| self.panels.show_header(ui, state, commands));
+            }
+            None => {}
+        }
+    }
+
+    fn show_panels(&mut self, ui: &mut Ui, state: &State, least: f32, commands: &mut Vec<Command>) {
         let most = ui.available_height() - 220.0;
         let panel = Panel::bottom("bottom")
             .resizable(true)
@@ -154,7 +180,9 @@ impl Screen {
             .default_size(self.sizes.side)
             .size_range(210.0..=420.0);
         let shown = panel.show(ui, |ui| {
-            sidebar::show(ui, SidebarInput::of(workspace), commands)
+            widgets::confined(ui, |ui| {
+                sidebar::show(ui, SidebarInput::of(workspace), commands)
+            })
         });
         self.sizes.side = shown.response.rect.width();
     }
@@ -168,7 +196,11 @@ impl Screen {
         commands: &mut Vec<Command>,
     ) {
         let panel = Panel::left("editor")
-            .frame(Frame::new().fill(palette(ui).well))
+            .frame(
+                Frame::new()
+                    .fill(palette(ui).well)
+                    .inner_margin(BESIDE_SPLITTER),
+            )
             .resizable(true)
             .default_size(self.sizes.editor)
             .size_range(240.0..=ui.available_width() - 380.0);
@@ -266,6 +298,21 @@ fn code_input(workspace: &Workspace) -> CodeInput<'_> {
             .map(|version| version.number),
         has_pinned_version: workspace.results.history.pinned.is_some(),
     }
+}
+
+/// It stands at the bottom, so that it does not move the text that is being typed.
+fn offer_to_follow(ui: &mut Ui, changes: &[String], commands: &mut Vec<Command>) {
+    if changes.is_empty() {
+        return;
+    }
+    let offer = format!("To follow the code: {}.", changes.join("; "));
+    Panel::bottom("offer").show(ui, |ui| {
+        widgets::banner(ui, &offer, |ui| {
+            if ui.button("Update the project").clicked() {
+                commands.push(ProjectCommand::FollowKernels.into());
+            }
+        })
+    });
 }
 
 fn ask_for_trust(ui: &mut Ui, commands: &mut Vec<Command>) {

@@ -1,5 +1,6 @@
 //! What the window remembers between runs.
 
+use super::revisit::LastVisit;
 use crate::data::write_bytes;
 use crate::engine::{DeviceRef, Host};
 use crate::model::{Error, Result};
@@ -8,6 +9,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 const MOST_RECENT_PROJECTS: usize = 10;
+const MOST_VISITS: usize = 100;
 
 /// This is a stored form: fields may be added with a default, and never changed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,6 +28,9 @@ pub struct Settings {
     pub judge_edits: bool,
     pub timeout_s: f64,
     pub layout: PanelSizes,
+    /// The latest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub visits: Vec<LastVisit>,
     /// What a newer release stored.
     #[serde(flatten)]
     rest: serde_json::Map<String, serde_json::Value>,
@@ -87,6 +92,8 @@ impl Default for Settings {
             judge_edits: true,
             timeout_s: 10.0,
             layout,
+            visits: Vec::new(),
+
             rest: serde_json::Map::new(),
         }
     }
@@ -105,6 +112,8 @@ pub enum SettingChange {
     AddHost(Host),
     ForgetHost(Host),
     AddRecent(PathBuf),
+    LeaveProject(LastVisit),
+
     TrustFolder(PathBuf),
 }
 
@@ -128,6 +137,11 @@ impl Settings {
                 self.recent.retain(|other| *other != file);
                 self.recent.insert(0, file);
                 self.recent.truncate(MOST_RECENT_PROJECTS);
+            }
+            SettingChange::LeaveProject(visit) => {
+                self.visits.retain(|other| other.file != visit.file);
+                self.visits.insert(0, visit);
+                self.visits.truncate(MOST_VISITS);
             }
             SettingChange::TrustFolder(folder) => {
                 if !self.trusted.contains(&folder) {

@@ -1,12 +1,14 @@
 //! The menus, the choice of device, and the buttons that run things.
 
 use super::command::Command;
+use super::icons::Icon;
 use super::menu::{MenuContext, MenuItem};
 use super::panels::{DevicePanel, Panel};
 use super::state::Devices;
-use super::widgets::dropdown;
+use super::theme::palette;
+use super::widgets::{dropdown, named};
 use crate::engine::presets::Preset;
-use eframe::egui::{self, Button, Ui};
+use eframe::egui::{self, Atom, Button, Color32, RichText, Ui, Vec2};
 
 pub struct ToolbarInput<'a> {
     pub devices: &'a Devices,
@@ -18,38 +20,33 @@ pub struct ToolbarInput<'a> {
 pub fn show(ui: &mut Ui, input: &ToolbarInput<'_>, commands: &mut Vec<Command>) {
     ui.add_space(2.0);
     ui.horizontal(|ui| {
-        let dropdown_width = if ui.available_width() < 1280.0 {
-            90.0
-        } else {
-            200.0
-        };
-        ui.scope(|ui| show_menus(ui, input.context, commands));
+        ui.scope(|ui| show_menus(ui, input, commands));
         ui.separator();
-        show_platform_choice(ui, input.devices, dropdown_width, commands);
-        show_device_choice(ui, input.devices, dropdown_width, commands);
-        ui.menu_button("Presets", |ui| show_presets(ui, input.presets, commands));
-        ui.separator();
-        ui.add_enabled_ui(input.context != MenuContext::StartPage, |ui| {
-            show_run_buttons(ui, input.is_playing, commands)
-        });
+        let room = ui.available_width() - ui.spacing().item_spacing.x;
+        show_platform_choice(ui, input.devices, (0.42 * room).min(260.0), commands);
+        show_device_choice(ui, input.devices, (0.56 * room).min(380.0), commands);
     });
+    if input.context != MenuContext::StartPage {
+        ui.horizontal(|ui| show_actions(ui, input.is_playing, commands));
+    }
     ui.add_space(1.0);
 }
 
-fn show_menus(ui: &mut Ui, context: MenuContext, commands: &mut Vec<Command>) {
-    ui.visuals_mut().widgets.inactive.weak_bg_fill = egui::Color32::TRANSPARENT;
+fn show_menus(ui: &mut Ui, input: &ToolbarInput<'_>, commands: &mut Vec<Command>) {
+    ui.visuals_mut().widgets.inactive.weak_bg_fill = Color32::TRANSPARENT;
     ui.spacing_mut().item_spacing.x = 0.0;
     for (title, items) in MenuItem::MENUS {
         ui.menu_button(*title, |ui| {
             for item in *items {
                 let button = Button::new(item.text()).shortcut_text(item.keys(ui.ctx()));
-                let response = ui.add_enabled(item.is_available(context), button);
+                let response = ui.add_enabled(item.is_available(input.context), button);
                 if response.on_hover_text(item.about()).clicked() {
                     commands.push(item.command());
                 }
             }
         });
     }
+    ui.menu_button("Presets", |ui| show_presets(ui, input.presets, commands));
 }
 
 fn show_presets(ui: &mut Ui, presets: &[Preset], commands: &mut Vec<Command>) {
@@ -61,21 +58,64 @@ fn show_presets(ui: &mut Ui, presets: &[Preset], commands: &mut Vec<Command>) {
     }
 }
 
-fn show_run_buttons(ui: &mut Ui, is_playing: bool, commands: &mut Vec<Command>) {
-    MenuItem::Run.button(ui, "▶ Run", commands);
-    MenuItem::Play.button(ui, if is_playing { "Pause" } else { "Play" }, commands);
-    MenuItem::StepPass.button(ui, "Step", commands);
-    MenuItem::Reset.button(ui, "↺", commands);
-    MenuItem::Stop.button(ui, "■", commands);
-    ui.separator();
-    for item in [
-        MenuItem::Time,
-        MenuItem::Profile,
-        MenuItem::Compare,
-        MenuItem::Tune,
-        MenuItem::Sanitize,
-    ] {
-        item.button(ui, item.text(), commands);
+struct Action(MenuItem, Icon, &'static str);
+
+const MEASUREMENTS: [Action; 5] = [
+    Action(MenuItem::Time, Icon::Clock, "Time"),
+    Action(MenuItem::Profile, Icon::Bars, "Profile"),
+    Action(MenuItem::Compare, Icon::Pair, "Compare"),
+    Action(MenuItem::Tune, Icon::Sliders, "Tune"),
+    Action(MenuItem::Sanitize, Icon::Shield, "Sanitize"),
+];
+
+fn show_actions(ui: &mut Ui, is_playing: bool, commands: &mut Vec<Command>) {
+    ui.spacing_mut().item_spacing.x = 2.0;
+    let play = if is_playing {
+        Action(MenuItem::Play, Icon::Pause, "Pause")
+    } else {
+        Action(MenuItem::Play, Icon::Play, "Play")
+    };
+    let runs = [
+        Action(MenuItem::Run, Icon::RunOnce, "Run a frame"),
+        play,
+        Action(MenuItem::StepPass, Icon::Step, "Step"),
+        Action(MenuItem::Reset, Icon::Reset, "Reset"),
+        Action(MenuItem::Stop, Icon::Stop, "Stop"),
+    ];
+    for action in runs {
+        show_action(ui, action, commands);
+    }
+    ui.add(egui::Separator::default().spacing(14.0));
+    for action in MEASUREMENTS {
+        show_action(ui, action, commands);
+    }
+}
+
+fn show_action(ui: &mut Ui, Action(item, icon, label): Action, commands: &mut Vec<Command>) {
+    let palette = palette(ui);
+    let is_primary = item == MenuItem::Run;
+    let (icon_colour, text_colour) = if is_primary {
+        (palette.well, palette.well)
+    } else {
+        (palette.weak, palette.text)
+    };
+    let icon_id = egui::IdSalt::new("icon");
+    let icon_room = Atom::custom(icon_id, Vec2::splat(Icon::SIZE));
+    let button = Button::new((icon_room, RichText::new(label).color(text_colour)));
+    let button = if is_primary {
+        button.fill(palette.accent)
+    } else {
+        button.frame_when_inactive(false)
+    };
+    // Play and Pause take the same room, so that no button moves under the pointer.
+    let least_width = if item == MenuItem::Play { 68.0 } else { 0.0 };
+    let shown = button.min_size(egui::vec2(least_width, 0.0)).atom_ui(ui);
+    if let Some(rect) = shown.rect(icon_id) {
+        icon.paint(ui.painter(), rect, icon_colour);
+    }
+    let response = named(shown.response, label).on_hover_text(item.tooltip(ui.ctx()));
+    if response.clicked() {
+        commands.push(item.command());
     }
 }
 

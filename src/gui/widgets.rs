@@ -44,6 +44,13 @@ pub fn small_print(ui: &mut Ui, text: impl Into<String>) {
     ui.add(Label::new(RichText::new(text).weak().small()).truncate());
 }
 
+/// Takes all the room there is, and cuts off what does not fit. A panel would grow to hold it.
+pub fn confined(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
+    let room = ui.available_rect_before_wrap();
+    contents(&mut ui.new_child(egui::UiBuilder::new().max_rect(room)));
+    ui.advance_cursor_after_rect(room);
+}
+
 pub fn dropdown(ui: &mut Ui, name: &str, selected: &str, width: f32, items: impl FnOnce(&mut Ui)) {
     ui.allocate_ui(egui::vec2(width, ui.spacing().interact_size.y), |ui| {
         let combo = egui::ComboBox::from_id_salt(name)

@@ -54,7 +54,9 @@ impl App {
             Command::UseDevice(device) => self.use_and_remember_device(*device),
             Command::ScanDevices => self.scan_devices(),
 
-            Command::ShowPanel(panel) => self.screen.panels.active = panel,
+            Command::ShowPanel(panel) => self.screen.panels.open(panel),
+            Command::TogglePanels => self.screen.panels.toggle(&self.state),
+            Command::ToggleSidebar => self.screen.toggle_sidebar(),
             Command::ShowDialog(kind) => self.screen.dialog = Some(Dialog::new(kind, &self.state)),
             Command::ShowResource(name) => self.screen.views.show_resource(&name),
             Command::ShowPair(pair) => self.screen.views.show_pair(*pair),

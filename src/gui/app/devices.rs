@@ -45,7 +45,7 @@ impl App {
             }
             Some(Err(error)) => {
                 state.devices.problem = Some(error);
-                self.screen.panels.active = DevicePanel::ID;
+                self.screen.panels.bring_forward(DevicePanel::ID);
             }
         }
     }

@@ -21,6 +21,9 @@ impl App {
             EditorCommand::Redo => tabs.undo_target().redo(),
             EditorCommand::Find => tabs.active().open_find(),
             EditorCommand::ToggleComment => tabs.active().toggle_comment(),
+            EditorCommand::MoveLinesUp => tabs.active().move_lines_up(),
+            EditorCommand::MoveLinesDown => tabs.active().move_lines_down(),
+            EditorCommand::DuplicateLines => tabs.active().duplicate_lines(),
             EditorCommand::NextTab => tabs.show_next(),
             EditorCommand::ShowTab(id) => {
                 if let Some(tab) = tabs.show(&id) {
@@ -59,6 +62,7 @@ impl App {
             ProjectCommand::KeepValues => keep_values(workspace)?,
             ProjectCommand::Edit(edits) => apply_edits(workspace, edits)?,
             ProjectCommand::AddPass { kernel } => add_pass(workspace, &kernel)?,
+            ProjectCommand::FollowKernels => follow_kernels(workspace)?,
             ProjectCommand::ApplyTrial(index) => apply_trial(workspace, index)?,
             ProjectCommand::RestoreVersion(number) => restore_version(workspace, number),
         }
@@ -114,6 +118,12 @@ fn add_pass(workspace: &mut Workspace, kernel: &str) -> Result<()> {
     let project = workspace.setup.target.parse(text)?;
     let with_pass = plan::add_pass(text, &project, workspace.kernels(), kernel)?;
     workspace.set_project_text(&with_pass)
+}
+
+fn follow_kernels(workspace: &mut Workspace) -> Result<()> {
+    let followed = workspace.followed_project()?;
+    workspace.offered_changes.clear();
+    workspace.set_project_text(&followed.text)
 }
 
 fn apply_trial(workspace: &mut Workspace, index: usize) -> Result<()> {

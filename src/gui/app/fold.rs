@@ -1,6 +1,6 @@
 //! Taking what the engine, the disk and background tasks report into the state.
 
-use super::App;
+use super::{App, revisit};
 use crate::engine::live::{LiveEvent, LiveRequest, LoadChange};
 use crate::engine::preview::RouteStatus;
 use crate::engine::{DeviceRef, Draft, FileContents, Prepared};
@@ -140,6 +140,8 @@ impl App {
             return;
         };
         let paths = workspace.take_draft(draft);
+        revisit::restore_sliders(workspace);
+
         if !paths.is_empty() {
             self.disk
                 .run_for_project(move || Ok(DiskEvent::FilesRead(read_all(&paths))));
@@ -161,8 +163,8 @@ impl App {
         };
         // Build errors come and go while typing, and the editor marks them.
         let panels = &mut self.screen.panels;
-        if error.kind != ErrorKind::Build || panels.active == OutputPanel::ID {
-            panels.active = ProblemsPanel::ID;
+        if error.kind != ErrorKind::Build || panels.active() == OutputPanel::ID {
+            panels.bring_forward(ProblemsPanel::ID);
         }
         workspace.take_failure(error);
     }
@@ -178,6 +180,7 @@ impl App {
     fn take_files(&mut self, files: Vec<FileContents>) {
         if let Some(workspace) = &mut self.state.workspace {
             workspace.tabs.take_files(files, &workspace.draft.sources);
+            revisit::restore_cursor(workspace);
         }
     }
 

@@ -17,6 +17,7 @@ mod open;
 mod probe;
 mod prompts;
 mod recording;
+mod revisit;
 mod save;
 mod tasks;
 mod timers;
@@ -188,6 +189,7 @@ impl eframe::App for App {
         } else {
             self.back_up();
         }
+        self.remember_visit();
         self.change_setting(SettingChange::Layout(self.screen.sizes));
         self.disk.flush();
     }

@@ -73,6 +73,8 @@ impl App {
     }
 
     fn close_project(&mut self) {
+        self.remember_visit();
+
         self.live.close_project();
         self.disk.forget_project();
         self.disk.back_up(None, None);
@@ -102,13 +104,14 @@ impl App {
         self.disk
             .run_for_project(move || Ok(DiskEvent::FilesRead(read_all(&paths))));
         self.state.workspace = Some(workspace);
+        self.start_revisit();
 
         let has_device_problem = self.state.devices.problem.is_some();
-        self.screen.panels.active = if has_device_problem {
+        self.screen.panels.bring_forward(if has_device_problem {
             DevicePanel::ID
         } else {
             ProblemsPanel::ID
-        };
+        });
         if !is_builtin && let Ok(file) = std::path::absolute(file) {
             self.change_setting(SettingChange::AddRecent(file));
         }

@@ -294,7 +294,7 @@ impl App {
         }
         debug.session = Some(session);
         if purpose != DebugPurpose::AfterEdit {
-            self.screen.panels.active = PanelId::DEBUG;
+            self.screen.panels.bring_forward(PanelId::DEBUG);
             self.change_session(|_| ());
         }
     }

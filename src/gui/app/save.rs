@@ -81,6 +81,7 @@ impl App {
         }
         let needs_folder = needs_folder(workspace);
         self.back_up();
+        self.remember_visit();
         saved?;
         match then {
             AfterSave::WriteProjectFolder(answer) => self.start_writing_project_folder(answer)?,

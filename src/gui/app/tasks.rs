@@ -29,16 +29,16 @@ const LEAST_FRAME_TIMEOUT: Duration = Duration::from_secs(30);
 /// Starting.
 impl App {
     pub(super) fn start_task(&mut self, kind: TaskKind) -> Result<()> {
-        let active = &mut self.screen.panels.active;
-        *active = match kind {
+        let panels = &mut self.screen.panels;
+        panels.bring_forward(match kind {
             TaskKind::Time => TimingPanel::ID,
             TaskKind::Profile => ProfilePanel::ID,
             TaskKind::Compare => ComparePanel::ID,
             TaskKind::Tune => TunePanel::ID,
             TaskKind::Sanitize => ProblemsPanel::ID,
-            TaskKind::MeasurePeak if *active == TimingPanel::ID => TimingPanel::ID,
+            TaskKind::MeasurePeak if panels.active() == TimingPanel::ID => TimingPanel::ID,
             TaskKind::MeasurePeak | TaskKind::TestDevice => DevicePanel::ID,
-        };
+        });
         match kind {
             TaskKind::Time => self.start_timing(),
             TaskKind::Profile => self.start_profile(),

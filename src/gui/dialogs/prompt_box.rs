@@ -21,6 +21,7 @@ pub struct PromptBox {
     pub existing: Option<PathBuf>,
     looked_for: Option<PathBuf>,
     /// The answer of the system's file dialog, while that is open.
+    has_browsed_in_vain: bool,
     browsing: Option<Receiver<Option<PathBuf>>>,
     must_select_all: bool,
 }
@@ -111,6 +112,7 @@ impl PromptBox {
             error: None,
             existing: None,
             looked_for: None,
+            has_browsed_in_vain: false,
             browsing: None,
             must_select_all: true,
         }
@@ -138,6 +140,11 @@ impl PromptBox {
         ui.weak(wording.hint);
         let is_entered = ui.horizontal(|ui| self.show_field(ui, wording.hint)).inner;
         self.take_browsed_path();
+        // Without a desktop portal or zenity, the system's dialog answers as if cancelled.
+        if self.has_browsed_in_vain {
+            ui.weak("If no dialog appeared, type the path or drop the file on the window.");
+        }
+
         if self.answer.purpose == PromptPurpose::AddData {
             ui.horizontal(|ui| self.show_data_use(ui, project));
         }
@@ -236,20 +243,21 @@ impl PromptBox {
         self.browsing = None;
         self.must_select_all = true;
         self.error = None;
-        match picked {
-            Some(path) => self.answer.text = path.to_string_lossy().into(),
-            // Without a desktop portal or zenity, the system's dialog answers as if cancelled.
-            None => {
-                let help = "if no dialog appeared, type the path or drop the file on the window";
-                self.error = Some(Error::input("nothing was chosen").help(help));
-            }
+        self.has_browsed_in_vain = picked.is_none();
+        if let Some(path) = picked {
+            self.answer.text = path.to_string_lossy().into();
         }
     }
 }
 
 /// Shows the system's file dialog, and waits.
 fn pick_path(purpose: PromptPurpose, typed: &Path) -> Option<PathBuf> {
-    let dialog = rfd::FileDialog::new().set_title(wording(purpose).title);
+    let mut dialog = rfd::FileDialog::new().set_title(wording(purpose).title);
+    let absolute = std::path::absolute(typed).unwrap_or_default();
+    if let Some(folder) = absolute.ancestors().find(|path| path.is_dir()) {
+        dialog = dialog.set_directory(folder);
+    }
+
     match purpose {
         PromptPurpose::Open => dialog
             .add_filter("Projects and kernels", &["toml", "cl"])

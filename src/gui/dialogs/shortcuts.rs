@@ -8,7 +8,7 @@ use eframe::egui::Ui;
 /// What no menu lists.
 const GESTURES: [[&str; 2]; 9] = [
     ["Debug a pixel or an element", "Right click"],
-    ["Complete a name; Tab accepts", "Ctrl+Space"],
+    ["Complete a name; Enter or Tab accepts", "Ctrl+Space"],
     ["Leave the editor", "Esc, then Tab"],
     ["Zoom a view", "Wheel, or + and -"],
     ["Pan a view", "Drag, or arrows"],

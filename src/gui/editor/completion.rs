@@ -34,11 +34,12 @@ fn completion_for(tab: &Tab, least_letters: usize) -> Option<Completion> {
         .filter(|&at| at != start)
         .take(MOST_WORDS_SEARCHED)
         .map(|at| tab.text()[tab.word_at(at)].to_owned());
-    let shortest_first: BTreeSet<(usize, String)> = own
+    let mut shortest_first: BTreeSet<(usize, String)> = own
         .chain(builtin_names(prefix))
-        .filter(|name| name != prefix)
         .map(|name| (name.len(), name))
         .collect();
+    let is_whole_name = shortest_first.remove(&(prefix.len(), prefix.into()));
+
     let names: Vec<String> = shortest_first
         .into_iter()
         .take(MOST_SHOWN)
@@ -47,7 +48,7 @@ fn completion_for(tab: &Tab, least_letters: usize) -> Option<Completion> {
     (!names.is_empty()).then_some(Completion {
         names,
         chosen: 0,
-        accepts_enter: false,
+        accepts_enter: !is_whole_name,
     })
 }
 

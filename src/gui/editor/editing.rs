@@ -1,6 +1,7 @@
 //! Edits that know of indentation and comments.
 
 use super::tab::Tab;
+use std::ops::Range;
 
 const INDENT: &str = "    ";
 const BLANKS: [char; 2] = [' ', '\t'];
@@ -76,14 +77,66 @@ impl Tab {
         self.rewrite_lines(|lines| lines.iter().map(|line| outdented(line).into()).collect());
     }
 
+    pub fn move_lines_up(&mut self) {
+        self.follow_changes();
+        let lines = self.selected_lines();
+        let Some(end_above) = lines.start.checked_sub(1) else {
+            return;
+        };
+        let above = self.document.line_around(end_above);
+        let distance = above.len() as isize + 1;
+        self.swap_lines(above, lines, -distance);
+    }
+
+    pub fn move_lines_down(&mut self) {
+        self.follow_changes();
+        let lines = self.selected_lines();
+        if lines.end == self.text().len() {
+            return;
+        }
+        let below = self.document.line_around(lines.end + 1);
+        let distance = below.len() as isize + 1;
+        self.swap_lines(lines, below, distance);
+    }
+
+    pub fn duplicate_lines(&mut self) {
+        self.follow_changes();
+        let lines = self.selected_lines();
+        let copy = format!("\n{}", &self.text()[lines.clone()]);
+        self.replace_and_shift(lines.end..lines.end, &copy, copy.len() as isize);
+    }
+
+    fn swap_lines(&mut self, upper: Range<usize>, lower: Range<usize>, distance: isize) {
+        let both = upper.start..lower.end;
+        let swapped = format!("{}\n{}", &self.text()[lower], &self.text()[upper]);
+        self.replace_and_shift(both, &swapped, distance);
+    }
+
+    /// The selection ends up `distance` bytes from where it was.
+    fn replace_and_shift(&mut self, range: Range<usize>, text: &str, distance: isize) {
+        let ends = [self.anchor, self.cursor];
+        self.replace(range, text);
+        let [anchor, cursor] = ends.map(|at| {
+            self.text()
+                .floor_char_boundary(at.saturating_add_signed(distance))
+        });
+        self.move_to(anchor);
+        self.extend_to(cursor);
+    }
+
+    /// Without the last line's break. A selection that ends at the start of a line leaves that line out.
+    fn selected_lines(&self) -> Range<usize> {
+        let selection = self.selection();
+        let last = selection.end - usize::from(!selection.is_empty());
+        self.document.line_around(selection.start).start..self.document.line_around(last).end
+    }
+
     /// Rewrites the lines that the selection touches, as one step of undo.
     fn rewrite_lines(&mut self, change: impl FnOnce(&[&str]) -> Vec<String>) {
         self.follow_changes();
         let selection = self.selection();
-        // A selection that ends at the start of a line leaves that line alone.
-        let last = selection.end - usize::from(!selection.is_empty());
-        let range =
-            self.document.line_around(selection.start).start..self.document.line_around(last).end;
+        let range = self.selected_lines();
+
         let lines: Vec<&str> = self.text()[range.clone()].split('\n').collect();
         let text = change(&lines).join("\n");
         self.replace(range.clone(), &text);

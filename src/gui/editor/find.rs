@@ -63,7 +63,9 @@ fn show_search(ui: &mut Ui, tab: &mut Tab, find: &mut FindBar) -> Response {
     }
     let previous = icon_button(ui, "↑", "Previous match");
     let next = icon_button(ui, "↓", "Next match");
-    if field.changed() {
+    let whole_word = ui.toggle_value(&mut find.is_whole_word, "Word");
+    let whole_word = named(whole_word, "Whole words only").on_hover_text("Whole words only");
+    if field.changed() || whole_word.changed() {
         select_next(tab, find, tab.selection().start);
     } else if previous || is_entered && ui.input(|input| input.modifiers.shift) {
         select_previous(tab, find);
@@ -77,17 +79,32 @@ fn show_replace(ui: &mut Ui, tab: &mut Tab, find: &mut FindBar) -> Response {
     let field = text_field(ui, &mut find.replacement, "Replace with");
     let has_needle = !find.needle.is_empty();
     if ui.button("Replace").clicked() && has_needle {
-        if tab.selected_text() == find.needle {
+        if find
+            .matches(tab.text())
+            .any(|found| found == tab.selection())
+        {
             tab.replace(tab.selection(), &find.replacement);
         }
         select_next(tab, find, tab.selection().end);
     }
     if named(ui.button("All"), "Replace all").clicked() && has_needle {
-        let replaced = tab.text().replace(&find.needle, &find.replacement);
+        let replaced = with_all_replaced(tab.text(), find);
+
         tab.document.set_text(&replaced);
         tab.follow_changes();
     }
     field
+}
+
+fn with_all_replaced(text: &str, find: &FindBar) -> String {
+    let mut replaced = String::new();
+    let mut copied_to = 0;
+    for found in find.matches(text) {
+        replaced += &text[copied_to..found.start];
+        replaced += &find.replacement;
+        copied_to = found.end;
+    }
+    replaced + &text[copied_to..]
 }
 
 /// After the last match comes the first.

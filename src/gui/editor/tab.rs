@@ -38,14 +38,20 @@ pub(super) struct Breakpoint {
 pub(super) struct FindBar {
     pub needle: String,
     pub replacement: String,
+    pub is_whole_word: bool,
+
     pub must_focus: bool,
 }
 
 pub(super) struct Completion {
     pub names: Vec<String>,
     pub chosen: usize,
-    /// Enter accepts only once the user has turned to the list, so that it still ends a line.
+    /// After a whole name, Enter ends the line, unless the user has turned to the list.
     pub accepts_enter: bool,
+}
+
+fn is_whole_word(text: &str, found: &Range<usize>) -> bool {
+    !text[..found.start].ends_with(is_word_char) && !text[found.end..].starts_with(is_word_char)
 }
 
 impl FindBar {
@@ -53,6 +59,7 @@ impl FindBar {
         text.match_indices(self.needle.as_str())
             .take_while(|(_, found)| !found.is_empty())
             .map(|(at, found)| at..at + found.len())
+            .filter(move |found| !self.is_whole_word || is_whole_word(text, found))
     }
 }
 
@@ -87,10 +94,20 @@ impl Tab {
     }
 
     /// Both are counted from 1.
-    pub fn go_to(&mut self, line: usize, column: usize) {
+    pub fn place_cursor(&mut self, line: usize, column: usize) {
         self.follow_changes();
         self.move_to(self.offset(line.saturating_sub(1), column.saturating_sub(1)));
+    }
+
+    pub fn go_to(&mut self, line: usize, column: usize) {
+        self.place_cursor(line, column);
         self.focus();
+    }
+
+    /// From 1.
+    pub fn cursor_column(&self) -> usize {
+        let cursor = self.text().floor_char_boundary(self.cursor);
+        self.line_before(cursor).chars().count() + 1
     }
 
     pub fn undo(&mut self) {

@@ -7,7 +7,9 @@ use crate::gui::command::Command;
 use crate::gui::menu::MenuItem;
 use crate::gui::theme::palette;
 use crate::gui::widgets::is_under_dialog;
-use eframe::egui::{self, FontId, Id, Pos2, Response, RichText, Sense, Ui, vec2};
+use eframe::egui::{
+    self, Button, FontId, Id, Pos2, Response, RichText, Sense, Ui, ViewportCommand, vec2,
+};
 
 pub fn show(
     ui: &mut Ui,
@@ -68,14 +70,43 @@ pub fn show(
         }
         show_cursor(ui, tab, &metrics);
         describe_for_screen_readers(ui, tab, id);
-        if !tab.is_toml() {
-            response.context_menu(|ui| show_context_menu(ui, tab, commands));
-        }
+        response.context_menu(|ui| show_context_menu(ui, tab, id, commands));
         explain_hovered(ui, tab, &metrics, response, annotations);
     });
 }
 
-fn show_context_menu(ui: &mut Ui, tab: &Tab, commands: &mut Vec<Command>) {
+fn show_clipboard_items(ui: &mut Ui, tab: &mut Tab, editor: Id) {
+    let has_selection = !tab.selection().is_empty();
+    let cut = ui.add_enabled(has_selection, Button::new("Cut")).clicked();
+    let copy = ui.add_enabled(has_selection, Button::new("Copy")).clicked();
+    if cut || copy {
+        ui.ctx().copy_text(tab.selected_text().into());
+    }
+    if cut {
+        tab.replace(tab.selection(), "");
+    }
+    if ui.button("Paste").clicked() {
+        // The text arrives as an event, which goes to whatever has the focus.
+        ui.memory_mut(|memory| memory.request_focus(editor));
+        ui.ctx().send_viewport_cmd(ViewportCommand::RequestPaste);
+    }
+}
+
+fn show_context_menu(ui: &mut Ui, tab: &mut Tab, editor: Id, commands: &mut Vec<Command>) {
+    show_clipboard_items(ui, tab, editor);
+    ui.separator();
+    for item in [
+        MenuItem::Find,
+        MenuItem::ToggleComment,
+        MenuItem::DuplicateLines,
+    ] {
+        item.button(ui, item.text(), commands);
+    }
+    if tab.is_toml() {
+        return;
+    }
+    ui.separator();
+
     ui.add_enabled_ui(tab.expression_at_cursor().is_some(), |ui| {
         MenuItem::Probe.button(ui, MenuItem::Probe.text(), commands)
     });

@@ -23,8 +23,8 @@ pub use tune::TunePanel;
 use super::command::{Command, PanelId};
 use super::state::State;
 use super::theme::palette;
-use super::widgets::named;
-use eframe::egui::{RichText, Ui};
+use super::widgets::{icon_button, named};
+use eframe::egui::{Align, Layout, RichText, Ui};
 use panel::{AnyPanel, PanelStatus};
 
 /// Every panel, in the order of their tabs.
@@ -42,9 +42,24 @@ fn all() -> Vec<Box<dyn AnyPanel>> {
     ]
 }
 
+/// When the active panel shows more than its tab.
+#[derive(Clone, Copy)]
+enum Opening {
+    Always,
+    WhenFilled,
+    Never,
+}
+
+pub enum PanelRoom {
+    TabsOnly,
+    /// A height.
+    AtLeast(f32),
+}
+
 pub struct Panels {
     panels: Vec<Box<dyn AnyPanel>>,
-    pub active: PanelId,
+    active: PanelId,
+    opening: Opening,
 }
 
 impl Default for Panels {
@@ -52,6 +67,7 @@ impl Default for Panels {
         Self {
             panels: all(),
             active: ProblemsPanel::ID,
+            opening: Opening::WhenFilled,
         }
     }
 }
@@ -62,23 +78,70 @@ impl Panels {
         self.panels.iter().map(|panel| panel.id()).collect()
     }
 
-    /// The height that the active panel needs. `None` where it is not on offer, as most are not
-    /// without a project.
-    pub fn least_height(&self, state: &State) -> Option<f32> {
+    pub fn active(&self) -> PanelId {
+        self.active
+    }
+
+    /// For a panel that has something new to say.
+    pub fn bring_forward(&mut self, id: PanelId) {
+        self.active = id;
+        self.opening = Opening::WhenFilled;
+    }
+
+    /// For a panel that the user asks for.
+    pub fn open(&mut self, id: PanelId) {
+        self.active = id;
+        self.opening = Opening::Always;
+    }
+
+    pub fn toggle(&mut self, state: &State) {
+        self.opening = match self.room(state) {
+            Some(PanelRoom::AtLeast(_)) => Opening::Never,
+            _ => Opening::Always,
+        };
+    }
+
+    /// What the active panel needs. `None` where it is not on offer, as most are not without a project.
+    pub fn room(&self, state: &State) -> Option<PanelRoom> {
         let active = self.panels.iter().find(|panel| panel.id() == self.active)?;
         let status = active.status(state)?;
-        Some(if status.has_charts { 290.0 } else { 60.0 })
+        Some(match self.opening {
+            Opening::Never => PanelRoom::TabsOnly,
+            Opening::WhenFilled if status.is_empty => PanelRoom::TabsOnly,
+            _ if status.has_charts => PanelRoom::AtLeast(290.0),
+            _ => PanelRoom::AtLeast(60.0),
+        })
     }
 
     pub fn show(&mut self, ui: &mut Ui, state: &State, commands: &mut Vec<Command>) {
-        ui.add_space(3.0);
-        ui.horizontal(|ui| self.show_tabs(ui, state, commands));
+        self.show_header(ui, state, commands);
+
         if let Some(panel) = self
             .panels
             .iter_mut()
             .find(|panel| panel.id() == self.active)
         {
             ui.push_id(self.active, |ui| panel.show(ui, state, commands));
+        }
+    }
+
+    pub fn show_header(&self, ui: &mut Ui, state: &State, commands: &mut Vec<Command>) {
+        ui.add_space(3.0);
+        ui.horizontal(|ui| {
+            self.show_tabs(ui, state, commands);
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                self.show_fold_button(ui, state, commands)
+            });
+        });
+    }
+
+    fn show_fold_button(&self, ui: &mut Ui, state: &State, commands: &mut Vec<Command>) {
+        let is_clicked = match self.room(state) {
+            Some(PanelRoom::AtLeast(_)) => icon_button(ui, "↓", "Hide the panel"),
+            _ => icon_button(ui, "↑", "Show the panel"),
+        };
+        if is_clicked {
+            commands.push(Command::TogglePanels);
         }
     }
 

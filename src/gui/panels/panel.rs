@@ -34,6 +34,8 @@ pub struct PanelStatus {
     pub alarm: Option<Severity>,
     pub is_stale: bool,
     pub has_charts: bool,
+    /// With nothing to say, it gives its room to the work.
+    pub is_empty: bool,
 }
 
 /// A [`Panel`] of any type, for keeping them in one list.

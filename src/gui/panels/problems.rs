@@ -52,6 +52,7 @@ impl Panel for ProblemsPanel {
         PanelStatus {
             count: input.problems.len(),
             alarm: worst.filter(|worst| *worst != Severity::Note),
+            is_empty: input.problems.is_empty() && input.sanitized.is_none(),
             ..PanelStatus::default()
         }
     }

@@ -95,6 +95,23 @@ impl Form<'_> {
         });
     }
 
+    /// For a key that is false unless it is written.
+    pub fn switch(
+        &mut self,
+        ui: &mut Ui,
+        table: &Address,
+        key: &str,
+        mut is_on: bool,
+        about: &str,
+    ) {
+        row(ui, key, about, |ui| {
+            if named(ui.checkbox(&mut is_on, about), key).changed() {
+                let text = if is_on { "true" } else { "" };
+                self.commit(table.key(key), text, FieldKind::Value);
+            }
+        });
+    }
+
     pub fn choice(&mut self, ui: &mut Ui, table: &Address, choice: Choice<'_>) {
         let address = table.key(choice.key);
         let written = self.input.fields.shown(&address, false);

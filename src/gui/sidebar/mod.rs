@@ -36,6 +36,10 @@ pub fn show(ui: &mut Ui, input: Option<SidebarInput<'_>>, commands: &mut Vec<Com
                 "Parameters, resources and passes appear here once the project loads.",
             );
         };
+        if let Some(description) = &input.project.description {
+            placeholder(ui, description);
+            ui.separator();
+        }
         params::show(ui, input, commands);
         let mut form = Form { input, commands };
         ui.separator();

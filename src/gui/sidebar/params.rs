@@ -156,9 +156,22 @@ fn show_exact(ui: &mut Ui, number: Value) {
         .on_hover_text("Too many digits for a slider: change it in the project's text");
 }
 
+/// The room for the number beside a slider. Most need the same, so that the sliders line up.
+fn value_width(ui: &Ui, number: Value) -> f32 {
+    let text = match number {
+        Value::Float(float) => units::brief(float),
+        _ => number.to_string(),
+    };
+    let font = egui::TextStyle::Button.resolve(ui.style());
+    let digit_width = ui.ctx().fonts_mut(|fonts| fonts.glyph_width(&font, '0'));
+    let padding = ui.spacing().item_spacing.x + 2.0 * ui.spacing().button_padding.x;
+    (digit_width * text.len() as f32 + padding).max(70.0)
+}
+
 fn show_slider(ui: &mut Ui, name: &str, control: &ParamControl, number: &mut Value) {
     let (low, high) = slider_range(control);
-    ui.spacing_mut().slider_width = (ui.available_width() - 70.0).max(30.0);
+    ui.spacing_mut().slider_width = (ui.available_width() - value_width(ui, *number)).max(20.0);
+
     let is_too_precise = number.is_too_precise_for_float();
     let slider = match number {
         Value::Float(float) => {

@@ -12,9 +12,8 @@ use eframe::egui::collapsing_header::CollapsingState;
 use eframe::egui::{Align, CollapsingHeader, Layout, RichText, Ui};
 
 /// The keys that any pass may have, with their hints.
-const GENERAL_KEYS: [(&str, &str); 6] = [
+const GENERAL_KEYS: [(&str, &str); 5] = [
     ("when", "always"),
-    ("once", "false"),
     ("repeat", "1"),
     ("index", "a name for the round"),
     ("until", "done[0] != 0"),
@@ -117,6 +116,7 @@ fn show_form(ui: &mut Ui, form: &mut Form<'_>, pass: &Pass, table: &Address) {
         CollapsingHeader::new("More").default_open(pass.repeat.is_some() && pass.call().is_none());
     more.show_unindented(ui, |ui| {
         form.field(ui, table, "name", FieldKind::Text, "the kernel's");
+        form.switch(ui, table, "once", pass.once, "Only after a reset");
         for (key, hint) in GENERAL_KEYS {
             form.field(ui, table, key, FieldKind::Value, hint);
         }

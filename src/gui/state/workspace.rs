@@ -9,8 +9,9 @@ use super::timer::Timer;
 use crate::engine::live::LoadChange;
 use crate::engine::recovery::Backup;
 use crate::engine::{Document, Draft, Prepared, Setup, Target, override_survives};
-use crate::model::{Error, Result, Signature, TextId};
-use crate::plan::LaunchFlags;
+use crate::gui::revisit::LastVisit;
+use crate::model::{Error, ErrorKind, Override, Result, Signature, TextId};
+use crate::plan::{self, FollowedProject, LaunchFlags};
 use crate::project::Project;
 use crate::project::edit::Editor;
 use std::path::{Path, PathBuf};
@@ -19,14 +20,22 @@ use std::sync::Arc;
 pub struct Workspace {
     /// The target with its flags and overrides. `snapshot` adds the unsaved text.
     pub setup: Setup,
+    /// The overrides that it was opened with, which hold for this visit alone.
+    pub set_by_flags: Vec<Override>,
+    /// What of the last visit has not been put back yet.
+    pub to_restore: LastVisit,
     pub real_folder: PathBuf,
+
     pub is_trusted: bool,
     pub tabs: Tabs,
     /// The latest of each part that a load got to, so that a half-typed edit empties no panel.
     pub draft: Draft,
     /// The project's text, for the sidebar to read values from.
     pub fields: Option<Editor>,
+    /// What would fit the passes to the kernels again, while they do not load.
+    pub offered_changes: Vec<String>,
     pub run: RunState,
+
     pub results: Results,
     pub debug: DebugState,
     pub code: CodeState,
@@ -46,11 +55,14 @@ impl Workspace {
         setup.launch.invent = true;
         Self {
             tabs: Tabs::new(setup.target.project_id(), documents),
+            set_by_flags: setup.set.clone(),
+            to_restore: LastVisit::default(),
             setup,
             real_folder,
             is_trusted,
             draft: Draft::default(),
             fields: None,
+            offered_changes: Vec::new(),
             run: RunState::default(),
             results: Results::default(),
             debug: DebugState::default(),
@@ -211,13 +223,22 @@ impl Workspace {
             self.results.request_verdict();
             self.debug.program_changed();
         }
+        self.offered_changes.clear();
         self.code.follow(&prepared);
+
         self.run.prepared = Some(prepared);
     }
 
     pub fn take_failure(&mut self, error: Error) {
         self.results.drop_verdict();
         self.code.follow_failure();
+        self.offered_changes = match error.kind {
+            ErrorKind::Input => self
+                .followed_project()
+                .map_or(Vec::new(), |followed| followed.changes),
+            _ => Vec::new(),
+        };
+
         self.run.error = Some(error);
     }
 }
@@ -251,6 +272,11 @@ impl Workspace {
         Ok(self
             .flagged_text()
             .unwrap_or(self.project_document()?.text()))
+    }
+
+    pub fn followed_project(&self) -> Result<FollowedProject> {
+        let text = self.project_text()?;
+        plan::follow_kernels(text, &self.setup.target.parse(text)?, self.kernels())
     }
 
     /// Replaces what `project_text` gave, as one step that can be undone. Launch flags would

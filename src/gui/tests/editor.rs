@@ -1,7 +1,7 @@
 //! Typing, finding, and errors in the text.
 
 use super::harness::{CTRL, SCALE, Window};
-use eframe::egui::Key;
+use eframe::egui::{Key, Modifiers};
 
 #[test]
 fn a_new_line_is_indented_after_a_brace_and_a_closing_brace_goes_back() {
@@ -28,6 +28,44 @@ fn tab_completes_a_builtin_whose_signature_is_shown() {
     window.see("size_t get_global_id(uint axis)");
     window.key(Key::Tab);
     assert_eq!(window.text_of("k.cl"), "get_global_id");
+}
+
+#[test]
+fn enter_completes_part_of_a_name_and_ends_the_line_after_a_whole_one() {
+    let mut window = Window::with_scale();
+    window.enter("Editor", "get_global_i");
+    assert_eq!(window.text_of("k.cl"), "get_global_id");
+    window.enter("Editor", "float");
+    assert_eq!(window.text_of("k.cl"), "float\n");
+}
+
+#[test]
+fn lines_move_and_are_duplicated_with_the_cursor_in_them() {
+    let mut window = Window::with_scale();
+    window.fill("Editor", "é\nbb\nccc");
+    window.press(Modifiers::ALT, Key::ArrowDown);
+    assert_eq!(window.text_of("k.cl"), "é\nbb\nccc");
+    for _ in 0..3 {
+        window.press(Modifiers::ALT, Key::ArrowUp);
+    }
+    assert_eq!(window.text_of("k.cl"), "ccc\né\nbb");
+    window.press(Modifiers::ALT, Key::ArrowDown);
+    window.press(CTRL, Key::D);
+    window.write("!");
+    assert_eq!(window.text_of("k.cl"), "é\nccc\nccc!\nbb");
+}
+
+#[test]
+fn whole_words_are_replaced_and_their_parts_are_not() {
+    let mut window = Window::with_scale();
+    window.fill("Editor", "int i = i2 + i;");
+    window.press(CTRL, Key::F);
+    window.write("i");
+    window.click("Whole words only");
+    window.see("2 matches");
+    window.fill("Replace with", "at");
+    window.click("Replace all");
+    assert_eq!(window.text_of("k.cl"), "int at = i2 + at;");
 }
 
 #[test]

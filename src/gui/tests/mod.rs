@@ -3,11 +3,14 @@
 mod debugging;
 mod editor;
 mod files;
+mod following;
 mod harness;
 mod input;
 mod looks;
 mod measuring;
 mod profiling;
+mod revisiting;
+mod room;
 mod running;
 mod sidebar;
 mod views;

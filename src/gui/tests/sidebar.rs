@@ -20,6 +20,30 @@ fn a_bare_kernel_gets_a_slider_whose_value_is_saved_with_a_new_project() {
 }
 
 #[test]
+fn once_is_a_switch() {
+    let mut window = Window::with_project(&[HEAD, PASS_AA]);
+    let before = window.text_of("clpad.toml").to_owned();
+    window.click("More");
+    window.click("once");
+    assert!(window.text_of("clpad.toml").contains("once = true"));
+    window.until(|window| {
+        let project = window
+            .state()
+            .workspace
+            .as_ref()
+            .unwrap()
+            .project()
+            .unwrap();
+        project.passes[0]
+            .once
+            .then_some(())
+            .ok_or("not loaded".into())
+    });
+    window.click("once");
+    assert_eq!(window.text_of("clpad.toml"), before);
+}
+
+#[test]
 fn a_change_in_a_form_can_be_undone() {
     let mut window = Window::with_scale();
     window.enter("global", "16");

@@ -78,6 +78,20 @@ impl Views {
         self.first.subject.choose(LabelledData::of_resource(name));
     }
 
+    /// For each view, the resource that the user has set it to show.
+    pub fn chosen_resources(&self) -> Vec<Option<String>> {
+        let views = [&self.first].into_iter().chain(&self.second);
+        views.map(|view| view.subject.chosen_resource()).collect()
+    }
+
+    pub fn choose_resources(&mut self, names: &[Option<String>]) {
+        self.second = (names.len() > 1).then(|| DataView::new(self.renderer.clone()));
+        let views = [&mut self.first].into_iter().chain(&mut self.second);
+        for (view, name) in views.zip(names) {
+            view.subject.data = name.as_deref().map(LabelledData::of_resource);
+        }
+    }
+
     pub fn show_probe(&mut self, request: &ProbeRequest) {
         self.end_probe();
         self.first.subject.choose(LabelledData::of_probe(request));

@@ -56,6 +56,11 @@ impl Subject {
         };
     }
 
+    pub fn chosen_resource(&self) -> Option<String> {
+        let data = self.data.as_ref().filter(|_| !self.is_temporary)?;
+        matches!(data.source, DataSource::Resource(_)).then(|| data.label.clone())
+    }
+
     pub fn drop_if_temporary(&mut self) {
         if std::mem::take(&mut self.is_temporary) {
             self.data = None;

@@ -429,7 +429,7 @@ impl Report for ProfileReport {
         let mut notes = Vec::new();
         if let Some(limit) = self.coverage.cut_short_at {
             notes.push(format!(
-                "work-items were stopped after about {} statements, so the amounts are too low and only the shares \
+                "work-items were stopped after about {} statements, so the amounts are too low and only the percentages \
                  hold; a smaller size gives both",
                 units::quantity(limit.into())
             ));
