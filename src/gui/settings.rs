@@ -216,6 +216,17 @@ mod tests {
     }
 
     #[test]
+    fn the_visits_of_format_1_open_whole() {
+        let frozen = include_str!("../../tests/frozen/settings-1-visits.json");
+        let (_folder, file) = file_with(frozen);
+        assert_eq!(file.read().visits.len(), 1);
+        assert_eq!(
+            serde_json::to_value(file.read()).unwrap(),
+            serde_json::from_str::<serde_json::Value>(frozen).unwrap()
+        );
+    }
+
+    #[test]
     fn two_windows_keep_each_others_changes() {
         let (_folder, file) = file_with(FROZEN);
         let at_start = file.read();

@@ -42,87 +42,95 @@ pub fn show(ui: &mut Ui, report: &ProfileReport, access: &AccessFigures) {
         ui.available_height().clamp(110.0, 260.0) - 6.0,
     );
     let (whole, response) = ui.allocate_exact_size(size, Sense::hover());
+    paint_captions(ui, whole, access.space);
+
     let (painter, colours) = (ui.painter(), palette(ui));
-    let caption = |at, align, text: &str| {
-        _ = painter.text(
-            at,
-            align,
-            text,
-            TextStyle::Small.resolve(ui.style()),
-            colours.weak,
-        )
-    };
     let area = whole.shrink2(vec2(0.0, CAPTION_HEIGHT));
     let bundle = &access.costliest;
-    caption(whole.left_top(), Align2::LEFT_TOP, "Lanes");
     let boxes = if access.space == Space::Local {
-        caption(
-            whole.left_bottom(),
-            Align2::LEFT_BOTTOM,
-            "Banks; words in one column wait for each other",
-        );
-        paint_banks(
-            painter,
-            colours,
-            bundle,
-            area.with_min_y(area.top() + 0.4 * area.height()),
-        )
+        let below = area.with_min_y(area.top() + 0.4 * area.height());
+        paint_banks(painter, colours, bundle, below)
     } else {
-        caption(
-            whole.left_bottom(),
-            Align2::LEFT_BOTTOM,
-            "Sectors; what is not filled is fetched for nothing",
-        );
-        paint_sectors(
-            painter,
-            colours,
-            bundle,
-            area.with_min_y(area.bottom() - SECTOR_HEIGHT),
-        )
+        let below = area.with_min_y(area.bottom() - SECTOR_HEIGHT);
+        paint_sectors(painter, colours, bundle, below)
     };
+    let mut row = LaneRow {
+        area,
+        count: report.lanes,
+        hovered: None,
+    };
+    row.hovered = response.hover_pos().map(|pointer| row.lane_at(pointer.x));
+    row.paint(painter, colours, bundle, &boxes);
 
-    let lane_width = area.width() / report.lanes as f32;
-    let lane_box = |lane: usize| {
-        let corner = area.left_top() + vec2(lane as f32 * lane_width, 0.0);
-        Rect::from_min_size(corner, vec2((lane_width - 1.0).max(0.5), LANE_HEIGHT))
-    };
-    for lane in 0..report.lanes {
-        painter.rect_filled(lane_box(lane), 1, colours.control);
-    }
-    let hovered = response
-        .hover_pos()
-        .map(|pointer| ((pointer.x - area.left()) / lane_width) as usize);
-    let mut tooltip = None;
-    for ((lane, bytes), filled) in bundle.lanes.iter().zip(&boxes) {
-        let is_hovered = hovered == Some(*lane);
-        let ink = if is_hovered {
-            colours.warning
-        } else {
-            colours.accent
-        };
-        painter.rect_filled(lane_box(*lane), 1, ink);
-        for rect in filled {
-            painter.rect_filled(*rect, 0, ink);
-        }
-        if let Some(first) = filled.first() {
-            let line = [lane_box(*lane).center_bottom(), first.center_top()];
-            painter.line_segment(
-                line,
-                (1.0, ink.gamma_multiply(if is_hovered { 1.0 } else { 0.45 })),
-            );
-        }
-        if is_hovered {
-            tooltip = Some(format!(
-                "Lane {lane}: bytes {} to {} of {}",
-                bytes.start,
-                bytes.end - 1,
-                access.memory
-            ));
-        }
-    }
     let response = named(response, "Addresses of one bundle");
-    if let Some(tooltip) = tooltip {
+    let mut lanes = bundle.lanes.iter();
+    if let Some((lane, bytes)) = lanes.find(|(lane, _)| row.hovered == Some(*lane)) {
+        let (first, last) = (bytes.start, bytes.end - 1);
+        let tooltip = format!("Lane {lane}: bytes {first} to {last} of {}", access.memory);
         response.on_hover_text_at_pointer(tooltip);
+    }
+}
+
+fn paint_captions(ui: &Ui, whole: Rect, space: Space) {
+    let below = match space {
+        Space::Local => "Banks; words in one column wait for each other",
+        _ => "Sectors; what is not filled is fetched for nothing",
+    };
+    for (corner, text) in [(Align2::LEFT_TOP, "Lanes"), (Align2::LEFT_BOTTOM, below)] {
+        let font = TextStyle::Small.resolve(ui.style());
+        let at = corner.pos_in_rect(&whole);
+        ui.painter().text(at, corner, text, font, palette(ui).weak);
+    }
+}
+
+/// The lanes, along the top of `area`.
+struct LaneRow {
+    area: Rect,
+    count: usize,
+    hovered: Option<usize>,
+}
+
+impl LaneRow {
+    fn lane_width(&self) -> f32 {
+        self.area.width() / self.count as f32
+    }
+
+    fn lane_at(&self, x: f32) -> usize {
+        ((x - self.area.left()) / self.lane_width()) as usize
+    }
+
+    fn lane_box(&self, lane: usize) -> Rect {
+        let width = self.lane_width();
+        let corner = self.area.left_top() + vec2(lane as f32 * width, 0.0);
+        Rect::from_min_size(corner, vec2((width - 1.0).max(0.5), LANE_HEIGHT))
+    }
+
+    /// Joins each active lane to the boxes that it fills.
+    fn paint(
+        &self,
+        painter: &Painter,
+        colours: &Palette,
+        bundle: &BundleAccess,
+        boxes: &LaneBoxes,
+    ) {
+        for lane in 0..self.count {
+            painter.rect_filled(self.lane_box(lane), 1, colours.control);
+        }
+        for (&(lane, _), filled) in bundle.lanes.iter().zip(boxes) {
+            let (ink, line_ink) = if self.hovered == Some(lane) {
+                (colours.warning, colours.warning)
+            } else {
+                (colours.accent, colours.accent.gamma_multiply(0.45))
+            };
+            painter.rect_filled(self.lane_box(lane), 1, ink);
+            for rect in filled {
+                painter.rect_filled(*rect, 0, ink);
+            }
+            if let Some(first) = filled.first() {
+                let line = [self.lane_box(lane).center_bottom(), first.center_top()];
+                painter.line_segment(line, (1.0, line_ink));
+            }
+        }
     }
 }
 
