@@ -38,3 +38,15 @@ fn nothing_is_offered_where_the_new_kernel_could_be_either_of_two() {
     window.see("the program has no kernel `aa`");
     assert!(!window.shows("To follow the code"));
 }
+
+#[test]
+fn an_argument_that_is_a_loops_index_or_the_frame_is_left_alone() {
+    let mut window = Window::with_project(&[HEAD, PASS_AA, "repeat = 4\nindex = 'stage'\n"]);
+    let renamed = "kernel void cc(global int* out, int stage, int frame) {
+        out[get_global_id(0)] += stage;
+    }";
+    window.fill("Editor", renamed);
+    window.see("To follow the code: `cc` runs in place of `aa`.");
+    window.click("Update the project");
+    window.see("min 6, max 6,");
+}

@@ -120,8 +120,11 @@ fn remove_old_arguments(
 }
 
 fn new_arguments<'a>(project: &Project, followed: &FollowedCall<'a>) -> Vec<&'a Arg> {
+    let passes = project.all_passes();
+    let rounds = || passes.iter().filter_map(|pass| pass.index.as_ref());
     let is_bound = |arg: &Arg| {
         given_value(followed.call, arg).is_some()
+            || rounds().any(|round| **round == arg.name)
             || project.resource(&arg.name).is_some()
             || project.param(&arg.name).is_some()
     };
