@@ -1,4 +1,4 @@
-//! `cargo bench --features internals --bench window -- preview|reload|frames|debug|soak DEVICE`
+//! `cargo bench --features internals --bench window -- preview|reload|frames|debug|soak DEVICE`, or `quick DEVICE SOURCE KERNEL`
 
 fn main() {
     let args: Vec<String> = std::env::args()
@@ -12,6 +12,9 @@ fn main() {
         ["debug", device] => clpad::benchmarks::debug(folder.path(), device),
         ["soak", device] => clpad::benchmarks::soak(folder.path(), device),
         ["reload", device] => clpad::benchmarks::reload(folder.path(), device),
-        _ => eprintln!("give `preview`, `reload`, `frames`, `debug` or `soak`, and a device"),
+        ["quick", device, source, kernel] => {
+            clpad::benchmarks::quick(folder.path(), device, source.as_ref(), kernel)
+        }
+        _ => eprintln!("give a case and a device, as docs/performance.md says"),
     }
 }

@@ -15,6 +15,7 @@ mod generate;
 mod load;
 mod mapping;
 mod names;
+mod parallel_copy;
 mod picture;
 mod prune;
 mod save;
@@ -23,6 +24,7 @@ mod summary;
 mod table;
 #[cfg(test)]
 mod tests;
+mod thumbnail;
 
 pub use array::{Array, CHUNK_BYTES, chunks, gather, reserve};
 pub use atomic::{io_error, write_bytes};
@@ -35,9 +37,11 @@ pub use formats::{ExistingArrays, FileFormat};
 pub use generate::{Random, default_seed, generate, write_sample};
 pub use load::load;
 pub use mapping::Mapping;
+pub use parallel_copy::{COPY_BLOCK_BYTES, copy_blocks};
 pub use picture::to_rgba8;
 pub use prune::{prune, prune_paths};
 pub use save::{check_savable, save};
 pub use save_path::saved_file;
-pub use summary::{Bucket, Summary, buckets, histogram, summarise};
+pub use summary::{Bucket, NonFiniteSearch, Summary, buckets, histogram, summarise};
 pub use table::{DecimalMark, text_cell};
+pub use thumbnail::Thumbnail;

@@ -94,6 +94,38 @@ impl Summary {
     }
 }
 
+/// Looks for the nearest element to one side that holds a NaN or an infinity. It goes round at the end.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NonFiniteSearch {
+    /// `None` starts outside the data.
+    pub from: Option<usize>,
+    pub is_backwards: bool,
+}
+
+impl NonFiniteSearch {
+    /// Improves on `nearest` with a run of elements, the first of which has the index `start`.
+    pub fn scan(self, nearest: &mut Option<usize>, start: usize, bytes: &[u8], elem: &Elem) {
+        let distance = |element: usize| match (self.from, self.is_backwards) {
+            (None, false) => element,
+            (None, true) => usize::MAX - element,
+            (Some(from), false) => element.wrapping_sub(from).wrapping_sub(1),
+            (Some(from), true) => from.wrapping_sub(element).wrapping_sub(1),
+        };
+        for column in elem
+            .columns()
+            .iter()
+            .filter(|column| column.scalar.is_float())
+        {
+            scan!(bytes, elem.size(), column, |index, value: Number| {
+                let is_nearer = |known| distance(start + index) < distance(known);
+                if !value.to_f64().is_finite() && nearest.is_none_or(is_nearer) {
+                    *nearest = Some(start + index);
+                }
+            });
+        }
+    }
+}
+
 fn keep_lowest(lowest: &mut Option<usize>, index: usize) {
     *lowest = Some(lowest.map_or(index, |known| known.min(index)));
 }

@@ -2,15 +2,38 @@
 
 use super::Session;
 use super::compiled::Compiled;
-use crate::model::{Error, ErrorKind, Key, Result, Severity};
+use crate::model::{Error, ErrorKind, Key, Program, Result, Severity};
 use crate::protocol::Built;
 use crate::protocol::calls::BuildProgram;
 use crate::source::{self, Bundle, ProgramInterface};
+use crate::syntax::tree::TranslationUnit;
 use std::sync::Arc;
 
+/// With less left out, a quick build saves too little to be worth a second one.
+const LEAST_BYTES_LEFT_OUT: usize = 2000;
+
+fn kernel_names(unit: &TranslationUnit) -> impl Iterator<Item = &str> {
+    let kernels = unit.functions().filter(|function| function.is_kernel());
+    kernels.map(|kernel| kernel.name())
+}
+
+/// A kernel that is wanted and missing calls for the whole list, to suggest from.
+fn quick_subset(program: &Program, unit: &TranslationUnit, wanted: &[&str]) -> Option<Program> {
+    let is_defined = |name: &&str| kernel_names(unit).any(|kernel| kernel == *name);
+    if wanted.is_empty() || !wanted.iter().all(is_defined) {
+        return None;
+    }
+    let code_bytes = |program: &Program| {
+        let bytes = program.files.iter().flat_map(|text| text.bytes());
+        bytes.filter(|byte| !byte.is_ascii_whitespace()).count()
+    };
+    let subset = source::with_only_kernels(program, unit, wanted)?;
+    (code_bytes(program) - code_bytes(&subset) >= LEAST_BYTES_LEFT_OUT).then_some(subset)
+}
+
 impl Session {
-    /// Builds, unless the worker last built the same.
-    pub(super) fn compile(&mut self, bundle: Bundle) -> Result<Arc<Compiled>> {
+    /// Builds, unless the worker last built the same. A quick build needs only the `wanted` kernels.
+    pub(super) fn compile(&mut self, bundle: Bundle, wanted: &[&str]) -> Result<Arc<Compiled>> {
         let paths: Vec<_> = bundle
             .files
             .iter()
@@ -18,16 +41,22 @@ impl Session {
             .collect();
         let key = Key::of(&(&bundle.program, paths));
         match (&self.builds.good, &self.builds.bad) {
-            (Some(good), _) if good.key == key => return Ok(good.clone()),
+            (Some(good), _) if good.key == key && good.has_built(wanted) => return Ok(good.clone()),
             (_, Some((bad, error))) if *bad == key => return Err(error.clone()),
             _ => {}
         }
         (self.control.progress)("Building", 0.0);
         let (syntax, macros) = self.read_syntax(&bundle)?;
-        let mut built = self.build_program(&bundle)?;
+        let subset = self
+            .builds_quickly
+            .then(|| quick_subset(&bundle.program, &syntax, wanted))
+            .flatten();
+        let is_quick = subset.is_some();
+        let mut built = self.build_program(subset.unwrap_or_else(|| bundle.program.clone()))?;
         let Some(mut reported) = built.kernels.take() else {
             let error = self.build_error(&bundle, &built)?;
-            self.builds.bad = Some((key, error.clone()));
+            // Other passes would want other kernels, which may build.
+            self.builds.bad = (!is_quick).then(|| (key, error.clone()));
             return Err(error);
         };
         self.builds.good = None;
@@ -41,8 +70,11 @@ impl Session {
         for warning in &mut warnings {
             warning.severity = warning.severity.max(Severity::Warning);
         }
+        let is_built = |name: &&str| !is_quick || kernels.iter().any(|kernel| kernel.name == *name);
+        let left_out = kernel_names(&syntax).filter(|name| !is_built(name));
         let compiled = Compiled {
             key,
+            left_out: left_out.map(String::from).collect(),
             log: source::readable_log(&built.log, &built.folder, &bundle),
             bundle,
             syntax,
@@ -54,12 +86,13 @@ impl Session {
         Ok(self.builds.good.insert(Arc::new(compiled)).clone())
     }
 
-    fn build_program(&mut self, bundle: &Bundle) -> Result<Built> {
-        let sources = self.supply.offer(bundle.program.clone());
+    fn build_program(&mut self, program: Program) -> Result<Built> {
+        let options = program.options.clone();
+        let sources = self.supply.offer(program);
         match self.ask(BuildProgram { sources }) {
-            Err(error) if error.kind == ErrorKind::Input => Err(self
-                .refused_option(&bundle.program.options)?
-                .unwrap_or(error)),
+            Err(error) if error.kind == ErrorKind::Input => {
+                Err(self.refused_option(&options)?.unwrap_or(error))
+            }
             result => result,
         }
     }

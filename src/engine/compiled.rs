@@ -16,12 +16,20 @@ pub struct Compiled {
     /// What the sources asked of that compiler's own macros.
     pub macros: CompilerMacros,
     pub kernels: Vec<Signature>,
+    /// The kernels that a quick build left out. The compiler has not seen them.
+    pub left_out: Vec<String>,
     pub warnings: Vec<Diagnostic>,
     pub log: String,
     pub build_ns: u64,
 }
 
 impl Compiled {
+    /// With no `wanted` kernels, all are.
+    pub(super) fn has_built(&self, wanted: &[&str]) -> bool {
+        let is_wanted = |name: &String| wanted.is_empty() || wanted.contains(&name.as_str());
+        !self.left_out.iter().any(is_wanted)
+    }
+
     /// Where the compiler understood the source and clpad did not.
     pub fn unread_parts(&self) -> Vec<Diagnostic> {
         let warning = |error: &SyntaxError| Diagnostic {

@@ -166,7 +166,13 @@ impl Session {
     /// Parses and builds, which is all that `inspect` needs.
     pub fn build(&mut self, setup: &Setup, draft: &mut Draft) -> Result<Arc<Compiled>> {
         let bundle = draft.gather(setup, &self.device.info)?;
-        let compiled = self.compile(bundle)?;
+        let passes = draft
+            .project
+            .iter()
+            .flat_map(|project| project.all_passes());
+        let called = passes.filter_map(|pass| Some(pass.call()?.kernel.as_str()));
+        let wanted = Vec::from_iter(called.chain(setup.launch.kernel.as_deref()));
+        let compiled = self.compile(bundle, &wanted)?;
         draft.compiled = Some(compiled.clone());
         Ok(compiled)
     }

@@ -2,7 +2,7 @@
 
 pub(super) mod catalog;
 
-pub use catalog::{Preset, STARTER, asset, list, path};
+pub use catalog::{GROUPS, Preset, STARTER, asset, list, path};
 
 use super::files;
 use super::setup::Setup;

@@ -243,7 +243,7 @@ impl Worker {
                 Ok(Incoming::Greeting(version)) => self.check_version(&version)?,
                 Ok(Incoming::Message((generation, message))) if generation == self.generation => {
                     match *message {
-                        FromWorker::Reply(reply) => return reply,
+                        FromWorker::Reply(reply) => return *reply,
                         FromWorker::Note(note) => on_note(self, note)?,
                         FromWorker::Beat | FromWorker::Alive | FromWorker::Log(_) => {}
                     }

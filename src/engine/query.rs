@@ -2,10 +2,10 @@
 
 use super::preview::{Pixels, Preview};
 use super::session::Session;
-use crate::data::{self, Array, Bucket, Summary};
+use crate::data::{self, Array, Bucket, NonFiniteSearch, Summary};
 use crate::model::{Column, Error, Layout, Region, ResourceId, Result};
 use crate::plan::Expected;
-use crate::protocol::calls::ThinColumn;
+use crate::protocol::calls::{FindNonFinite, ThinColumn};
 use std::sync::Arc;
 
 const HISTOGRAM_BINS: usize = 96;
@@ -64,6 +64,7 @@ pub enum QueryKind {
         run: Region,
         width: usize,
     },
+    NonFinite(NonFiniteSearch),
     Whole,
 }
 
@@ -80,6 +81,7 @@ pub enum QueryData {
     Values(Vec<u8>),
     Summary(Summary, Vec<u64>),
     Buckets(Vec<Vec<Bucket>>),
+    NonFinite(Option<usize>),
     Whole(Arc<Array>),
 }
 
@@ -123,6 +125,9 @@ impl Query {
                     })
                 };
                 QueryData::Buckets(columns.iter().map(thin).collect::<Result<_>>()?)
+            }
+            &QueryKind::NonFinite(search) => {
+                QueryData::NonFinite(session.ask(FindNonFinite { resource, search })?)
             }
             QueryKind::Whole => QueryData::Whole(arrays.get(session, &self.source)?),
         };
@@ -222,6 +227,11 @@ fn answer_from_host(array: &Arc<Array>, kind: &QueryKind) -> Result<QueryData> {
             let bytes = &array.bytes[run.first * elem.size()..run.end() * elem.size()];
             let thin = |column: &Column| data::buckets(run.first, bytes, elem, column, *width);
             QueryData::Buckets(picked(columns).iter().map(thin).collect())
+        }
+        QueryKind::NonFinite(search) => {
+            let mut nearest = None;
+            search.scan(&mut nearest, 0, &array.bytes, elem);
+            QueryData::NonFinite(nearest)
         }
         QueryKind::Whole => QueryData::Whole(array.clone()),
     })

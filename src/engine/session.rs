@@ -31,6 +31,8 @@ pub struct Session {
     /// As of the last load or run.
     pub progress: Progress,
     pub timer_check: Option<TimerCheck>,
+    /// Whether a build may leave out the kernels that no pass uses, to be done sooner.
+    pub builds_quickly: bool,
     pub(super) worker: Worker,
     pub(super) builds: Builds,
     pub(super) supply: Supply,
@@ -55,6 +57,7 @@ impl DriverWork {
             | Request::Evaluate(_) => Self::Build,
             Request::LoadPlan(_) => Self::Load,
             Request::Advance(_)
+            | Request::AdvanceToPass(_)
             | Request::SampleFrames(_)
             | Request::Replay(_)
             | Request::TryLaunch(_)
@@ -113,6 +116,7 @@ impl Session {
             loaded: None,
             progress: Progress::default(),
             timer_check: None,
+            builds_quickly: false,
             worker,
             builds: Builds::default(),
             supply: Supply::default(),
@@ -137,7 +141,8 @@ impl Session {
         options: LoadOptions,
     ) -> Result<()> {
         // The worker may have built another program since; if not, this costs nothing.
-        self.compile(prepared.compiled.bundle.clone())?;
+        let launched = Vec::from_iter(plan.launches.iter().map(|launch| launch.kernel.as_str()));
+        self.compile(prepared.compiled.bundle.clone(), &launched)?;
         // An edit made during the build is no reason to think that this code is stuck.
         self.control.cancel_frames.postpone(Duration::from_secs(2));
         self.loaded = Some(prepared.clone());
@@ -149,7 +154,11 @@ impl Session {
     }
 
     pub fn run(&mut self, stride: Stride, mouse: Mouse) -> Result<()> {
-        self.progress = self.ask(Advance { stride, mouse })?;
+        self.progress = self.ask(Advance {
+            stride,
+            mouse,
+            thumbnails: false,
+        })?;
         Ok(())
     }
 

@@ -135,6 +135,19 @@ impl TextBuffer {
         self.splice(range.start, range.len(), new);
     }
 
+    /// As one step of undo. The ranges are in the order of the text.
+    pub fn replace_each(&mut self, ranges: &[Range<usize>], new: &str) {
+        let first_entry = self.undo.len();
+        for range in ranges.iter().rev() {
+            self.last_edit = None;
+            self.replace(range.clone(), new);
+        }
+        self.last_edit = None;
+        for entry in self.undo.iter_mut().skip(first_entry + 1) {
+            entry.continues = true;
+        }
+    }
+
     /// Replaces only what differs, so that cursors elsewhere stay where they are.
     pub fn set_text(&mut self, new: &str) {
         let start = common_len(self.text.chars(), new.chars());

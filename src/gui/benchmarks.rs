@@ -4,8 +4,11 @@ mod debug;
 mod frames;
 mod headless;
 mod preview;
+mod quick;
 mod reload;
 mod soak;
 mod support;
 
-pub use {debug::debug, frames::frames, preview::preview, reload::reload, soak::soak};
+pub use {
+    debug::debug, frames::frames, preview::preview, quick::quick, reload::reload, soak::soak,
+};

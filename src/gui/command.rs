@@ -1,7 +1,8 @@
 //! All that the user can ask for. Whatever draws returns these, and `App::apply` carries them out.
 
+use super::arrangement::{Activity, Pane};
 use super::opening::Destination;
-use super::prompt::{PromptAnswer, PromptPurpose};
+use super::prompt::{DataUse, PromptAnswer, PromptPurpose};
 use super::settings::SettingChange;
 use crate::engine::live::QueryId;
 use crate::engine::recovery::AbandonedBackup;
@@ -29,15 +30,21 @@ pub enum Command {
 
     // Prompts.
     Ask(PromptPurpose),
+    /// For the file that an argument is to read, which may have been dropped on it.
+    AskForData(DataUse, Option<PathBuf>),
     LookForFile(PathBuf),
     Answer(PromptAnswer),
 
     // Texts.
     Editor(EditorCommand),
+    GoToDefinition,
+    FindReferences,
     Project(ProjectCommand),
 
     // Running.
     Step(Stride),
+    /// Shows the data as it is after the launch of this name.
+    GoToPass(String),
     TogglePlay,
     Reset,
     Stop,
@@ -71,8 +78,11 @@ pub enum Command {
     ToggleSplit,
     TogglePanels,
     ToggleSidebar,
-
+    Arrange(Activity),
+    /// `None` is the pane that the pointer is over.
+    ToggleMaximised(Option<Pane>),
     ToggleTheme,
+    ToggleWordWrap,
     ZoomEditor(f32),
     ChangeSetting(SettingChange),
     CopyDiagnostics,

@@ -6,14 +6,15 @@
 use super::opening::{Destination, OpenedProject};
 use super::prompt::PromptAnswer;
 use super::settings::{SettingChange, Settings, SettingsFile};
-use super::state::Review;
+use super::state::{References, Review};
 use crate::engine::recovery::{AbandonedBackup, Backup, BackupWriter};
 use crate::engine::{DeviceRef, FileContents, SaveOutcome};
-use crate::model::{Error, Result, TextId};
+use crate::model::{Error, Place, Result, TextId};
 use crate::ops::peak::Peak;
 use crate::ops::record::GifRequest;
 use crate::ops::sanitize::SanitizeReport;
 use crate::project::edit::Edit;
+use crate::source::RenamedFile;
 use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
@@ -48,6 +49,13 @@ pub enum DiskEvent {
     DataChosen {
         edits: Vec<Edit>,
         new_resource: Option<String>,
+    },
+
+    DefinitionFound(Place),
+    ReferencesFound(References),
+    MayRename {
+        files: Vec<RenamedFile>,
+        new_name: String,
     },
 
     PeakRead(Box<DeviceRef>, Option<Peak>),

@@ -1,6 +1,8 @@
 //! Icons, drawn as shapes so that they are sharp at any scale and need no font.
 
-use eframe::egui::{Color32, Painter, Pos2, Rect, Shape, Stroke, lerp, pos2};
+use super::theme::palette;
+use super::widgets::named;
+use eframe::egui::{Button, Color32, Painter, Pos2, Rect, Shape, Stroke, Ui, Vec2, lerp, pos2};
 use std::f32::consts::TAU;
 
 #[derive(Clone, Copy)]
@@ -16,6 +18,10 @@ pub enum Icon {
     Pair,
     Sliders,
     Shield,
+    Up,
+    Down,
+    Maximise,
+    Restore,
 }
 
 /// Draws on a grid of 12 by 12.
@@ -64,6 +70,15 @@ impl Pen<'_> {
 impl Icon {
     pub const SIZE: f32 = 12.0;
 
+    /// Says whether it was clicked.
+    pub fn button(self, ui: &mut Ui, name: &str) -> bool {
+        let size = Vec2::splat(ui.spacing().interact_size.y);
+        let response = ui.add(Button::new("").min_size(size).frame_when_inactive(false));
+        let rect = Rect::from_center_size(response.rect.center(), Vec2::splat(Self::SIZE));
+        self.paint(ui.painter(), rect, palette(ui).weak);
+        named(response, name).on_hover_text(name).clicked()
+    }
+
     pub fn paint(self, painter: &Painter, rect: Rect, colour: Color32) {
         let pen = Pen {
             painter,
@@ -107,6 +122,16 @@ impl Icon {
                     pen.line([[0.0, y], [12.0, y]]);
                     pen.block([knob - 1.5, y - 2.0], [knob + 1.5, y + 2.0]);
                 }
+            }
+            Self::Up => pen.line([[2.0, 8.0], [6.0, 4.0], [10.0, 8.0]]),
+            Self::Down => pen.line([[2.0, 4.0], [6.0, 8.0], [10.0, 4.0]]),
+            Self::Maximise => {
+                pen.line([[7.0, 1.0], [11.0, 1.0], [11.0, 5.0]]);
+                pen.line([[1.0, 7.0], [1.0, 11.0], [5.0, 11.0]]);
+            }
+            Self::Restore => {
+                pen.line([[7.5, 0.5], [7.5, 4.5], [11.5, 4.5]]);
+                pen.line([[0.5, 7.5], [4.5, 7.5], [4.5, 11.5]]);
             }
             Self::Shield => {
                 let right = [[6.0, 0.5], [10.5, 2.0], [10.0, 8.0], [6.0, 11.5]];

@@ -1,5 +1,6 @@
 //! The one table from which the menus, the shortcuts, the palette and the help sheet are made.
 
+use super::arrangement::Activity;
 use super::command::{
     CodeCommand, Command, DebugCommand, DialogKind, EditorCommand, PanelId, TaskKind,
 };
@@ -85,9 +86,15 @@ menus! {
             => EditorCommand::Find.into(),
         GoToLine "Go to line…" (CTRL, G) "Moves the cursor to a line by its number"
             => Command::Ask(PromptPurpose::GoToLine),
+        GoToDefinition "Go to definition" (NONE, F12) "Of the name at the cursor; or Ctrl+click it"
+            => Command::GoToDefinition,
+        FindReferences "Find references" (SHIFT, F12) "Lists every use of the name at the cursor"
+            => Command::FindReferences,
+        Rename "Rename…" (NONE, F2) "Changes the name at the cursor wherever it is used"
+            => Command::Ask(PromptPurpose::Rename),
         ToggleComment "Toggle comment" (CTRL, Slash) "Comments the selected lines out, or back in"
             => EditorCommand::ToggleComment.into(),
-                MoveLinesUp "Move lines up" (ALT, ArrowUp) "Swaps the selected lines with the one above"
+        MoveLinesUp "Move lines up" (ALT, ArrowUp) "Swaps the selected lines with the one above"
             => EditorCommand::MoveLinesUp.into(),
         MoveLinesDown "Move lines down" (ALT, ArrowDown) "Swaps the selected lines with the one below"
             => EditorCommand::MoveLinesDown.into(),
@@ -163,7 +170,15 @@ menus! {
     "View" {
         Palette "Command palette…" (CTRL_SHIFT, P) "Finds any command, preset or device by name"
             => Command::ShowDialog(DialogKind::CommandPalette),
-                Sidebar "Sidebar" (CTRL_SHIFT, B) "Shows or hides the parameters, resources and passes"
+        Editing "Arrange for editing" (CTRL, Num1) "The code, the result and the passes"
+            => Command::Arrange(Activity::Editing),
+        Debugging "Arrange for debugging" (CTRL, Num2) "Room for the code, its values and the debugger"
+            => Command::Arrange(Activity::Debugging),
+        Measuring "Arrange for measuring" (CTRL, Num3) "Room for timings, profiles and charts"
+            => Command::Arrange(Activity::Measuring),
+        Maximise "Maximise or restore" (CTRL, M) "Gives the whole window to the pane under the pointer"
+            => Command::ToggleMaximised(None),
+        Sidebar "Sidebar" (CTRL_SHIFT, B) "Shows or hides the parameters, resources and passes"
             => Command::ToggleSidebar,
         Panels "Bottom panel" (CTRL, J) "Folds it down to its tabs, or opens it"
             => Command::TogglePanels,
@@ -173,6 +188,8 @@ menus! {
             => CodeCommand::Toggle.into(),
         Theme "Switch between dark and light" "Changes the theme"
             => Command::ToggleTheme,
+        WordWrap "Word wrap" (ALT, Z) "Wraps long lines, or lets them scroll"
+            => Command::ToggleWordWrap,
         Larger "Larger editor text" (CTRL, Equals) "Zooms the editor in"
             => Command::ZoomEditor(1.0),
         Smaller "Smaller editor text" (CTRL, Minus) "Zooms the editor out"

@@ -10,6 +10,7 @@ mod widgets;
 // What the user can ask for.
 mod code;
 mod command;
+mod maximiser;
 mod menu;
 mod opening;
 mod pacing;
@@ -33,6 +34,8 @@ mod view;
 
 // Acting.
 mod app;
+mod arrangement;
+mod charts;
 mod disk;
 
 #[cfg(feature = "internals")]

@@ -1,5 +1,6 @@
 //! What the window can ask for in one line of text, and the answer.
 
+use crate::project::edit::Address;
 use std::path::PathBuf;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -13,6 +14,7 @@ pub enum PromptPurpose {
     Export(ReportKind),
     AddHost,
     GoToLine,
+    Rename,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,7 +31,7 @@ impl PromptPurpose {
     }
 
     pub fn is_path(self) -> bool {
-        !matches!(self, Self::AddHost | Self::GoToLine)
+        !matches!(self, Self::AddHost | Self::GoToLine | Self::Rename)
     }
 }
 
@@ -40,6 +42,12 @@ pub enum DataUse {
     NewImage,
     NewBuffer,
     Replace(String),
+    /// A new resource, for the argument at this address.
+    Bind {
+        argument: String,
+        address: Address,
+        is_image: bool,
+    },
 }
 
 #[derive(Clone, Debug)]

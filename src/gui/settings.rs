@@ -1,5 +1,6 @@
 //! What the window remembers between runs.
 
+use super::arrangement::{Arrangement, Arrangements};
 use super::revisit::LastVisit;
 use crate::data::write_bytes;
 use crate::engine::{DeviceRef, Host};
@@ -24,10 +25,15 @@ pub struct Settings {
     pub trusted: Vec<PathBuf>,
     pub light: bool,
     pub font_size: f32,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub long_lines_scroll: bool,
     pub keep_state: bool,
     pub judge_edits: bool,
     pub timeout_s: f64,
+    /// The window's size. Its other sizes count only while there are no `arrangements`.
     pub layout: PanelSizes,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    arrangements: Option<Arrangements>,
     /// The latest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub visits: Vec<LastVisit>,
@@ -76,7 +82,7 @@ impl Default for Settings {
         let layout = PanelSizes {
             window: [1400.0, 860.0],
             side: 250.0,
-            editor: 590.0,
+            editor: 630.0,
             bottom: 180.0,
         };
         Self {
@@ -88,10 +94,12 @@ impl Default for Settings {
             trusted: Vec::new(),
             light: false,
             font_size: 13.0,
+            long_lines_scroll: false,
             keep_state: false,
             judge_edits: true,
             timeout_s: 10.0,
             layout,
+            arrangements: None,
             visits: Vec::new(),
 
             rest: serde_json::Map::new(),
@@ -103,12 +111,16 @@ impl Default for Settings {
 pub enum SettingChange {
     Light(bool),
     FontSize(f32),
+    LongLinesScroll(bool),
     KeepState(bool),
     JudgeEdits(bool),
     TimeoutSeconds(f64),
     Gpu(Option<String>),
     Device(KnownDevice),
-    Layout(PanelSizes),
+    Layout {
+        window: [f32; 2],
+        arrangements: Box<Arrangements>,
+    },
     AddHost(Host),
     ForgetHost(Host),
     AddRecent(PathBuf),
@@ -118,16 +130,42 @@ pub enum SettingChange {
 }
 
 impl Settings {
+    pub fn arrangements(&self) -> Arrangements {
+        let PanelSizes {
+            window: [width, _],
+            side,
+            editor,
+            bottom,
+        } = self.layout;
+        let editing = Arrangement {
+            has_sidebar: true,
+            side,
+            editor_share: editor / (width - side).max(1.0),
+            bottom,
+            panel: None,
+        };
+        self.arrangements
+            .clone()
+            .unwrap_or(Arrangements::around(editing))
+    }
+
     pub fn apply(&mut self, change: SettingChange) {
         match change {
             SettingChange::Light(light) => self.light = light,
             SettingChange::FontSize(size) => self.font_size = size.clamp(8.0, 32.0),
+            SettingChange::LongLinesScroll(scroll) => self.long_lines_scroll = scroll,
             SettingChange::KeepState(keep) => self.keep_state = keep,
             SettingChange::JudgeEdits(judge) => self.judge_edits = judge,
             SettingChange::TimeoutSeconds(seconds) => self.timeout_s = seconds,
             SettingChange::Gpu(name) => self.gpu = name,
             SettingChange::Device(device) => self.device = Some(device),
-            SettingChange::Layout(sizes) => self.layout = sizes,
+            SettingChange::Layout {
+                window,
+                arrangements,
+            } => {
+                self.layout.window = window;
+                self.arrangements = Some(*arrangements);
+            }
             SettingChange::AddHost(host) => {
                 self.hosts.retain(|other| other.name != host.name);
                 self.hosts.push(host);
@@ -220,6 +258,18 @@ mod tests {
         let frozen = include_str!("../../tests/frozen/settings-1-visits.json");
         let (_folder, file) = file_with(frozen);
         assert_eq!(file.read().visits.len(), 1);
+        assert_eq!(
+            serde_json::to_value(file.read()).unwrap(),
+            serde_json::from_str::<serde_json::Value>(frozen).unwrap()
+        );
+    }
+
+    #[test]
+    fn the_arrangements_of_format_1_open_whole() {
+        let frozen = include_str!("../../tests/frozen/settings-1-arrangements.json");
+        let (_folder, file) = file_with(frozen);
+        assert!(file.read().long_lines_scroll);
+        assert_eq!(file.read().arrangements().current().editor_share, 0.75);
         assert_eq!(
             serde_json::to_value(file.read()).unwrap(),
             serde_json::from_str::<serde_json::Value>(frozen).unwrap()

@@ -2,10 +2,11 @@
 
 use super::command::Command;
 use super::menu::MenuItem;
-use super::theme::palette;
+use super::theme::{TITLE_SIZE, palette};
 use super::widgets::named;
 use crate::engine::presets::{self, Preset};
 use eframe::egui::{self, Rect, Response, RichText, Sense, TextureHandle, Ui, vec2};
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 const INTRODUCTION: &str = "Edit an OpenCL kernel and see its result, with no host code. \
@@ -15,8 +16,8 @@ const MOST_RECENT_SHOWN: usize = 5;
 
 #[derive(Default)]
 pub struct StartPage {
-    /// One for each preset, decoded when the page is first shown.
-    thumbnails: Vec<Option<TextureHandle>>,
+    /// By the preset's name, decoded when the page is first shown.
+    thumbnails: HashMap<String, TextureHandle>,
 }
 
 impl StartPage {
@@ -30,7 +31,7 @@ impl StartPage {
         if self.thumbnails.is_empty() {
             self.thumbnails = presets
                 .iter()
-                .map(|preset| load_thumbnail(ui.ctx(), preset))
+                .filter_map(|preset| Some((preset.name.clone(), load_thumbnail(ui.ctx(), preset)?)))
                 .collect();
         }
         let contents = |ui: &mut Ui| {
@@ -45,16 +46,18 @@ impl StartPage {
     }
 
     fn show_gallery(&self, ui: &mut Ui, presets: &[Preset], commands: &mut Vec<Command>) {
-        ui.add_space(12.0);
-        ui.strong("Presets");
-        ui.spacing_mut().item_spacing = vec2(14.0, 14.0);
-        ui.horizontal_wrapped(|ui| {
-            for (preset, thumbnail) in presets.iter().zip(&self.thumbnails) {
-                if card(ui, preset, thumbnail.as_ref()).clicked() {
-                    commands.push(Command::Open(preset.path.clone()));
+        ui.spacing_mut().item_spacing = vec2(14.0, 10.0);
+        for group in presets::GROUPS {
+            ui.add_space(10.0);
+            ui.heading(group.title);
+            ui.horizontal_wrapped(|ui| {
+                for preset in group.among(presets) {
+                    if card(ui, preset, self.thumbnails.get(&preset.name)).clicked() {
+                        commands.push(Command::Open(preset.path.clone()));
+                    }
                 }
-            }
-        });
+            });
+        }
     }
 }
 
@@ -67,7 +70,7 @@ fn load_thumbnail(ctx: &egui::Context, preset: &Preset) -> Option<TextureHandle>
 }
 
 fn show_introduction(ui: &mut Ui, commands: &mut Vec<Command>) {
-    ui.label(RichText::new("clpad").size(26.0).strong());
+    ui.label(RichText::new("clpad").size(TITLE_SIZE).strong());
     ui.weak(INTRODUCTION);
     ui.add_space(6.0);
     ui.horizontal(|ui| {
@@ -82,7 +85,7 @@ fn show_recent(ui: &mut Ui, recent: &[PathBuf], commands: &mut Vec<Command>) {
         return;
     }
     ui.add_space(12.0);
-    ui.strong("Recent");
+    ui.heading("Recent");
     for path in recent.iter().take(MOST_RECENT_SHOWN) {
         if ui.link(path.to_string_lossy()).clicked() {
             commands.push(Command::Open(path.clone()));

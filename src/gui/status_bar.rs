@@ -106,6 +106,9 @@ fn summary(state: &State) -> Vec<String> {
             "Built in {}",
             units::duration(prepared.compiled.build_ns as f64)
         ));
+        if workspace.whole_build.is_pending() {
+            parts.push("checking the other kernels…".into());
+        }
         parts.extend(verdict_text(state, workspace));
         parts.extend(
             workspace

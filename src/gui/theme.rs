@@ -5,12 +5,16 @@ use eframe::egui::{self, Color32, Stroke, TextStyle, Theme, Visuals};
 
 pub struct Palette {
     pub panel: Color32,
+    /// Behind a pane's header.
+    pub band: Color32,
     pub well: Color32,
     pub control: Color32,
     pub hover: Color32,
     pub line: Color32,
     pub text: Color32,
     pub weak: Color32,
+    /// What an empty field suggests.
+    pub hint: Color32,
     pub accent: Color32,
     pub selection: Color32,
     pub error: Color32,
@@ -30,12 +34,14 @@ const fn hex(rgb: u32) -> Color32 {
 
 const DARK: Palette = Palette {
     panel: hex(0x1d2026),
+    band: hex(0x262a32),
     well: hex(0x14161a),
-    control: hex(0x2c313a),
-    hover: hex(0x3a414d),
+    control: hex(0x323843),
+    hover: hex(0x404856),
     line: hex(0x30353e),
     text: hex(0xd8dce4),
     weak: hex(0x8d96a6),
+    hint: hex(0x69727f),
     accent: hex(0x62a8ff),
     selection: hex(0x27466e),
     error: hex(0xff7068),
@@ -58,12 +64,14 @@ const DARK: Palette = Palette {
 
 const LIGHT: Palette = Palette {
     panel: hex(0xf2f3f6),
+    band: hex(0xe7e9ee),
     well: hex(0xffffff),
-    control: hex(0xdfe2e8),
-    hover: hex(0xccd1db),
+    control: hex(0xd9dde4),
+    hover: hex(0xc8ced9),
     line: hex(0xd3d7de),
     text: hex(0x20242b),
     weak: hex(0x626b7a),
+    hint: hex(0x8a92a0),
     accent: hex(0x155fc4),
     selection: hex(0xc3dafa),
     error: hex(0xc4281e),
@@ -83,6 +91,17 @@ const LIGHT: Palette = Palette {
         hex(0xc4281e),
     ],
 };
+
+const TYPE_SCALE: [(TextStyle, f32); 5] = [
+    (TextStyle::Small, 11.0),
+    (TextStyle::Monospace, 12.0),
+    (TextStyle::Body, 13.0),
+    (TextStyle::Button, 13.0),
+    (TextStyle::Heading, 17.0),
+];
+/// Above the scale, for the start page.
+pub const TITLE_SIZE: f32 = 26.0;
+pub const BAND_HEIGHT: f32 = 29.0;
 
 /// Text over data must read on any colour, whatever the theme.
 pub const TEXT_OVER_DATA: Color32 = Color32::WHITE;
@@ -170,7 +189,7 @@ pub fn install(ctx: &egui::Context) {
         style.spacing.interact_size.y = 21.0;
         // A blinking cursor would keep an idle window painting.
         style.visuals.text_cursor.blink = false;
-        for (name, size) in [(TextStyle::Small, 11.0), (TextStyle::Monospace, 12.0)] {
+        for (name, size) in TYPE_SCALE {
             style
                 .text_styles
                 .entry(name)

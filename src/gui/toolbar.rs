@@ -1,5 +1,6 @@
 //! The menus, the choice of device, and the buttons that run things.
 
+use super::arrangement::Activity;
 use super::command::Command;
 use super::icons::Icon;
 use super::menu::{MenuContext, MenuItem};
@@ -7,7 +8,7 @@ use super::panels::{DevicePanel, Panel};
 use super::state::Devices;
 use super::theme::palette;
 use super::widgets::{dropdown, named};
-use crate::engine::presets::Preset;
+use crate::engine::presets::{self, Preset};
 use eframe::egui::{self, Atom, Button, Color32, RichText, Ui, Vec2};
 
 pub struct ToolbarInput<'a> {
@@ -15,6 +16,7 @@ pub struct ToolbarInput<'a> {
     pub presets: &'a [Preset],
     pub context: MenuContext,
     pub is_playing: bool,
+    pub activity: Activity,
 }
 
 pub fn show(ui: &mut Ui, input: &ToolbarInput<'_>, commands: &mut Vec<Command>) {
@@ -27,7 +29,13 @@ pub fn show(ui: &mut Ui, input: &ToolbarInput<'_>, commands: &mut Vec<Command>) 
         show_device_choice(ui, input.devices, (0.56 * room).min(380.0), commands);
     });
     if input.context != MenuContext::StartPage {
-        ui.horizontal(|ui| show_actions(ui, input.is_playing, commands));
+        ui.horizontal(|ui| {
+            show_actions(ui, input.is_playing, commands);
+            let from_right = egui::Layout::right_to_left(egui::Align::Center);
+            ui.with_layout(from_right, |ui| {
+                show_arrangements(ui, input.activity, commands)
+            });
+        });
     }
     ui.add_space(1.0);
 }
@@ -50,10 +58,28 @@ fn show_menus(ui: &mut Ui, input: &ToolbarInput<'_>, commands: &mut Vec<Command>
 }
 
 fn show_presets(ui: &mut Ui, presets: &[Preset], commands: &mut Vec<Command>) {
-    for preset in presets {
-        let button = ui.button(&preset.title).on_hover_text(&preset.description);
-        if button.clicked() {
-            commands.push(Command::Open(preset.path.clone()));
+    for group in presets::GROUPS {
+        ui.menu_button(group.title, |ui| {
+            for preset in group.among(presets) {
+                let button = ui.button(&preset.title).on_hover_text(&preset.description);
+                if button.clicked() {
+                    commands.push(Command::Open(preset.path.clone()));
+                }
+            }
+        });
+    }
+}
+
+/// They are laid out from the right.
+fn show_arrangements(ui: &mut Ui, active: Activity, commands: &mut Vec<Command>) {
+    for (activity, item, label) in [
+        (Activity::Measuring, MenuItem::Measuring, "Measuring"),
+        (Activity::Debugging, MenuItem::Debugging, "Debugging"),
+        (Activity::Editing, MenuItem::Editing, "Editing"),
+    ] {
+        let button = ui.selectable_label(activity == active, label);
+        if button.on_hover_text(item.tooltip(ui.ctx())).clicked() {
+            commands.push(item.command());
         }
     }
 }

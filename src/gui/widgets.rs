@@ -1,6 +1,6 @@
 //! Small pieces that several panels use.
 
-use super::theme::palette;
+use super::theme::{BAND_HEIGHT, palette};
 use crate::ops::report::Report;
 use crate::ops::table::Table;
 use eframe::egui::containers::menu::{MenuButton, MenuConfig};
@@ -25,18 +25,68 @@ pub fn is_under_dialog(ui: &Ui) -> bool {
     ui.memory(|memory| memory.top_modal_layer().is_some())
 }
 
+pub fn take_dropped_files(ui: &Ui) -> Vec<std::path::PathBuf> {
+    let dropped = ui.input_mut(|input| std::mem::take(&mut input.raw.dropped_files));
+    dropped.iter().map(|file| file.path().into()).collect()
+}
+
 /// Says what to do where there is nothing to show.
 pub fn placeholder(ui: &mut Ui, text: &str) {
     ui.add_space(4.0);
     ui.weak(text);
 }
 
+/// A pane's header. Its contents are laid out from the right, so that its buttons always have room.
+pub fn band(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
+    let size = egui::vec2(ui.available_width(), BAND_HEIGHT);
+    let (_, rect) = ui.allocate_space(size);
+    ui.painter().rect_filled(rect, 0, palette(ui).band);
+    let inside = egui::UiBuilder::new()
+        .max_rect(rect.shrink2(egui::vec2(6.0, 0.0)))
+        .layout(Layout::right_to_left(Align::Center));
+    contents(&mut ui.new_child(inside));
+}
+
+/// A band with a title.
 pub fn heading(ui: &mut Ui, title: &str, buttons: impl FnOnce(&mut Ui)) {
-    ui.add_space(4.0);
-    ui.horizontal(|ui| {
-        ui.strong(title);
-        ui.with_layout(Layout::right_to_left(Align::Center), buttons);
+    band(ui, |ui| {
+        ui.visuals_mut().widgets.inactive.weak_bg_fill = egui::Color32::TRANSPARENT;
+        buttons(ui);
+        ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+            ui.add_space(2.0);
+            ui.strong(title)
+        });
     });
+}
+
+/// What stands under a band.
+pub fn padded(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
+    egui::Frame::new()
+        .inner_margin(egui::Margin::symmetric(8, 2))
+        .show(ui, contents);
+}
+
+/// The chosen one of a band's tabs is underlined.
+pub fn tab(ui: &mut Ui, is_chosen: bool, title: impl Into<RichText>) -> Response {
+    let colours = palette(ui);
+    let response = ui.scope(|ui| {
+        let visuals = ui.visuals_mut();
+        visuals.widgets.inactive.fg_stroke.color = colours.weak;
+        visuals.selection.bg_fill = egui::Color32::TRANSPARENT;
+        ui.selectable_label(is_chosen, title.into())
+    });
+    let rect = response.inner.rect;
+    if is_chosen {
+        let under = rect.center().y + BAND_HEIGHT / 2.0 - 1.0;
+        ui.painter()
+            .hline(rect.x_range(), under, (2.0, colours.accent));
+    }
+    response.inner
+}
+
+/// It looks unlike anything that was typed.
+pub fn hint(ui: &Ui, text: &str) -> RichText {
+    RichText::new(text).italics().color(palette(ui).hint)
 }
 
 /// One line of small print, cut off where it does not fit.
@@ -70,13 +120,13 @@ pub fn form_menu(ui: &mut Ui, title: &str, contents: impl FnOnce(&mut Ui)) -> Re
 }
 
 /// A line of text that gives its new value only once the user is done typing.
-pub fn form_field(ui: &mut Ui, name: &str, value: &str, hint: &str) -> Option<String> {
+pub fn form_field(ui: &mut Ui, name: &str, value: &str, hint_text: &str) -> Option<String> {
     let id = ui.scope_id().with(name);
     let being_typed = ui.data(|data| data.get_temp::<String>(id));
     let mut text = being_typed.unwrap_or_else(|| value.into());
     let field = TextEdit::singleline(&mut text)
         .id(id)
-        .hint_text(hint)
+        .hint_text(hint(ui, hint_text))
         .desired_width(f32::INFINITY);
     let response = named(ui.add(field), name);
     if response.has_focus() {
@@ -139,52 +189,4 @@ pub fn banner(ui: &mut Ui, text: &str, buttons: impl FnOnce(&mut Ui)) {
             buttons(ui);
         });
     });
-}
-
-/// A line through data. egui_plot would draw a dense one as a band, which overshoots the values
-/// at sharp corners.
-pub fn plot_line(name: &str, points: Vec<[f64; 2]>) -> egui_plot::Line<'static> {
-    egui_plot::Line::new(name, points).allow_band(false)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use eframe::egui::{Color32, Pos2, Rangef, Rect};
-
-    #[test]
-    fn a_dense_line_stays_within_its_values() {
-        let context = egui::Context::default();
-        let colour = Color32::from_rgb(1, 2, 3);
-        let input = egui::RawInput {
-            screen_rect: Some(Rect::from_min_size(Pos2::ZERO, [600.0, 600.0].into())),
-            ..Default::default()
-        };
-        let mut allowed = Rangef::NOTHING;
-        let mut output = context.run_ui(input, |ui| {
-            // The extremes of runs, at uneven places.
-            let points = (0..1000)
-                .map(|at| [f64::from(at * 256 + at * at * 37 % 256), f64::from(at % 2)])
-                .collect();
-            let plot = egui_plot::Plot::new("dense").include_y(-1.0).include_y(2.0);
-            let shown = plot.show(ui, |plot| plot.line(plot_line("", points).color(colour)));
-            let y = |value| shown.transform.position_from_point_y(value);
-            allowed = Rangef::new(y(1.0), y(0.0)).expand(3.0);
-        });
-        output.textures_delta.clear();
-
-        let mut drawn = Rangef::NOTHING;
-        for shape in context.tessellate(output.shapes, 1.0) {
-            let egui::epaint::Primitive::Mesh(mesh) = shape.primitive else {
-                continue;
-            };
-            for vertex in mesh.vertices.iter().filter(|vertex| vertex.color == colour) {
-                drawn = Rangef::new(drawn.min.min(vertex.pos.y), drawn.max.max(vertex.pos.y));
-            }
-        }
-        assert!(
-            allowed.contains(drawn.min) && allowed.contains(drawn.max),
-            "{drawn:?} is outside {allowed:?}"
-        );
-    }
 }

@@ -114,9 +114,14 @@ impl<'a> Lines<'a> {
         Some(start..start + self.text[start..end].trim_end_matches('\r').len())
     }
 
+    /// From 1.
+    pub fn line_at(&self, offset: usize) -> usize {
+        self.starts.partition_point(|&start| start <= offset)
+    }
+
     pub fn place(&self, span: Range<usize>) -> Place {
         const CONTEXT: usize = 160;
-        let line = self.starts.partition_point(|&start| start <= span.start);
+        let line = self.line_at(span.start);
         let whole = self.range(line).unwrap_or_default();
         let start = self
             .text

@@ -13,6 +13,7 @@ pub mod log;
 mod number;
 mod overrides;
 mod signature;
+pub mod ticks;
 pub mod units;
 
 pub use device::{DeviceInfo, DeviceKind, PlatformInfo, TestOutcome, TestResult};

@@ -23,6 +23,7 @@ const LOAD: LoadOptions = LoadOptions {
     guards: false,
     resets_often: true,
     holds_once: false,
+    thumbnails: false,
 };
 /// For each version that is timed.
 const QUICK_TIMING: BenchOptions = BenchOptions {

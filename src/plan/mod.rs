@@ -9,6 +9,7 @@ mod dependencies;
 mod flags;
 mod launch;
 mod launch_sizes;
+mod order;
 mod packing;
 mod params;
 mod resources;
@@ -32,6 +33,7 @@ pub use packing::Packing;
 pub use params::Params;
 pub use sampler::{AddressMode, FilterMode, Sampler};
 pub use scope::{element_column, property, to_number, to_value};
+pub use uses::unused_params;
 
 use crate::data::{DataFile, Fitted, Random, ReadOptions};
 use crate::model::{
@@ -113,6 +115,13 @@ pub enum Op {
     },
 }
 
+impl Op {
+    /// Whether it is work for the device.
+    pub fn is_operation(&self) -> bool {
+        matches!(self, Self::Launch(_) | Self::Fill { .. })
+    }
+}
+
 /// The file behind each [`Fill::Upload`], and where the project names it.
 pub type Uploads = HashMap<Key, (Place, Fitted)>;
 
@@ -140,6 +149,9 @@ pub fn plan(
             error
         })?;
     planned.notes.extend(type_warnings);
+    planned
+        .notes
+        .extend(order::early_reads(project, &planned.plan));
     planned.checks = checks::prepare(project, params, &planned.plan, open)?;
     let replan = |set: &[Override]| {
         let params = params.with(project, set).ok()?;
@@ -226,6 +238,16 @@ impl Plan {
         self.resources
             .keys()
             .filter(|&index| self.resources[index].is_output)
+    }
+
+    /// The output that the passes lead to: the last that no pass takes as an input.
+    pub fn result(&self) -> Option<ResourceId> {
+        let written = self.launches.iter().flat_map(Launch::written);
+        let is_final = |&output: &ResourceId| self.uses_of(output).all(|writes| writes);
+        written
+            .filter(is_final)
+            .max_by_key(|&output| (self.frames_change(output), output))
+            .or(self.outputs().last())
     }
 
     /// For each launch that binds a resource, whether it can write it.

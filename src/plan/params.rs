@@ -38,7 +38,7 @@ impl Params {
     }
 
     /// The same with these set too, and the derived parameters worked out again.
-    pub(super) fn with(&self, project: &Project, set: &[Override]) -> Result<Self> {
+    pub fn with(&self, project: &Project, set: &[Override]) -> Result<Self> {
         let mut params = self.clone();
         for Override { name, value: text } in set {
             let value = self

@@ -3,6 +3,7 @@
 use super::Params;
 use crate::model::{Arg, Diagnostic, Result, Signature, suggest};
 use crate::project::{ArgValue, Call, Name, Pass, Project};
+use crate::syntax::lex::is_word_char;
 use std::collections::{HashMap, HashSet};
 
 /// For each resource's name, the arguments that it is bound to.
@@ -67,6 +68,30 @@ pub fn type_warnings(project: &Project, kernels: &[Signature]) -> Vec<Diagnostic
         }
     }
     warnings
+}
+
+/// The parameters that no kernel takes, and that the project's text names only once.
+pub fn unused_params(text: &str, project: &Project, kernels: &[Signature]) -> Vec<String> {
+    let mut mentions: HashMap<&str, usize> = HashMap::new();
+    let words = text.split(|c: char| !is_word_char(c));
+    let args = kernels.iter().flat_map(|kernel| &kernel.args);
+    for word in words.chain(args.map(|arg| arg.name.as_str())) {
+        *mentions.entry(word).or_default() += 1;
+    }
+    // A struct's fields bind by name too.
+    let fields = kernels
+        .iter()
+        .flat_map(|kernel| &kernel.args)
+        .filter_map(Arg::elem);
+    let fields: Vec<String> = fields
+        .flat_map(|elem| elem.outline())
+        .map(|[name, ..]| name)
+        .collect();
+    let params = project.params.iter().filter(|param| !param.define);
+    params
+        .map(|param| param.name.value.clone())
+        .filter(|name| mentions.get(name.as_str()) == Some(&1) && !fields.contains(name))
+        .collect()
 }
 
 fn is_switched_off(pass: &Pass, params: &Params) -> bool {

@@ -5,8 +5,10 @@ use super::messages::{
     TimerCheck, TimingMethod, TransferTimes,
 };
 use super::replay::{ProbeBinding, Replayed, Stage, TrialTime, TriedVariant};
-use crate::data::{Bucket, Summary};
-use crate::model::{DeviceInfo, Key, PlatformInfo, Region, ResourceId, Result, TestOutcome};
+use crate::data::{Bucket, NonFiniteSearch, Summary};
+use crate::model::{
+    DeviceInfo, Key, LaunchId, PlatformInfo, Region, ResourceId, Result, TestOutcome,
+};
 use crate::plan::Plan;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
@@ -102,7 +104,10 @@ calls! {
 
     LoadPlan { plan: Box<Plan>, options: LoadOptions } -> Progress;
 
-    Advance { stride: Stride, mouse: Mouse } -> Progress;
+    Advance { stride: Stride, mouse: Mouse, thumbnails: bool } -> Progress;
+
+    /// Pauses just after a launch's last run in a frame. Asked again, it goes back into the same frame.
+    AdvanceToPass { launch: LaunchId, mouse: Mouse } -> Progress;
 
     ReadRegion { resource: ResourceId, region: Region } -> ByteBuf;
 
@@ -113,6 +118,8 @@ calls! {
         columns: Option<Vec<usize>>,
         bins: usize,
     } -> (Summary, Vec<u64>);
+
+    FindNonFinite { resource: ResourceId, search: NonFiniteSearch } -> Option<usize>;
 
     /// Thins a column to the lowest and highest value of each `width` elements.
     ThinColumn { resource: ResourceId, column: usize, run: Region, width: usize } -> Vec<Bucket>;

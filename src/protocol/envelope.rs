@@ -29,7 +29,7 @@ pub enum FromWorker {
     Note(Note),
     /// A line of the worker's log, when `CLPAD_LOG` asks for one.
     Log(String),
-    Reply(Result<Reply, Error>),
+    Reply(Box<Result<Reply, Error>>),
 }
 
 /// What a worker says while it works.

@@ -1,5 +1,6 @@
 //! The values that requests and replies carry.
 
+use crate::data::Thumbnail;
 use crate::model::{
     Diagnostic, Key, LaunchId, Layout, PerLaunch, PerResource, Place, Program, RawKernel,
     ResourceId, Severity,
@@ -23,6 +24,8 @@ pub struct LoadOptions {
     pub resets_often: bool,
     /// Leaves the passes that run once to a replay.
     pub holds_once: bool,
+    /// Takes thumbnails of the passes that run once.
+    pub thumbnails: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,6 +34,8 @@ pub enum Stride {
     Frames(u64),
     Pass,
     Round,
+    /// Until this many launches and fills of the frame have run, and before any swap that follows.
+    Operations(usize),
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -105,6 +110,16 @@ pub struct Progress {
     pub run_ns: u64,
     /// `None` until a probe's launch has run.
     pub probe: Option<Box<ProbeProgress>>,
+    /// Of the launches that just ran, where they were asked for.
+    pub thumbnails: Vec<PassThumbnails>,
+}
+
+/// What a launch read, and what it left. In a loop they are of its last round, where that is known beforehand.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PassThumbnails {
+    pub launch: LaunchId,
+    pub inputs: Vec<(ResourceId, Thumbnail)>,
+    pub outputs: Vec<(ResourceId, Thumbnail)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

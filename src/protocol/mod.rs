@@ -21,7 +21,7 @@ use std::io::{self, BufRead, Read, Write};
 
 const GREETING: &str = "clpad worker ";
 /// Both ends must match exactly. The number after the `+` rises whenever a message changes.
-pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+9");
+pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+10");
 const MOST_BYTES_BEFORE_GREETING: u64 = 1 << 20;
 
 pub fn greet(out: &mut impl Write) -> io::Result<()> {

@@ -52,6 +52,7 @@ pub fn parse(source: Preprocessed) -> TranslationUnit {
     let mut unit = on_deep_stack(|| parse::translation_unit(&source.lexemes));
     unit.errors.splice(..0, source.errors);
     unit.macros = source.macros;
+    unit.inactive = source.inactive;
     unit
 }
 

@@ -190,19 +190,38 @@ impl SymbolTable {
         }
     }
 
-    /// The names that code at this place can use, innermost first. Other files' declarations all count.
-    pub fn visible_at(&self, file: u32, at: LineColumn) -> Vec<&Symbol> {
+    /// The symbols that code at this place can use, innermost first. Other files' declarations all count.
+    fn declared_around(&self, file: u32, at: LineColumn) -> impl Iterator<Item = &Symbol> {
         let holds = |scope: &&LexicalScope| {
             scope.span.file == file && (scope.span.start..scope.span.end).contains(&at)
         };
         let innermost = self.scopes.iter().rfind(holds).or(self.scopes.first());
         let scopes = std::iter::successors(innermost, |scope| Some(&self[scope.parent?]));
-        let mut seen = HashSet::new();
         scopes
             .flat_map(|scope| scope.symbols.iter().rev())
             .map(|&id| &self[id])
-            .filter(|symbol| symbol.span.file != file || symbol.span.end <= at)
+            .filter(move |symbol| symbol.span.file != file || symbol.span.end <= at)
+    }
+
+    /// The names that code at this place can use, innermost first.
+    pub fn visible_at(&self, file: u32, at: LineColumn) -> Vec<&Symbol> {
+        let mut seen = HashSet::new();
+        self.declared_around(file, at)
             .filter(|symbol| symbol.kind != SymbolKind::Tag && seen.insert(&symbol.name))
             .collect()
+    }
+
+    /// What the name that ends at this place stands for.
+    pub fn resolve(&self, name: &str, is_tag: bool, file: u32, at: LineColumn) -> Option<&Symbol> {
+        self.declared_around(file, at)
+            .find(|symbol| *symbol.name == *name && (symbol.kind == SymbolKind::Tag) == is_tag)
+    }
+
+    /// Those of every struct and union.
+    pub fn members(&self) -> impl Iterator<Item = &MemberType> {
+        self.tags.iter().flat_map(|tagged| match &tagged.body {
+            TagBody::Members(members) => &members[..],
+            _ => &[],
+        })
     }
 }

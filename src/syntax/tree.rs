@@ -5,6 +5,7 @@
 
 use super::keywords::{self, Qualifier};
 use super::lexeme::{Lexeme, Span, SyntaxError, Word};
+use super::preprocess::InactiveLines;
 use super::symbols::{ScopeId, SymbolId, SymbolTable, TagId, TagKind, TypeId};
 use std::collections::HashMap;
 
@@ -14,6 +15,7 @@ pub struct TranslationUnit {
     pub symbols: SymbolTable,
     /// The source's macros that are defined at its end, each with the place of its name.
     pub macros: HashMap<Word, Span>,
+    pub inactive: Vec<InactiveLines>,
     /// Empty if all of the source was understood.
     pub errors: Vec<SyntaxError>,
 }

@@ -194,7 +194,7 @@ impl Link {
         ) {
             self.flush_printed();
         }
-        lock(&self.out).send(&FromWorker::Reply(reply));
+        lock(&self.out).send(&FromWorker::Reply(reply.into()));
     }
 
     pub fn receive_file(&self) -> io::Result<File> {

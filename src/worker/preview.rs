@@ -1,10 +1,11 @@
 //! Putting pictures into memory that the window holds too.
 
-use super::cl::{Device, Handle, Mem, Queue, call, check, create};
+use super::cl::{Device, Handle, Mem, PinnedMemory, Queue, call, check, create};
 use super::gl::GlBuffer;
 use super::machine::Machine;
 use super::system::hand_over;
-use crate::model::{Error, Result};
+use crate::data::{COPY_BLOCK_BYTES, copy_blocks};
+use crate::model::{DeviceKind, Error, Result};
 use crate::protocol::calls::{AttachSlot, Present, WriteTestPattern};
 use crate::protocol::{Route, test_pattern};
 use memmap2::MmapMut;
@@ -15,7 +16,14 @@ use std::ptr::{null, null_mut};
 
 /// The memory that the window has handed over, by the number that it gave each piece.
 #[derive(Default)]
-pub struct Slots(HashMap<usize, Slot>);
+pub struct Slots {
+    slots: HashMap<usize, Slot>,
+    /// Pictures are read back through this.
+    pinned: Option<PinnedMemory>,
+}
+
+/// A smaller picture is read back directly.
+const LEAST_BYTES_PINNED: usize = 1 << 20;
 
 enum Slot {
     Host(MmapMut),
@@ -91,14 +99,14 @@ impl Import {
 impl Slots {
     pub fn attach(&mut self, machine: &Machine<'_>, call: AttachSlot) -> Result<()> {
         let file = machine.link.receive_file().map_err(cannot_take)?;
-        self.0.remove(&call.slot);
+        self.slots.remove(&call.slot);
         let slot = match call.route {
             // SAFETY: the engine made this memory for one slot, never shrinks it, and reads it only between requests.
             Route::Readback => Slot::Host(unsafe { MmapMut::map_mut(&file) }.map_err(cannot_take)?),
             Route::Shared => import_directly(machine, file, call.bytes)?,
             Route::Gl => import_through_gl(machine, file, call.bytes)?,
         };
-        self.0.insert(call.slot, slot);
+        self.slots.insert(call.slot, slot);
         Ok(())
     }
 
@@ -106,6 +114,18 @@ impl Slots {
         let memory = machine.memory(call.resource)?;
         let queue = &machine.queue;
         let len = call.region.len() * memory.layout().elem.size();
+        if let Some(Slot::Host(map)) = self.slots.get_mut(&call.slot)
+            && let Some(out) = map.get_mut(..len)
+            && let Some(staged) = pinned_bytes(&mut self.pinned, machine, len)
+        {
+            memory.read_region(queue, call.region, staged)?;
+            copy_blocks(
+                out.chunks_mut(COPY_BLOCK_BYTES),
+                staged,
+                <[u8]>::copy_from_slice,
+            );
+            return Ok(());
+        }
         let read = |out: &mut [u8]| memory.read_region(queue, call.region, out);
         let copy = |to: &Mem| memory.copy_to_buffer(queue, call.region, to);
         fill(self.slot(call.slot)?, queue, len, read, copy)
@@ -125,9 +145,26 @@ impl Slots {
     }
 
     fn slot(&mut self, number: usize) -> Result<&mut Slot> {
-        let slot = self.0.get_mut(&number);
+        let slot = self.slots.get_mut(&number);
         slot.ok_or_else(|| Error::limit("the slot has no memory"))
     }
+}
+
+/// `None` where a direct read is as quick, or the driver has no such memory to spare.
+fn pinned_bytes<'a>(
+    pinned: &'a mut Option<PinnedMemory>,
+    machine: &Machine<'_>,
+    len: usize,
+) -> Option<&'a mut [u8]> {
+    if len < LEAST_BYTES_PINNED || machine.info.kind == DeviceKind::Cpu {
+        return None;
+    }
+    pinned.take_if(|pinned| pinned.bytes().len() < len);
+    if pinned.is_none() {
+        let queue = machine.context.queue(machine.device, false).ok()?;
+        *pinned = PinnedMemory::new(&machine.context, queue, len).ok();
+    }
+    pinned.as_mut()?.bytes().get_mut(..len)
 }
 
 fn cannot_take(why: std::io::Error) -> Error {

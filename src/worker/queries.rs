@@ -3,14 +3,12 @@
 use super::machine::Machine;
 use crate::data::{self, Bucket, Summary};
 use crate::model::{Key, KeyMaker, Region, ResourceId, Result};
-use crate::protocol::calls::{Fingerprint, ReadRegion, Summarise, ThinColumn};
+use crate::protocol::calls::{FindNonFinite, Fingerprint, ReadRegion, Summarise, ThinColumn};
 use serde_bytes::ByteBuf;
 
 pub fn read_region(machine: &Machine<'_>, call: ReadRegion) -> Result<ByteBuf> {
     let memory = machine.memory(call.resource)?;
-    let mut bytes = vec![0; call.region.len() * memory.layout().elem.size()];
-    memory.read_region(&machine.queue, call.region, &mut bytes)?;
-    Ok(bytes.into())
+    Ok(memory.read(&machine.queue, call.region)?.into())
 }
 
 pub fn thin_column(machine: &Machine<'_>, call: ThinColumn) -> Result<Vec<Bucket>> {
@@ -48,6 +46,15 @@ pub fn summarise(machine: &Machine<'_>, call: Summarise) -> Result<(Summary, Vec
         })?;
     }
     Ok((summary, counts))
+}
+
+pub fn find_non_finite(machine: &Machine<'_>, call: FindNonFinite) -> Result<Option<usize>> {
+    let elem = &machine.memory(call.resource)?.layout().elem;
+    let mut nearest = None;
+    scan_values(machine, call.resource, |first, bytes| {
+        call.search.scan(&mut nearest, first, bytes, elem)
+    })?;
+    Ok(nearest)
 }
 
 /// Gives `visit` runs of elements, each with its first index. It leaves out a probe's work-items that have no value.

@@ -51,7 +51,11 @@ impl<'a> Server<'a> {
             Request::BuildBinary(call) => call.answer(|call| machine?.build_binary(call.sources)),
             Request::Evaluate(call) => call.answer(|call| machine?.evaluate(call)),
             Request::LoadPlan(call) => call.answer(|call| machine?.load(*call.plan, call.options)),
-            Request::Advance(call) => call.answer(|call| machine?.run(call.stride, call.mouse)),
+            Request::Advance(call) => call.answer(|call| machine?.run(call)),
+            Request::AdvanceToPass(call) => call.answer(|call| machine?.run_to_pass(call)),
+            Request::FindNonFinite(call) => {
+                call.answer(|call| queries::find_non_finite(machine?, call))
+            }
             Request::ReadRegion(call) => call.answer(|call| queries::read_region(machine?, call)),
             Request::Summarise(call) => call.answer(|call| queries::summarise(machine?, call)),
             Request::ThinColumn(call) => call.answer(|call| queries::thin_column(machine?, call)),

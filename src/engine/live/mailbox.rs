@@ -111,12 +111,13 @@ impl Mailbox {
 
     pub fn progress(&self, mut progress: Progress) {
         self.post(|update| {
-            let unseen = update
-                .progress
-                .take()
-                .into_iter()
-                .flat_map(|unseen| unseen.overruns);
-            progress.overruns.extend(unseen.take(MOST_UNSEEN_OVERRUNS));
+            let mut unseen = update.progress.take().unwrap_or_default();
+            progress
+                .overruns
+                .extend(unseen.overruns.into_iter().take(MOST_UNSEEN_OVERRUNS));
+            let is_renewed = |launch| progress.thumbnails.iter().any(|new| new.launch == launch);
+            unseen.thumbnails.retain(|old| !is_renewed(old.launch));
+            progress.thumbnails.append(&mut unseen.thumbnails);
             update.progress = Some(progress);
         });
     }

@@ -34,6 +34,8 @@ pub enum LiveRequest {
     Pause,
     /// Pauses, and runs this far.
     Step(Stride),
+    /// Pauses just after the launch of this name.
+    GoToPass(String),
     Reset,
     MoveMouse(Mouse),
     /// All that the views want to see, from now on.

@@ -3,9 +3,11 @@
 use std::time::{Duration, Instant};
 
 const FRAME: Duration = Duration::from_micros(16_667);
+const BETWEEN_THUMBNAILS: Duration = Duration::from_millis(250);
 
 pub struct Pace {
     next: Instant,
+    next_thumbnails: Instant,
     /// The device's own time for a frame, once it is known.
     frame_time: Option<Duration>,
 }
@@ -14,6 +16,7 @@ impl Pace {
     pub fn new() -> Self {
         Self {
             next: Instant::now(),
+            next_thumbnails: Instant::now(),
             frame_time: None,
         }
     }
@@ -32,6 +35,15 @@ impl Pace {
             .map_or(1, |each| frames_to_catch_up(late, each));
         self.next = (self.next + FRAME * frames).max(now);
         Some(frames.into())
+    }
+
+    pub fn take_thumbnails_due(&mut self) -> bool {
+        let now = Instant::now();
+        let is_due = now >= self.next_thumbnails;
+        if is_due {
+            self.next_thumbnails = now + BETWEEN_THUMBNAILS;
+        }
+        is_due
     }
 
     pub fn ran(&mut self, frames: u64, took: Duration) {

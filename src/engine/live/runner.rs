@@ -18,7 +18,7 @@ use crate::engine::session::Session;
 use crate::engine::setup::Setup;
 use crate::engine::watch::Watcher;
 use crate::model::{Error, ErrorKind, Result};
-use crate::protocol::calls::PeekFrame;
+use crate::protocol::calls::{Advance, AdvanceToPass, PeekFrame};
 use crate::protocol::{LoadOptions, Mouse, Route, Stride};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -149,6 +149,7 @@ impl Runner {
             }
             LiveRequest::Pause => self.state.pause(),
             LiveRequest::Step(stride) => self.state.step(stride),
+            LiveRequest::GoToPass(name) => self.state.go_to_pass(name),
             LiveRequest::Reset => self.state.reset(),
             LiveRequest::MoveMouse(mouse) => self.mouse = mouse,
             LiveRequest::SetQueries(queries) => self.queries.replace(queries),
@@ -212,6 +213,7 @@ impl Runner {
             self.take_new_probe()?;
         }
         match self.state.take_step().or_else(|| self.frames_due()) {
+            Some(RunStep::GoToPass(name)) => self.go_to_pass(&name)?,
             Some(RunStep::Reset) => self.reset()?,
             Some(RunStep::Advance(stride)) => self.advance(stride)?,
             None => {}
@@ -331,7 +333,8 @@ impl Runner {
     fn open_device(&mut self, device: &DeviceRef) -> Result<()> {
         if self.session.is_none() {
             self.mailbox.begin(Activity::OpeningDevice);
-            let session = self.preview.connect(device, &self.control)?;
+            let mut session = self.preview.connect(device, &self.control)?;
+            session.builds_quickly = true;
             let route = self.preview.status.clone();
             self.mailbox.event(LiveEvent::DeviceOpened(
                 session.device.clone().into(),
@@ -386,6 +389,7 @@ impl Runner {
             guards: true,
             resets_often: true,
             holds_once: false,
+            thumbnails: true,
         };
         self.session()?.load(prepared, options)?;
         self.pace = Pace::new();
@@ -420,12 +424,36 @@ impl Runner {
         self.mailbox.begin(Activity::Running);
         let mouse = self.mouse;
         self.mouse_of_last_frame = mouse;
+        let thumbnails = self.pace.take_thumbnails_due() || !self.state.is_playing();
         let session = self.session()?;
-        session.run(stride, mouse)?;
+        session.progress = session.ask(Advance {
+            stride,
+            mouse,
+            thumbnails,
+        })?;
         let took = Duration::from_nanos(session.progress.run_ns);
         if let Stride::Frames(frames) = stride {
             self.pace.ran(frames, took);
         }
+        self.publish_progress();
+        Ok(())
+    }
+
+    fn go_to_pass(&mut self, name: &str) -> Result<()> {
+        let Some(loaded) = self.loaded() else {
+            return Ok(());
+        };
+        let plan = loaded.plan();
+        let Some(launch) = plan.launches.position(|launch| launch.name == name) else {
+            return Ok(());
+        };
+        if plan.runs_once(launch) {
+            return self.reset();
+        }
+        self.mailbox.begin(Activity::Running);
+        let mouse = self.mouse_of_last_frame;
+        let session = self.session()?;
+        session.progress = session.ask(AdvanceToPass { launch, mouse })?;
         self.publish_progress();
         Ok(())
     }

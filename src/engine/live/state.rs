@@ -33,8 +33,9 @@ pub enum ReloadReason {
     Requested,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum RunStep {
+    GoToPass(String),
     Reset,
     Advance(Stride),
 }
@@ -92,6 +93,12 @@ impl RunnerState {
         self.pause();
         self.request_run();
         self.steps.push_back(RunStep::Advance(stride));
+    }
+
+    pub fn go_to_pass(&mut self, name: String) {
+        self.pause();
+        self.request_run();
+        self.steps.push_back(RunStep::GoToPass(name));
     }
 
     pub fn reset(&mut self) {

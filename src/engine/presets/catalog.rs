@@ -16,6 +16,49 @@ pub struct Preset {
 /// The project that `clpad new` writes by default. It is not listed.
 pub const STARTER: &str = "starter";
 
+/// Presets that belong together, the simplest first.
+pub struct PresetGroup {
+    pub title: &'static str,
+    names: &'static [&'static str],
+}
+
+/// From first steps to advanced.
+pub const GROUPS: [PresetGroup; 5] = [
+    PresetGroup {
+        title: "First steps",
+        names: &["vector-add", "mandelbrot", "sobel", "life"],
+    },
+    PresetGroup {
+        title: "Picture filters",
+        names: &["blur", "float-filter", "bilateral", "histogram"],
+    },
+    PresetGroup {
+        title: "Finding bugs",
+        names: &["bug-overrun", "bug-nan", "bug-race"],
+    },
+    PresetGroup {
+        title: "Simulation and rendering",
+        names: &[
+            "reaction-diffusion",
+            "nbody",
+            "fluid",
+            "volume",
+            "path-tracer",
+        ],
+    },
+    PresetGroup {
+        title: "Making it fast",
+        names: &["triad", "transpose", "reduction", "scan", "sort", "matmul"],
+    },
+];
+
+impl PresetGroup {
+    pub fn among<'a>(&self, presets: &'a [Preset]) -> impl Iterator<Item = &'a Preset> + use<'a> {
+        let names = self.names.iter();
+        names.filter_map(|name| presets.iter().find(|preset| preset.name == *name))
+    }
+}
+
 pub fn path(file: &str) -> PathBuf {
     Path::new(BUILTIN).join("presets").join(file)
 }
@@ -53,4 +96,14 @@ pub fn find(name: &str) -> Result<Preset> {
 /// A built-in file by its path in the repository, such as `assets/icon.png`.
 pub fn asset(path: &str) -> Option<Vec<u8>> {
     files::builtin(&Path::new(BUILTIN).join(path))
+}
+
+#[cfg(test)]
+#[test]
+fn every_preset_is_in_one_group() {
+    let mut grouped = GROUPS.map(|group| group.names).concat();
+    grouped.sort_unstable();
+    let mut listed = Vec::from_iter(list().into_iter().map(|preset| preset.name));
+    listed.sort_unstable();
+    assert_eq!(grouped, listed);
 }

@@ -38,6 +38,7 @@ pub fn edits(
             existing.is_some_and(|resource| matches!(resource.kind, ResourceKind::Image { .. }))
         }
         DataUse::NewByFormat => matches!(format, Some(FileFormat::Picture(_))),
+        DataUse::Bind { is_image, .. } => *is_image,
         DataUse::NewImage => true,
         DataUse::NewBuffer => false,
     };
@@ -54,7 +55,9 @@ pub fn edits(
     }
     edits.extend(outdated_keys.iter().map(|key| Edit::Remove(table.key(key))));
     let has_no_type = matches!(format, Some(FileFormat::Text(_) | FileFormat::Raw));
-    if has_no_type && !is_image && existing.is_none() {
+    if let DataUse::Bind { address, .. } = data_use {
+        edits.push(Edit::Set(address.clone(), name.as_str().into()));
+    } else if has_no_type && !is_image && existing.is_none() {
         edits.push(Edit::Set(table.key("type"), "float".into()));
     }
     Ok((name, edits))

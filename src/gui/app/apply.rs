@@ -2,6 +2,7 @@
 
 use super::{App, diagnostics};
 use crate::engine::live::LiveRequest;
+use crate::gui::arrangement::Activity;
 use crate::gui::command::Command;
 use crate::gui::dialogs::Dialog;
 use crate::gui::disk::AfterSave;
@@ -24,13 +25,17 @@ impl App {
             Command::DiscardAndLeave(destination) => self.go_to(destination),
 
             Command::Ask(purpose) => self.ask(purpose)?,
+            Command::AskForData(data_use, file) => self.ask_for_data(data_use, file),
             Command::LookForFile(path) => self.look_for_file(path),
             Command::Answer(answer) => self.take_answer(answer),
 
             Command::Editor(command) => self.apply_to_editor(command),
+            Command::GoToDefinition => self.go_to_definition()?,
+            Command::FindReferences => self.find_references()?,
             Command::Project(command) => self.apply_to_project(command)?,
 
             Command::Step(stride) => self.run(LiveRequest::Step(stride)),
+            Command::GoToPass(name) => self.run(LiveRequest::GoToPass(name)),
             Command::TogglePlay if self.state.engine.is_playing => {
                 self.live.send(LiveRequest::Pause)
             }
@@ -54,7 +59,9 @@ impl App {
             Command::UseDevice(device) => self.use_and_remember_device(*device),
             Command::ScanDevices => self.scan_devices(),
 
-            Command::ShowPanel(panel) => self.screen.panels.open(panel),
+            Command::ShowPanel(panel) => self.screen.open_panel(panel),
+            Command::Arrange(activity) => self.arrange(activity),
+            Command::ToggleMaximised(pane) => self.screen.toggle_maximised(pane, &self.ctx),
             Command::TogglePanels => self.screen.panels.toggle(&self.state),
             Command::ToggleSidebar => self.screen.toggle_sidebar(),
             Command::ShowDialog(kind) => self.screen.dialog = Some(Dialog::new(kind, &self.state)),
@@ -62,6 +69,7 @@ impl App {
             Command::ShowPair(pair) => self.screen.views.show_pair(*pair),
             Command::ToggleSplit => self.screen.views.toggle_split(),
             Command::ToggleTheme => self.toggle_theme(),
+            Command::ToggleWordWrap => self.toggle_word_wrap(),
             Command::ZoomEditor(points) => self.zoom_editor(points),
             Command::ChangeSetting(change) => self.change_setting(change),
             Command::CopyDiagnostics => self.copy_diagnostics(),
@@ -111,8 +119,27 @@ impl App {
         }
     }
 
+    fn arrange(&mut self, activity: Activity) {
+        self.screen.arrange(activity);
+        self.remember_arrangements();
+    }
+
+    pub(super) fn remember_arrangements(&mut self) {
+        let window = self.screen.window_size;
+        let arrangements = self.screen.arrangements().into();
+        self.change_setting(SettingChange::Layout {
+            window,
+            arrangements,
+        });
+    }
+
     fn toggle_theme(&mut self) {
         self.change_setting(SettingChange::Light(!self.state.settings.light));
+    }
+
+    fn toggle_word_wrap(&mut self) {
+        let scrolls = self.state.settings.long_lines_scroll;
+        self.change_setting(SettingChange::LongLinesScroll(!scrolls));
     }
 
     fn zoom_editor(&mut self, points: f32) {

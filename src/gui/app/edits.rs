@@ -1,6 +1,7 @@
 //! Commands that change a text, or what the project runs with.
 
 use super::App;
+use crate::gui::arrangement::Pane;
 use crate::gui::command::{EditorCommand, ProjectCommand};
 use crate::gui::state::{Timer, Workspace};
 use crate::model::{Error, Override, Place, Result};
@@ -30,7 +31,10 @@ impl App {
                     tab.focus();
                 }
             }
-            EditorCommand::GoTo(place) => go_to(workspace, &place),
+            EditorCommand::GoTo(place) => {
+                self.screen.uncover(Pane::Editor);
+                go_to(workspace, &place);
+            }
             EditorCommand::GoToNextProblem => {
                 let places: Vec<Place> = problems
                     .into_iter()

@@ -4,6 +4,7 @@ use super::{App, revisit};
 use crate::engine::live::{LiveEvent, LiveRequest, LoadChange};
 use crate::engine::preview::RouteStatus;
 use crate::engine::{DeviceRef, Draft, FileContents, Prepared};
+use crate::gui::command::EditorCommand;
 use crate::gui::dialogs::Dialog;
 use crate::gui::disk::DiskEvent;
 use crate::gui::opening::{Destination, read_all};
@@ -27,6 +28,7 @@ impl App {
         self.poll_task();
         self.poll_verdict();
         self.poll_code();
+        self.poll_whole_build();
         if let Some(error) = self.graphics_errors.try_iter().last() {
             self.report(error);
         }
@@ -44,7 +46,7 @@ impl App {
                 if let Some(probe) = &mut workspace.debug.probe {
                     probe.result = progress.probe.as_deref().cloned();
                 }
-                workspace.run.take_progress(progress);
+                workspace.take_progress(progress);
             }
             self.screen.views.take_answers(update.answers);
         }
@@ -99,6 +101,10 @@ impl App {
                 new_resource,
             } => self.add_data(edits, new_resource)?,
 
+            DiskEvent::DefinitionFound(place) => self.apply_to_editor(EditorCommand::GoTo(place)),
+            DiskEvent::ReferencesFound(references) => self.show_references(references),
+            DiskEvent::MayRename { files, new_name } => self.finish_rename(&files, &new_name)?,
+
             DiskEvent::PeakRead(device, peak) => {
                 if self.state.devices.is_current(&device) {
                     self.state.devices.peak = peak;
@@ -141,6 +147,7 @@ impl App {
         };
         let paths = workspace.take_draft(draft);
         revisit::restore_sliders(workspace);
+        workspace.mark_inactive_lines();
 
         if !paths.is_empty() {
             self.disk
@@ -181,6 +188,7 @@ impl App {
         if let Some(workspace) = &mut self.state.workspace {
             workspace.tabs.take_files(files, &workspace.draft.sources);
             revisit::restore_cursor(workspace);
+            workspace.mark_inactive_lines();
         }
     }
 

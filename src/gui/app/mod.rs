@@ -13,6 +13,7 @@ mod devices;
 mod diagnostics;
 mod edits;
 mod fold;
+mod names;
 mod open;
 mod probe;
 mod prompts;
@@ -21,6 +22,7 @@ mod revisit;
 mod save;
 mod tasks;
 mod timers;
+mod whole_build;
 
 use super::dialogs::Dialog;
 use super::disk::{Disk, OwnFiles};
@@ -108,7 +110,7 @@ impl App {
             live: Live::start(startup.state_folder, card, flags.route, waker(ctx)),
             disk: Disk::start(startup.files, waker(ctx)),
             graphics_errors: watch_for_errors(ctx, graphics.as_ref()),
-            screen: Screen::new(graphics, startup.settings.layout),
+            screen: Screen::new(graphics, &startup.settings),
             state: State::new(startup.settings, flags.timeout, devices),
         };
         app.follow_settings();
@@ -190,7 +192,7 @@ impl eframe::App for App {
             self.back_up();
         }
         self.remember_visit();
-        self.change_setting(SettingChange::Layout(self.screen.sizes));
+        self.remember_arrangements();
         self.disk.flush();
     }
 }

@@ -7,7 +7,7 @@ use crate::engine::{self, Document, Setup, Target};
 use crate::gui::dialogs::Dialog;
 use crate::gui::disk::DiskEvent;
 use crate::gui::opening::{Destination, OpenedProject, read_all};
-use crate::gui::panels::{DevicePanel, Panel, ProblemsPanel};
+use crate::gui::panels::{DevicePanel, Panel};
 use crate::gui::prompt::PromptPurpose;
 use crate::gui::settings::SettingChange;
 use crate::gui::state::Workspace;
@@ -107,11 +107,10 @@ impl App {
         self.start_revisit();
 
         let has_device_problem = self.state.devices.problem.is_some();
-        self.screen.panels.bring_forward(if has_device_problem {
-            DevicePanel::ID
-        } else {
-            ProblemsPanel::ID
-        });
+        self.screen.start_project();
+        if has_device_problem {
+            self.screen.panels.bring_forward(DevicePanel::ID);
+        }
         if !is_builtin && let Ok(file) = std::path::absolute(file) {
             self.change_setting(SettingChange::AddRecent(file));
         }

@@ -56,6 +56,19 @@ impl App {
         self.ask_again(answer, None);
     }
 
+    pub(super) fn ask_for_data(&mut self, data_use: DataUse, dropped: Option<PathBuf>) {
+        let answer = PromptAnswer {
+            purpose: PromptPurpose::AddData,
+            text: dropped.iter().map(|file| file.to_string_lossy()).collect(),
+            data_use,
+            may_replace: false,
+        };
+        match dropped {
+            Some(_) => self.take_answer(answer),
+            None => self.ask_again(answer, None),
+        }
+    }
+
     /// The prompt comes back with what was typed, and why it did not work.
     pub(super) fn ask_again(&mut self, answer: PromptAnswer, error: Option<Error>) {
         let mut prompt = PromptBox::new(answer);
@@ -87,6 +100,9 @@ impl App {
             PromptPurpose::Export(ReportKind::Profile) => here.join("profile.csv"),
             PromptPurpose::Export(ReportKind::Comparison) => here.join("comparison.html"),
             PromptPurpose::Export(ReportKind::Tuning) => here.join("trials.csv"),
+            PromptPurpose::Rename => workspace
+                .map_or("", |open| open.tabs.shown().name_at_cursor().0)
+                .into(),
             PromptPurpose::Open
             | PromptPurpose::AddData
             | PromptPurpose::AddHost
@@ -131,6 +147,7 @@ impl App {
             PromptPurpose::Record => self.record_shown_resource(answer)?,
             PromptPurpose::Export(kind) => self.export_report(kind, answer)?,
             PromptPurpose::AddHost => self.add_host(answer.text.trim())?,
+            PromptPurpose::Rename => self.rename(answer)?,
             PromptPurpose::GoToLine => self.go_to_line(answer.text.trim())?,
         }
         Ok(())
@@ -189,7 +206,8 @@ impl App {
         let data_use = answer.data_use.clone();
         self.answer_on_disk(answer, move |file| {
             let (name, edits) = add_data::edits(&project, &folder, &file, &data_use)?;
-            let is_new = project.resource(&name).is_none();
+            let is_bound = matches!(data_use, DataUse::Bind { .. });
+            let is_new = project.resource(&name).is_none() && !is_bound;
             Ok(DiskEvent::DataChosen {
                 edits,
                 new_resource: is_new.then_some(name),

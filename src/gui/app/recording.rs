@@ -3,6 +3,7 @@
 use super::App;
 use crate::engine::live::RunSnapshot;
 use crate::engine::{Control, DeviceRef, Setup};
+use crate::gui::arrangement::Pane;
 use crate::gui::command::PanelId;
 use crate::gui::state::{
     DebugPurpose, DebugSession, DebuggedRun, GroupValues, SharedDebugger, TaskOutcome,
@@ -294,6 +295,7 @@ impl App {
         }
         debug.session = Some(session);
         if purpose != DebugPurpose::AfterEdit {
+            self.screen.uncover(Pane::Bottom);
             self.screen.panels.bring_forward(PanelId::DEBUG);
             self.change_session(|_| ());
         }

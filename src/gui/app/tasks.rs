@@ -2,6 +2,7 @@
 
 use super::{App, waker};
 use crate::engine::{Control, DeviceRef, Draft, Session, Setup};
+use crate::gui::arrangement::Pane;
 use crate::gui::command::TaskKind;
 use crate::gui::disk::DiskEvent;
 use crate::gui::panels::{
@@ -29,6 +30,7 @@ const LEAST_FRAME_TIMEOUT: Duration = Duration::from_secs(30);
 /// Starting.
 impl App {
     pub(super) fn start_task(&mut self, kind: TaskKind) -> Result<()> {
+        self.screen.uncover(Pane::Bottom);
         let panels = &mut self.screen.panels;
         panels.bring_forward(match kind {
             TaskKind::Time => TimingPanel::ID,

@@ -29,7 +29,9 @@ fn can_judge(state: &State) -> bool {
         state.task.is_none() && state.engine.busy.is_none() && !state.engine.is_playing;
     let runs_cleanly = state.workspace.as_ref().is_some_and(|workspace| {
         let run = &workspace.run;
-        let is_building = workspace.reload_timer.is_set() || workspace.code.task.is_some();
+        let is_building = workspace.reload_timer.is_set()
+            || workspace.code.task.is_some()
+            || workspace.whole_build.is_pending();
         !is_building && run.error.is_none() && run.overruns.is_empty()
     });
     state.settings.judge_edits && is_device_idle && runs_cleanly
@@ -55,6 +57,7 @@ impl App {
             self.report(error);
         }
         self.compile_code_if_due();
+        self.build_whole_if_due();
         self.start_or_suspend_verdict();
     }
 

@@ -26,7 +26,7 @@ fn kernel(version: u32) -> String {
 }
 
 /// Gives the time that the driver itself took to build and to run.
-fn wait_for_picture(live: &Live, woken: &Receiver<()>, setup: &Setup) -> Duration {
+pub fn wait_for_picture(live: &Live, woken: &Receiver<()>, setup: &Setup) -> Duration {
     let mut driver_ns = 0;
     loop {
         woken.recv().expect("the runner lives");

@@ -20,8 +20,8 @@ pub struct PromptBox {
     /// A path that was found to exist.
     pub existing: Option<PathBuf>,
     looked_for: Option<PathBuf>,
-    /// The answer of the system's file dialog, while that is open.
     has_browsed_in_vain: bool,
+    /// The answer of the system's file dialog, while that is open.
     browsing: Option<Receiver<Option<PathBuf>>>,
     must_select_all: bool,
 }
@@ -93,6 +93,7 @@ fn wording(purpose: PromptPurpose) -> Wording {
              the path of clpad there if it is not on the PATH",
         ),
         PromptPurpose::GoToLine => new("Go to line", "Go", "Its number"),
+        PromptPurpose::Rename => new("Rename", "Rename", "The new name"),
     }
 }
 
@@ -101,6 +102,7 @@ fn data_use_text(data_use: &DataUse) -> String {
         DataUse::NewByFormat => "A new resource, of the kind that suits the file".into(),
         DataUse::NewImage => "A new image".into(),
         DataUse::NewBuffer => "A new buffer".into(),
+        DataUse::Bind { argument, .. } => format!("A new resource for the argument {argument}"),
         DataUse::Replace(name) => format!("The contents of {name}"),
     }
 }

@@ -5,6 +5,16 @@ use std::ops::Range;
 
 const INDENT: &str = "    ";
 const BLANKS: [char; 2] = [' ', '\t'];
+const OPENERS: [char; 3] = ['{', '(', '['];
+
+fn closer_of(typed: &str) -> Option<char> {
+    match typed {
+        "(" => Some(')'),
+        "[" => Some(']'),
+        "{" => Some('}'),
+        _ => None,
+    }
+}
 
 pub fn indentation(line: &str) -> &str {
     &line[..line.len() - line.trim_start_matches(BLANKS).len()]
@@ -41,8 +51,22 @@ impl Tab {
         self.rewrite_lines(|lines| with_comments_toggled(lines, mark));
     }
 
-    /// A closing brace at the start of a line takes one level of indentation away.
+    /// An opening bracket brings its partner, which is typed over later.
     pub(super) fn type_text(&mut self, text: &str) {
+        if let Some(closer) = self.own_closer_ahead(text) {
+            self.own_closers.pop();
+            self.pass_closer(closer);
+        } else if let Some(closer) = closer_of(text).filter(|_| self.has_room_for_closer()) {
+            self.replace(self.selection(), &format!("{text}{closer}"));
+            self.move_to(self.cursor - 1);
+            self.own_closers.push(self.cursor);
+        } else {
+            self.type_plainly(text);
+        }
+    }
+
+    /// A closing brace at the start of a line takes one level of indentation away.
+    fn type_plainly(&mut self, text: &str) {
         let mut range = self.selection();
         let before = self.line_before(range.start);
         if text == "}" && indentation(before) == before {
@@ -51,14 +75,48 @@ impl Tab {
         self.replace(range, text);
     }
 
+    fn has_room_for_closer(&self) -> bool {
+        let next = self.text()[self.selection().end..].chars().next();
+        next.is_none_or(|next| next.is_whitespace() || ")]};,".contains(next))
+    }
+
+    /// Where the editor has put this bracket, with only white space between it and the cursor.
+    fn own_closer_ahead(&self, typed: &str) -> Option<usize> {
+        let at = *self.own_closers.last()?;
+        let between = self.text().get(self.cursor..at)?;
+        let is_next = between.trim().is_empty() && self.text().get(at..at + 1) == Some(typed);
+        (is_next && self.selection().is_empty()).then_some(at)
+    }
+
+    /// A line that was begun only for this bracket goes away.
+    fn pass_closer(&mut self, at: usize) {
+        let cursor = self.cursor;
+        let line = self.document.line_around(cursor);
+        let is_needless =
+            at > line.end && line.start > 0 && self.text()[line.clone()].trim().is_empty();
+        self.move_to(at + 1);
+        if is_needless {
+            self.document.replace(line.start - 1..line.end, "");
+            self.follow_changes();
+        }
+    }
+
+    pub(super) fn is_in_empty_pair(&self) -> bool {
+        let is_before_own = self.own_closers.last() == Some(&self.cursor);
+        is_before_own && self.text()[..self.cursor].ends_with(OPENERS)
+    }
+
     /// The new line is indented as this one is, and further after an opening bracket.
     pub(super) fn break_line(&mut self) {
         let selection = self.selection();
         let before = self.line_before(selection.start);
-        let opens_block = before.trim_end_matches(' ').ends_with(['{', '(', '[']);
+        let opens_block = before.trim_end_matches(' ').ends_with(OPENERS);
+        let is_between_braces = opens_block && self.text()[selection.end..].starts_with('}');
+        let new_line = format!("\n{}", indentation(before));
         let extra = if opens_block { INDENT } else { "" };
-        let text = format!("\n{}{extra}", indentation(before));
-        self.replace(selection, &text);
+        let line_for_brace = if is_between_braces { &new_line } else { "" };
+        self.replace(selection, &format!("{new_line}{extra}{line_for_brace}"));
+        self.move_to(self.cursor - line_for_brace.len());
     }
 
     /// Indents the selected lines, or else moves to the next tab stop.

@@ -1,5 +1,6 @@
 //! Colouring one line, and pairing brackets.
 
+use super::rows::{MOST_BYTES_DRAWN, Row};
 use super::tab::Tab;
 use crate::gui::theme::Palette;
 use crate::model::Elem;
@@ -7,13 +8,30 @@ use crate::source::builtins;
 use crate::syntax::lex::{self, TokenKind};
 use eframe::egui::text::LayoutJob;
 use eframe::egui::{Color32, FontId, TextFormat};
+use std::ops::Range;
 
-/// The rest of a longer line is kept, and not drawn.
-const MOST_BYTES_DRAWN: usize = 4000;
+const INACTIVE_OPACITY: f32 = 0.42;
 /// A bracket's partner is not looked for any further away.
 const MOST_BYTES_TO_PARTNER: usize = 100_000;
 
-pub fn layout_job(tab: &mut Tab, line: usize, font: &FontId, colours: &Palette) -> LayoutJob {
+pub fn layout_job(tab: &mut Tab, row: &Row, font: &FontId, colours: &Palette) -> LayoutJob {
+    let line_start = tab.document.line(row.line).start;
+    let is_inactive = tab.inactive.iter().any(|bytes| bytes.contains(&line_start));
+    let opacity = if is_inactive { INACTIVE_OPACITY } else { 1.0 };
+    let mut job = LayoutJob::default();
+    for (bytes, colour) in coloured_runs(tab, row.line, colours) {
+        let in_row = |at: usize| (line_start + at).clamp(row.bytes.start, row.bytes.end);
+        let text = &tab.text()[in_row(bytes.start)..in_row(bytes.end)];
+        if !text.is_empty() || job.sections.is_empty() {
+            let format = TextFormat::simple(font.clone(), colour.gamma_multiply(opacity));
+            job.append(text, 0.0, format);
+        }
+    }
+    job
+}
+
+/// The offsets count from the start of the line.
+fn coloured_runs(tab: &mut Tab, line: usize, colours: &Palette) -> Vec<(Range<usize>, Color32)> {
     let is_toml = tab.is_toml();
     let in_comment = !is_toml && starts_in_comment(tab, line);
     let text = &tab.text()[tab.document.line(line)];
@@ -21,7 +39,7 @@ pub fn layout_job(tab: &mut Tab, line: usize, font: &FontId, colours: &Palette) 
     let mut tokens = lex::tokens(text);
     tokens.in_comment = in_comment;
 
-    let mut job = LayoutJob::default();
+    let mut runs = Vec::new();
     let mut done = 0;
     for token in tokens {
         if is_toml && token.text.starts_with('#') {
@@ -40,20 +58,12 @@ pub fn layout_job(tab: &mut Tab, line: usize, font: &FontId, colours: &Palette) 
             TokenKind::Word => word_colour(token.text, after, colours),
             _ => colours.text,
         };
-        job.append(
-            &text[done..end],
-            0.0,
-            TextFormat::simple(font.clone(), colour),
-        );
+        runs.push((done..end, colour));
         done = end;
     }
     // What is left is white space, or a comment in TOML.
-    job.append(
-        &text[done..],
-        0.0,
-        TextFormat::simple(font.clone(), colours.weak),
-    );
-    job
+    runs.push((done..text.len(), colours.weak));
+    runs
 }
 
 fn word_colour(word: &str, after: &str, colours: &Palette) -> Color32 {

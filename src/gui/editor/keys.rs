@@ -7,12 +7,13 @@ use crate::syntax::lex::is_word_char;
 use eframe::egui::{Event, ImeEvent, Key, Modifiers, Ui};
 
 /// Gives whether the user asked to leave the editor.
-pub fn take_input(ui: &Ui, tab: &mut Tab, lines_in_view: isize) -> bool {
+pub fn take_input(ui: &Ui, tab: &mut Tab, rows_in_view: isize) -> bool {
     let mut leaves = false;
     for event in ui.input(|input| input.events.clone()) {
         match event {
             Event::Text(text) | Event::Ime(ImeEvent::Commit(text)) if !text.is_empty() => {
                 tab.type_text(&text);
+                tab.shows_signature |= text.ends_with(['(', ',']);
                 completion::offer_while_typing(tab);
             }
             Event::Paste(text) => {
@@ -33,9 +34,8 @@ pub fn take_input(ui: &Ui, tab: &mut Tab, lines_in_view: isize) -> bool {
                 if key == Key::Space && modifiers.ctrl {
                     completion::offer_on_request(tab);
                 } else if !completion::take_key(tab, key) {
-                    // The first Escape closes the find bar.
-                    leaves |= key == Key::Escape && tab.find.take().is_none();
-                    move_cursor(tab, key, modifiers, lines_in_view);
+                    leaves |= key == Key::Escape && !close_helper(tab);
+                    move_cursor(tab, key, modifiers, rows_in_view);
                     edit(tab, key, modifiers);
                 }
             }
@@ -45,23 +45,33 @@ pub fn take_input(ui: &Ui, tab: &mut Tab, lines_in_view: isize) -> bool {
     leaves
 }
 
-fn move_cursor(tab: &mut Tab, key: Key, modifiers: Modifiers, lines_in_view: isize) {
+/// Says whether there was a signature or a find bar to close.
+fn close_helper(tab: &mut Tab) -> bool {
+    std::mem::take(&mut tab.shows_signature) || tab.find.take().is_some()
+}
+
+fn move_cursor(tab: &mut Tab, key: Key, modifiers: Modifiers, rows_in_view: isize) {
     let selection = tab.selection();
     let collapses = !selection.is_empty() && !modifiers.shift;
-    let column = tab
-        .goal_column
-        .unwrap_or_else(|| tab.line_before(tab.cursor).chars().count());
+    let row = tab.cursor_row();
+    let column = tab.goal_column.unwrap_or_else(|| {
+        let row = tab.row(row);
+        row.indent + tab.text()[row.bytes.start..tab.cursor].chars().count()
+    });
     let line = tab.document.line_at(tab.cursor);
-    let lines_away = |count: isize| tab.offset(line.saturating_add_signed(count), column);
+    let rows_away = |count: isize| {
+        let row = tab.row(row.saturating_add_signed(count));
+        row.offset(column.saturating_sub(row.indent), tab.text())
+    };
     let target = match key {
         Key::ArrowLeft if collapses => selection.start,
         Key::ArrowRight if collapses => selection.end,
         Key::ArrowLeft => previous_stop(tab, modifiers),
         Key::ArrowRight => next_stop(tab, modifiers),
-        Key::ArrowUp => lines_away(-1),
-        Key::ArrowDown => lines_away(1),
-        Key::PageUp => lines_away(-lines_in_view),
-        Key::PageDown => lines_away(lines_in_view),
+        Key::ArrowUp => rows_away(-1),
+        Key::ArrowDown => rows_away(1),
+        Key::PageUp => rows_away(-rows_in_view),
+        Key::PageDown => rows_away(rows_in_view),
         Key::Home if modifiers.command => 0,
         Key::End if modifiers.command => tab.text().len(),
         Key::Home => home(tab),
@@ -90,6 +100,7 @@ fn edit(tab: &mut Tab, key: Key, modifiers: Modifiers) {
         }
         Key::Y if modifiers.command => tab.redo(),
         Key::Backspace | Key::Delete if !selection.is_empty() => tab.replace(selection, ""),
+        Key::Backspace if tab.is_in_empty_pair() => tab.replace(tab.cursor - 1..tab.cursor + 1, ""),
         Key::Backspace => tab.replace(previous_stop(tab, modifiers)..tab.cursor, ""),
         Key::Delete => tab.replace(tab.cursor..next_stop(tab, modifiers), ""),
         Key::Enter => tab.break_line(),

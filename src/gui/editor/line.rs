@@ -1,7 +1,9 @@
-//! One line on the screen: where its characters are, and drawing it.
+//! One row on the screen: where its characters are, and drawing it.
 
 use super::highlight;
 use super::marks::{DebugMarks, SpeedMarks};
+use super::rows::Row;
+use super::signature::SignatureHelp;
 use super::tab::Tab;
 use crate::gui::theme::palette;
 use crate::model::{Diagnostic, Severity};
@@ -23,6 +25,7 @@ pub struct Annotations<'a> {
     pub problems: &'a [&'a Diagnostic],
     pub marks: &'a DebugMarks<'a>,
     pub speed: &'a SpeedMarks<'a>,
+    pub signature: Option<SignatureHelp>,
 }
 
 /// Where the text is on the screen.
@@ -30,6 +33,7 @@ pub struct TextMetrics {
     /// The top left of the first line's text.
     pub origin: Pos2,
     pub row_height: f32,
+    pub column_width: f32,
     pub gutter_width: f32,
     /// The right part of the gutter, which shows a profile.
     pub heat_width: f32,
@@ -37,17 +41,17 @@ pub struct TextMetrics {
 }
 
 impl TextMetrics {
-    /// It may lie beyond the last line.
-    pub fn line_at(&self, point: Pos2) -> usize {
+    /// It may lie beyond the last row.
+    pub fn row_at(&self, point: Pos2) -> usize {
         ((point.y - self.origin.y) / self.row_height) as usize
     }
 }
 
-pub struct ScreenLine<'a> {
+pub struct ScreenRow<'a> {
     tab: &'a Tab,
     metrics: &'a TextMetrics,
     index: usize,
-    bytes: Range<usize>,
+    row: Row,
     galley: Arc<Galley>,
 }
 
@@ -59,13 +63,13 @@ pub fn is_on_line(problem: &Diagnostic, line: usize) -> bool {
         .is_some_and(|place| place.line == line + 1)
 }
 
-impl<'a> ScreenLine<'a> {
+impl<'a> ScreenRow<'a> {
     pub fn lay_out(ui: &Ui, tab: &'a mut Tab, metrics: &'a TextMetrics, index: usize) -> Self {
-        let job = highlight::layout_job(tab, index, &metrics.font, palette(ui));
+        let row = tab.row(index);
+        let job = highlight::layout_job(tab, &row, &metrics.font, palette(ui));
         let galley = ui.ctx().fonts_mut(|fonts| fonts.layout_job(job));
-        tab.widest_line = tab.widest_line.max(galley.size().x);
         Self {
-            bytes: tab.document.line(index),
+            row,
             tab,
             metrics,
             index,
@@ -74,10 +78,21 @@ impl<'a> ScreenLine<'a> {
     }
 
     pub fn offset_at(&self, x: f32) -> usize {
-        let cursor = self
-            .galley
-            .cursor_from_pos(vec2(x - self.metrics.origin.x, 1.0));
-        self.tab.offset(self.index, cursor.index.into())
+        let cursor = self.galley.cursor_from_pos(vec2(x - self.left(), 1.0));
+        self.row.offset(cursor.index.into(), self.tab.text())
+    }
+
+    /// From 1.
+    fn line_number(&self) -> usize {
+        self.row.line + 1
+    }
+
+    fn line_holds(&self, offset: usize) -> bool {
+        self.tab.document.line_at(offset) == self.row.line
+    }
+
+    fn left(&self) -> f32 {
+        self.metrics.origin.x + self.row.indent as f32 * self.metrics.column_width
     }
 
     fn top(&self) -> f32 {
@@ -85,14 +100,16 @@ impl<'a> ScreenLine<'a> {
     }
 
     fn x_of(&self, offset: usize) -> f32 {
-        let offset = offset.clamp(self.bytes.start, self.bytes.end);
-        let column = self.tab.text()[self.bytes.start..offset].chars().count();
-        self.metrics.origin.x + self.galley.pos_from_cursor(CCursor::new(column)).left()
+        let offset = offset.clamp(self.row.bytes.start, self.row.bytes.end);
+        let column = self.tab.text()[self.row.bytes.start..offset]
+            .chars()
+            .count();
+        self.left() + self.galley.pos_from_cursor(CCursor::new(column)).left()
     }
 
-    /// Of the part of `span` that is in this line.
+    /// Of the part of `span` that is in this row.
     pub fn rect_of(&self, span: Range<usize>) -> Rect {
-        let line_break = if span.end > self.bytes.end {
+        let line_break = if span.end > self.row.bytes.end && self.row.ends_line {
             LINE_BREAK_WIDTH
         } else {
             0.0
@@ -109,7 +126,7 @@ impl<'a> ScreenLine<'a> {
     }
 
     fn has_cursor(&self) -> bool {
-        (self.bytes.start..=self.bytes.end).contains(&self.tab.cursor)
+        self.line_holds(self.tab.cursor)
     }
 
     /// Gives how far to the right of the origin it reaches.
@@ -123,38 +140,41 @@ impl<'a> ScreenLine<'a> {
             problems,
             marks,
             speed,
+            ..
         } = annotations;
         let own = || {
             problems
                 .iter()
-                .filter(|problem| is_on_line(problem, self.index))
+                .filter(|problem| is_on_line(problem, self.row.line))
         };
         self.paint_background(ui, marks, speed);
         self.paint_outlines(ui, brackets);
         let y = self.top() + (self.metrics.row_height - self.galley.size().y) / 2.0;
-        ui.painter().galley(
-            pos2(self.metrics.origin.x, y),
-            self.galley.clone(),
-            palette(ui).text,
-        );
+        ui.painter()
+            .galley(pos2(self.left(), y), self.galley.clone(), palette(ui).text);
         for problem in own().filter(|problem| problem.severity != Severity::Note) {
             self.paint_underline(ui, problem);
         }
         let right = self.paint_note(ui, marks);
         self.paint_gutter(ui, own().map(|problem| problem.severity).min());
-        self.paint_heat(ui, speed);
-        self.paint_debug_signs(ui, marks);
+        if self.row.starts_line {
+            self.paint_heat(ui, speed);
+            self.paint_debug_signs(ui, marks);
+        }
         right - self.metrics.origin.x
     }
 
     /// Gives where the line then ends.
     fn paint_note(&self, ui: &Ui, marks: &DebugMarks<'_>) -> f32 {
-        let end = self.metrics.origin.x + self.galley.size().x;
-        let Some(note) = marks.note(self.index + 1) else {
+        let end = self.left() + self.galley.size().x;
+        let Some(note) = marks
+            .note(self.line_number())
+            .filter(|_| self.row.ends_line)
+        else {
             return end;
         };
         let colours = palette(ui);
-        let is_current = marks.current_line == Some(self.index + 1);
+        let is_current = marks.current_line == Some(self.line_number());
         let ink = match (note.is_finite, is_current) {
             (false, _) => colours.error,
             (true, true) => colours.warning,
@@ -183,7 +203,7 @@ impl<'a> ScreenLine<'a> {
         let colours = palette(ui);
         let centre = self.whole_row(ui).left_center() + vec2(8.0, 0.0);
         let mut breakpoints = self.tab.breakpoints.iter();
-        match breakpoints.find(|each| (self.bytes.start..=self.bytes.end).contains(&each.offset)) {
+        match breakpoints.find(|each| self.line_holds(each.offset)) {
             Some(each) if each.condition.is_empty() => {
                 _ = ui.painter().circle_filled(centre, 5.5, colours.error)
             }
@@ -194,7 +214,7 @@ impl<'a> ScreenLine<'a> {
             }
             None => {}
         }
-        if marks.current_line == Some(self.index + 1) {
+        if marks.current_line == Some(self.line_number()) {
             let corners =
                 [vec2(-3.0, -4.5), vec2(5.0, 0.0), vec2(-3.0, 4.5)].map(|corner| centre + corner);
             ui.painter().add(Shape::convex_polygon(
@@ -206,7 +226,7 @@ impl<'a> ScreenLine<'a> {
     }
 
     fn paint_heat(&self, ui: &Ui, speed: &SpeedMarks<'_>) {
-        let Some(heat) = speed.heat.get(&(self.index + 1)) else {
+        let Some(heat) = speed.heat.get(&(self.line_number())) else {
             return;
         };
         let colours = palette(ui);
@@ -224,12 +244,12 @@ impl<'a> ScreenLine<'a> {
     }
 
     fn paint_background(&self, ui: &Ui, marks: &DebugMarks<'_>, speed: &SpeedMarks<'_>) {
-        let line = self.index + 1;
+        let line = self.line_number();
         let selection = self.tab.selection();
         let colours = palette(ui);
-        let fill = if marks.current_line == Some(self.index + 1) {
+        let fill = if marks.current_line == Some(self.line_number()) {
             Some(colours.warning.gamma_multiply(0.16))
-        } else if marks.calling_lines.contains(&(self.index + 1)) {
+        } else if marks.calling_lines.contains(&(self.line_number())) {
             Some(colours.warning.gamma_multiply(0.07))
         } else if speed
             .compiled_lines
@@ -243,8 +263,8 @@ impl<'a> ScreenLine<'a> {
             ui.painter().rect_filled(self.whole_row(ui), 0, fill);
         }
         if !selection.is_empty()
-            && selection.start <= self.bytes.end
-            && selection.end > self.bytes.start
+            && selection.start <= self.row.bytes.end
+            && selection.end > self.row.bytes.start
         {
             ui.painter()
                 .rect_filled(self.rect_of(selection), 2, palette(ui).selection);
@@ -258,9 +278,9 @@ impl<'a> ScreenLine<'a> {
                 .rect_stroke(self.rect_of(span), 2, (1.0, colour), StrokeKind::Inside);
         };
         if let Some(find) = &self.tab.find {
-            let start = self.bytes.start;
+            let start = self.row.bytes.start;
             for found in find
-                .matches(&self.tab.text()[self.bytes.clone()])
+                .matches(&self.tab.text()[self.row.bytes.clone()])
                 .take(MOST_MATCHES_MARKED)
             {
                 outline(start + found.start..start + found.end, palette(ui).warning);
@@ -269,7 +289,7 @@ impl<'a> ScreenLine<'a> {
         for at in brackets
             .into_iter()
             .flatten()
-            .filter(|at| self.bytes.contains(at))
+            .filter(|at| self.row.bytes.contains(at))
         {
             outline(at..at + 1, palette(ui).weak);
         }
@@ -283,8 +303,13 @@ impl<'a> ScreenLine<'a> {
             .excerpt
             .get(place.marked.clone())
             .map_or(1, |marked| marked.chars().count());
-        let start = self.tab.offset(self.index, place.column - 1);
-        let end = self.tab.offset(self.index, place.column - 1 + columns);
+        let start = self.tab.offset(self.row.line, place.column - 1);
+        let end = self.tab.offset(self.row.line, place.column - 1 + columns);
+        let starts_later = start >= self.row.bytes.end && !self.row.ends_line;
+        let ends_earlier = end <= self.row.bytes.start && start < self.row.bytes.start;
+        if starts_later || ends_earlier {
+            return;
+        }
         let marked = self.rect_of(start..end);
         let steps = (marked.width().max(8.0) / 2.0) as usize;
         let zigzag = (0..=steps).map(|step| {
@@ -307,11 +332,14 @@ impl<'a> ScreenLine<'a> {
         };
         let painter = ui.painter();
         painter.rect_filled(gutter, 0, fill);
+        if !self.row.starts_line {
+            return;
+        }
         let number_at = gutter.right_center() - vec2(8.0 + self.metrics.heat_width, 0.0);
         painter.text(
             number_at,
             Align2::RIGHT_CENTER,
-            self.index + 1,
+            self.line_number(),
             self.metrics.font.clone(),
             ink,
         );

@@ -11,19 +11,23 @@ mod highlight;
 mod keys;
 mod line;
 mod marks;
+mod rows;
 mod signature;
 mod tab;
 mod text_area;
 
 pub use marks::{DebugMarks, LineHeat, SpeedMarks};
 pub use tab::Tab;
+pub use text_area::TextStyle;
 
 use super::command::{Command, EditorCommand};
+use super::maximiser::Maximiser;
 use super::theme::palette;
-use super::widgets::{banner, named};
+use super::widgets::{self, banner, named};
 use crate::engine::{Document, Resolution};
 use crate::model::{Diagnostic, Place, Severity};
 use eframe::egui::{self, RichText, Ui};
+use signature::SignatureHelp;
 
 pub struct EditorInput<'a> {
     pub tabs: &'a mut [Tab],
@@ -32,7 +36,8 @@ pub struct EditorInput<'a> {
     /// For the tab that is shown.
     pub marks: DebugMarks<'a>,
     pub speed: SpeedMarks<'a>,
-    pub font_size: f32,
+    pub style: TextStyle,
+    pub maximiser: Maximiser,
 }
 
 pub fn show(ui: &mut Ui, input: EditorInput<'_>, commands: &mut Vec<Command>) {
@@ -40,8 +45,12 @@ pub fn show(ui: &mut Ui, input: EditorInput<'_>, commands: &mut Vec<Command>) {
     for tab in input.tabs.iter().filter(|tab| tab.document.has_conflict()) {
         show_conflict(ui, &tab.document, commands);
     }
+    input.tabs[input.active].follow_changes();
+    let signature = Some(&input.tabs[input.active])
+        .filter(|tab| tab.shows_signature)
+        .and_then(|tab| SignatureHelp::at_cursor(tab, input.tabs));
     let tab = &mut input.tabs[input.active];
-    tab.follow_changes();
+    tab.shows_signature = signature.is_some();
     let problems: Vec<&Diagnostic> = problems_in(&tab.document, input.problems).collect();
     ui.push_id(tab.document.id.clone(), |ui| {
         find::show(ui, tab);
@@ -49,8 +58,9 @@ pub fn show(ui: &mut Ui, input: EditorInput<'_>, commands: &mut Vec<Command>) {
             problems: &problems,
             marks: &input.marks,
             speed: &input.speed,
+            signature,
         };
-        text_area::show(ui, tab, &annotations, input.font_size, commands);
+        text_area::show(ui, tab, &annotations, input.style, commands);
     });
 }
 
@@ -64,12 +74,12 @@ fn problems_in<'a>(
 }
 
 fn show_tab_bar(ui: &mut Ui, input: &EditorInput<'_>, commands: &mut Vec<Command>) {
-    let show_tabs = |ui: &mut Ui| {
+    let show_tabs = |ui: &mut Ui, commands: &mut Vec<Command>| {
         for (index, tab) in input.tabs.iter().enumerate() {
             let document = &tab.document;
             let title = tab_title(ui, document, input.problems);
             let mut response = named(
-                ui.selectable_label(index == input.active, title),
+                widgets::tab(ui, index == input.active, title),
                 &document.name(),
             );
             if let Some(path) = document.id.path() {
@@ -80,12 +90,12 @@ fn show_tab_bar(ui: &mut Ui, input: &EditorInput<'_>, commands: &mut Vec<Command
             }
         }
     };
-    let frame = egui::Frame::new().fill(palette(ui).panel).inner_margin(4);
-    frame.show(ui, |ui| {
-        ui.set_width(ui.available_width());
-        egui::ScrollArea::horizontal()
-            .id_salt("tabs")
-            .show(ui, |ui| ui.horizontal(show_tabs));
+    widgets::band(ui, |ui| {
+        input.maximiser.show(ui, commands);
+        ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| {
+            let area = egui::ScrollArea::horizontal().id_salt("tabs");
+            area.show(ui, |ui| show_tabs(ui, commands));
+        });
     });
 }
 

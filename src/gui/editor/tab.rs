@@ -1,5 +1,6 @@
 //! A document, with the cursor and all else that belongs to looking at it.
 
+use super::rows::{Row, Rows};
 use crate::engine::Document;
 use crate::model::TextId;
 use crate::syntax::lex::is_word_char;
@@ -24,6 +25,13 @@ pub struct Tab {
     pub(super) find: Option<FindBar>,
     pub(super) completion: Option<Completion>,
     pub(super) breakpoints: Vec<Breakpoint>,
+    pub(super) rows: Rows,
+    /// The offsets of the brackets that the editor closed by itself, innermost last.
+    pub(super) own_closers: Vec<usize>,
+    /// Whether the parameters of the call around the cursor are shown.
+    pub(super) shows_signature: bool,
+    /// The bytes that conditions left out of the last build.
+    pub(super) inactive: Vec<Range<usize>>,
     seen_revision: u64,
 }
 
@@ -65,7 +73,13 @@ impl FindBar {
 
 impl Tab {
     pub fn new(document: Document) -> Self {
+        let mut rows = Rows::default();
+        rows.follow(&document);
         Self {
+            rows,
+            own_closers: Vec::new(),
+            shows_signature: false,
+            inactive: Vec::new(),
             document,
             has_focus: false,
             hovered_line: None,
@@ -122,7 +136,7 @@ impl Tab {
         self.move_to(cursor.unwrap_or(self.cursor));
     }
 
-    pub(super) fn is_toml(&self) -> bool {
+    pub fn is_toml(&self) -> bool {
         match &self.document.id {
             TextId::GeneratedProject => true,
             TextId::File(path) => path
@@ -164,13 +178,37 @@ impl Tab {
             .map_or(range.end, |(at, _)| range.start + at)
     }
 
+    pub(super) fn row(&self, index: usize) -> Row {
+        self.rows.get(index, &self.document)
+    }
+
+    pub(super) fn cursor_row(&self) -> usize {
+        self.rows.index_at(self.cursor, &self.document)
+    }
+
+    /// Lines count from 1.
+    pub fn set_inactive_lines(&mut self, lines: impl Iterator<Item = Range<u32>>) {
+        self.follow_changes();
+        let start_of = |line: u32| self.document.line(line as usize - 1).start;
+        let bytes = lines.map(|lines| start_of(lines.start)..start_of(lines.end));
+        self.inactive = bytes.collect();
+    }
+
+    /// The name at the cursor, and the offset of its start.
+    pub fn name_at_cursor(&self) -> (&str, usize) {
+        let word = self.word_at(self.text().floor_char_boundary(self.selection().start));
+        (&self.text()[word.clone()], word.start)
+    }
+
     /// Carries the cursor and the highlighting over changes to the text, whoever made them.
     pub(super) fn follow_changes(&mut self) {
         for splice in self.document.take_splices() {
             let breakpoints = self.breakpoints.iter_mut().map(|each| &mut each.offset);
+            let inactive = self.inactive.iter_mut();
             for offset in [&mut self.cursor, &mut self.anchor]
                 .into_iter()
                 .chain(breakpoints)
+                .chain(inactive.flat_map(|bytes| [&mut bytes.start, &mut bytes.end]))
             {
                 let is_after = *offset > splice.at && *offset >= splice.at + splice.removed;
                 *offset = if is_after {
@@ -179,9 +217,15 @@ impl Tab {
                     (*offset).min(splice.at + splice.inserted)
                 };
             }
+            let end = splice.at + splice.removed;
+            self.own_closers.retain(|at| !(splice.at..end).contains(at));
+            for at in self.own_closers.iter_mut().filter(|at| **at >= end) {
+                *at = *at + splice.inserted - splice.removed;
+            }
             let line = self.document.line_at(splice.at.min(self.text().len()));
             self.starts_in_comment.truncate(line + 1);
         }
+        self.rows.follow(&self.document);
         self.cursor = self.text().floor_char_boundary(self.cursor);
         self.anchor = self.text().floor_char_boundary(self.anchor);
     }

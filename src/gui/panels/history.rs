@@ -1,14 +1,15 @@
 //! The History panel: each version that was timed.
 
-use super::panel::Panel;
+use super::panel::{Panel, PanelStatus};
+use crate::gui::charts::{Scale, plot_line, still_chart};
 use crate::gui::command::{Command, DialogKind, PanelId, ProjectCommand};
 use crate::gui::state::State;
 use crate::gui::theme::palette;
-use crate::gui::widgets::{named, placeholder, plot_line};
+use crate::gui::widgets::{named, placeholder};
 use crate::model::units;
 use crate::ops::history::{History, Version};
 use eframe::egui::{Button, Grid, Ui};
-use egui_plot::{Plot, Points};
+use egui_plot::Points;
 
 pub struct HistoryPanel;
 
@@ -18,6 +19,13 @@ impl Panel for HistoryPanel {
 
     fn input(state: &State) -> Option<&History> {
         Some(&state.workspace.as_ref()?.results.history)
+    }
+
+    fn status(history: &&History) -> PanelStatus {
+        PanelStatus {
+            has_charts: !history.versions.is_empty(),
+            ..PanelStatus::default()
+        }
     }
 
     fn show(&mut self, ui: &mut Ui, history: &History, commands: &mut Vec<Command>) {
@@ -46,13 +54,10 @@ impl Panel for HistoryPanel {
 
 fn show_plot(ui: &mut Ui, times: Vec<[f64; 2]>) {
     let colour = palette(ui).accent;
-    let plot = Plot::new("history")
-        .width(320.0)
-        .height(130.0)
+    let plot = still_chart(ui, "history", [Scale::Counts, Scale::Linear])
+        .width(380.0)
         .include_y(0.0)
-        .allow_scroll(false)
-        .allow_drag(false)
-        .y_axis_min_width(52.0)
+        .x_axis_label("Version")
         .y_axis_formatter(|mark, _| units::duration(mark.value));
     let shown = plot.show(ui, |plot| {
         plot.line(plot_line("", times.clone()).color(colour));

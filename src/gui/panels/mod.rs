@@ -8,6 +8,7 @@ mod output;
 mod panel;
 mod problems;
 mod profile;
+mod references;
 mod timing;
 mod tune;
 
@@ -17,13 +18,15 @@ pub use output::OutputPanel;
 pub use panel::Panel;
 pub use problems::ProblemsPanel;
 pub use profile::ProfilePanel;
+pub use references::ReferencesPanel;
 pub use timing::TimingPanel;
 pub use tune::TunePanel;
 
 use super::command::{Command, PanelId};
+use super::icons::Icon;
 use super::state::State;
 use super::theme::palette;
-use super::widgets::{icon_button, named};
+use super::widgets::{named, tab};
 use eframe::egui::{Align, Layout, RichText, Ui};
 use panel::{AnyPanel, PanelStatus};
 
@@ -39,6 +42,7 @@ fn all() -> Vec<Box<dyn AnyPanel>> {
         Box::new(TunePanel::default()),
         Box::new(DevicePanel),
         Box::new(debug::DebugPanel::default()),
+        Box::new(ReferencesPanel),
     ]
 }
 
@@ -74,8 +78,12 @@ impl Default for Panels {
 
 impl Panels {
     #[cfg(test)]
-    pub fn ids(&self) -> Vec<PanelId> {
-        self.panels.iter().map(|panel| panel.id()).collect()
+    pub fn ids(&self, state: &State) -> Vec<PanelId> {
+        let on_offer = self
+            .panels
+            .iter()
+            .filter(|panel| panel.status(state).is_some());
+        on_offer.map(|panel| panel.id()).collect()
     }
 
     pub fn active(&self) -> PanelId {
@@ -92,6 +100,21 @@ impl Panels {
     pub fn open(&mut self, id: PanelId) {
         self.active = id;
         self.opening = Opening::Always;
+    }
+
+    /// The title of the panel that is open, unless it is only there for a problem.
+    pub fn open_title(&self) -> Option<String> {
+        let is_folded = matches!(self.opening, Opening::Never);
+        (!is_folded && self.active != ProblemsPanel::ID).then(|| self.active.0.into())
+    }
+
+    /// With no title, the panels stay folded until there is a problem.
+    pub fn open_by_title(&mut self, title: Option<&str>) {
+        let mut ids = self.panels.iter().map(|panel| panel.id());
+        match ids.find(|id| Some(id.0) == title && *id != ReferencesPanel::ID) {
+            Some(id) => self.open(id),
+            None => self.bring_forward(ProblemsPanel::ID),
+        }
     }
 
     pub fn toggle(&mut self, state: &State) {
@@ -114,8 +137,6 @@ impl Panels {
     }
 
     pub fn show(&mut self, ui: &mut Ui, state: &State, commands: &mut Vec<Command>) {
-        self.show_header(ui, state, commands);
-
         if let Some(panel) = self
             .panels
             .iter_mut()
@@ -125,20 +146,18 @@ impl Panels {
         }
     }
 
+    /// It is laid out from the right.
     pub fn show_header(&self, ui: &mut Ui, state: &State, commands: &mut Vec<Command>) {
-        ui.add_space(3.0);
-        ui.horizontal(|ui| {
-            self.show_tabs(ui, state, commands);
-            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                self.show_fold_button(ui, state, commands)
-            });
+        self.show_fold_button(ui, state, commands);
+        ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+            self.show_tabs(ui, state, commands)
         });
     }
 
     fn show_fold_button(&self, ui: &mut Ui, state: &State, commands: &mut Vec<Command>) {
         let is_clicked = match self.room(state) {
-            Some(PanelRoom::AtLeast(_)) => icon_button(ui, "↓", "Hide the panel"),
-            _ => icon_button(ui, "↑", "Show the panel"),
+            Some(PanelRoom::AtLeast(_)) => Icon::Down.button(ui, "Hide the panel"),
+            _ => Icon::Up.button(ui, "Show the panel"),
         };
         if is_clicked {
             commands.push(Command::TogglePanels);
@@ -153,7 +172,8 @@ impl Panels {
             };
             let id = panel.id();
             is_stale |= id == self.active && status.is_stale;
-            let tab = ui.selectable_label(id == self.active, tab_title(ui, id, &status));
+            let title = tab_title(ui, id, &status);
+            let tab = tab(ui, id == self.active, title);
             if named(tab, &format!("{} panel", id.0)).clicked() {
                 commands.push(Command::ShowPanel(id));
             }

@@ -1,15 +1,16 @@
 //! The Tune panel: a search's trials, as a plot and a table.
 
 use super::panel::{Panel, PanelStatus};
+use crate::gui::charts::{Scale, plot_line, still_chart};
 use crate::gui::command::{Command, PanelId, ProjectCommand, TaskOptions};
 use crate::gui::menu::MenuItem;
 use crate::gui::state::{State, Tuning};
 use crate::gui::theme::palette;
-use crate::gui::widgets::{named, placeholder, plot_line};
+use crate::gui::widgets::{named, placeholder};
 use crate::model::units;
 use crate::ops::tune::{Trial, TrialOrder, TrialPlot, TrialStatus, TuneReport};
 use eframe::egui::{Button, DragValue, Grid, Ui};
-use egui_plot::{Plot, Points};
+use egui_plot::Points;
 
 const MOST_ROWS: usize = 200;
 
@@ -44,6 +45,7 @@ impl Panel for TunePanel {
             is_stale: input
                 .tuning
                 .is_some_and(|tuning| tuning.trials.basis.is_stale),
+            has_charts: input.tuning.is_some(),
             ..PanelStatus::default()
         }
     }
@@ -126,13 +128,9 @@ fn show_controls(ui: &mut Ui, input: &TuneInput<'_>, commands: &mut Vec<Command>
 /// Times are on a logarithmic axis.
 fn show_plot(ui: &mut Ui, points: TrialPlot) {
     let colours = palette(ui);
-    let plot = Plot::new("trial times")
-        .width(320.0)
-        .height(130.0)
-        .allow_scroll(false)
-        .allow_drag(false)
-        .show_y(false)
-        .y_axis_min_width(52.0)
+    let plot = still_chart(ui, "trial times", [Scale::Counts, Scale::Logarithms])
+        .width(380.0)
+        .x_axis_label("Trial")
         .y_axis_formatter(|mark, _| units::duration(10f64.powf(mark.value)));
     let shown = plot.show(ui, |plot| {
         plot.points(

@@ -1,11 +1,13 @@
 //! A row for each argument of a pass's kernel.
 
-use super::form::{Choice, FieldKind, Form, row};
-use crate::gui::widgets::{form_field, small_print};
+use super::form::{FieldKind, Form, SidebarInput, row};
+use crate::gui::command::Command;
+use crate::gui::prompt::DataUse;
+use crate::gui::widgets::{dropdown, form_field, small_print};
 use crate::model::{Arg, ArgKind, Signature, units};
 use crate::plan::{Bound, Launch, Resolved, ResolvedArg};
-use crate::project::ResourceKind;
-use crate::project::edit::Address;
+use crate::project::edit::{Address, Edit};
+use crate::project::{Resource, ResourceKind};
 use eframe::egui::Ui;
 
 const MOST_FIELDS_LISTED: usize = 40;
@@ -43,23 +45,70 @@ fn tooltip(arg: &Arg) -> String {
 
 fn show_resource_choice(ui: &mut Ui, form: &mut Form<'_>, args: &Address, arg: &Arg) {
     let project = form.input.project;
-    let wants_image = matches!(arg.kind, ArgKind::Image { .. });
+    let address = args.key(&arg.name);
+    let written = form.input.fields.shown(&address, false);
+    let bound = project.resource(if written.is_empty() {
+        &arg.name
+    } else {
+        &written
+    });
+    let current = match bound {
+        Some(resource) => resource.name.as_str(),
+        None if written.is_empty() => "Choose…",
+        None => &written,
+    };
+    let file_use = use_of_file(form.input, bound, arg, &address);
     let suitable = project
         .resources
         .iter()
-        .filter(|resource| matches!(resource.kind, ResourceKind::Image { .. }) == wants_image);
-    let binds_by_name = project.resource(&arg.name).is_some();
-    let choice = Choice {
-        key: &arg.name,
-        about: &tooltip(arg),
-        default: if binds_by_name {
-            &arg.name
-        } else {
-            "Choose…"
-        },
-        options: suitable.map(|resource| resource.name.as_str()).collect(),
+        .filter(|resource| is_image(resource) == takes_image(arg));
+    row(ui, &arg.name, &tooltip(arg), |ui| {
+        dropdown(ui, &arg.name, current, ui.available_width(), |ui| {
+            for name in suitable.map(|resource| resource.name.as_str()) {
+                if ui.selectable_label(name == current, name).clicked() {
+                    form.edit([Edit::Set(address.clone(), name.into())]);
+                }
+            }
+            ui.separator();
+            if ui.selectable_label(false, "From a file…").clicked() {
+                form.commands
+                    .push(Command::AskForData(file_use.clone(), None));
+            }
+        });
+        form.take_drop(ui, file_use);
+    });
+}
+
+fn is_image(resource: &Resource) -> bool {
+    matches!(resource.kind, ResourceKind::Image { .. })
+}
+
+fn takes_image(arg: &Arg) -> bool {
+    matches!(arg.kind, ArgKind::Image { .. })
+}
+
+/// A file takes the place of an input, so that the sizes which depend on that follow. It leaves another pass's result alone.
+fn use_of_file(
+    input: SidebarInput<'_>,
+    bound: Option<&Resource>,
+    arg: &Arg,
+    address: &Address,
+) -> DataUse {
+    let is_written_by_another = |resource: &&Resource| {
+        let plan = input.prepared.map(|prepared| prepared.plan());
+        let writers = plan.and_then(|plan| Some(plan.uses_of(plan.resource(&resource.name)?)));
+        writers.is_some_and(|uses| {
+            uses.filter(|&writes| writes).count() > usize::from(arg.is_writable())
+        })
     };
-    form.choice(ui, args, choice);
+    match bound.filter(|resource| !is_written_by_another(resource)) {
+        Some(resource) => DataUse::Replace(resource.name.value.clone()),
+        None => DataUse::Bind {
+            argument: arg.name.clone(),
+            address: address.clone(),
+            is_image: takes_image(arg),
+        },
+    }
 }
 
 fn show_value_field(

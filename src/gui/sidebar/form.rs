@@ -2,16 +2,54 @@
 
 use crate::engine::Prepared;
 use crate::gui::command::{Command, ProjectCommand};
-use crate::gui::widgets::{dropdown, form_field, named};
+use crate::gui::prompt::DataUse;
+use crate::gui::state::PassPictures;
+use crate::gui::widgets::{dropdown, form_field, named, take_dropped_files};
 use crate::model::{Override, Signature};
+use crate::ops::timing::PassTiming;
 use crate::plan::Params;
 use crate::project::Project;
 use crate::project::edit::{Address, Edit, Editor, typed, typed_list};
 use crate::protocol::Progress;
 use eframe::egui::collapsing_header::{CollapsingState, paint_default_icon};
 use eframe::egui::{self, Align, Layout, Ui};
+use std::collections::HashMap;
 
-const LABEL_WIDTH: f32 = 62.0;
+const LABEL_WIDTH: f32 = 76.0;
+
+/// What the project's keys are called in a form.
+fn label_of(key: &str) -> &str {
+    match key {
+        "kernel" => "Kernel",
+        "global" => "Work-items",
+        "local" => "Group size",
+        "offset" => "First id",
+        "name" => "Name",
+        "once" => "Once",
+        "when" => "Only if",
+        "repeat" => "Rounds",
+        "index" => "Counter",
+        "until" => "Stop when",
+        "swap" => "Then swap",
+        "bytes" => "Bytes moved",
+        "flops" => "Operations",
+        "fill" => "Fill",
+        "file" => "File",
+        "init" => "Starts as",
+        "shape" => "Shape",
+        "type" => "Type",
+        "size" => "Size",
+        "order" => "Channels",
+        "channel" => "Each is",
+        other => other,
+    }
+}
+
+/// A row for one of the project's own keys.
+fn key_row(ui: &mut Ui, key: &str, about: &str, control: impl FnOnce(&mut Ui)) {
+    let about = format!("{about}\nIn the project's text: {key}");
+    row(ui, label_of(key), about.trim_start(), control);
+}
 
 #[derive(Clone, Copy)]
 pub struct SidebarInput<'a> {
@@ -23,6 +61,9 @@ pub struct SidebarInput<'a> {
     pub kernels: &'a [Signature],
     pub prepared: Option<&'a Prepared>,
     pub progress: Option<&'a Progress>,
+    pub thumbnails: &'a HashMap<String, PassPictures>,
+    pub times: &'a [PassTiming],
+    pub unused_params: &'a [String],
 }
 
 /// How what is typed into a field becomes TOML.
@@ -72,6 +113,16 @@ impl Form<'_> {
             .push(ProjectCommand::Edit(edits.into()).into());
     }
 
+    /// Takes a file that is dropped on what `ui` has drawn.
+    pub fn take_drop(&mut self, ui: &Ui, data_use: DataUse) {
+        if ui.rect_contains_pointer(ui.min_rect())
+            && let Some(file) = take_dropped_files(ui).pop()
+        {
+            self.commands
+                .push(Command::AskForData(data_use, Some(file)));
+        }
+    }
+
     /// An empty field removes its key.
     pub fn commit(&mut self, address: Address, text: &str, kind: FieldKind) {
         let edit = match kind {
@@ -88,7 +139,7 @@ impl Form<'_> {
     pub fn field(&mut self, ui: &mut Ui, table: &Address, key: &str, kind: FieldKind, hint: &str) {
         let address = table.key(key);
         let written = self.input.fields.shown(&address, kind == FieldKind::List);
-        row(ui, key, hint, |ui| {
+        key_row(ui, key, "", |ui| {
             if let Some(text) = form_field(ui, key, &written, hint) {
                 self.commit(address, &text, kind);
             }
@@ -104,7 +155,7 @@ impl Form<'_> {
         mut is_on: bool,
         about: &str,
     ) {
-        row(ui, key, about, |ui| {
+        key_row(ui, key, about, |ui| {
             if named(ui.checkbox(&mut is_on, about), key).changed() {
                 let text = if is_on { "true" } else { "" };
                 self.commit(table.key(key), text, FieldKind::Value);
@@ -120,7 +171,7 @@ impl Form<'_> {
         } else {
             &written
         };
-        row(ui, choice.key, choice.about, |ui| {
+        key_row(ui, choice.key, choice.about, |ui| {
             dropdown(ui, choice.key, current, ui.available_width(), |ui| {
                 for option in choice.options {
                     if ui.selectable_label(option == current, option).clicked() {

@@ -1,6 +1,7 @@
 //! The sidebar: parameters, resources and passes, made and changed without writing TOML.
 
 mod arguments;
+mod event;
 mod form;
 mod params;
 mod passes;
@@ -8,14 +9,14 @@ mod resources;
 
 use super::command::Command;
 use super::state::Workspace;
-use super::widgets::placeholder;
+use super::widgets::{heading, padded, placeholder};
 use eframe::egui::{ScrollArea, Ui};
 use form::Form;
 pub use form::SidebarInput;
 
 impl<'a> SidebarInput<'a> {
     /// `None` until the project's text has been read.
-    pub fn of(workspace: &'a Workspace) -> Option<Self> {
+    pub fn of(workspace: &'a Workspace, device: &str) -> Option<Self> {
         Some(Self {
             project: workspace.project()?,
             fields: workspace.fields.as_ref()?,
@@ -24,6 +25,9 @@ impl<'a> SidebarInput<'a> {
             kernels: workspace.kernels(),
             prepared: workspace.run.prepared.as_deref(),
             progress: workspace.run.progress.as_ref(),
+            thumbnails: &workspace.thumbnails,
+            times: workspace.pass_times(device),
+            unused_params: &workspace.unused_params,
         })
     }
 }
@@ -31,20 +35,20 @@ impl<'a> SidebarInput<'a> {
 pub fn show(ui: &mut Ui, input: Option<SidebarInput<'_>>, commands: &mut Vec<Command>) {
     ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
         let Some(input) = input else {
-            return placeholder(
-                ui,
-                "Parameters, resources and passes appear here once the project loads.",
-            );
+            let text = "Parameters, passes and resources appear here once the project loads.";
+            return padded(ui, |ui| placeholder(ui, text));
         };
         if let Some(description) = &input.project.description {
-            placeholder(ui, description);
-            ui.separator();
+            heading(
+                ui,
+                input.project.title.as_deref().unwrap_or("About"),
+                |_| (),
+            );
+            padded(ui, |ui| _ = ui.weak(description));
         }
         params::show(ui, input, commands);
         let mut form = Form { input, commands };
-        ui.separator();
-        resources::show(ui, &mut form);
-        ui.separator();
         passes::show(ui, &mut form);
+        resources::show(ui, &mut form);
     });
 }

@@ -3,11 +3,12 @@
 use super::form::SidebarInput;
 use crate::expr::{Value, is_name};
 use crate::gui::command::{Command, ProjectCommand};
-use crate::gui::widgets::{dropdown, form_menu, heading, icon_button, named, placeholder};
+use crate::gui::theme::palette;
+use crate::gui::widgets::{dropdown, form_menu, heading, icon_button, named, padded, placeholder};
 use crate::model::{Override, units};
-use crate::project::edit::{Edit, typed};
+use crate::project::edit::{Address, Edit, typed};
 use crate::project::{Param, ParamControl, ParamValue, Project};
-use eframe::egui::{self, Align, DragValue, Layout, Slider, Ui};
+use eframe::egui::{self, Align, DragValue, Layout, RichText, Slider, Ui};
 
 const LABEL_WIDTH: f32 = 76.0;
 
@@ -25,6 +26,10 @@ pub fn show(ui: &mut Ui, input: SidebarInput<'_>, commands: &mut Vec<Command>) {
             }
         }
     });
+    padded(ui, |ui| show_list(ui, input, commands));
+}
+
+fn show_list(ui: &mut Ui, input: SidebarInput<'_>, commands: &mut Vec<Command>) {
     if input.project.params.is_empty() {
         placeholder(
             ui,
@@ -35,6 +40,22 @@ pub fn show(ui: &mut Ui, input: SidebarInput<'_>, commands: &mut Vec<Command>) {
         ui.push_id(param.name.as_str(), |ui| {
             ui.horizontal(|ui| show_param(ui, input, param, commands))
         });
+        if input.unused_params.contains(&param.name) {
+            ui.horizontal(|ui| offer_removal(ui, &param.name, commands));
+        }
+    }
+}
+
+fn offer_removal(ui: &mut Ui, name: &str, commands: &mut Vec<Command>) {
+    ui.label(
+        RichText::new("Nothing uses it.")
+            .small()
+            .color(palette(ui).warning),
+    );
+    let link = ui.link(RichText::new("Remove").small());
+    if named(link, &format!("Remove {name}")).clicked() {
+        commands.push(ProjectCommand::RevertParam(name.into()).into());
+        commands.push(Edit::Remove(Address::of(&["params", name])).into());
     }
 }
 

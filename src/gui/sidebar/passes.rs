@@ -1,15 +1,19 @@
 //! The list of passes, each with its form.
 
 use super::arguments;
+use super::event::PassEvent;
 use super::form::{Choice, FieldKind, Form, SidebarInput, toggle_button};
-use crate::gui::command::ProjectCommand;
-use crate::gui::widgets::{heading, icon_button, named, placeholder};
+use crate::gui::command::{Command, ProjectCommand};
+use crate::gui::theme::palette;
+use crate::gui::widgets::{heading, icon_button, named, padded, placeholder};
 use crate::model::{Signature, units};
 use crate::plan::{Launch, Resolved};
 use crate::project::edit::{Address, Edit, typed, typed_list};
 use crate::project::{Pass, PassBody};
 use eframe::egui::collapsing_header::CollapsingState;
-use eframe::egui::{Align, CollapsingHeader, Layout, RichText, Ui};
+use eframe::egui::{
+    Align, Button, CollapsingHeader, Color32, Frame, Label, Layout, RichText, Ui, UiBuilder,
+};
 
 /// The keys that any pass may have, with their hints.
 const GENERAL_KEYS: [(&str, &str); 5] = [
@@ -21,11 +25,13 @@ const GENERAL_KEYS: [(&str, &str); 5] = [
 ];
 
 pub fn show(ui: &mut Ui, form: &mut Form<'_>) {
-    let project = form.input.project;
     // Edits find a pass by its position, so the text must have the passes that are shown.
-    if !form.input.fields.has_passes_of(project) {
-        ui.disable();
-    }
+    let is_as_shown = form.input.fields.has_passes_of(form.input.project);
+    ui.add_enabled_ui(is_as_shown, |ui| show_section(ui, form));
+}
+
+fn show_section(ui: &mut Ui, form: &mut Form<'_>) {
+    let project = form.input.project;
     let list = Address::of(&["passes"]);
     heading(ui, "Passes", |ui| {
         let menu = ui.menu_button("+", |ui| {
@@ -41,10 +47,12 @@ pub fn show(ui: &mut Ui, form: &mut Form<'_>) {
         });
         named(menu.response, "Add a pass");
     });
-    if project.passes.is_empty() {
-        placeholder(ui, "None yet. Add one to run a kernel.");
-    }
-    show_list(ui, form, &project.passes, &list);
+    padded(ui, |ui| {
+        if project.passes.is_empty() {
+            placeholder(ui, "None yet. Add one to run a kernel.");
+        }
+        show_list(ui, form, &project.passes, &list);
+    });
 }
 
 fn offer_loop_and_fill(ui: &mut Ui, form: &mut Form<'_>, list: &Address, len: usize) {
@@ -74,43 +82,97 @@ fn title(pass: &Pass) -> &str {
 }
 
 fn show_list(ui: &mut Ui, form: &mut Form<'_>, passes: &[Pass], list: &Address) {
-    let first_of_each_frame = passes.iter().position(|pass| !pass.once);
     for (index, pass) in passes.iter().enumerate() {
-        let title = title(pass);
         let table = list.index(index);
         let id = ui.scope_id().with(("pass", index));
-        let starts_open = first_of_each_frame == Some(index);
-        let mut state = CollapsingState::load_with_default_open(ui.ctx(), id, starts_open);
-        ui.horizontal(|ui| {
-            toggle_button(ui, &mut state, &format!("Edit pass {title}"));
-            ui.label(title);
-            if pass.once {
-                ui.weak("once");
-            }
-            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                if icon_button(ui, "×", &format!("Remove pass {title}")) {
-                    form.edit([Edit::Remove(table.clone())]);
-                }
-                if index > 0 && icon_button(ui, "↑", &format!("Move pass {title} up")) {
-                    form.edit([Edit::MoveUp(table.clone())]);
+        let mut state = CollapsingState::load_with_default_open(ui.ctx(), id, false);
+        let event = PassEvent::of(form.input, pass);
+        let is_current = event.as_ref().is_some_and(PassEvent::is_current);
+        let fill = if is_current {
+            palette(ui).selection.gamma_multiply(0.5)
+        } else {
+            Color32::TRANSPARENT
+        };
+        Frame::new()
+            .fill(fill)
+            .corner_radius(4)
+            .inner_margin(2)
+            .show(ui, |ui| {
+                ui.spacing_mut().item_spacing.y = 2.0;
+                ui.horizontal(|ui| {
+                    toggle_button(ui, &mut state, &format!("Edit pass {}", title(pass)));
+                    ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                        show_buttons(ui, form, pass, &table, index);
+                        show_title(ui, pass, event.as_ref(), form.commands);
+                    });
+                });
+                if let Some(event) = &event {
+                    event.show_thumbnails(ui, form.commands);
                 }
             });
-        });
         state.show_body_unindented(ui, |ui| {
             ui.push_id(index, |ui| show_form(ui, form, pass, &table))
         });
+        if let PassBody::Loop(inner) = &*pass.body {
+            ui.indent(id, |ui| show_list(ui, form, inner, &table.key("passes")));
+        }
     }
+}
+
+fn show_buttons(ui: &mut Ui, form: &mut Form<'_>, pass: &Pass, table: &Address, index: usize) {
+    let title = title(pass);
+    ui.spacing_mut().item_spacing.x = 2.0;
+    ui.spacing_mut().button_padding.x = 3.0;
+    if icon_button(ui, "×", &format!("Remove pass {title}")) {
+        form.edit([Edit::Remove(table.clone())]);
+    }
+    // The first keeps the button's room, so that the times line up.
+    let mut move_up = ui.new_child(UiBuilder::new());
+    if index == 0 {
+        move_up.set_invisible();
+    }
+    if icon_button(&mut move_up, "↑", &format!("Move pass {title} up")) {
+        form.edit([Edit::MoveUp(table.clone())]);
+    }
+    ui.advance_cursor_after_rect(move_up.min_rect());
+}
+
+fn show_title(
+    ui: &mut Ui,
+    pass: &Pass,
+    event: Option<&PassEvent<'_>>,
+    commands: &mut Vec<Command>,
+) {
+    if pass.once {
+        ui.weak("once");
+    } else if let Some(event) = event {
+        event.show_time(ui);
+    }
+    ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+        let Some(event) = event else {
+            ui.add(Label::new(title(pass)).truncate());
+            return;
+        };
+        let button = ui.add(
+            Button::new(title(pass))
+                .frame_when_inactive(false)
+                .truncate(),
+        );
+        let button = named(button, &format!("Go to pass {}", event.launch.name));
+        if button
+            .on_hover_text("Shows the data as it is after this pass")
+            .clicked()
+        {
+            event.select(None, commands);
+        }
+    });
 }
 
 fn show_form(ui: &mut Ui, form: &mut Form<'_>, pass: &Pass, table: &Address) {
     match &*pass.body {
         PassBody::Call(call) => show_call(ui, form, pass, &call.kernel, table),
         PassBody::Fill(_) => form.field(ui, table, "fill", FieldKind::Value, "{ name = 0 }"),
-        PassBody::Loop(inner) => {
-            ui.indent("loop", |ui| {
-                show_loop(ui, form, inner, &table.key("passes"))
-            });
-        }
+        PassBody::Loop(inner) => offer_to_add(ui, form, inner, &table.key("passes")),
     }
     let more =
         CollapsingHeader::new("More").default_open(pass.repeat.is_some() && pass.call().is_none());
@@ -128,8 +190,7 @@ fn show_form(ui: &mut Ui, form: &mut Form<'_>, pass: &Pass, table: &Address) {
     });
 }
 
-fn show_loop(ui: &mut Ui, form: &mut Form<'_>, passes: &[Pass], list: &Address) {
-    show_list(ui, form, passes, list);
+fn offer_to_add(ui: &mut Ui, form: &mut Form<'_>, passes: &[Pass], list: &Address) {
     ui.menu_button("Add to the loop", |ui| {
         let new = list.index(passes.len());
         for kernel in form.input.kernels {
@@ -171,12 +232,11 @@ fn show_call(ui: &mut Ui, form: &mut Form<'_>, pass: &Pass, kernel: &str, table:
 
 /// The pass as it last ran, if the version that ran is the one that is shown.
 fn last_launch<'a>(input: SidebarInput<'a>, pass: &Pass) -> Option<(&'a Launch, &'a Resolved)> {
-    let prepared = input
-        .prepared
-        .filter(|prepared| std::ptr::eq(&*prepared.project, input.project))?;
-    let mut launches = prepared.plan().launches.iter_enumerated();
-    let (id, launch) = launches.find(|(_, launch)| launch.pass == pass.id)?;
-    Some((launch, input.progress?.launched.get(id)?.as_ref()?))
+    let event = PassEvent::of(input, pass)?;
+    Some((
+        event.launch,
+        input.progress?.launched.get(event.id)?.as_ref()?,
+    ))
 }
 
 fn sizes_text(launch: &Resolved) -> String {

@@ -3,7 +3,8 @@
 use super::form::{Choice, FieldKind, Form, toggle_button};
 use crate::gui::command::Command;
 use crate::gui::menu::MenuItem;
-use crate::gui::widgets::{heading, named, placeholder, small_print};
+use crate::gui::prompt::DataUse;
+use crate::gui::widgets::{heading, named, padded, placeholder, small_print};
 use crate::model::{ChannelOrder, ChannelType, Layout};
 use crate::project::edit::{Address, Edit, typed_list};
 use crate::project::{Resource, ResourceKind};
@@ -16,12 +17,14 @@ pub fn show(ui: &mut Ui, form: &mut Form<'_>) {
         named(menu.response, "Add a resource");
     });
     let resources = &form.input.project.resources;
-    if resources.is_empty() {
-        placeholder(ui, "None yet. Drop a picture or an array on the window.");
-    }
-    for resource in resources {
-        show_resource(ui, form, resource);
-    }
+    padded(ui, |ui| {
+        if resources.is_empty() {
+            placeholder(ui, "None yet. Drop a picture or an array on the window.");
+        }
+        for resource in resources {
+            show_resource(ui, form, resource);
+        }
+    });
 }
 
 fn show_add_menu(ui: &mut Ui, form: &mut Form<'_>) {
@@ -56,6 +59,7 @@ fn show_resource(ui: &mut Ui, form: &mut Form<'_>, resource: &Resource) {
             form.commands.push(Command::ShowResource(name.into()));
         }
         small_print(ui, layout.map(ToString::to_string).unwrap_or_default());
+        form.take_drop(ui, DataUse::Replace(name.into()));
     });
     state.show_body_unindented(ui, |ui| {
         ui.push_id(name, |ui| show_form(ui, form, resource, layout))

@@ -10,6 +10,7 @@ mod run;
 mod tabs;
 mod task;
 mod timer;
+mod whole_build;
 mod workspace;
 
 pub use code::{CodeOutcome, CodeState};
@@ -17,10 +18,10 @@ pub use debug::{DebugSession, DebuggedRun, GroupValues, OpenProbe, SharedDebugge
 pub use devices::{Devices, ScanOutcome};
 pub use problems::debug_command;
 pub use results::{Measured, Results, Review, Tuning, VerdictState};
-pub use run::RunState;
+pub use run::{PassPictures, RunState};
 pub use task::{DebugPurpose, RunningTask, TaskOutcome};
 pub use timer::Timer;
-pub use workspace::Workspace;
+pub use workspace::{References, Workspace};
 
 use super::command::TaskOptions;
 use super::menu::MenuContext;

@@ -39,6 +39,11 @@ pub fn list(workspace: &Workspace) -> Vec<Diagnostic> {
         all.extend(run.progress.iter().flat_map(Progress::warnings));
         all.extend(guesses_note(prepared));
     }
+    for problem in &workspace.whole_build.problems {
+        if !all.contains(problem) {
+            all.push(problem.clone());
+        }
+    }
     if workspace.has_launch_flags() {
         let note = Diagnostic::new(
             Severity::Note,

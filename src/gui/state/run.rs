@@ -1,10 +1,35 @@
 //! What the engine last said of the project as it runs.
 
 use super::printed::PrintedLines;
+use crate::data::Thumbnail;
 use crate::engine::Prepared;
-use crate::model::{Diagnostic, Error};
-use crate::protocol::Progress;
+use crate::model::{Diagnostic, Error, ResourceId};
+use crate::plan::Plan;
+use crate::protocol::{PassThumbnails, Progress};
 use std::sync::Arc;
+
+/// Thumbnails of a pass's resources, with their names.
+pub struct PassPictures {
+    pub inputs: Vec<(String, Arc<Thumbnail>)>,
+    pub outputs: Vec<(String, Arc<Thumbnail>)>,
+}
+
+impl PassPictures {
+    /// With the name of their pass.
+    pub fn named(taken: PassThumbnails, plan: &Plan) -> Option<(String, Self)> {
+        let name = |(resource, thumbnail): (ResourceId, Thumbnail)| {
+            Some((
+                plan.resources.get(resource)?.name.value.clone(),
+                thumbnail.into(),
+            ))
+        };
+        let pictures = Self {
+            inputs: taken.inputs.into_iter().filter_map(name).collect(),
+            outputs: taken.outputs.into_iter().filter_map(name).collect(),
+        };
+        Some((plan.launches.get(taken.launch)?.name.clone(), pictures))
+    }
+}
 
 #[derive(Default)]
 pub struct RunState {

@@ -3,19 +3,29 @@
 use super::code::CodeState;
 use super::debug::DebugState;
 use super::results::Results;
-use super::run::RunState;
+use super::run::{PassPictures, RunState};
 use super::tabs::Tabs;
 use super::timer::Timer;
+use super::whole_build::WholeBuild;
 use crate::engine::live::LoadChange;
 use crate::engine::recovery::Backup;
-use crate::engine::{Document, Draft, Prepared, Setup, Target, override_survives};
+use crate::engine::{Compiled, Document, Draft, Prepared, Setup, Target, override_survives};
 use crate::gui::revisit::LastVisit;
-use crate::model::{Error, ErrorKind, Override, Result, Signature, TextId};
+use crate::model::{Error, ErrorKind, Override, Place, Result, Signature, TextId};
+use crate::ops::timing::PassTiming;
 use crate::plan::{self, FollowedProject, LaunchFlags};
 use crate::project::Project;
 use crate::project::edit::Editor;
+use crate::protocol::Progress;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+/// Every use of one name, as the texts were when the user asked.
+pub struct References {
+    pub name: String,
+    pub places: Vec<Place>,
+}
 
 pub struct Workspace {
     /// The target with its flags and overrides. `snapshot` adds the unsaved text.
@@ -35,6 +45,13 @@ pub struct Workspace {
     /// What would fit the passes to the kernels again, while they do not load.
     pub offered_changes: Vec<String>,
     pub run: RunState,
+    pub references: Option<References>,
+    /// By the name of their pass. They outlast a reload, so that they do not flicker.
+    pub thumbnails: HashMap<String, PassPictures>,
+    pub unused_params: Vec<String>,
+    /// Those of the last build that worked, and of an earlier one for any that it left out.
+    kernels: Vec<Signature>,
+    pub whole_build: WholeBuild,
 
     pub results: Results,
     pub debug: DebugState,
@@ -64,6 +81,11 @@ impl Workspace {
             fields: None,
             offered_changes: Vec::new(),
             run: RunState::default(),
+            references: None,
+            thumbnails: HashMap::new(),
+            unused_params: Vec::new(),
+            kernels: Vec::new(),
+            whole_build: WholeBuild::default(),
             results: Results::default(),
             debug: DebugState::default(),
             code: CodeState::default(),
@@ -94,12 +116,21 @@ impl Workspace {
         self.draft.project.as_deref()
     }
 
-    /// Those of the last build that worked.
     pub fn kernels(&self) -> &[Signature] {
-        self.draft
-            .compiled
+        &self.kernels
+    }
+
+    /// The latest that still hold: from Time, or else from the verdict on the last edit.
+    pub fn pass_times(&self, device: &str) -> &[PassTiming] {
+        let timed = self
+            .results
+            .timing
             .as_ref()
-            .map_or(&[], |compiled| &compiled.kernels)
+            .filter(|timed| !timed.basis.is_stale);
+        let judged = self.results.judged_version().map(|version| &version.timing);
+        let timing = timed.map(|timed| &timed.report.timing).or(judged);
+        let on_device = timing.filter(|timing| timing.device == device);
+        on_device.map_or(&[], |timing| &timing.passes)
     }
 
     pub fn snapshot(&self) -> Setup {
@@ -136,7 +167,9 @@ impl Workspace {
         if self.setup.target.is_bare_source() {
             self.show_generated_project(&new);
         }
-        if new.compiled.is_some() {
+        if let Some(compiled) = &new.compiled {
+            self.take_kernels(compiled);
+            self.whole_build.follow(compiled);
             // A version can be restored only into texts that are open.
             let versions = self.results.history.versions.iter();
             let in_history = versions
@@ -162,6 +195,21 @@ impl Workspace {
             paths.extend(self.draft.sources.iter().cloned());
         }
         paths
+    }
+
+    pub fn take_kernels(&mut self, compiled: &Compiled) {
+        self.kernels
+            .retain(|kernel| compiled.left_out.contains(&kernel.name));
+        self.kernels.splice(..0, compiled.kernels.iter().cloned());
+    }
+
+    pub fn take_progress(&mut self, mut progress: Progress) {
+        if let Some(prepared) = &self.run.prepared {
+            let pictures = progress.thumbnails.drain(..);
+            self.thumbnails
+                .extend(pictures.filter_map(|taken| PassPictures::named(taken, prepared.plan())));
+        }
+        self.run.take_progress(progress);
     }
 
     /// While the kernel does not build, the engine has only a stub, which replaces nothing.
@@ -216,6 +264,20 @@ impl Workspace {
         self.fields = text.and_then(|text| Editor::new(text).ok());
     }
 
+    /// A text that has changed since the last build keeps the marks that it has.
+    pub fn mark_inactive_lines(&mut self) {
+        let Some(compiled) = &self.draft.compiled else {
+            return;
+        };
+        for tab in self.tabs.for_editor().0 {
+            if let Some(file) = tab.document.index_among(&compiled.bundle.files) {
+                let all = compiled.syntax.inactive.iter();
+                let own = all.filter(|inactive| inactive.file as usize == file);
+                tab.set_inactive_lines(own.map(|inactive| inactive.lines.clone()));
+            }
+        }
+    }
+
     pub fn take_loaded(&mut self, prepared: Arc<Prepared>, change: LoadChange) {
         if change != LoadChange::Nothing || self.run.error.is_some() {
             self.run = RunState::default();
@@ -225,13 +287,16 @@ impl Workspace {
         }
         self.offered_changes.clear();
         self.code.follow(&prepared);
-
+        self.unused_params = plan::unused_params(&prepared.text, &prepared.project, &self.kernels);
         self.run.prepared = Some(prepared);
     }
 
     pub fn take_failure(&mut self, error: Error) {
         self.results.drop_verdict();
         self.code.follow_failure();
+        if error.kind == ErrorKind::Build {
+            self.whole_build = WholeBuild::default();
+        }
         self.offered_changes = match error.kind {
             ErrorKind::Input => self
                 .followed_project()

@@ -285,7 +285,7 @@ out[i] += wave;
     window.set_slider("by", "2");
     window.see("min 2, max 2000,");
     window.click("Table");
-    window.enter("Go to index", "1000");
+    window.enter("Go to an element", "1000");
     window.see("not reached");
     window.click("End the probe");
     window.see_no("after line");

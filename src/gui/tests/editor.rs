@@ -127,3 +127,56 @@ fn an_error_is_marked_in_the_gutter_of_its_line() {
             .ok_or(format!("the marks are {marks:?}"))
     });
 }
+
+fn type_keys(window: &mut Window, keys: &str) {
+    for key in keys.chars() {
+        match key {
+            '\n' => window.key(Key::Enter),
+            '\u{8}' => window.key(Key::Backspace),
+            _ => window.write(&key.to_string()),
+        }
+    }
+}
+
+#[test]
+fn brackets_close_by_themselves_and_typing_them_too_changes_nothing() {
+    let mut window = Window::with_scale();
+    window.fill("Editor", "void f");
+    type_keys(&mut window, "() {\ng(a[1]");
+    assert_eq!(window.text_of("k.cl"), "void f() {\n    g(a[1])\n}");
+    type_keys(&mut window, ");[\u{8}\n}");
+    assert_eq!(window.text_of("k.cl"), "void f() {\n    g(a[1]);\n}");
+}
+
+#[test]
+fn a_call_shows_its_parameters_until_it_is_closed() {
+    let mut window = Window::with_scale();
+    window.fill(
+        "Editor",
+        "float blend(float low, float high);\nfloat x = blend",
+    );
+    type_keys(&mut window, "(1,");
+    window.see("float blend(float low, float high)");
+    type_keys(&mut window, "2)");
+    window.see_no("float low");
+}
+
+#[test]
+fn the_cursor_goes_down_through_the_rows_of_a_wrapped_line() {
+    let mut window = Window::with_scale();
+    let long = "word ".repeat(100);
+    let down_from_the_top = |window: &mut Window| {
+        window.fill("Editor", &format!("{long}\nend"));
+        window.press(CTRL, Key::Home);
+        window.key(Key::ArrowDown);
+        window.write("!");
+        window.text_of("k.cl").find('!').unwrap()
+    };
+    let wrapped = down_from_the_top(&mut window);
+    assert!(
+        (40..120).contains(&wrapped) && wrapped % 5 == 0,
+        "{wrapped}"
+    );
+    window.press(Modifiers::ALT, Key::Z);
+    assert_eq!(down_from_the_top(&mut window), long.len() + 1);
+}

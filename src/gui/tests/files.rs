@@ -117,6 +117,7 @@ fn opening_another_project_with_unsaved_edits_asks() {
 #[test]
 fn edits_of_a_source_and_of_its_generated_project_outlive_a_crash() {
     let mut window = Window::with_scale();
+    window.open_form("k");
     window.enter("global", "16");
     window.fill("Editor", &SCALE.replace("by * i", "3 * i"));
     window.see("min 0, max 45,");
@@ -143,6 +144,7 @@ fn saving_elsewhere_writes_the_flags_in_and_leaves_the_project_as_it_was() {
     let mut window = Window::with_project_and_flags(&[HEAD, PASS_AA], |setup| {
         setup.launch.local = Some("2".into())
     });
+    window.open_form("aa");
     window.enter("global", "6");
     window.see("6 work-items in groups of 2");
     window.press(CTRL_SHIFT, Key::S);

@@ -12,7 +12,12 @@ use std::time::{Duration, Instant};
 
 pub const CTRL: Modifiers = Modifiers::COMMAND;
 pub const CTRL_SHIFT: Modifiers = CTRL.plus(Modifiers::SHIFT);
-const PATIENCE: Duration = Duration::from_secs(60);
+
+/// How long a test waits for what it expects. `CLPAD_TEST_PATIENCE` gives it in seconds.
+fn patience() -> Duration {
+    let given = std::env::var("CLPAD_TEST_PATIENCE").ok();
+    Duration::from_secs(given.and_then(|seconds| seconds.parse().ok()).unwrap_or(60))
+}
 
 /// A bare kernel, which gives 0 to 1023.
 pub const SCALE: &str = "kernel void k(global float* out, float by) {
@@ -145,7 +150,7 @@ impl Window {
                 return;
             };
             assert!(
-                started.elapsed() < PATIENCE,
+                started.elapsed() < patience(),
                 "{why}; the window shows {:?}",
                 self.texts()
             );
@@ -277,6 +282,11 @@ impl Window {
     pub fn enter(&mut self, name: &str, text: &str) {
         self.fill(name, text);
         self.key(Key::Enter);
+    }
+
+    pub fn open_form(&mut self, kernel: &str) {
+        self.click(&format!("Edit pass {kernel}"));
+        self.harness.run_steps(3);
     }
 
     pub fn set_slider(&mut self, name: &str, value: &str) {

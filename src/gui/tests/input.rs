@@ -55,6 +55,7 @@ impl Window {
 fn text_goes_where_the_click_before_it_went() {
     let mut window = Window::with_scale();
     let end = window.centre_of("Editor");
+    window.open_form("k");
     let field = window.centre_of("global");
     let away = vec![Event::PointerMoved(end + vec2(500.0, 0.0))];
     let all = press(CTRL, Key::A);

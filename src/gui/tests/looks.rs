@@ -42,7 +42,7 @@ fn check_theme(theme: &str, prepare: impl FnOnce(&mut Window)) {
     let app = window.harness.state_mut().as_mut().unwrap();
     disguise(&mut app.state.devices);
     let modes = ["Plot", "Table", "Image", "Points"].into_iter().cycle();
-    for (PanelId(panel), mode) in app.screen.panels.ids().into_iter().zip(modes) {
+    for (PanelId(panel), mode) in app.screen.panels.ids(&app.state).into_iter().zip(modes) {
         window.click(&format!("{panel} panel"));
         window.click(mode);
         let mask = mask_for_build_time(&window);

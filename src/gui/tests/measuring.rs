@@ -94,6 +94,7 @@ fn applying_a_trial_changes_the_launch_and_leaves_the_search_fresh() {
     window.see("Tried 11 of 11");
     window.wait_for_task();
     window.click("Apply local_x = 64");
+    window.open_form("k");
     window.see("in groups of 64");
     window.see_no("Stale");
 }

@@ -36,3 +36,33 @@ fn the_sidebar_keeps_its_width_beside_a_long_number_and_can_be_hidden() {
     window.harness.run_steps(2);
     assert!(window.rect_of("Editor").left() < 20.0);
 }
+
+#[test]
+fn a_pane_is_maximised_until_another_has_something_to_show() {
+    let mut window = Window::with_scale();
+    let width = window.rect_of("Editor").width();
+    window.click("Maximise the editor");
+    assert!(window.rect_of("Editor").width() > 2.0 * width);
+    assert!(!window.shows("Line plot"));
+    window.press(CTRL, Key::T);
+    window.wait_for("Hide the panel");
+    assert_eq!(window.rect_of("Editor").width(), width);
+}
+
+#[test]
+fn each_arrangement_keeps_its_own_panels_through_a_restart() {
+    let mut window = Window::with_scale();
+    window.click("Measuring");
+    window.see("Time each pass");
+    window.click("Tune panel");
+    window.press(CTRL_SHIFT, Key::B);
+    window.click("Editing");
+    window.wait_for("Add a pass");
+    assert!(!window.shows("Time budget"));
+
+    let mut window = Window::on_file(window.kill(), "k.cl");
+    window.see("min 0, max 1023,");
+    window.press(CTRL, Key::Num3);
+    window.see("Time budget");
+    assert!(!window.shows("Add a pass"));
+}

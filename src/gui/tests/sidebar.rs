@@ -23,6 +23,7 @@ fn a_bare_kernel_gets_a_slider_whose_value_is_saved_with_a_new_project() {
 fn once_is_a_switch() {
     let mut window = Window::with_project(&[HEAD, PASS_AA]);
     let before = window.text_of("clpad.toml").to_owned();
+    window.open_form("aa");
     window.click("More");
     window.click("once");
     assert!(window.text_of("clpad.toml").contains("once = true"));
@@ -46,6 +47,7 @@ fn once_is_a_switch() {
 #[test]
 fn a_change_in_a_form_can_be_undone() {
     let mut window = Window::with_scale();
+    window.open_form("k");
     window.enter("global", "16");
     window.see("min 0, max 15,");
     window.press(CTRL, Key::Z);
@@ -72,6 +74,7 @@ fn an_integer_that_a_float_cannot_hold_is_shown_exactly() {
 #[test]
 fn a_value_being_typed_does_not_go_to_the_next_pass_when_its_own_is_removed() {
     let mut window = Window::with_project(&[HEAD, PASS_AA, PASS_BB]);
+    window.open_form("aa");
     window.fill("global", "4");
     window.harness.get_by_label("Remove pass aa").click();
     window.see("min 0, max 10,");
@@ -81,6 +84,7 @@ fn a_value_being_typed_does_not_go_to_the_next_pass_when_its_own_is_removed() {
 #[test]
 fn a_value_being_typed_is_saved() {
     let mut window = Window::with_project(&[HEAD, PASS_BB]);
+    window.open_form("bb");
     window.fill("global", "5");
     window.press(CTRL, Key::S);
     assert_eq!(
@@ -105,6 +109,7 @@ fn flags_give_way_to_a_form() {
         setup.launch.local = Some("2".into());
     });
     window.see("flags from the command line override");
+    window.open_form("aa");
     window.enter("global", "6");
     window.see("6 work-items in groups of 2");
 }
@@ -116,6 +121,7 @@ fn a_flag_that_repeats_the_project_gives_way_too_while_the_kernel_does_not_build
     });
     window.fill("Editor", "oops");
     window.see("Stale");
+    window.open_form("aa");
     window.enter("global", "6");
     window.fill("Editor", KERNELS);
     window.see("6 work-items");

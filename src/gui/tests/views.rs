@@ -34,7 +34,7 @@ fn the_count_of_nans_leads_to_the_first_in_a_table() {
     let mut window = with_nan();
     window.click("Table");
     window.click("1 NaN");
-    window.see("700            NaN");
+    window.see("[700]            NaN");
     window.click("Hex");
     window.see("0x442f4000");
 }
@@ -180,6 +180,7 @@ fn an_animation_is_recorded_at_the_size_of_the_data() {
             out[get_global_id(1) * 8 + get_global_id(0)] = frame;
         }",
     );
+    window.open_form("k");
     window.enter("global", "8, 8");
     window.click("Edit out");
     window.enter("shape", "8, 8");

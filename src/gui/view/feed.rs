@@ -19,6 +19,7 @@ pub enum QuerySlot {
     Summary,
     Buckets,
     Pin,
+    NonFinite,
     Worst,
     WorstSummary,
     ReachedCount,
@@ -33,6 +34,16 @@ pub enum DebugRequest {
     FirstNonFinite,
 }
 
+#[derive(Clone, Copy)]
+pub enum Move {
+    /// Selects an element, and zooms in on it.
+    GoTo(usize),
+    Select(usize),
+    ToNonFinite {
+        is_backwards: bool,
+    },
+}
+
 /// One view's queries and answers, for one frame.
 pub struct DataFeed<'a> {
     pub view: usize,
@@ -44,6 +55,7 @@ pub struct DataFeed<'a> {
     pub queries: &'a mut Vec<(QueryId, Query)>,
     /// What the user asked of the debugger in this frame.
     pub debug_request: Option<DebugRequest>,
+    pub wanted_move: Option<Move>,
 }
 
 impl<'a> DataFeed<'a> {

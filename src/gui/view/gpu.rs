@@ -4,6 +4,7 @@
 //! and shared memory is drawn where it lies.
 
 use super::tone::ToneMapping;
+use super::upload::Upload;
 use crate::engine::preview::Pixels;
 use crate::engine::{Answer, QueryData, QueryKind};
 use crate::gui::graphics::Graphics;
@@ -202,7 +203,7 @@ pub struct Canvas {
     /// Shared memory that is being drawn from.
     shared_pixels: Option<Arc<Pixels>>,
     /// Where pixels from the host are copied to.
-    upload_buffer: Option<wgpu::Buffer>,
+    upload: Option<Upload>,
 }
 
 impl Canvas {
@@ -213,7 +214,7 @@ impl Canvas {
             bound_answer: None,
             bindings: None,
             shared_pixels: None,
-            upload_buffer: None,
+            upload: None,
         }
     }
 
@@ -235,22 +236,13 @@ impl Canvas {
             return buffer.downcast_ref().cloned();
         }
         let bytes = pixels.on_host()?.get(..len)?;
-        // The shader reads whole words, up to two past a value's first byte.
-        let size = len.next_multiple_of(4) + 8;
-        self.upload_buffer
-            .take_if(|buffer| !(size..4 * size).contains(&(buffer.size() as usize)));
-        let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC;
-        let buffer = self
-            .upload_buffer
-            .get_or_insert_with(|| self.renderer.buffer(size, usage));
-
-        let (words, tail) = bytes.split_at(len / 4 * 4);
-        let mut last_word = [0; 4];
-        last_word[..tail.len()].copy_from_slice(tail);
-        let queue = &self.renderer.graphics.queue;
-        queue.write_buffer(buffer, 0, words);
-        queue.write_buffer(buffer, words.len() as u64, &last_word);
-        Some(buffer.clone())
+        let graphics = &self.renderer.graphics;
+        self.upload.take_if(|upload| !upload.suits(len));
+        let upload = self
+            .upload
+            .get_or_insert_with(|| Upload::new(&graphics.device, len));
+        upload.write(graphics, bytes);
+        Some(upload.buffer.clone())
     }
 
     fn bind_answer(&mut self, answer: &Rc<Answer>) {

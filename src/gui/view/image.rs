@@ -13,25 +13,24 @@ use super::input::{Gesture, keep_arrow_keys};
 use super::raster::{Channels, Raster};
 use super::summary_line::summary_line;
 use super::tone::{ColourMap, ToneMapping, range_of};
+use super::viewpoint::{Camera, Viewpoint};
 use crate::data::Summary;
 use crate::engine::DataSource;
 use crate::gui::theme::palette;
 use crate::gui::widgets::{dropdown, form_menu, named};
 use crate::model::{Layout, Region, Scalar, units};
-use camera::{Camera, Projection};
+use camera::Projection;
 use eframe::egui::{self, Align2, Painter, Response, RichText, Sense, StrokeKind, Ui, vec2};
 use unreached::UnreachedOverlay;
-use values::{ShownSlice, ZOOM_FOR_VALUES, text_over_data};
+use values::{ShownSlice, text_over_data};
 
 /// Room for the readout and the legend.
-const FOOTER_HEIGHT: f32 = 53.0;
+const FOOTER_HEIGHT: f32 = 57.0;
 const STALE_BRIGHTNESS: f32 = 0.45;
 const MOST_CHANNELS_LISTED: usize = 64;
 
 pub struct PictureOptions {
     pub mouse_use: MouseUse,
-    /// An element to zoom in on.
-    pub go_to: Option<usize>,
     pub is_stale: bool,
     pub caption: Option<String>,
 }
@@ -43,12 +42,10 @@ pub struct ImageView {
     difference_tone: ToneMapping,
     shows_difference: bool,
     channels: Channels,
-    /// `None` fits the picture.
-    camera: Option<Camera>,
-    slice: usize,
+    /// It is lent for each frame.
+    pub viewpoint: Viewpoint,
     /// For data of one axis.
     row_length: usize,
-    marked: Option<[usize; 2]>,
     unreached: UnreachedOverlay,
 }
 
@@ -109,7 +106,11 @@ impl ImageView {
         }
     }
 
-    /// Gives an element that the user asked to go to.
+    pub fn raster(&mut self, feed: &DataFeed<'_>) -> Raster {
+        self.shows_difference = matches!(feed.source, DataSource::Difference(_));
+        Raster::of(&feed.layout, self.drawn_channels(), self.row_length)
+    }
+
     pub fn show(
         &mut self,
         ui: &mut Ui,
@@ -117,16 +118,11 @@ impl ImageView {
         canvas: Option<&mut Canvas>,
         options: &PictureOptions,
         gesture: &mut Gesture,
-    ) -> Option<usize> {
-        self.shows_difference = matches!(feed.source, DataSource::Difference(_));
-        let raster = Raster::of(&feed.layout, self.drawn_channels(), self.row_length);
+    ) {
+        let raster = self.raster(feed);
         let summary = feed.summary(raster.ranged_columns(&feed.layout));
         self.follow_range(summary.map(|(summary, _)| summary));
         ui.horizontal_wrapped(|ui| self.show_controls(ui, &feed.layout, &raster));
-        if let Some(element) = options.go_to {
-            self.zoom_to(element, &raster);
-        }
-        self.slice = self.slice.min(raster.depth - 1);
 
         let size = (ui.available_size() - vec2(0.0, FOOTER_HEIGHT)).max(vec2(1.0, 1.0));
         let response = named(
@@ -136,31 +132,33 @@ impl ImageView {
         let projection = self.take_input(&response, &raster, options.mouse_use, gesture);
         let shown = ShownSlice {
             raster: &raster,
-            slice: self.slice,
+            slice: self.viewpoint.slice,
             projection,
         };
         let painter = ui.painter_at(response.rect);
         painter.rect_filled(response.rect, 0, palette(ui).well);
         if let Some(canvas) = canvas
             && let Some((region, answer)) =
-                feed.picture(projection.region_to_fetch(&raster, self.slice, feed))
+                feed.picture(projection.region_to_fetch(&raster, self.viewpoint.slice, feed))
         {
             let uniforms = self.uniforms(&shown, &region, &feed.layout, options.is_stale);
             painter.add(canvas.draw(answer, response.rect, uniforms, Geometry::Picture));
         }
-        let readout = self.show_values(&painter, &response, &shown, feed);
+        let readout = self.show_values(&painter, &response, &shown, options.mouse_use, feed);
         self.paint_overlays(ui, &painter, &projection, options.caption.as_deref());
         ui.horizontal(|ui| self.show_readout(ui, &shown, &feed.layout, readout));
-        ui.horizontal(|ui| self.show_legend(ui, &raster, feed, summary?))
-            .inner
+        if let Some(summary) = summary {
+            ui.horizontal(|ui| self.show_legend(ui, &raster, feed, summary));
+        }
     }
 
-    /// Gives the readout for the pixel under the pointer. A right click marks that pixel, and offers to debug it.
+    /// Gives the readout for the pixel under the pointer. A click selects that pixel, and a right click offers to debug it.
     fn show_values(
         &mut self,
         painter: &Painter,
         response: &Response,
         shown: &ShownSlice<'_>,
+        mouse_use: MouseUse,
         feed: &mut DataFeed<'_>,
     ) -> Option<String> {
         let raster = shown.raster;
@@ -169,10 +167,10 @@ impl ImageView {
             .and_then(|point| raster.pixel_containing(shown.projection.pixel_at(point)));
         let element_at = |pixel| raster.element_at(shown.slice, pixel);
         debug_menu(response, feed, hovered.map(element_at));
-        if response.secondary_clicked() {
-            self.marked = hovered;
+        if response.secondary_clicked() || response.clicked() && !mouse_use.left_button {
+            self.viewpoint.selected = hovered.map(|pixel| (shown.slice, pixel));
         }
-        let pointed = hovered.or(self.marked);
+        let pointed = hovered.or(self.viewpoint.selected_in_slice());
         let readout = shown.show_values(painter, feed, pointed);
         self.unreached.paint(painter, shown, feed);
         let element = pointed
@@ -196,24 +194,20 @@ impl ImageView {
         }
     }
 
-    fn zoom_to(&mut self, element: usize, raster: &Raster) {
-        let (slice, pixel) = raster.position_of(element);
-        self.slice = slice;
-        self.marked = Some(pixel);
-        self.camera = Some(Camera {
-            zoom: ZOOM_FOR_VALUES * 1.25,
-            centre: pixel.map(|at| at as f64 + 0.5),
-        });
-    }
-
     fn show_controls(&mut self, ui: &mut Ui, layout: &Layout, raster: &Raster) {
-        if ui.selectable_label(self.camera.is_none(), "Fit").clicked() {
-            self.camera = None;
+        if ui
+            .selectable_label(self.viewpoint.camera.is_none(), "Fit")
+            .clicked()
+        {
+            self.viewpoint.camera = None;
         }
         if ui.selectable_label(false, "1:1").clicked() {
-            self.camera = Some(Camera {
+            self.viewpoint.camera = Some(Camera {
                 zoom: 1.0 / f64::from(ui.pixels_per_point()),
-                centre: self.camera.map_or(raster.centre(), |camera| camera.centre),
+                centre: self
+                    .viewpoint
+                    .camera
+                    .map_or(raster.centre(), |camera| camera.centre),
             });
         }
         self.show_channel_choice(ui, layout, raster);
@@ -227,7 +221,9 @@ impl ImageView {
             named(ui.add(length), "Row length");
         }
         if raster.depth > 1 {
-            ui.add(egui::Slider::new(&mut self.slice, 0..=raster.depth - 1).text("Slice"));
+            ui.add(
+                egui::Slider::new(&mut self.viewpoint.slice, 0..=raster.depth - 1).text("Slice"),
+            );
         }
     }
 
@@ -279,18 +275,18 @@ impl ImageView {
         let fitting = Camera::fitting(raster, rect);
         let before = Projection {
             rect,
-            camera: self.camera.unwrap_or(fitting),
+            camera: self.viewpoint.camera.unwrap_or(fitting),
         };
-        before.record_gesture(response, mouse_use, gesture);
+        before.record_gesture(response, raster, mouse_use, gesture);
         if mouse_use.asks_to_fit(response) {
-            self.camera = None;
-            self.marked = None;
+            self.viewpoint.camera = None;
+            self.viewpoint.selected = None;
         } else if let Some(moved) = before.moved_camera(response, mouse_use, raster) {
-            self.camera = Some(moved);
+            self.viewpoint.camera = Some(moved);
         }
         Projection {
             rect,
-            camera: self.camera.unwrap_or(fitting),
+            camera: self.viewpoint.camera.unwrap_or(fitting),
         }
     }
 
@@ -336,7 +332,7 @@ impl ImageView {
         caption: Option<&str>,
     ) {
         let colours = palette(ui);
-        if let Some(pixel) = self.marked {
+        if let Some(pixel) = self.viewpoint.selected_in_slice() {
             painter.rect_stroke(
                 projection.pixel_rect(pixel),
                 0,
@@ -381,33 +377,22 @@ impl ImageView {
         ui.add(egui::Label::new(text).truncate());
     }
 
-    /// Gives an element that the user asked to go to.
     fn show_legend(
         &self,
         ui: &mut Ui,
         raster: &Raster,
         feed: &mut DataFeed<'_>,
         (summary, counts): (&Summary, &[u64]),
-    ) -> Option<usize> {
-        let layout = &feed.layout;
-        let width_with_histogram = if summary.first_bad_elsewhere.is_some() {
-            730.0
-        } else {
-            420.0
+    ) {
+        let width_with_histogram = match (summary.first_bad, summary.first_bad_elsewhere) {
+            (_, Some(_)) => 780.0,
+            (Some(_), None) => 480.0,
+            (None, None) => 440.0,
         };
         if ui.available_width() > width_with_histogram {
             self.tone()
                 .show_legend(ui, summary, counts, raster.is_colour_mapped());
         }
-        let columns = layout.elem.columns();
-        let summarised = raster.ranged_columns(layout);
-        if self.channels == Channels::All
-            && layout.image.is_none()
-            && summarised.len() < columns.len()
-        {
-            let names = summarised.iter().map(|&at| &columns[at].name);
-            ui.weak(format!("{}:", units::join(names, ", ")));
-        }
-        summary_line(ui, summary, feed)
+        summary_line(ui, summary, &raster.ranged_columns(&feed.layout), feed);
     }
 }

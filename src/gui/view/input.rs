@@ -8,6 +8,8 @@ use eframe::egui::{self, Key, Response};
 #[derive(Default)]
 pub struct Gesture {
     pub mouse: Option<Mouse>,
+    /// Where the pointer is, from the middle of the picture.
+    pub from_middle: [f64; 2],
     pub dragged_x: f64,
     pub dragged_y: f64,
     pub wheel_notches: f64,

@@ -7,6 +7,7 @@ mod feed;
 mod gpu;
 mod image;
 mod input;
+mod navigator;
 mod plot;
 mod points;
 mod raster;
@@ -14,6 +15,8 @@ mod subject;
 mod summary_line;
 mod table;
 mod tone;
+mod upload;
+mod viewpoint;
 
 pub use data_view::{Scene, ShownData};
 pub use debugging::ProbeScene;
@@ -22,22 +25,24 @@ pub use gpu::{Canvas, Renderer};
 
 use super::command::{Command, LabelledData};
 use super::graphics::Graphics;
-use super::widgets::placeholder;
+use super::widgets::{heading, padded, placeholder};
 use crate::engine::live::QueryId;
 use crate::engine::{Answer, ProbeRequest, Query};
 use crate::protocol::Mouse;
-use data_view::DataView;
+use data_view::{DataView, Shared};
 use dragged_params::DraggedParams;
 use eframe::egui::Ui;
 use feed::{Answers, DataFeed};
 use input::Gesture;
 use std::collections::HashMap;
 use std::rc::Rc;
+use viewpoint::Viewpoints;
 
 pub struct Views {
     renderer: Option<Rc<gpu::Renderer>>,
     first: DataView,
     second: Option<DataView>,
+    viewpoints: Viewpoints,
     answers: Answers,
     /// What the engine was last told.
     queries: Vec<(QueryId, Query)>,
@@ -52,6 +57,7 @@ impl Views {
             first: DataView::new(renderer.clone()),
             second: None,
             renderer,
+            viewpoints: Viewpoints::default(),
             answers: Answers::new(),
             queries: Vec::new(),
             mouse: Mouse::default(),
@@ -62,6 +68,7 @@ impl Views {
     pub fn forget_project(&mut self) {
         self.first = DataView::new(self.renderer.clone());
         self.second = None;
+        self.viewpoints = Viewpoints::default();
         self.answers.clear();
         self.queries.clear();
     }
@@ -152,14 +159,19 @@ impl Views {
             .chain(&mut self.second)
             .collect();
         let probed = scene.probe.and_then(|probe| Some(&probe.result?.layout));
+        let gap = std::mem::replace(&mut ui.spacing_mut().item_spacing.x, 1.0);
         ui.columns(views.len(), |columns| {
             for (index, (ui, view)) in columns.iter_mut().zip(views).enumerate() {
-                ui.set_clip_rect(ui.max_rect().expand(2.0));
+                ui.spacing_mut().item_spacing.x = gap;
+                ui.set_clip_rect(ui.max_rect());
                 let Some((data, layout)) =
                     view.subject
                         .resolve(index == 0, scene.prepared, scene.progress, probed)
                 else {
-                    placeholder(ui, "Add a buffer or an image to see it here.");
+                    heading(ui, "Result", |ui| scene.maximiser.show(ui, commands));
+                    padded(ui, |ui| {
+                        placeholder(ui, "Add a buffer or an image to see it here.")
+                    });
                     continue;
                 };
                 let mut feed = DataFeed {
@@ -170,9 +182,15 @@ impl Views {
                     answers: &self.answers,
                     queries: &mut queries,
                     debug_request: None,
+                    wanted_move: None,
+                };
+                let shared = Shared {
+                    viewpoints: &mut self.viewpoints,
+                    gesture: &mut gesture,
+                    commands,
                 };
                 ui.push_id(index, |ui| {
-                    view.show(ui, &data.label, &mut feed, scene, &mut gesture, commands)
+                    view.show(ui, &data.label, &mut feed, scene, shared)
                 });
                 commands.extend(debugging::command(
                     &feed,

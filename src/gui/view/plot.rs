@@ -2,14 +2,17 @@
 //! no spike is lost.
 
 use super::debugging::debug_menu;
-use super::feed::{DataFeed, QuerySlot};
+use super::feed::{DataFeed, Move, QuerySlot};
+use super::navigator::Selection;
+use super::raster::named_columns;
 use super::summary_line::summary_line;
 use crate::data::Bucket;
 use crate::engine::{QueryData, QueryKind};
+use crate::gui::charts::{Scale, chart, plot_line};
 use crate::gui::theme::palette;
-use crate::gui::widgets::{named, plot_line};
+use crate::gui::widgets::named;
 use crate::model::{Region, units};
-use eframe::egui::{Color32, Ui};
+use eframe::egui::{Color32, Id, Ui};
 use egui_plot::{Legend, Plot, PlotUi, Points, VLine};
 
 const MOST_LINES: usize = 6;
@@ -18,18 +21,19 @@ const MOST_LINES: usize = 6;
 pub struct PlotView {
     /// The indices in view, where the user has zoomed in.
     zoomed_span: Option<(f64, f64)>,
-    marked: Option<usize>,
     has_been_fitted: bool,
 }
 
 impl PlotView {
-    pub fn show(&mut self, ui: &mut Ui, feed: &mut DataFeed<'_>, go_to: Option<usize>) {
+    pub fn show(&mut self, ui: &mut Ui, feed: &mut DataFeed<'_>, selection: Selection) {
         let len = feed.layout.len();
-        let columns = feed.layout.elem.columns();
+        let columns = named_columns(&feed.layout);
         let plotted: Vec<usize> = (0..columns.len().min(MOST_LINES)).collect();
-        let header = ui.horizontal_wrapped(|ui| self.show_header(ui, feed, &plotted));
-        let go_to = header.inner.or(go_to);
-        self.marked = go_to.or(self.marked);
+        ui.horizontal_wrapped(|ui| self.show_header(ui, feed, &plotted));
+        // A plot that is new starts whole.
+        let go_to = selection
+            .element
+            .filter(|_| selection.is_new && self.has_been_fitted);
 
         let (run, width) = self.run_to_fetch(len, ui.available_width());
         let query = QueryKind::Buckets {
@@ -45,20 +49,23 @@ impl PlotView {
         };
 
         let colours = palette(ui);
-        let shown = self.axes(len, columns.len() > 1).show(ui, |plot| {
+        let shown = self.axes(ui, len, columns.len() > 1).show(ui, |plot| {
             if let Some(index) = go_to {
                 plot.set_plot_bounds_x(index as f64 - 20.0..=index as f64 + 20.0);
             }
             for (at, (line, column)) in lines.iter().zip(&columns).enumerate() {
                 draw_line(plot, &column.name, line, width, colours.series(at));
             }
-            if let Some(index) = self.marked {
+            if let Some(index) = selection.element {
                 plot.vline(VLine::new("", index as f64).color(colours.warning));
             }
         });
         let pointer = shown.response.hover_pos();
         let pointed =
             pointer.map(|pointer| shown.transform.value_from_position(pointer).x.round() as usize);
+        if shown.response.clicked() {
+            feed.wanted_move = pointed.filter(|&element| element < len).map(Move::Select);
+        }
         debug_menu(&named(shown.response, "Line plot"), feed, pointed);
 
         let bounds = shown.transform.bounds();
@@ -70,13 +77,7 @@ impl PlotView {
         }
     }
 
-    /// Gives an element that the user asked to go to.
-    fn show_header(
-        &mut self,
-        ui: &mut Ui,
-        feed: &mut DataFeed<'_>,
-        plotted: &[usize],
-    ) -> Option<usize> {
+    fn show_header(&mut self, ui: &mut Ui, feed: &mut DataFeed<'_>, plotted: &[usize]) {
         if ui
             .button("Fit")
             .on_hover_text("Drag to pan, and Ctrl+wheel to zoom")
@@ -84,14 +85,13 @@ impl PlotView {
         {
             *self = Self::default();
         }
-        let go_to = feed
-            .summary(plotted.into())
-            .and_then(|(summary, _)| summary_line(ui, summary, feed));
+        if let Some((summary, _)) = feed.summary(plotted.into()) {
+            summary_line(ui, summary, plotted, feed);
+        }
         let columns = feed.layout.elem.columns().len();
         if columns > MOST_LINES {
             ui.weak(format!("the first {MOST_LINES} of {columns} columns"));
         }
-        go_to
     }
 
     /// The elements to thin, and how many of them make one bucket.
@@ -108,11 +108,11 @@ impl PlotView {
         (Region::run(first, end - first), width)
     }
 
-    fn axes(&mut self, len: usize, has_legend: bool) -> Plot<'static> {
-        let mut plot = Plot::new("data")
+    fn axes(&mut self, ui: &Ui, len: usize, has_legend: bool) -> Plot<'static> {
+        let mut plot = chart(ui, "data", [Scale::Counts, Scale::Linear])
+            .link_axis(Id::unique(("plots", len)), [true, false])
             .include_x(0.0)
             .include_x((len - 1) as f64)
-            .y_axis_min_width(40.0)
             .y_axis_formatter(|mark, _| units::brief(mark.value));
         if has_legend {
             plot = plot.legend(Legend::default().follow_insertion_order(true));

@@ -1,6 +1,6 @@
 //! How a resource's elements make a picture.
 
-use crate::model::{Column, Layout, Region, Scalar};
+use crate::model::{Column, Layout, Region, Scalar, units};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Channels {
@@ -43,6 +43,28 @@ impl Placement {
     }
 }
 
+/// A pixel of an image is `(x, y)`, and an element of a buffer `[row, column]`, as in a kernel.
+pub fn element_name(layout: &Layout, element: usize) -> String {
+    match (layout.image, layout.shape.len()) {
+        (Some(_), axes) => format!(
+            "({})",
+            units::join(&layout.coordinates(element)[..axes.min(3)], ", ")
+        ),
+        (None, 1) => format!("[{element}]"),
+        (None, _) => layout.position(element),
+    }
+}
+
+/// The numbers of an element, with an image's named after its channels.
+pub fn named_columns(layout: &Layout) -> Vec<Column> {
+    let mut columns = layout.elem.columns();
+    let lanes = layout.image.map_or("", |format| format.order.lanes());
+    for (column, lane) in columns.iter_mut().zip(lanes.chars()) {
+        column.name = lane.into();
+    }
+    columns
+}
+
 /// The width, height and depth, and the elements to a pixel.
 fn geometry(layout: &Layout, row_length: usize) -> ([usize; 3], usize) {
     let is_buffer = layout.image.is_none();
@@ -70,16 +92,12 @@ fn colour_columns(scalar: Scalar, count: usize) -> Vec<Column> {
 }
 
 fn pixel_columns(layout: &Layout, channels: Channels, elements_per_pixel: usize) -> Vec<Column> {
-    let mut columns = layout.elem.columns();
+    let columns = named_columns(layout);
     if channels == Channels::Packed && layout.elem.size() == 4 {
         return colour_columns(Scalar::U8, 4);
     }
     if elements_per_pixel > 1 {
         return colour_columns(columns[0].scalar, elements_per_pixel);
-    }
-    let lanes = layout.image.map_or("", |format| format.order.lanes());
-    for (column, lane) in columns.iter_mut().zip(lanes.chars()) {
-        column.name = lane.into();
     }
     columns
 }
@@ -139,6 +157,14 @@ impl Raster {
     /// The first element of a pixel.
     pub fn element_at(&self, slice: usize, [x, y]: [usize; 2]) -> usize {
         ((slice * self.height + y) * self.width + x) * self.elements_per_pixel
+    }
+
+    /// As the table names its elements, but without an axis of channels.
+    pub fn name_pixel(&self, layout: &Layout, slice: usize, [x, y]: [usize; 2]) -> String {
+        match self.elements_per_pixel {
+            1 => element_name(layout, self.element_at(slice, [x, y])),
+            _ => format!("[{y}, {x}]"),
+        }
     }
 
     /// An element's slice, and its pixel there.

@@ -39,7 +39,7 @@ fn default_resource(is_first: bool, prepared: &Prepared) -> Option<ResourceId> {
         .show
         .as_ref()
         .and_then(|name| plan.resource(name));
-    let result = named.or(plan.outputs().last());
+    let result = named.or(plan.result());
     let wanted = if is_first {
         result
     } else {

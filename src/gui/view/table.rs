@@ -1,8 +1,10 @@
 //! Data as a table. It scrolls by row number, since a float cannot address a hundred million rows.
 
 use super::debugging::debug_menu;
-use super::feed::DataFeed;
+use super::feed::{DataFeed, Move};
 use super::input::{key_direction, wheel_delta};
+use super::navigator::Selection;
+use super::raster::{element_name, named_columns};
 use super::summary_line::summary_line;
 use crate::gui::theme::palette;
 use crate::gui::widgets::named;
@@ -29,24 +31,18 @@ struct TableRow {
     has_non_finite: bool,
 }
 
-/// What the user did above the table in this frame.
-struct TableActions {
-    go_to: Option<usize>,
-    copy: bool,
-}
-
 impl TableView {
-    pub fn show(&mut self, ui: &mut Ui, feed: &mut DataFeed<'_>, go_to: Option<usize>) {
-        let actions = ui
+    pub fn show(&mut self, ui: &mut Ui, feed: &mut DataFeed<'_>, selection: Selection) {
+        let copies = ui
             .horizontal_wrapped(|ui| self.show_controls(ui, feed))
             .inner;
         let size = ui.available_size().max(vec2(20.0, 2.0 * ROW_HEIGHT));
         let response = named(ui.allocate_response(size, Sense::click()), "Rows");
         let len = feed.layout.len();
         let page = ((size.y / ROW_HEIGHT) as usize - 1).clamp(1, len);
-        if let Some(element) = actions.go_to.or(go_to) {
+        self.marked = selection.element;
+        if let Some(element) = selection.element.filter(|_| selection.is_new) {
             self.top = element.saturating_sub(page / 2);
-            self.marked = Some(element);
         }
         self.scroll(&response, page, len);
 
@@ -68,10 +64,10 @@ impl TableView {
                 .element
         });
         debug_menu(&response, feed, pointed);
-        if response.secondary_clicked() {
-            self.marked = pointed;
+        if response.clicked() || response.secondary_clicked() {
+            feed.wanted_move = pointed.map(Move::Select);
         }
-        if actions.copy {
+        if copies {
             ui.ctx()
                 .copy_text(rows.iter().map(|row| row.cells.join("\t") + "\n").collect());
         }
@@ -79,31 +75,21 @@ impl TableView {
         self.show_scroll_bar(ui, response.rect, len - page);
     }
 
-    fn show_controls(&mut self, ui: &mut Ui, feed: &mut DataFeed<'_>) -> TableActions {
-        let mut typed = self.marked.unwrap_or(0);
-        let field = egui::DragValue::new(&mut typed)
-            .range(0..=feed.layout.len() - 1)
-            .prefix("Go to ");
-        let is_typed = named(ui.add(field), "Go to index").changed();
+    /// Gives whether the user asked for a copy.
+    fn show_controls(&mut self, ui: &mut Ui, feed: &mut DataFeed<'_>) -> bool {
         ui.toggle_value(&mut self.is_hex, "Hex");
-        let copy = ui
-            .button("Copy")
-            .on_hover_text("Copies the rows in view")
-            .clicked();
-
-        let columns = feed.layout.elem.columns().len();
-        let summary = feed.summary((0..columns).collect());
-        let first_bad = summary.and_then(|(summary, _)| summary_line(ui, summary, feed));
-        if columns > MOST_COLUMNS {
+        let copy = ui.button("Copy").on_hover_text("Copies the rows in view");
+        let columns = Vec::from_iter(0..feed.layout.elem.columns().len());
+        if let Some((summary, _)) = feed.summary(columns.clone()) {
+            summary_line(ui, summary, &columns, feed);
+        }
+        if columns.len() > MOST_COLUMNS {
             ui.weak(format!(
                 "{} more columns are not shown",
-                columns - MOST_COLUMNS
+                columns.len() - MOST_COLUMNS
             ));
         }
-        TableActions {
-            go_to: first_bad.or(is_typed.then_some(typed)),
-            copy,
-        }
+        copy.clicked()
     }
 
     fn scroll(&mut self, response: &Response, page: usize, len: usize) {
@@ -133,7 +119,7 @@ impl TableView {
 
     /// The header, and a row for each element in `bytes`.
     fn rows(&self, layout: &Layout, first: usize, bytes: &[u8]) -> Vec<TableRow> {
-        let mut columns = layout.elem.columns();
+        let mut columns = named_columns(layout);
         columns.truncate(MOST_COLUMNS);
         let title = |column: &Column| {
             if column.name.is_empty() {
@@ -144,10 +130,15 @@ impl TableView {
         };
         let mut rows = vec![TableRow {
             element: None,
-            cells: ["index".into()]
-                .into_iter()
-                .chain(columns.iter().map(title))
-                .collect(),
+            cells: [if layout.image.is_some() {
+                "pixel"
+            } else {
+                "index"
+            }
+            .into()]
+            .into_iter()
+            .chain(columns.iter().map(title))
+            .collect(),
             has_non_finite: false,
         }];
         for (element, index) in bytes.chunks_exact(layout.elem.size()).zip(first..) {
@@ -161,7 +152,10 @@ impl TableView {
             };
             rows.push(TableRow {
                 element: Some(index),
-                cells: [layout.position(index)].into_iter().chain(values).collect(),
+                cells: [element_name(layout, index)]
+                    .into_iter()
+                    .chain(values)
+                    .collect(),
                 has_non_finite: !columns.iter().all(is_finite),
             });
         }

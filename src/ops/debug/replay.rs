@@ -259,6 +259,7 @@ impl Replayer {
             resets_often: true,
             holds_once: true,
             keep_state: false,
+            thumbnails: false,
         };
         self.session.load(&self.prepared, options)?;
         self.begin(Stage::Once)

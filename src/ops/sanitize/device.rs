@@ -19,6 +19,7 @@ const GUARDED: LoadOptions = LoadOptions {
     guards: true,
     resets_often: true,
     holds_once: false,
+    thumbnails: false,
 };
 /// How many runs must give the same results.
 const RUNS: usize = 4;

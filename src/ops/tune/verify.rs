@@ -16,6 +16,7 @@ pub const TRIAL_LOAD: LoadOptions = LoadOptions {
     guards: false,
     resets_often: true,
     holds_once: false,
+    thumbnails: false,
 };
 
 /// What a candidate's output must be: what the checks say, or else what the default parameters give.

@@ -18,6 +18,7 @@ pub fn translation_unit(lexemes: &[Lexeme]) -> TranslationUnit {
     let mut parser = CParser::new(lexemes, Span::default());
     let items = parser.top_level_items();
     TranslationUnit {
+        inactive: Vec::new(),
         items,
         symbols: parser.names.table,
         macros: HashMap::new(),

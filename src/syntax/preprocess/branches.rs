@@ -2,6 +2,8 @@
 
 use crate::syntax::lexeme::{Span, Word};
 use crate::syntax::scan::Scanned;
+use std::collections::BTreeMap;
+use std::ops::Range;
 
 pub fn is_conditional(directive: &str) -> bool {
     matches!(
@@ -65,6 +67,39 @@ impl Branches {
 
     pub fn unclosed(&self) -> Option<Span> {
         self.0.last().map(|(span, _)| *span)
+    }
+}
+
+/// Lines of a file that a condition leaves out, counted from 1.
+#[derive(Clone, Debug, PartialEq)]
+pub struct InactiveLines {
+    pub file: u32,
+    pub lines: Range<u32>,
+}
+
+/// For each conditional directive, by file and line: whether any reading of the file compiled what follows it.
+#[derive(Default)]
+pub struct BranchLog(BTreeMap<(u32, u32), bool>);
+
+impl BranchLog {
+    pub fn note(&mut self, directive: Span, is_compiled: bool) {
+        let key = (directive.file, directive.start.line);
+        *self.0.entry(key).or_default() |= is_compiled;
+    }
+
+    pub fn inactive_lines(&self) -> Vec<InactiveLines> {
+        let mut inactive = Vec::new();
+        let mut left_out_after = None;
+        for (&(file, line), &is_compiled) in &self.0 {
+            left_out_after.take_if(|(open_file, _)| *open_file != file);
+            if !is_compiled {
+                left_out_after.get_or_insert((file, line));
+            } else if let Some((_, start)) = left_out_after.take() {
+                let lines = start + 1..line;
+                inactive.push(InactiveLines { file, lines });
+            }
+        }
+        inactive
     }
 }
 

@@ -9,13 +9,14 @@ mod expand;
 mod macros;
 mod substitute;
 
+pub use branches::InactiveLines;
 pub use macros::CompilerMacros;
 
 use super::lexeme::{Lexeme, LexemeKind, Span, SyntaxError, Word, spell};
 use super::scan::{JoinedText, Scanned, lexemes_at};
 use super::{constant, parse};
 use crate::model::{Program, limits, units};
-use branches::{Branches, IncludeGuard};
+use branches::{BranchLog, Branches, IncludeGuard};
 use definition::MacroDefinition;
 use expand::{Expander, ExpansionMode};
 use macros::MacroTable;
@@ -27,6 +28,7 @@ pub struct Preprocessed {
     pub errors: Vec<SyntaxError>,
     /// The source's macros that are defined at its end, each with the place of its name.
     pub macros: HashMap<Word, Span>,
+    pub inactive: Vec<InactiveLines>,
     /// What conditions asked of the compiler's macros and got no answer to. Each was taken as undefined.
     pub open_questions: BTreeSet<String>,
 }
@@ -41,6 +43,7 @@ struct Preprocessor<'a> {
     once: HashSet<usize>,
     /// The macro whose definition makes a whole file empty.
     guards: HashMap<usize, Word>,
+    branch_log: BranchLog,
     include_depth: usize,
     includes: usize,
     bytes_read: usize,
@@ -56,6 +59,7 @@ pub fn run(program: &Program, compiler: &CompilerMacros) -> Result<Preprocessed,
         output: Vec::new(),
         once: HashSet::new(),
         guards: HashMap::new(),
+        branch_log: BranchLog::default(),
         include_depth: 0,
         includes: 0,
         bytes_read: 0,
@@ -71,6 +75,7 @@ pub fn run(program: &Program, compiler: &CompilerMacros) -> Result<Preprocessed,
         lexemes: preprocessor.output,
         errors,
         macros: macros.places(),
+        inactive: preprocessor.branch_log.inactive_lines(),
         open_questions: macros.open_questions,
     })
 }
@@ -120,6 +125,7 @@ impl Preprocessor<'_> {
             match scanned {
                 Scanned::Directive { name, rest } if branches::is_conditional(&name.text) => {
                     self.conditional(&mut branches, &name, rest)?;
+                    self.branch_log.note(name.span, branches.is_compiled());
                 }
                 _ if !branches.is_compiled() => {}
                 Scanned::Directive { name, rest } => self.directive(&name, rest)?,

@@ -5,12 +5,14 @@
 
 mod context;
 mod handles;
+mod pinned;
 mod queue;
 mod replies;
 mod status;
 
 pub use context::{ClContext, IMAGE_TYPES};
 pub use handles::{Device, Event, Handle, Kernel, Mem, Program, Queue, SamplerObject};
+pub use pinned::PinnedMemory;
 pub use queue::Part;
 pub use replies::{number, sizes, text};
 pub use status::{api, check, explain};

@@ -50,6 +50,15 @@ impl Cursor {
         repeating.map(|open| open.round)
     }
 
+    pub fn is_in_frame(&self) -> bool {
+        self.next > 0
+    }
+
+    /// Of every open loop.
+    pub fn is_in_last_round(&self) -> bool {
+        self.loops.iter().all(|open| open.round + 1 == open.rounds)
+    }
+
     pub fn remember_launch(&mut self, launch: LaunchId) {
         self.last_launch = Some(launch);
         self.last_loops.clone_from(&self.loops);
@@ -58,7 +67,7 @@ impl Cursor {
     /// `None` between frames.
     pub fn position(&self, ops: &[Op]) -> Option<Paused> {
         let round = |open: &OpenLoop| (open.index_name(ops).map(Into::into), open.round);
-        (self.next > 0).then(|| Paused {
+        self.is_in_frame().then(|| Paused {
             after: self.last_launch,
             operations: self.operations,
             rounds: self.last_loops.iter().map(round).collect(),

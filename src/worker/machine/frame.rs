@@ -57,8 +57,8 @@ impl Machine<'_> {
     ) -> Result<bool> {
         let mut launches = 0usize;
         while let Some(op) = ops.get(self.cursor.next) {
-            let is_operation = matches!(op, Op::Launch(_) | Op::Fill { .. });
-            if may_pause && is_operation {
+            let is_operation = op.is_operation();
+            if may_pause && is_operation || stride == Stride::Operations(self.cursor.operations) {
                 return Ok(false);
             }
             self.cursor.operations += usize::from(is_operation);

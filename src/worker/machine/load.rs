@@ -27,6 +27,7 @@ impl Machine<'_> {
     }
 
     fn try_load(&mut self, plan: Plan, options: LoadOptions) -> Result<Progress> {
+        self.frame_start = None;
         self.create_kernels(&plan)?;
         let keeps_state = options.keep_state
             && options.guards == self.options.guards
@@ -84,7 +85,8 @@ impl Machine<'_> {
         }
     }
 
-    fn reset(&mut self) -> Result<Progress> {
+    pub(super) fn reset(&mut self) -> Result<Progress> {
+        self.cursor = Cursor::default();
         let plan = self.plan.clone();
         let started = Instant::now();
         // What is not needed is freed before anything new is made.
@@ -110,12 +112,10 @@ impl Machine<'_> {
         self.storage = plan.resources.keys().collect();
         self.frame = 0;
         self.unmet.clear();
-        let overruns = self.run_once_passes()?;
         Ok(Progress {
             upload_ns,
             upload_bytes,
-            overruns,
-            ..self.progress()
+            ..self.run_once_passes()?
         })
     }
 

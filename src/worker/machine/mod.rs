@@ -11,8 +11,10 @@ mod observer;
 mod probe;
 mod program;
 mod replay;
+mod revisit;
 mod run;
 mod state;
+mod thumbnails;
 mod variants;
 
 pub use observer::Observer;

@@ -4,7 +4,7 @@ use super::state::Machine;
 use super::variants::{ActiveProbe, ProbeResult};
 use crate::model::{BufferAccess, Elem, Error, LaunchId, Layout, Place, Result, Scalar, Spanned};
 use crate::plan::{Allocation, Fill, Resolved};
-use crate::protocol::{Mouse, ProbeBinding, Progress, Stride};
+use crate::protocol::ProbeBinding;
 use crate::worker::cl::Kernel;
 use crate::worker::memory::Memory;
 use std::rc::Rc;
@@ -99,36 +99,5 @@ impl Machine<'_> {
         };
         let mut args = sizes.args.iter().enumerate();
         args.try_for_each(|(at, arg)| objects.set_arg(kernel, at, &objects.by_memory(arg)))
-    }
-
-    pub fn peek_frame(&mut self, mouse: Mouse) -> Result<Progress> {
-        let mut copies = Vec::new();
-        for memory in self
-            .memories
-            .iter()
-            .filter(|memory| memory.allocation.changes)
-        {
-            copies.push(memory.duplicate(&self.context, &self.queue)?);
-        }
-        let storage = self.storage.clone();
-        let cursor = self.cursor.clone();
-        let unmet = self.unmet.clone();
-        let frame = self.frame;
-
-        let ran = self.run(Stride::Frames(1), mouse);
-
-        self.storage = storage;
-        self.cursor = cursor;
-        self.unmet = unmet;
-        self.frame = frame;
-        let changing = self
-            .memories
-            .iter()
-            .filter(|memory| memory.allocation.changes);
-        for (memory, copy) in changing.zip(&copies) {
-            memory.restore(&self.queue, copy)?;
-        }
-        self.queue.finish()?;
-        ran.map(|_| self.progress())
     }
 }

@@ -2,45 +2,50 @@
 
 use super::observer::Observer;
 use super::state::Machine;
+use super::thumbnails::ThumbnailTaker;
 use crate::model::{LaunchId, ResourceId, Result};
-use crate::protocol::{Mouse, Note, Overrun, Progress, Stride};
+use crate::plan::Resolved;
+use crate::protocol::calls::Advance;
+use crate::protocol::{Note, Overrun, Progress, Stride};
+use crate::worker::cl::Event;
 use std::time::Instant;
 
 /// After this many waits in a frame, passes are queued freely and share the blame.
 const MOST_WAITS: usize = 32;
 
 impl Machine<'_> {
-    pub fn run(&mut self, stride: Stride, mouse: Mouse) -> Result<Progress> {
+    pub fn run(&mut self, call: Advance) -> Result<Progress> {
         let plan = self.plan.clone();
         let started = Instant::now();
-        let mut tracker = FaultTracker::default();
-        self.mouse = mouse;
-        let steps = match stride {
+        let mut tracker = FaultTracker::new(call.thumbnails);
+        self.mouse = call.mouse;
+        let steps = match call.stride {
             Stride::Frames(frames) => frames,
-            Stride::Pass | Stride::Round => 1,
+            Stride::Pass | Stride::Round | Stride::Operations(_) => 1,
         };
         for _ in 0..steps {
             self.link.alive();
-            let has_ended = self.advance(&plan.frame, stride, &mut tracker)?;
+            let has_ended = self.advance(&plan.frame, call.stride, &mut tracker)?;
             tracker.end_frame(self)?;
             self.frame += u64::from(has_ended);
         }
+        let shown_frame = self.shown_frame();
+        self.frame_start.take_if(|start| start.frame != shown_frame);
         Ok(Progress {
             run_ns: started.elapsed().as_nanos() as u64,
-            overruns: tracker.overruns,
-            ..self.progress()
+            ..tracker.into_progress(self)
         })
     }
 
     /// Runs the passes that a reset runs.
-    pub(super) fn run_once_passes(&mut self) -> Result<Vec<Overrun>> {
+    pub(super) fn run_once_passes(&mut self) -> Result<Progress> {
         let plan = self.plan.clone();
-        let mut tracker = FaultTracker::default();
+        let mut tracker = FaultTracker::new(self.options.thumbnails);
         if !plan.once.is_empty() && !self.options.holds_once {
             self.advance(&plan.once, Stride::Frames(1), &mut tracker)?;
             tracker.end_frame(self)?;
         }
-        Ok(tracker.overruns)
+        Ok(tracker.into_progress(self))
     }
 }
 
@@ -51,6 +56,9 @@ pub struct FaultTracker {
     writes: Vec<QueuedWrite>,
     waits: usize,
     overruns: Vec<Overrun>,
+    /// For each launch, how many operations of its frame had run after its last.
+    last_operations: Vec<Option<usize>>,
+    thumbnails: Option<ThumbnailTaker>,
 }
 
 /// A resource that a queued launch can write.
@@ -63,6 +71,25 @@ struct QueuedWrite {
 }
 
 impl FaultTracker {
+    fn new(takes_thumbnails: bool) -> Self {
+        Self {
+            thumbnails: takes_thumbnails.then(ThumbnailTaker::default),
+            ..Self::default()
+        }
+    }
+
+    fn into_progress(self, machine: &Machine<'_>) -> Progress {
+        Progress {
+            overruns: self.overruns,
+            thumbnails: self.thumbnails.unwrap_or_default().taken,
+            ..machine.progress()
+        }
+    }
+
+    pub fn operations_up_to(&self, launch: LaunchId) -> Option<usize> {
+        *self.last_operations.get(usize::from(launch))?
+    }
+
     /// Ends a frame, or the part of one that was asked for.
     pub fn end_frame(&mut self, machine: &Machine<'_>) -> Result<()> {
         self.waits = 0;
@@ -109,6 +136,12 @@ fn is_same_fault(a: &Overrun, b: &Overrun) -> bool {
 
 impl Observer for FaultTracker {
     fn before(&mut self, machine: &Machine<'_>, launch: LaunchId) -> Result<bool> {
+        self.last_operations
+            .resize(machine.plan.launches.len(), None);
+        self.last_operations[usize::from(launch)] = Some(machine.cursor.operations);
+        if let Some(thumbnails) = &mut self.thumbnails {
+            thumbnails.before(machine, launch)?;
+        }
         if !self.queued.contains(&launch) {
             if !self.queued.is_empty() && self.waits < MOST_WAITS {
                 self.waits += 1;
@@ -131,5 +164,18 @@ impl Observer for FaultTracker {
             }
         }
         Ok(false)
+    }
+
+    fn after(
+        &mut self,
+        machine: &Machine<'_>,
+        launch: LaunchId,
+        _: &Resolved,
+        _: Option<Event>,
+    ) -> Result<()> {
+        match &mut self.thumbnails {
+            Some(thumbnails) => thumbnails.after(machine, launch),
+            None => Ok(()),
+        }
     }
 }

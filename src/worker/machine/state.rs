@@ -47,6 +47,18 @@ pub struct Machine<'a> {
     /// Each `until` whose loop ran out of rounds.
     pub(super) unmet: Vec<Place>,
     pub(super) variants: Variants,
+    /// Of the frame that is shown, once the user has looked into it.
+    pub(super) frame_start: Option<SavedState>,
+}
+
+/// All that running changes.
+pub(super) struct SavedState {
+    /// Of each memory that can change.
+    pub copies: Vec<cl::Mem>,
+    pub storage: PerResource<ResourceId>,
+    pub cursor: Cursor,
+    pub unmet: Vec<Place>,
+    pub frame: u64,
 }
 
 impl<'a> Machine<'a> {
@@ -80,6 +92,7 @@ impl<'a> Machine<'a> {
             cursor: Cursor::default(),
             unmet: Vec::new(),
             variants: Variants::default(),
+            frame_start: None,
         })
     }
 
@@ -91,6 +104,12 @@ impl<'a> Machine<'a> {
             (None, Some(probe)) if resource == self.plan.probe_mask() => Ok(&probe.mask),
             (None, _) => Err(Error::input("nothing is loaded")),
         }
+    }
+
+    /// The frame that is under way, or else the last that ended.
+    pub(super) fn shown_frame(&self) -> u64 {
+        self.frame
+            .saturating_sub((!self.cursor.is_in_frame()).into())
     }
 
     /// Runs `work` on the queue that has profiling.

@@ -181,6 +181,12 @@ impl Memory {
         Ok(())
     }
 
+    pub fn read(&self, queue: &Queue, region: Region) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; region.len() * self.layout().elem.size()];
+        self.read_region(queue, region, &mut bytes)?;
+        Ok(bytes)
+    }
+
     pub fn read_region(&self, queue: &Queue, region: Region, out: &mut [u8]) -> Result<()> {
         self.check_within(region)?;
         let size = self.layout().elem.size();

@@ -4,6 +4,7 @@ use crate::engine::DataSource;
 use crate::gui::view::feed::DataFeed;
 use crate::gui::view::input::{Gesture, arrow_direction, is_pressed, key_direction, wheel_delta};
 use crate::gui::view::raster::Raster;
+use crate::gui::view::viewpoint::Camera;
 use crate::model::Region;
 use crate::protocol::Mouse;
 use eframe::egui::{Key, Pos2, Rect, Response, Vec2};
@@ -32,14 +33,6 @@ impl MouseUse {
     pub fn asks_to_fit(self, response: &Response) -> bool {
         response.double_clicked() && !self.left_button || is_pressed(response, Key::Num0)
     }
-}
-
-#[derive(Clone, Copy)]
-pub struct Camera {
-    /// Points of the screen to a pixel of the picture.
-    pub zoom: f64,
-    /// The pixel in the middle of the view.
-    pub centre: [f64; 2],
 }
 
 impl Camera {
@@ -119,11 +112,19 @@ impl Projection {
     }
 
     /// Notes what the pointer did for the project.
-    pub fn record_gesture(&self, response: &Response, mouse_use: MouseUse, gesture: &mut Gesture) {
+    pub fn record_gesture(
+        &self,
+        response: &Response,
+        raster: &Raster,
+        mouse_use: MouseUse,
+        gesture: &mut Gesture,
+    ) {
         let down = mouse_use.takes_drag(response);
         if let Some(pointer) = response.interact_pointer_pos().or(response.hover_pos()) {
             let [x, y] = self.pixel_at(pointer);
             gesture.mouse = Some(Mouse { x, y, down });
+            let [middle_x, middle_y] = raster.centre();
+            gesture.from_middle = [x - middle_x, y - middle_y];
         }
         if down {
             gesture.dragged_x = f64::from(response.drag_delta().x) / self.camera.zoom;

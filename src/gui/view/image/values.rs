@@ -4,11 +4,10 @@ use super::camera::Projection;
 use crate::gui::theme::{SHADE_OVER_DATA, TEXT_OVER_DATA};
 use crate::gui::view::feed::DataFeed;
 use crate::gui::view::raster::Raster;
+use crate::gui::view::viewpoint::ZOOM_FOR_VALUES;
 use crate::model::{Column, Layout, Number, units};
 use eframe::egui::{Align2, FontId, Painter, Pos2};
 
-/// From this zoom on, a pixel's values are written in it.
-pub const ZOOM_FOR_VALUES: f64 = 56.0;
 const MOST_IN_READOUT: usize = 16;
 
 /// One slice of a picture, as it lies on the screen.
@@ -73,14 +72,8 @@ impl ShownSlice<'_> {
         units::join(columns.iter().map(text), "\n")
     }
 
-    fn readout(&self, layout: &Layout, [x, y]: [usize; 2], pixel: &[u8]) -> String {
-        let place = if layout.shape.len() == 1 {
-            format!("[{}]", y * self.raster.width + x)
-        } else if self.raster.depth == 1 {
-            format!("({x}, {y})")
-        } else {
-            format!("({x}, {y}, {})", self.slice)
-        };
+    fn readout(&self, layout: &Layout, position: [usize; 2], pixel: &[u8]) -> String {
+        let place = self.raster.name_pixel(layout, self.slice, position);
         let text = |column: &Column| {
             column
                 .scalar
