@@ -77,7 +77,7 @@ fn kernels() -> [Signature; 2] {
         (
             "src",
             ArgKind::Image {
-                axes: 2,
+                kind: crate::model::ImageKind::Plane,
                 readable: true,
                 writable: false,
                 accessors: vec![crate::model::Accessor::Float],
@@ -90,6 +90,7 @@ fn kernels() -> [Signature; 2] {
     ];
     [("k", all), ("one", vec![out])].map(|(name, args)| Signature {
         name: name.into(),
+        program: project::MAIN_PROGRAM.into(),
         args: args
             .into_iter()
             .map(|(name, kind)| Arg::new(name, kind))
@@ -274,7 +275,7 @@ fn signatures(bundle: &Bundle, unit: &TranslationUnit, bytes: &[u8]) {
         .cycle()
         .take(questions.after(&bundle.program).count)
         .collect();
-    let signatures = interface.signatures(&questions.read(&answers), "");
+    let signatures = interface.signatures(project::MAIN_PROGRAM, &questions.read(&answers), "");
     for elem in signatures
         .iter()
         .flat_map(|kernel| &kernel.args)
@@ -319,13 +320,7 @@ fn plan_project(text: &str, set: &[crate::model::Override]) -> Result<()> {
     let device = device();
     let params = Params::resolve(&project, set, &device)?;
     let mut read = |path: &Path| Ok(Some((path.into(), "".into())));
-    plan::bundle(
-        &project,
-        Path::new(""),
-        &params,
-        &BuildFlags::default(),
-        &mut read,
-    )?;
+    plan::bundles(&project, &params, &BuildFlags::default(), &mut read)?;
     for launch in plan::plan(&project, &params, &kernels(), &device, &open)?
         .plan
         .launches
@@ -352,7 +347,7 @@ fn project(bytes: &[u8]) {
     if let Some(followed) = accepted(plan::follow_kernels(&text, &project, &kernels())) {
         assert!(Editor::new(&followed.text).is_ok());
     }
-    if let Some(text) = accepted(plan::add_pass(&text, &project, &kernels(), "k")) {
+    if let Some(text) = accepted(plan::add_pass(&text, &project, &kernels(), &kernels()[0])) {
         assert!(Editor::new(&text).is_ok());
     }
 }

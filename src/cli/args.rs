@@ -1,10 +1,13 @@
 //! The commands and their flags.
 
-use super::values::{assignment, percent, probe, save_target, seconds, tolerance, work_item};
+use super::values::{
+    assignment, percent, probe, save_target, seconds, sweep_axis, tolerance, work_item,
+};
 use crate::engine::ProbeRequest;
 use crate::model::{Override, limits};
 use crate::ops::debug::{DebugOptions, Element};
 use crate::ops::saves::SaveTarget;
+use crate::ops::sweep::SweepAxis;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -56,6 +59,14 @@ pub struct Common {
     /// Adds the devices of a machine that ssh can reach
     #[arg(long, global = true)]
     pub host: Vec<String>,
+    /// Takes one Slurm allocation with these options, and adds its devices as slurm/SEL
+    #[arg(
+        long,
+        global = true,
+        value_name = "'SRUN OPTIONS'",
+        allow_hyphen_values = true
+    )]
+    pub slurm: Option<String>,
     /// The clpad binary on those machines
     #[arg(long, global = true, value_name = "PATH")]
     pub remote_clpad: Option<String>,
@@ -117,6 +128,9 @@ pub struct TargetArgs {
     /// Saves a buffer or an image, in the format of the extension; {frame} in the path makes a sequence
     #[arg(long, value_name = "NAME=PATH", value_parser = save_target)]
     pub save: Vec<SaveTarget>,
+    /// Applies the winner that `clpad tune` found for this target on this device
+    #[arg(long)]
+    pub tuned: bool,
     #[command(flatten)]
     pub overrides: Overrides,
 }
@@ -224,6 +238,9 @@ pub struct InspectArgs {
     /// Says instead whether each kernel can be debugged
     #[arg(long, conflicts_with = "expanded")]
     pub traceable: bool,
+    /// Looks only at this one of the project's programs
+    #[arg(long, value_name = "NAME")]
+    pub program: Option<String>,
     #[command(flatten)]
     pub target: TargetArgs,
 }
@@ -234,7 +251,7 @@ pub struct RunArgs {
     #[arg(long, default_value_t = 1, value_name = "N")]
     pub frames: u64,
     /// Runs again whenever a file changes
-    #[arg(long)]
+    #[arg(long, conflicts_with = "tuned")]
     pub watch: bool,
     /// Leaves out the guard bands that catch writes just outside a buffer
     #[arg(long)]
@@ -302,6 +319,9 @@ pub struct AsmArgs {
     /// Prints what has changed since the run that gave this JSON
     #[arg(long, value_name = "FILE.json")]
     pub diff: Option<PathBuf>,
+    /// Which of the project's programs to print [default: the one with --kernel, or the first]
+    #[arg(long, value_name = "NAME")]
+    pub program: Option<String>,
     #[command(flatten)]
     pub target: TargetArgs,
 }
@@ -343,6 +363,13 @@ pub struct DebugArgs {
     pub target: TargetArgs,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum PlottedMetric {
+    Time,
+    Bandwidth,
+    Flops,
+}
+
 #[derive(Debug, Args)]
 pub struct BenchArgs {
     /// The JSON of an earlier run to compare with
@@ -354,6 +381,15 @@ pub struct BenchArgs {
     /// Does not count the bytes and operations of passes that have no formula for them
     #[arg(long)]
     pub no_counts: bool,
+    /// Times each value: A,B,C or A..B or A..B:STEP or A..B:xFACTOR. Repeat it, or --device, for every combination
+    #[arg(long, value_name = "PARAM=VALUES", value_parser = sweep_axis, conflicts_with_all = ["baseline", "save"])]
+    pub sweep: Vec<SweepAxis>,
+    /// Draws the sweep
+    #[arg(long, value_name = "FILE.svg", requires = "sweep")]
+    pub plot: Option<PathBuf>,
+    /// What the plot shows [default: a rate that the project has a formula for, or else the time]
+    #[arg(long, value_enum, requires = "plot")]
+    pub metric: Option<PlottedMetric>,
     #[command(flatten)]
     pub sampling: Sampling,
     #[command(flatten)]

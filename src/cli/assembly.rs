@@ -7,8 +7,9 @@ use crate::model::{Error, Result, units};
 use crate::ops::assembly::{self, AssemblyReport};
 
 pub fn asm(context: &mut Context, args: &AsmArgs) -> Result<()> {
-    let mut setup = args.target.setup_without_saves("asm")?.pinned();
+    let mut setup = context.setup_without_saves(&args.target, "asm")?.pinned();
     setup.skip_checks = true;
+    setup.build.program = args.program.clone();
     let kernel = setup.launch.kernel.clone();
     if !setup.target.is_bare_source() {
         setup.launch.kernel = None;

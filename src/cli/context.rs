@@ -1,11 +1,12 @@
 //! The device flags and the output, which every command has to hand.
 
-use super::args::Common;
+use super::args::{Common, TargetArgs};
 use super::output::Output;
 use crate::engine::{
     self, Control, DeviceRef, Draft, Host, Prepared, Session, Setup, Survey, SurveyOptions,
 };
 use crate::model::{Diagnostic, Error, Result, Severity};
+use crate::ops::tune;
 use serde_json::json;
 use std::sync::Arc;
 
@@ -13,32 +14,76 @@ pub struct Context {
     pub common: Common,
     pub control: Control,
     pub out: Output,
+    slurm: Option<Result<Host>>,
 }
 
 impl Context {
     pub fn new(common: Common, out: Output) -> Self {
         let control = out.control(common.timeout);
+        let in_slurm =
+            |options| Host::in_slurm(options, common.remote_clpad.as_deref(), out.announcer());
         Self {
+            slurm: common.slurm.as_deref().map(in_slurm),
             common,
             control,
             out,
         }
     }
+
+    /// Every call gives the same Slurm job.
     pub fn hosts(&self) -> Result<Vec<Host>> {
-        self.common
-            .host
-            .iter()
-            .map(|name| Host::new(name, self.common.remote_clpad.as_deref()))
-            .collect()
+        let program = self.common.remote_clpad.as_deref();
+        let by_ssh = self.common.host.iter().map(|name| Host::new(name, program));
+        by_ssh.chain(self.slurm.clone()).collect()
+    }
+
+    /// With `--slurm` and no `--device`, the job's own default device is meant.
+    pub fn selectors(&self) -> Vec<&str> {
+        let given = self.common.device.iter().map(String::as_str);
+        let mut selectors: Vec<&str> = given.filter(|selector| !selector.is_empty()).collect();
+        if selectors.is_empty() && self.slurm.is_some() {
+            selectors.push("slurm/");
+        }
+        selectors
     }
 
     pub fn selector(&self) -> Result<Option<&str>> {
-        match &self.common.device[..] {
+        match self.selectors()[..] {
             [] => Ok(None),
-            [only] => Ok(Some(only.as_str()).filter(|only| !only.is_empty())),
+            [only] => Ok(Some(only)),
             _ => Err(Error::input("this command takes one --device")
-                .help("`clpad compare` takes several")),
+                .help("`clpad compare` and `clpad bench --sweep` take several")),
         }
+    }
+
+    /// The target as the flags change it, `--tuned` included.
+    pub fn setup(&mut self, target: &TargetArgs) -> Result<Setup> {
+        let setup = target.setup()?;
+        if !target.tuned {
+            return Ok(setup);
+        }
+        let mut session = self.connect()?;
+        self.with_winner(&mut session, &setup)
+    }
+
+    /// The setup, for a command that leaves no outputs.
+    pub fn setup_without_saves(&mut self, target: &TargetArgs, command: &str) -> Result<Setup> {
+        if !target.save.is_empty() {
+            let message = format!("`clpad {command}` has nothing to save");
+            return Err(Error::input(message).help("use --save with `clpad run`"));
+        }
+        self.setup(target)
+    }
+
+    pub fn with_winner(&mut self, session: &mut Session, setup: &Setup) -> Result<Setup> {
+        let (tuned, trial) = tune::with_winner(session, setup)?;
+        let note = format!(
+            "tuned for {}: {}",
+            session.device.name(),
+            trial.params_text()
+        );
+        self.out.warn(&Diagnostic::new(Severity::Note, note));
+        Ok(tuned)
     }
 
     pub fn connect(&mut self) -> Result<Session> {
@@ -82,11 +127,11 @@ impl Context {
     ) -> Result<Arc<Prepared>> {
         let prepared = session.prepare(setup, draft).inspect_err(|_| {
             for warning in draft
-                .compiled
+                .programs
                 .iter()
-                .flat_map(|compiled| &compiled.warnings)
+                .flat_map(|programs| programs.warnings())
             {
-                self.out.warn(warning);
+                self.out.warn(&warning);
             }
         })?;
         if !prepared.guesses.is_empty() {

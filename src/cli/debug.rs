@@ -21,7 +21,7 @@ impl LaunchArgs {
 }
 
 pub fn debug(context: &mut Context, args: &DebugArgs) -> Result<()> {
-    let mut setup = args.target.setup()?.pinned();
+    let mut setup = context.setup(&args.target)?.pinned();
     setup.skip_checks = true;
     let filter = args.launch.filter();
     let question = question(args, &filter);

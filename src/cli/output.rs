@@ -92,6 +92,12 @@ impl Output {
         }
     }
 
+    /// For news of a wait. It is printed with `--json` too, where nothing else would show that clpad is alive.
+    pub fn announcer(&self) -> impl Fn(&str) + use<> {
+        let bar = self.bar.clone();
+        move |text| drop(bar.suspend(|| writeln!(std::io::stderr(), "{text}")))
+    }
+
     fn kernel_printer(&self) -> impl Fn(&str) + use<> {
         let printed = self.printed.clone();
         let bar = self.bar.clone();

@@ -13,7 +13,7 @@ use crate::ops::profile::{self, Hardware, ProfileOptions, ProfileReport};
 const WORK: &str = "work";
 
 pub fn profile(context: &mut Context, args: &ProfileArgs) -> Result<()> {
-    let mut setup = args.target.setup()?.pinned();
+    let mut setup = context.setup(&args.target)?.pinned();
     setup.skip_checks = true;
     let mut session = context.connect()?;
     let prepared = context.prepare(&mut session, &setup, &mut Draft::default())?;

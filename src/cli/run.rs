@@ -10,11 +10,12 @@ use crate::ops::report::Report;
 use crate::ops::run::RunOptions;
 
 pub fn inspect(context: &mut Context, args: &InspectArgs) -> Result<()> {
-    let setup = args.target.setup_without_saves("inspect")?;
+    let mut setup = context.setup_without_saves(&args.target, "inspect")?;
+    setup.build.program = args.program.clone();
     let mut session = context.connect()?;
     let report = ops::inspect::inspect(&mut session, &setup)?;
     for warning in report.warnings() {
-        context.out.warn(warning);
+        context.out.warn(&warning);
     }
     if args.traceable {
         let report = report.traceable(&mut session)?;
@@ -22,7 +23,7 @@ pub fn inspect(context: &mut Context, args: &InspectArgs) -> Result<()> {
         return report.result();
     }
     if args.expanded {
-        for warning in report.compiled.unread_parts() {
+        for warning in report.picked.unread_parts() {
             context.out.warn(&warning);
         }
         return context.out.show(&report.expanded_source(), Format::Table);
@@ -31,7 +32,7 @@ pub fn inspect(context: &mut Context, args: &InspectArgs) -> Result<()> {
 }
 
 pub fn run(context: &mut Context, args: &RunArgs) -> Result<()> {
-    let setup = args.target.setup()?;
+    let setup = context.setup(&args.target)?;
     let options = RunOptions {
         frames: args.frames,
         saves: args.target.save.clone(),
@@ -57,7 +58,7 @@ pub fn run(context: &mut Context, args: &RunArgs) -> Result<()> {
 }
 
 pub fn sanitize(context: &mut Context, target: &TargetArgs, frames: u64) -> Result<()> {
-    let setup = target.setup_without_saves("sanitize")?;
+    let setup = context.setup_without_saves(target, "sanitize")?;
     let mut session = context.connect()?;
     context.prepare(&mut session, &setup, &mut Draft::default())?;
     let report = ops::sanitize::sanitize(session, &setup, frames.max(1))?;

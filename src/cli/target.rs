@@ -2,22 +2,13 @@
 
 use super::args::{BuildArgs, Overrides, TargetArgs};
 use crate::engine::{Setup, Target};
-use crate::model::{Error, Result};
+use crate::model::Result;
 use crate::plan::{BuildFlags, LaunchFlags};
 use std::path::Path;
 
 impl TargetArgs {
     pub fn setup(&self) -> Result<Setup> {
         self.overrides.setup(&self.path)
-    }
-
-    /// The setup, for a command that leaves no outputs.
-    pub fn setup_without_saves(&self, command: &str) -> Result<Setup> {
-        if !self.save.is_empty() {
-            let message = format!("`clpad {command}` has nothing to save");
-            return Err(Error::input(message).help("use --save with `clpad run`"));
-        }
-        self.setup()
     }
 }
 
@@ -45,6 +36,7 @@ impl BuildArgs {
             include: self.include.clone(),
             options: self.options.clone(),
             sources: self.source.clone(),
+            program: None,
         }
     }
 }

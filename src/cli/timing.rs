@@ -1,10 +1,10 @@
 //! `clpad bench`, `compare`, `tune` and `peak`.
 
-use super::args::{BenchArgs, CompareArgs, Format, Sampling, TuneArgs};
+use super::args::{BenchArgs, CompareArgs, Format, PlottedMetric, Sampling, TuneArgs};
 use super::context::Context;
 use super::run;
 use crate::engine::{self, DeviceRef, Draft, Prepared, Session, Setup, Survey};
-use crate::model::{DeviceKind, Result};
+use crate::model::{DeviceKind, Error, Result};
 use crate::ops;
 use crate::ops::baseline::Baseline;
 use crate::ops::bench::{BenchOptions, BenchRequest};
@@ -13,6 +13,7 @@ use crate::ops::export::{ExportFormat, export_as};
 use crate::ops::guard::WriteGuard;
 use crate::ops::report::Report;
 use crate::ops::saves::Saves;
+use crate::ops::sweep::{SweepMetric, SweepRequest, SweptDevice};
 use crate::ops::tune::TuneOptions;
 use std::path::Path;
 
@@ -56,7 +57,10 @@ pub fn bench(context: &mut Context, args: &BenchArgs) -> Result<()> {
     let BenchArgs {
         target, sampling, ..
     } = args;
-    let setup = target.setup()?.pinned();
+    if !args.sweep.is_empty() {
+        return sweep(context, args);
+    }
+    let setup = context.setup(target)?.pinned();
     let baseline = args.baseline.as_deref();
     let load_baseline = |path| Baseline::load(path, args.max_regression);
     let request = BenchRequest {
@@ -78,6 +82,61 @@ pub fn bench(context: &mut Context, args: &BenchArgs) -> Result<()> {
     report.result()
 }
 
+fn sweep(context: &mut Context, args: &BenchArgs) -> Result<()> {
+    let setup = args.target.setup()?.pinned();
+    if let Some(path) = args
+        .plot
+        .as_deref()
+        .filter(|path| ExportFormat::of(path).ok() != Some(ExportFormat::Svg))
+    {
+        return Err(Error::input(format!(
+            "a plot is SVG, and {} says otherwise",
+            path.display()
+        ))
+        .help("end it with .svg"));
+    }
+    let files = ReportFiles::new(&[(ExportFormat::Svg, args.plot.as_deref())]);
+    files.check(&setup, None)?;
+    let request = SweepRequest {
+        axes: args.sweep.clone(),
+        bench: BenchRequest {
+            options: args.sampling.options(),
+            baseline: None,
+            skips_counting: args.no_counts,
+        },
+        metric: args.metric.map(|metric| match metric {
+            PlottedMetric::Time => SweepMetric::Time,
+            PlottedMetric::Bandwidth => SweepMetric::Bandwidth,
+            PlottedMetric::Flops => SweepMetric::Arithmetic,
+        }),
+        measures_ceilings: args.plot.is_some(),
+    };
+    request.check()?;
+    let (first, others) = connect_to_several(context)?;
+    let mut devices = Vec::new();
+    let others = others
+        .iter()
+        .map(|device| Session::open(device, &context.control));
+    for mut session in [Ok(first)]
+        .into_iter()
+        .chain(others)
+        .collect::<Result<Vec<_>>>()?
+    {
+        let setup = match args.target.tuned {
+            true => context.with_winner(&mut session, &setup)?,
+            false => setup.clone(),
+        };
+        devices.push(SweptDevice { session, setup });
+    }
+
+    let report = ops::sweep::sweep(devices, &request, &|_| ())?;
+    context.out.show(&report, args.sampling.format)?;
+    if report.has_times() {
+        files.write(context, &report, &mut WriteGuard::for_project(&setup, None))?;
+    }
+    report.result()
+}
+
 pub fn compare(context: &mut Context, args: &CompareArgs) -> Result<()> {
     let CompareArgs {
         target, sampling, ..
@@ -89,6 +148,7 @@ pub fn compare(context: &mut Context, args: &CompareArgs) -> Result<()> {
     let mut devices = context.selected(&survey)?;
     let options = CompareOptions {
         requires_every_device: !devices.is_empty(),
+        applies_winners: target.tuned,
         bench: sampling.options(),
         frames: args.frames,
         rtol: args.rtol,
@@ -113,6 +173,10 @@ pub fn compare(context: &mut Context, args: &CompareArgs) -> Result<()> {
     files.write(context, &report, &mut guard)?;
     if let Some(run) = run_to_save.filter(|_| !target.save.is_empty()) {
         let mut session = Session::open(&run.device, &context.control)?;
+        let setup = match target.tuned {
+            true => context.with_winner(&mut session, &setup)?,
+            false => setup,
+        };
         run::save_after(context, &mut session, &setup, target)?;
     }
     report.result()
@@ -128,7 +192,13 @@ fn real_devices(survey: &Survey) -> Result<Vec<DeviceRef>> {
 }
 
 pub fn tune(context: &mut Context, args: &TuneArgs) -> Result<()> {
-    let setup = args.target.setup_without_saves("tune")?.pinned();
+    if args.target.tuned {
+        return Err(
+            Error::input("`clpad tune` finds the winner that --tuned applies")
+                .help("leave out --tuned"),
+        );
+    }
+    let setup = context.setup_without_saves(&args.target, "tune")?.pinned();
     let options = TuneOptions {
         budget: args.budget,
         max_trials: args.max_trials,

@@ -3,6 +3,7 @@
 use crate::engine::ProbeRequest;
 use crate::model::Override;
 use crate::ops::saves::SaveTarget;
+use crate::ops::sweep::SweepAxis;
 use std::time::Duration;
 
 fn pair(text: &str) -> Result<(String, String), String> {
@@ -20,6 +21,10 @@ pub fn save_target(text: &str) -> Result<SaveTarget, String> {
 
 pub fn assignment(text: &str) -> Result<Override, String> {
     pair(text).map(|(name, value)| Override { name, value })
+}
+
+pub fn sweep_axis(text: &str) -> Result<SweepAxis, String> {
+    SweepAxis::parse(text).map_err(|error| error.with_help())
 }
 
 pub fn work_item(text: &str) -> Result<[u64; 3], String> {

@@ -4,11 +4,13 @@ use crate::model::{Diagnostic, Error, Key, Severity, Signature};
 use crate::source::Bundle;
 use crate::syntax::tree::TranslationUnit;
 use crate::syntax::{CompilerMacros, SyntaxError};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 #[derive(Debug)]
 pub struct Compiled {
+    /// Of the program, in its project.
+    pub name: String,
     pub key: Key,
     pub bundle: Bundle,
     /// The sources as this device's compiler reads them.
@@ -20,6 +22,8 @@ pub struct Compiled {
     pub left_out: Vec<String>,
     pub warnings: Vec<Diagnostic>,
     pub log: String,
+    /// The last part of the folder that the driver's messages name its files in.
+    pub folder_name: String,
     pub build_ns: u64,
 }
 
@@ -43,11 +47,11 @@ impl Compiled {
     }
 }
 
-/// What a worker last built, and what it last failed to.
+/// What a worker last built of each program, and what it last failed to.
 #[derive(Default)]
 pub(super) struct Builds {
-    pub good: Option<Arc<Compiled>>,
-    pub bad: Option<(Key, Error)>,
-    /// The rewritten kernels that have been built since `good`.
+    pub good: HashMap<String, Arc<Compiled>>,
+    pub bad: HashMap<String, (Key, Error)>,
+    /// The rewritten kernels that have been built since the last program was.
     pub variants: HashSet<Key>,
 }

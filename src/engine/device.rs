@@ -1,7 +1,7 @@
 //! Platforms and devices, here or on another machine.
 
 use super::host::Host;
-use crate::model::{DeviceInfo, Key, PlatformInfo};
+use crate::model::{DeviceInfo, DeviceKind, Key, PlatformInfo};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -75,6 +75,15 @@ impl DeviceRef {
         self.platform == other.platform
             && self.info.name == other.info.name
             && self.info.compute_units == other.info.compute_units
+    }
+
+    /// Whether work on the one disturbs a timing on the other. The CPU devices of a machine are one processor.
+    pub fn shares_processor(&self, other: &Self) -> bool {
+        let is_gpu = |device: &Self| device.info.kind == DeviceKind::Gpu;
+        let is_same_card = (&self.driver, self.platform_index, self.index)
+            == (&other.driver, other.platform_index, other.index);
+        let [own, others] = [self, other].map(|device| device.host.as_ref().map(Host::machine));
+        own == others && (is_same_card || !is_gpu(self) && !is_gpu(other))
     }
 
     pub fn is_same(&self, other: &Self) -> bool {

@@ -1,5 +1,7 @@
-//! Another machine, reached by the system's OpenSSH.
+//! Another machine, reached by the system's OpenSSH or through Slurm.
 
+use super::control::Control;
+use super::slurm::SlurmTask;
 use super::system;
 use crate::model::{Error, ErrorKind, Result};
 use crate::protocol::Ending;
@@ -11,6 +13,9 @@ pub struct Host {
     pub name: String,
     /// The clpad binary there.
     pub program: String,
+    /// Such a host lasts only as long as its job, and is never stored.
+    #[serde(skip)]
+    slurm: Option<SlurmTask>,
 }
 
 fn own_ssh() -> Option<String> {
@@ -20,6 +25,8 @@ fn own_ssh() -> Option<String> {
 }
 
 impl Host {
+    pub const SLURM: &str = "slurm";
+
     pub fn new(name: &str, program: Option<&str>) -> Result<Self> {
         // OpenSSH hands the name to a shell in ProxyCommand and Match exec.
         let is_plain = |c: char| c.is_alphanumeric() || "._-@:%[]+/".contains(c);
@@ -34,10 +41,67 @@ impl Host {
         Ok(Self {
             name: name.into(),
             program: program.unwrap_or("clpad").into(),
+            slurm: None,
         })
     }
 
+    /// The first task of a job that is yet to be asked for. Nodes mostly share their files, so it runs this same binary.
+    pub fn in_slurm(
+        options: &str,
+        program: Option<&str>,
+        on_queued: impl Fn(&str) + Send + Sync + 'static,
+    ) -> Result<Self> {
+        let own = std::env::current_exe().unwrap_or("clpad".into());
+        Ok(Self {
+            name: Self::SLURM.into(),
+            program: program.map_or(own.to_string_lossy().into(), Into::into),
+            slurm: Some(SlurmTask::first(options, on_queued)?),
+        })
+    }
+
+    pub fn is_in_slurm(&self) -> bool {
+        self.slurm.is_some()
+    }
+
+    /// The same for two hosts that are tasks on one node.
+    pub fn machine(&self) -> &str {
+        self.slurm
+            .as_ref()
+            .and_then(SlurmTask::node)
+            .unwrap_or(&self.name)
+    }
+
+    /// A host for each task of its job: `slurm`, `slurm.1` and so on.
+    pub(super) fn tasks(&self) -> Vec<Self> {
+        let host = |task: SlurmTask| Self {
+            name: match task.number {
+                0 => Self::SLURM.into(),
+                number => format!("{}.{number}", Self::SLURM),
+            },
+            program: self.program.clone(),
+            slurm: Some(task),
+        };
+        self.slurm
+            .iter()
+            .flat_map(SlurmTask::all)
+            .map(host)
+            .collect()
+    }
+
+    pub(super) fn wait_until_ready(&self, control: &Control) -> Result<()> {
+        self.slurm
+            .as_ref()
+            .map_or(Ok(()), |task| task.wait_for_allocation(control))
+    }
+
     pub(super) fn command(&self) -> Result<Command> {
+        match &self.slurm {
+            Some(task) => task.step(&self.program),
+            None => self.ssh_command(),
+        }
+    }
+
+    fn ssh_command(&self) -> Result<Command> {
         let (home, rest) = self
             .program
             .strip_prefix("~/")
@@ -56,7 +120,23 @@ impl Host {
         Ok(command)
     }
 
+    pub(super) fn not_started(&self, why: &std::io::Error) -> Error {
+        match self.slurm {
+            Some(_) => Error::new(ErrorKind::Device, format!("cannot start srun: {why}")),
+            None => Error::new(ErrorKind::Device, format!("cannot start ssh: {why}"))
+                .help("install OpenSSH's client, or name another in CLPAD_SSH"),
+        }
+    }
+
+    /// The end of a job kills its workers, which must not be taken for a kernel's crash.
+    fn job_ending(&self) -> Option<Error> {
+        self.slurm.as_ref()?.ending()
+    }
+
     pub(super) fn lost(&self, why: &str) -> Error {
+        if let Some(ending) = self.job_ending() {
+            return ending;
+        }
         Error::new(
             ErrorKind::Device,
             format!("the link to {} dropped{why}", self.name),
@@ -64,9 +144,21 @@ impl Host {
         .help("check the network and the host; the next run connects again")
     }
 
-    /// Why ssh ended with `code`, before any worker answered. `last_line` is empty, or starts with a colon.
+    /// Why ssh or srun ended with `code`, before any worker answered. `last_line` is empty, or starts with a colon.
     pub(super) fn unreached(&self, code: Option<i32>, last_line: &str) -> Error {
-        let Self { name, program } = self;
+        let Self { name, program, .. } = self;
+        if let Some(ending) = self.job_ending() {
+            return ending;
+        }
+        if self.is_in_slurm() {
+            let message = format!(
+                "`{program}` cannot be run on the node {}{last_line}",
+                self.machine()
+            );
+            return Error::new(ErrorKind::Device, message).help(
+                "put clpad where the nodes can read it, and name it with --remote-clpad PATH",
+            );
+        }
         match code {
             Some(126 | 127) => Error::new(
                 ErrorKind::Device,
@@ -84,8 +176,11 @@ impl Host {
         }
     }
 
-    /// Why ssh ended with `code`, after a worker answered. Its own failures are 255.
+    /// Why ssh or srun ended with `code`, after a worker answered. Their own failures are 255.
     pub(super) fn ended(&self, code: Option<i32>, last_line: &str) -> Error {
+        if let Some(ending) = self.job_ending() {
+            return ending;
+        }
         let ending = code.and_then(Ending::of_exit_code);
         let is_workers_own = code.is_some_and(|code| (1..128).contains(&code));
         if ending.is_none() && !is_workers_own {

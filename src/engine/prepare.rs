@@ -1,13 +1,13 @@
 //! From a setup to a project that is built and planned for a session's device.
 
-use super::compiled::Compiled;
 use super::prepared::Prepared;
+use super::programs::Programs;
 use super::session::Session;
 use super::setup::Setup;
 use crate::data::ReadOptions;
 use crate::model::{DeviceInfo, Diagnostic, Origin, Result, Severity, Signature, limits};
 use crate::plan::{self, Params};
-use crate::project::{self, Project, Rewrite};
+use crate::project::{self, Pass, Project, Rewrite};
 use crate::protocol::LoadOptions;
 use crate::source::Bundle;
 use std::borrow::Cow;
@@ -23,7 +23,7 @@ pub struct Draft {
     pub project: Option<Arc<Project>>,
     pub params: Option<Params>,
     pub sources: Vec<PathBuf>,
-    pub compiled: Option<Arc<Compiled>>,
+    pub programs: Option<Programs>,
     /// Every path that was read or looked for: a change to any calls for a reload.
     pub touched: Vec<PathBuf>,
 }
@@ -97,7 +97,7 @@ fn project_to_plan<'a>(project: &'a Project, setup: &Setup) -> Cow<'a, Project> 
 }
 
 /// A parameter that is a define loses, in silence, to a `#define` or a `-D` of its name.
-fn redefinitions(project: &Project, compiled: &Compiled, setup: &Setup) -> Vec<Diagnostic> {
+fn redefinitions(project: &Project, programs: &Programs, setup: &Setup) -> Vec<Diagnostic> {
     let warning = |name: &str| {
         if setup
             .build
@@ -112,12 +112,16 @@ fn redefinitions(project: &Project, compiled: &Compiled, setup: &Setup) -> Vec<D
                 Diagnostic::new(Severity::Warning, message).help(format!("use --set {name}=VALUE")),
             );
         }
-        let place = compiled.bundle.redefinition(name)?;
+        let place = programs.redefinition(name).filter(|_| {
+            project
+                .param(name)
+                .is_some_and(|param| !param.overrides_source)
+        })?;
         let message = format!("the source defines `{name}` itself, so the parameter has no effect");
         Some(
             Diagnostic::new(Severity::Warning, message)
                 .at(&place)
-                .help(format!("put this line inside #ifndef {name}")),
+                .help(format!("give the parameter overrides_source = true, or put this line inside #ifndef {name}")),
         )
     };
     project
@@ -129,8 +133,8 @@ fn redefinitions(project: &Project, compiled: &Compiled, setup: &Setup) -> Vec<D
 }
 
 impl Draft {
-    /// Parses the project, and reads its sources as they are for this device.
-    pub fn gather(&mut self, setup: &Setup, device: &DeviceInfo) -> Result<Bundle> {
+    /// Parses the project, and reads each program's sources as they are for this device.
+    pub fn gather(&mut self, setup: &Setup, device: &DeviceInfo) -> Result<Vec<(String, Bundle)>> {
         self.touched.push(setup.target.file().into());
         let project = self.parse(setup.project_text()?, setup)?;
         let mut set = setup.overrides_for(&project);
@@ -142,14 +146,8 @@ impl Draft {
         let params = Params::resolve(&project, &set, device)?;
         self.params = Some(params.clone());
         let mut read = |path: &Path| self.read_source(setup, path);
-        let bundle = plan::bundle(
-            &project,
-            setup.target.folder(),
-            &params,
-            &setup.build,
-            &mut read,
-        );
-        bundle.map_err(|mut error| {
+        let bundles = plan::bundles(&project, &params, &setup.build, &mut read);
+        bundles.map_err(|mut error| {
             // The user has not seen this text, so a place in it explains nothing.
             if setup.has_flags_to_apply() {
                 error
@@ -164,23 +162,32 @@ impl Draft {
 
 impl Session {
     /// Parses and builds, which is all that `inspect` needs.
-    pub fn build(&mut self, setup: &Setup, draft: &mut Draft) -> Result<Arc<Compiled>> {
-        let bundle = draft.gather(setup, &self.device.info)?;
-        let passes = draft
-            .project
-            .iter()
-            .flat_map(|project| project.all_passes());
-        let called = passes.filter_map(|pass| Some(pass.call()?.kernel.as_str()));
-        let wanted = Vec::from_iter(called.chain(setup.launch.kernel.as_deref()));
-        let compiled = self.compile(bundle, &wanted)?;
-        draft.compiled = Some(compiled.clone());
-        Ok(compiled)
+    pub fn build(&mut self, setup: &Setup, draft: &mut Draft) -> Result<Programs> {
+        let mut built = Vec::new();
+        for (name, bundle) in draft.gather(setup, &self.device.info)? {
+            let passes = draft
+                .project
+                .iter()
+                .flat_map(|project| project.all_passes());
+            let calls = passes.filter_map(Pass::call);
+            let own = calls.filter(|call| {
+                call.program
+                    .as_ref()
+                    .is_none_or(|program| **program == name)
+            });
+            let wanted = Vec::from_iter(
+                own.map(|call| call.kernel.as_str())
+                    .chain(setup.launch.kernel.as_deref()),
+            );
+            built.push(self.compile(&name, bundle, &wanted)?);
+        }
+        Ok(draft.programs.insert(Programs(built)).clone())
     }
 
     pub fn prepare(&mut self, setup: &Setup, draft: &mut Draft) -> Result<Arc<Prepared>> {
-        let compiled = self.build(setup, draft)?;
+        let programs = self.build(setup, draft)?;
         let opened = RefCell::new(Vec::new());
-        let prepared = self.plan(setup, compiled, draft, &|path, options: &ReadOptions| {
+        let prepared = self.plan(setup, programs, draft, &|path, options: &ReadOptions| {
             opened.borrow_mut().push(path.into());
             setup.open_data(path, options)
         });
@@ -198,7 +205,7 @@ impl Session {
     fn plan(
         &self,
         setup: &Setup,
-        compiled: Arc<Compiled>,
+        programs: Programs,
         draft: &mut Draft,
         open: plan::OpenData<'_>,
     ) -> Result<Prepared> {
@@ -207,7 +214,7 @@ impl Session {
             .clone()
             .zip(draft.project.clone())
             .expect("set by a build that succeeds");
-        let kernels = kernels_as_named(setup, &text, &compiled);
+        let kernels = kernels_as_named(setup, &text, &programs);
         let mut guesses = Vec::new();
         if setup.has_flags_to_apply() {
             let flags = launch_flags(setup);
@@ -224,12 +231,12 @@ impl Session {
         let mut planned = plan::plan(&to_plan, &params, &kernels, &self.device.info, open)?;
         planned
             .notes
-            .extend(redefinitions(&project, &compiled, setup));
+            .extend(redefinitions(&project, &programs, setup));
         Ok(Prepared {
             text,
             project,
             params,
-            compiled,
+            programs,
             planned,
             guesses,
         })
@@ -237,13 +244,13 @@ impl Session {
 }
 
 /// The kernels, under the names that the flags and the project's text use for them.
-fn kernels_as_named(setup: &Setup, project_text: &str, compiled: &Compiled) -> Vec<Signature> {
+fn kernels_as_named(setup: &Setup, project_text: &str, programs: &Programs) -> Vec<Signature> {
     let overrides = setup.launch.args.iter().chain(&setup.set);
     let flags = overrides
         .map(|given| &given.name)
         .chain(&setup.launch.kernel);
     let texts: Vec<&str> = flags.map(String::as_str).chain([project_text]).collect();
-    crate::source::named_as_in(&texts, &compiled.kernels)
+    crate::source::named_as_in(&texts, &Vec::from_iter(programs.kernels().cloned()))
 }
 
 /// A bare source has no parameters, so there `--set` binds arguments too.

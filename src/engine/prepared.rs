@@ -1,6 +1,7 @@
 //! A project that is ready to load.
 
 use super::compiled::Compiled;
+use super::programs::Programs;
 use crate::model::{Diagnostic, Key, LaunchId, Severity, units};
 use crate::plan::{Params, Plan, Planned};
 use crate::project::Project;
@@ -15,7 +16,7 @@ pub struct Prepared {
     pub text: Arc<str>,
     pub project: Arc<Project>,
     pub params: Params,
-    pub compiled: Arc<Compiled>,
+    pub programs: Programs,
     pub planned: Planned,
     /// What was filled in for a bare source.
     pub guesses: Vec<String>,
@@ -26,14 +27,19 @@ impl Prepared {
         &self.planned.plan
     }
 
+    pub fn program_of(&self, launch: LaunchId) -> &Arc<Compiled> {
+        self.programs.get(&self.plan().launches[launch].program)
+    }
+
     /// The compiler's warnings and the plan's.
     pub fn notes(&self) -> Vec<Diagnostic> {
-        [&self.compiled.warnings[..], &self.planned.notes].concat()
+        [self.programs.warnings(), self.planned.notes.clone()].concat()
     }
 
     /// A hash of the sources' text, which does not depend on where they are.
     pub fn source_key(&self) -> Key {
-        Key::of(&self.compiled.bundle.program.files)
+        self.programs
+            .key_of(|program| Key::of(&program.bundle.program.files))
     }
 
     /// `pass "a"`, or `pass "a" or "b"`.

@@ -2,6 +2,7 @@
 
 use super::compiled::Compiled;
 use super::prepared::Prepared;
+use super::programs::Programs;
 use super::session::Session;
 use crate::model::{Elem, Error, Key, LaunchId, Result, suggest, units};
 use crate::protocol::ProbeBinding;
@@ -58,21 +59,31 @@ impl ProbeRequest {
         })
     }
 
-    /// The text that its line is counted in, if the program has the file.
-    pub fn text_in<'a>(&self, compiled: &'a Compiled) -> Option<&'a Arc<str>> {
+    /// The first program that has the file, or else the first.
+    fn program_in<'a>(&self, programs: &'a Programs) -> &'a Compiled {
+        let found = programs.iter().find(|program| self.target(program).is_ok());
+        found.unwrap_or(programs.first())
+    }
+
+    /// The text that its line is counted in, if a program has the file.
+    pub fn text_in<'a>(&self, programs: &'a Programs) -> Option<&'a Arc<str>> {
+        let compiled = self.program_in(programs);
         Some(&compiled.bundle.files[self.target(compiled).ok()?.file as usize].text)
     }
 
     /// The launches that can run the line, in the order that they first run.
     pub fn launches(&self, prepared: &Prepared) -> Result<Vec<LaunchId>> {
-        let compiled = &prepared.compiled;
+        let compiled = self.program_in(&prepared.programs);
         let target = self.target(compiled)?;
         let plan = prepared.plan();
         let mut launches: Vec<LaunchId> = plan.launches.keys().collect();
         launches.retain(|&id| {
             let launch = &plan.launches[id];
             let is_wanted = self.pass.as_ref().is_none_or(|pass| *pass == launch.name);
-            is_wanted && target.is_reached_by(&compiled.syntax, &launch.kernel)
+            let program = prepared.program_of(id);
+            let is_reached =
+                |target: ProbeTarget<'_>| target.is_reached_by(&program.syntax, &launch.kernel);
+            is_wanted && self.target(program).is_ok_and(is_reached)
         });
         launches.sort_by_key(|&id| !plan.runs_once(id));
         if !launches.is_empty() {
@@ -100,7 +111,7 @@ impl Session {
         launch: LaunchId,
         last: Option<&Probing>,
     ) -> Result<Probing> {
-        let compiled = &prepared.compiled;
+        let compiled = prepared.program_of(launch);
         let kernel = &*prepared.plan().launches[launch].kernel;
         let basis = Key::of(&(
             compiled.key,

@@ -1,8 +1,10 @@
-//! One worker process, here or over SSH. Dropping it kills it.
+//! One worker process, here or on a host. Dropping it kills it.
 
 use super::control::Cancel;
 use super::host::Host;
 use super::pipes::{self, Incoming, Numbered};
+use super::slurm::is_step_summary;
+use super::system::wait_until;
 use crate::model::{Error, ErrorKind, Result};
 use crate::protocol::{
     self, Ending, FromWorker, Note, Pulse, RemoteCall, Reply, Request, ToWorker, socket,
@@ -74,20 +76,12 @@ fn local_command() -> io::Result<Command> {
     Ok(command)
 }
 
-fn wait_until(limit: Duration, mut is_done: impl FnMut() -> bool) {
-    let started = Instant::now();
-    while !is_done() && started.elapsed() < limit {
-        thread::sleep(Duration::from_millis(1));
-    }
-}
-
 impl Worker {
     pub fn spawn(host: Option<&Host>) -> Result<Self> {
         match host {
-            Some(host) => Self::start(host.command()?, Some(host)).map_err(|why| {
-                Error::new(ErrorKind::Device, format!("cannot start ssh: {why}"))
-                    .help("install OpenSSH's client, or name another in CLPAD_SSH")
-            }),
+            Some(host) => {
+                Self::start(host.command()?, Some(host)).map_err(|why| host.not_started(&why))
+            }
             None => local_command()
                 .and_then(|command| Self::start(command, None))
                 .map_err(|why| {
@@ -296,7 +290,7 @@ impl Worker {
     /// Why a worker that stopped answering has ended.
     fn exit_error(&mut self) -> Error {
         let (status, stderr) = self.finish();
-        let last_line = match stderr.lines().next_back() {
+        let last_line = match stderr.lines().rfind(|line| !is_step_summary(line)) {
             Some(line) => format!(": {:.300}", line.trim_end_matches(['.', '\r'])),
             None => String::new(),
         };

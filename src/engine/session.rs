@@ -141,8 +141,10 @@ impl Session {
         options: LoadOptions,
     ) -> Result<()> {
         // The worker may have built another program since; if not, this costs nothing.
-        let launched = Vec::from_iter(plan.launches.iter().map(|launch| launch.kernel.as_str()));
-        self.compile(prepared.compiled.bundle.clone(), &launched)?;
+        for program in prepared.programs.iter() {
+            let built = Vec::from_iter(program.kernels.iter().map(|kernel| kernel.name.as_str()));
+            self.compile(&program.name, program.bundle.clone(), &built)?;
+        }
         // An edit made during the build is no reason to think that this code is stuck.
         self.control.cancel_frames.postpone(Duration::from_secs(2));
         self.loaded = Some(prepared.clone());

@@ -84,6 +84,9 @@ pub(super) fn start_worker<C: RemoteCall>(
         timeout,
         cancels: &[&control.cancel],
     };
+    if let Some(host) = host {
+        host.wait_until_ready(control)?;
+    }
     let mut worker = Worker::spawn(host)?;
     let reply = worker.ask(call.into_request(), &limits, &mut |_, _| Ok(()))?;
     Ok((worker, super::process::output_of::<C>(reply)?))
@@ -108,6 +111,18 @@ fn in_parallel<I: Sync, T: Send>(items: &[I], work: impl Fn(&I) -> T + Sync) -> 
             .map(|thread| thread.join().expect("listing does not panic"))
             .collect()
     })
+}
+
+pub(super) fn devices_of(host: &Host, control: &Control) -> Vec<DeviceRef> {
+    let platform = |info| Platform {
+        host: Some(host.clone()),
+        info,
+    };
+    let infos = survey_host(Some(host), &SurveyOptions::default(), control);
+    let survey = Survey {
+        platforms: infos.into_iter().map(platform).collect(),
+    };
+    survey.devices().collect()
 }
 
 fn survey_host(

@@ -1,7 +1,8 @@
 //! The engine's dealings with the operating system.
 
 use std::path::Path;
-use std::process::Command;
+use std::process::{Child, Command};
+use std::time::{Duration, Instant};
 
 /// Text that changes when a file does. A copy that keeps the modification time still changes the inode's.
 pub fn stamp(path: &Path) -> Option<String> {
@@ -14,6 +15,40 @@ pub fn stamp(path: &Path) -> Option<String> {
     #[cfg(not(unix))]
     let changed = meta.created().ok();
     Some(format!("{:?}", (meta.len(), meta.modified().ok(), changed)))
+}
+
+pub fn wait_until(limit: Duration, mut is_done: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !is_done() && started.elapsed() < limit {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
+
+/// The process gets SIGTERM when the thread that starts it ends, and is spared the terminal's Ctrl-C.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+pub fn end_with_this_thread(command: &mut Command) {
+    use rustix::process::{Signal, set_parent_process_death_signal};
+    use std::os::unix::process::CommandExt;
+    command.process_group(0);
+    // SAFETY: one system call, which allocates nothing.
+    unsafe { command.pre_exec(|| Ok(set_parent_process_death_signal(Some(Signal::TERM))?)) };
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn end_with_this_thread(_: &mut Command) {}
+
+/// With a signal that lets it clean up, where there is one.
+pub fn ask_to_end(child: &mut Child) {
+    if matches!(child.try_wait(), Ok(None)) {
+        #[cfg(target_os = "linux")]
+        let _ = rustix::process::kill_process(
+            rustix::process::Pid::from_child(child),
+            rustix::process::Signal::TERM,
+        );
+        #[cfg(not(target_os = "linux"))]
+        let _ = child.kill();
+    }
 }
 
 /// A command line that the user wrote, as Git runs one. Added arguments are not read by the shell.

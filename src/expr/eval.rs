@@ -1,7 +1,7 @@
 //! Evaluating an expression, wholly or as far as its names are known.
 
 use super::arithmetic::{binary, call_with_one, call_with_two, unary};
-use super::{Binary, Expr, Value};
+use super::{Binary, Expr, MemberPart, Value};
 
 /// A name being looked up: `name.field[index]`.
 #[derive(Clone, Copy, Debug)]
@@ -29,6 +29,7 @@ impl Expr {
                     format!("`{name}` changes while frames run, so it cannot be used here")
                 })
             }
+            Self::Member(part) => part.of_member(part.indices[0].eval(env)?)?.eval(env),
             Self::Unary(op, operand) => unary(*op, operand.eval(env)?),
             Self::Binary(op, sides) => match (op, sides[0].eval(env)?) {
                 (Binary::And, left) if !left.is_true() => Ok(Value::Int(0)),
@@ -73,6 +74,7 @@ impl Expr {
             Self::Name { name, field, index } => {
                 substitute_name(name, field.as_deref(), index.as_deref(), env)?
             }
+            Self::Member(part) => substitute_member(part, env)?,
             Self::Unary(op, operand) => Self::Unary(*op, Box::new(sub(operand)?)),
             Self::Binary(op, sides) => {
                 Self::Binary(*op, Box::new([sub(&sides[0])?, sub(&sides[1])?]))
@@ -86,6 +88,20 @@ impl Expr {
             }
         })
     }
+}
+
+fn substitute_member(part: &MemberPart, env: Env<'_>) -> Result<Expr, String> {
+    let indices = part.indices.iter().map(|index| index.fold(env));
+    let folded = MemberPart {
+        indices: indices.collect::<Result<_, _>>()?,
+        ..part.clone()
+    };
+    if let Some(member) = folded.indices[0].literal() {
+        return part.of_member(member)?.substitute(env);
+    }
+    // A member that is known only later is looked up as the first, to check the names.
+    part.of_member(Value::Int(0))?.substitute(env)?;
+    Ok(Expr::Member(folded.into()))
 }
 
 fn substitute_name(

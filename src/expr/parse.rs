@@ -1,6 +1,6 @@
 //! From an expression's text to its tree.
 
-use super::{Binary, Expr, Function, Unary, Value};
+use super::{Binary, Expr, Function, MemberPart, Unary, Value};
 use std::ops::Range;
 
 const MAX_DEPTH: usize = 64;
@@ -288,13 +288,28 @@ impl<'a> ExprParser<'a> {
         if self.eat("(")? {
             return self.call(name, start..start + name.len());
         }
-        let field = self.eat(".")?.then(|| self.word()).transpose()?;
-        let index = self.eat("[")?.then(|| self.enclosed("]")).transpose()?;
+        let (field, index) = self.field_and_index()?;
+        if let (None, Some(member)) = (&field, &index) {
+            let (field, index) = self.field_and_index()?;
+            if field.is_some() || index.is_some() {
+                return Ok(Expr::Member(Box::new(MemberPart {
+                    array: name.into(),
+                    field,
+                    indices: [member.clone()].into_iter().chain(index).collect(),
+                })));
+            }
+        }
         Ok(Expr::Name {
             name: name.into(),
-            field: field.map(Into::into),
+            field,
             index: index.map(Box::new),
         })
+    }
+
+    fn field_and_index(&mut self) -> Result<(Option<String>, Option<Expr>), ExprError> {
+        let field = self.eat(".")?.then(|| self.word()).transpose()?;
+        let index = self.eat("[")?.then(|| self.enclosed("]")).transpose()?;
+        Ok((field.map(Into::into), index))
     }
 
     fn call(&mut self, name: &str, span: Range<usize>) -> Result<Expr, ExprError> {

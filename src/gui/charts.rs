@@ -2,6 +2,7 @@
 
 use super::theme::palette;
 use crate::model::ticks;
+use crate::ops::sweep::ChartAxis;
 use eframe::egui::{Ui, vec2};
 use egui_plot::{GridInput, GridMark, Plot};
 
@@ -57,6 +58,36 @@ pub fn still_chart(ui: &Ui, name: &str, scales: [Scale; 2]) -> Plot<'static> {
         .allow_axis_zoom_drag(false)
         .show_x(false)
         .show_y(false)
+}
+
+/// One whose axes are laid out already.
+pub fn ticked_chart(ui: &Ui, name: &str, [x, y]: [&ChartAxis; 2]) -> Plot<'static> {
+    let spacer = |axis: &ChartAxis| {
+        let step_size = axis.bounds[1] - axis.bounds[0];
+        let marks = Vec::from_iter(
+            axis.ticks
+                .iter()
+                .map(|&(value, _)| GridMark { value, step_size }),
+        );
+        move |_| marks.clone()
+    };
+    let label = |ticks: &[(f64, String)], mark: GridMark| {
+        let tick = ticks.iter().find(|(position, _)| *position == mark.value);
+        tick.map(|(_, label)| label.clone()).unwrap_or_default()
+    };
+    let [x_ticks, y_ticks] = [x, y].map(|axis| axis.ticks.clone());
+    still_chart(ui, name, [Scale::Linear; 2])
+        .x_grid_spacer(spacer(x))
+        .y_grid_spacer(spacer(y))
+        .x_axis_formatter(move |mark, _| label(&x_ticks, mark))
+        .y_axis_formatter(move |mark, _| label(&y_ticks, mark))
+        .x_axis_label(x.title.clone())
+        .y_axis_label(y.title.clone())
+        .set_margin_fraction(vec2(0.0, 0.0))
+        .include_x(x.bounds[0])
+        .include_x(x.bounds[1])
+        .include_y(y.bounds[0])
+        .include_y(y.bounds[1])
 }
 
 /// A line through data. egui_plot would draw a dense one as a band, which overshoots the values

@@ -7,9 +7,10 @@ use super::settings::SettingChange;
 use crate::engine::live::QueryId;
 use crate::engine::recovery::AbandonedBackup;
 use crate::engine::{DataSource, DeviceRef, ProbeRequest, Query, Resolution};
-use crate::model::{DeviceKind, Override, Place, TextId};
+use crate::model::{DeviceKind, Override, Place, Signature, TextId};
 use crate::ops::debug::Question;
 use crate::ops::profile::{LineMetric, ProfileOptions};
+use crate::ops::sweep::SweepMetric;
 use crate::project::edit::Edit;
 use crate::protocol::{Mouse, Stride};
 use crate::trace::{Direction, Effect, Motion};
@@ -57,6 +58,8 @@ pub enum Command {
     // Measuring.
     StartTask(TaskKind),
     CancelTask,
+    /// Withdraws a job that waits in Slurm's queue.
+    LeaveQueue,
     SetTaskOptions(TaskOptions),
     /// Later edits are compared with this version, or with `None` each with the one before.
     PinVersion(Option<usize>),
@@ -113,9 +116,7 @@ pub enum ProjectCommand {
     /// Writes the overrides into the project's text.
     KeepValues,
     Edit(Vec<Edit>),
-    AddPass {
-        kernel: String,
-    },
+    AddPass(Box<Signature>),
     /// Fits the passes to the kernels as they are now.
     FollowKernels,
     /// By its position in the search.
@@ -129,6 +130,7 @@ pub enum CodeCommand {
     Toggle,
     /// `None` is the device in use.
     SetChip(Option<String>),
+    SetProgram(String),
     SetBaseline(CodeBaseline),
 }
 
@@ -212,6 +214,7 @@ pub enum TaskKind {
     Profile,
     Compare,
     Tune,
+    Sweep,
     Sanitize,
     MeasurePeak,
     TestDevice,
@@ -224,6 +227,10 @@ pub struct TaskOptions {
     pub tune_budget_s: u64,
     pub tune_afresh: bool,
     pub tune_on_identical_devices: bool,
+    /// What `--sweep` takes, with semicolons between the parameters.
+    pub sweep_text: String,
+    pub sweep_on_compared_devices: bool,
+    pub sweep_metric: Option<SweepMetric>,
     /// Devices whose tick in the Compare panel differs from the usual.
     toggled_devices: Vec<DeviceRef>,
 }
@@ -236,6 +243,9 @@ impl Default for TaskOptions {
             tune_budget_s: 60,
             tune_afresh: false,
             tune_on_identical_devices: false,
+            sweep_text: String::new(),
+            sweep_on_compared_devices: false,
+            sweep_metric: None,
             toggled_devices: Vec::new(),
         }
     }

@@ -72,6 +72,8 @@ menus! {
             => Command::Ask(PromptPurpose::Export(ReportKind::Comparison)),
         ExportTuning "Export the trials…" "As a table, or in the T4 format"
             => Command::Ask(PromptPurpose::Export(ReportKind::Tuning)),
+        ExportSweep "Export the sweep…" "As a plot, or as a table"
+            => Command::Ask(PromptPurpose::Export(ReportKind::Sweep)),
         Close "Close the project" (CTRL, W) "Goes back to the start page"
             => Command::Leave(Destination::StartPage),
         Quit "Quit" (CTRL, Q) "Closes the window"
@@ -126,6 +128,8 @@ menus! {
             => Command::StartTask(TaskKind::Compare),
         Tune "Tune" (CTRL, U) "Searches for the fastest correct parameters"
             => Command::StartTask(TaskKind::Tune),
+        Sweep "Sweep" "Times each value of a parameter"
+            => Command::StartTask(TaskKind::Sweep),
         Sanitize "Sanitize" (CTRL, B) "Looks for memory errors and races"
             => Command::StartTask(TaskKind::Sanitize),
         MeasurePeak "Measure the device's ceilings" "For the share of peak and the roofline"

@@ -23,6 +23,7 @@ pub enum ReportKind {
     Profile,
     Comparison,
     Tuning,
+    Sweep,
 }
 
 impl PromptPurpose {

@@ -25,6 +25,9 @@ pub fn show(ui: &mut Ui, state: &State, commands: &mut Vec<Command>) {
             if let Some(task) = &state.task {
                 show_task(ui, task, commands);
             }
+            if state.devices.scan_wait().is_some() && ui.button("Leave the queue").clicked() {
+                commands.push(Command::LeaveQueue);
+            }
             ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
                 show_message(ui, state, commands)
             });
@@ -104,7 +107,7 @@ fn summary(state: &State) -> Vec<String> {
     {
         parts.push(format!(
             "Built in {}",
-            units::duration(prepared.compiled.build_ns as f64)
+            units::duration(prepared.programs.build_ns() as f64)
         ));
         if workspace.whole_build.is_pending() {
             parts.push("checking the other kernels…".into());
@@ -119,7 +122,12 @@ fn summary(state: &State) -> Vec<String> {
         );
     }
     if state.devices.is_scanning() {
-        parts.push("Looking for devices…".into());
+        parts.push(
+            state
+                .devices
+                .scan_wait()
+                .unwrap_or("Looking for devices…".into()),
+        );
     }
     if let Some(Notice::Done(message)) = &state.notice {
         parts.push(message.clone());

@@ -38,6 +38,8 @@ pub const RECEIVED_BYTES: u64 = 4 << 30;
 pub const RECORDED_STEPS: u32 = 1_000_000;
 /// Of a launch that is debugged.
 pub const DEBUGGED_ITEMS: u64 = u32::MAX as u64;
+/// For each device.
+pub const SWEEP_POINTS: usize = 10_000;
 pub const TUNE_CANDIDATES: usize = 1_000_000;
 
 /// What is kept of a driver's standard error. Oclgrind's reports arrive there.

@@ -31,5 +31,6 @@ pub use layout::{
 pub use number::{Number, Scalar};
 pub use overrides::Override;
 pub use signature::{
-    Arg, ArgKind, KernelLimits, POCL_PREFIX, Program, RawArg, RawKernel, Signature, Space,
+    Arg, ArgKind, ImageKind, KernelLimits, POCL_PREFIX, Program, RawArg, RawKernel, Signature,
+    Space,
 };

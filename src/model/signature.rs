@@ -56,6 +56,8 @@ pub struct KernelLimits {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Signature {
     pub name: String,
+    /// The name of its program.
+    pub program: String,
     pub args: Vec<Arg>,
     pub limits: KernelLimits,
     pub registers: Option<u32>,
@@ -75,6 +77,45 @@ pub struct Arg {
     pub warnings: Vec<Diagnostic>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ImageKind {
+    Line,
+    Plane,
+    Volume,
+    /// An array of planes.
+    Layers,
+    /// A line that shares a buffer's memory.
+    LineOverBuffer,
+}
+
+impl ImageKind {
+    pub const ALL: [Self; 5] = [
+        Self::Line,
+        Self::Plane,
+        Self::Volume,
+        Self::Layers,
+        Self::LineOverBuffer,
+    ];
+
+    pub fn type_name(self) -> &'static str {
+        match self {
+            Self::Line => "image1d_t",
+            Self::Plane => "image2d_t",
+            Self::Volume => "image3d_t",
+            Self::Layers => "image2d_array_t",
+            Self::LineOverBuffer => "image1d_buffer_t",
+        }
+    }
+
+    pub fn axes(self) -> usize {
+        match self {
+            Self::Line | Self::LineOverBuffer => 1,
+            Self::Plane => 2,
+            Self::Volume | Self::Layers => 3,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum ArgKind {
     Value(Elem),
@@ -86,17 +127,24 @@ pub enum ArgKind {
     },
     /// `accessors` holds the kinds of image functions that the kernel calls on it.
     Image {
-        axes: usize,
+        kind: ImageKind,
         readable: bool,
         writable: bool,
         accessors: Vec<Accessor>,
     },
     Sampler,
-    /// A type that no project can bind, such as a pipe or an image array.
+    /// A type that no project can bind, such as a pipe.
     Unsupported(String),
 }
 
 impl Signature {
+    /// Whether another program has a kernel of this name.
+    pub fn has_namesake_in(&self, kernels: &[Self]) -> bool {
+        kernels
+            .iter()
+            .any(|other| other.name == self.name && other.program != self.program)
+    }
+
     /// What the kernel needs of the device.
     pub fn resources_text(&self) -> String {
         let limits = &self.limits;
@@ -138,7 +186,7 @@ impl Arg {
                 elem: Some(elem), ..
             } => format!("{elem}*"),
             ArgKind::Pointer { elem: None, .. } => "void*".into(),
-            ArgKind::Image { axes, .. } => format!("image{axes}d_t"),
+            ArgKind::Image { kind, .. } => kind.type_name().into(),
             ArgKind::Sampler => "sampler_t".into(),
             ArgKind::Unsupported(name) => name.clone(),
         }

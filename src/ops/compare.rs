@@ -16,6 +16,8 @@ use std::sync::Arc;
 
 #[derive(Clone, Debug, Default)]
 pub struct CompareOptions {
+    /// Runs each device with what its own search found.
+    pub applies_winners: bool,
     pub bench: BenchOptions,
     /// How many frames to run before the outputs are checked and compared; at least one runs.
     pub frames: u64,
@@ -95,6 +97,10 @@ fn run_on(
 ) -> Result<DeviceRun> {
     let load = LoadOptions::default();
     let mut session = Session::open(device, control)?;
+    let setup = &match options.applies_winners {
+        true => super::tune::with_winner(&mut session, setup)?.0,
+        false => setup.clone(),
+    };
     let prepared = session.start(setup, load)?;
     sampling::require_timed_passes(&prepared)?;
     let upload_ns = session.progress.upload_ns;

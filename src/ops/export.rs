@@ -14,6 +14,7 @@ pub enum ExportFormat {
     Html,
     Markdown,
     Text,
+    Svg,
 }
 
 impl ExportFormat {
@@ -25,6 +26,7 @@ impl ExportFormat {
             Some("html" | "htm") => Ok(Self::Html),
             Some("md") => Ok(Self::Markdown),
             Some("txt") => Ok(Self::Text),
+            Some("svg") => Ok(Self::Svg),
             _ => {
                 let message = format!("{} does not name a format for a report", path.display());
                 Err(Error::input(message).help("end it with .json, .csv, .html, .md or .txt"))
@@ -37,6 +39,7 @@ impl ExportFormat {
         Ok(match self {
             Self::Json => format!("{:#}\n", report.json_file()),
             Self::Csv => csv(report)?,
+            Self::Svg => report.svg()?,
             Self::Html => html::page(&report.title(), &with_remarks(report.page_blocks())),
             Self::Markdown => report::markdown(&with_remarks(report.blocks())) + "\n",
             Self::Text => report::text(&with_remarks(report.blocks())) + "\n",

@@ -5,8 +5,9 @@
 
 use crate::data::{self, ExistingArrays, FileFormat, io_error, write_bytes};
 use crate::engine::{Prepared, Setup};
+use crate::model::PerResource;
 use crate::model::{Error, Result};
-use crate::project::{CheckAgainst, Init, Project};
+use crate::project::{Check, CheckAgainst, Init, Project, Resource};
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::io::ErrorKind;
@@ -64,7 +65,11 @@ impl WriteGuard {
         }
         if let Some(prepared) = prepared {
             guard.add_project(&prepared.project);
-            for file in &prepared.compiled.bundle.files {
+            guard.add_resources(&prepared.planned.declared);
+            for planned in &prepared.planned.checks {
+                guard.add_check(&planned.check);
+            }
+            for file in prepared.programs.files() {
                 guard.protect(&file.path);
             }
         }
@@ -143,10 +148,17 @@ impl WriteGuard {
     }
 
     fn add_project(&mut self, project: &Project) {
-        for source in &project.sources {
+        for source in project.programs.iter().flat_map(|program| &program.sources) {
             self.protect(source);
         }
-        for resource in &project.resources {
+        self.add_resources(&project.resources);
+        for check in &project.checks {
+            self.add_check(check);
+        }
+    }
+
+    fn add_resources(&mut self, resources: &PerResource<Resource>) {
+        for resource in resources {
             if let Init::File { path, array, .. } = &*resource.init {
                 let role = match array {
                     Some(_) => InputRole::NamedArray,
@@ -155,10 +167,11 @@ impl WriteGuard {
                 self.add_input(path, role);
             }
         }
-        for check in &project.checks {
-            if let CheckAgainst::File(path) = &*check.against {
-                self.add_input(path, InputRole::Expected);
-            }
+    }
+
+    fn add_check(&mut self, check: &Check) {
+        if let CheckAgainst::File(path) = &*check.against {
+            self.add_input(path, InputRole::Expected);
         }
     }
 

@@ -169,7 +169,7 @@ pub fn measure_version(
 }
 
 fn texts_of(setup: &Setup, prepared: &Prepared) -> VersionTexts {
-    let files = prepared.compiled.bundle.files.iter();
+    let files = prepared.programs.files();
     let sources = files.map(|file| (TextId::File(file.path.clone()), file.text.clone()));
     let project = (setup.target.project_id(), prepared.text.clone());
     sources.chain([project]).collect()

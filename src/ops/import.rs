@@ -33,7 +33,10 @@ pub fn import(
 
     let mut setup = Setup::new(Target::find(&source)?);
     setup.build = flags.clone();
-    let compiled = session.build(&setup, &mut Draft::default())?;
+    let compiled = session
+        .build(&setup, &mut Draft::default())?
+        .first()
+        .clone();
     let signature = find_kernel(&compiled.kernels, &kernel, &source_name)?;
 
     let mut editor = Editor::new(&bare_stub(&source))?;

@@ -2,7 +2,7 @@
 
 use super::report::{Report, ReportBlock};
 use super::table::{Table, TableCell};
-use crate::engine::{Compiled, Draft, Session, Setup};
+use crate::engine::{Compiled, Draft, Programs, Session, Setup};
 use crate::model::{Arg, Diagnostic, Elem, Error, ErrorKind, Result, Signature, units};
 use crate::plan::named_kernel;
 use crate::syntax;
@@ -11,18 +11,30 @@ use serde_json::{Value, json};
 use std::sync::Arc;
 
 pub struct InspectReport {
-    pub compiled: Arc<Compiled>,
+    pub programs: Programs,
+    /// The one that `--program` or `--kernel` picks, or the first.
+    pub picked: Arc<Compiled>,
     /// The one that `--kernel` names, or all.
     pub kernels: Vec<Signature>,
 }
 
 pub fn inspect(session: &mut Session, setup: &Setup) -> Result<InspectReport> {
-    let compiled = session.build(setup, &mut Draft::default())?;
-    let kernels = match &setup.launch.kernel {
-        Some(name) => vec![named_kernel(name, &compiled.kernels)?.clone()],
-        None => compiled.kernels.clone(),
+    let programs = session.build(setup, &mut Draft::default())?;
+    let (program, kernel) = (
+        setup.build.program.as_deref(),
+        setup.launch.kernel.as_deref(),
+    );
+    let picked = programs.pick(program, kernel)?.clone();
+    let kernels = match (program, kernel) {
+        (_, Some(name)) => vec![named_kernel(name, &picked.kernels)?.clone()],
+        (Some(_), None) => picked.kernels.clone(),
+        (None, None) => programs.kernels().cloned().collect(),
     };
-    Ok(InspectReport { compiled, kernels })
+    Ok(InspectReport {
+        programs,
+        picked,
+        kernels,
+    })
 }
 
 /// The sources as one text, which builds to the same kernels on the same device.
@@ -30,16 +42,16 @@ pub struct ExpandedSource(String);
 
 impl InspectReport {
     /// The compiler's, and those about types that are not understood.
-    pub fn warnings(&self) -> impl Iterator<Item = &Diagnostic> {
+    pub fn warnings(&self) -> impl Iterator<Item = Diagnostic> {
         let args = self.kernels.iter().flat_map(|kernel| &kernel.args);
-        self.compiled
-            .warnings
-            .iter()
-            .chain(args.flat_map(|arg| &arg.warnings))
+        self.programs
+            .warnings()
+            .into_iter()
+            .chain(args.flat_map(|arg| arg.warnings.clone()))
     }
 
     pub fn expanded_source(&self) -> ExpandedSource {
-        ExpandedSource(syntax::print::unit(&self.compiled.syntax))
+        ExpandedSource(syntax::print::unit(&self.picked.syntax))
     }
 }
 
@@ -51,11 +63,14 @@ impl InspectReport {
     pub fn traceable(&self, session: &mut Session) -> Result<TraceableReport> {
         let mut kernels = Vec::new();
         for kernel in &self.kernels {
-            let refusal =
-                match session.build_recorder(&self.compiled, &kernel.name, Detail::Operands) {
-                    Err(error) if error.kind.ends_worker() => return Err(error),
-                    built => built.err(),
-                };
+            let refusal = match session.build_recorder(
+                self.programs.get(&kernel.program),
+                &kernel.name,
+                Detail::Operands,
+            ) {
+                Err(error) if error.kind.ends_worker() => return Err(error),
+                built => built.err(),
+            };
             kernels.push((kernel.name.clone(), refusal));
         }
         Ok(TraceableReport(kernels))
@@ -113,8 +128,14 @@ impl Report for InspectReport {
 
     fn blocks(&self) -> Vec<ReportBlock> {
         let count = units::count(self.kernels.len(), "kernel");
-        let built = units::duration(self.compiled.build_ns as f64);
-        let paragraphs = self.kernels.iter().map(kernel_text);
+        let built = units::duration(self.programs.build_ns() as f64);
+        let paragraphs = self
+            .kernels
+            .iter()
+            .map(|kernel| match self.programs.are_several() {
+                true => format!("In the program {}: {}", kernel.program, kernel_text(kernel)),
+                false => kernel_text(kernel),
+            });
         let total = format!("{count}, built in {built}");
         paragraphs
             .chain([total])
@@ -125,8 +146,8 @@ impl Report for InspectReport {
     fn json(&self) -> Value {
         json!({
             "kernels": self.kernels.iter().map(kernel_json).collect::<Vec<_>>(),
-            "build_ns": self.compiled.build_ns,
-            "log": self.compiled.log,
+            "build_ns": self.programs.build_ns(),
+            "log": self.programs.log(),
         })
     }
 }
@@ -192,12 +213,13 @@ fn kernel_json(kernel: &Signature) -> Value {
         })
     };
     json!({
-        "name": kernel.name,
-        "args": kernel.args.iter().map(arg).collect::<Vec<_>>(),
-        "reqd_work_group_size": kernel.limits.required_local,
-        "max_work_group_size": kernel.limits.max_work_group_size,
-        "local_bytes": kernel.limits.local_bytes,
-        "private_bytes": kernel.limits.private_bytes,
-        "registers": kernel.registers,
-    })
+           "name": kernel.name,
+    "program": kernel.program,
+    "args": kernel.args.iter().map(arg).collect::<Vec<_>>(),
+           "reqd_work_group_size": kernel.limits.required_local,
+           "max_work_group_size": kernel.limits.max_work_group_size,
+           "local_bytes": kernel.limits.local_bytes,
+           "private_bytes": kernel.limits.private_bytes,
+           "registers": kernel.registers,
+       })
 }

@@ -18,6 +18,11 @@ pub struct TaskProgress {
     pub fraction: f32,
 }
 
+impl TaskProgress {
+    /// Until the work reports anything.
+    pub const STARTING: &str = "Starting";
+}
+
 /// Dropping it cancels it.
 pub struct BackgroundTask<T> {
     control: Control,
@@ -33,7 +38,7 @@ impl<T: Send + 'static> BackgroundTask<T> {
         work: impl FnOnce(&Control) -> Result<T> + Send + 'static,
     ) -> Self {
         let progress = Arc::new(Mutex::new(TaskProgress {
-            what: "Starting".into(),
+            what: TaskProgress::STARTING.into(),
             fraction: 0.0,
         }));
         let control = Control {

@@ -25,6 +25,7 @@ pub mod run;
 mod sampling;
 pub mod sanitize;
 pub mod saves;
+pub mod sweep;
 pub mod table;
 #[cfg(test)]
 mod tests;

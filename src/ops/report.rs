@@ -56,6 +56,10 @@ pub trait Report {
         None
     }
 
+    fn svg(&self) -> Result<String> {
+        Err(Error::input("this report makes no plot").help("save it as .json"))
+    }
+
     /// What a reader must know to judge the results.
     fn notes(&self) -> Vec<String> {
         Vec::new()

@@ -126,7 +126,7 @@ pub fn run(
     Ok(RunReport {
         device: session.device.name(),
         frames: options.frames,
-        build_ns: prepared.compiled.build_ns,
+        build_ns: prepared.programs.build_ns(),
         run_ns: totals.run_ns,
         outputs: summarise_outputs(session, prepared)?,
         checks,

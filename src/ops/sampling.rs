@@ -207,7 +207,7 @@ pub fn summarise(
         frame: Stats::of(&samples.frame_ns),
         notes: notes(&passes, &check),
         passes,
-        build_ns: prepared.compiled.build_ns,
+        build_ns: prepared.programs.build_ns(),
         upload_ns: 0,
         readback_ns: 0,
     })

@@ -9,12 +9,15 @@ mod space;
 mod store;
 mod trial;
 mod verify;
+mod winner;
 
 pub use report::{TrialOrder, TrialPlot, TuneReport};
-pub use space::SearchSpace;
-pub use trial::{Trial, TrialStatus};
+pub use space::{SearchSpace, require_effect};
+pub use trial::{Trial, TrialStatus, ends_search};
+use winner::WinningLaunch;
+pub use winner::with_winner;
 
-use crate::engine::{Control, DeviceRef, Draft, Prepared, RestartingSession, Session, Setup};
+use crate::engine::{self, Control, DeviceRef, Draft, Prepared, RestartingSession, Session, Setup};
 use crate::model::{DeviceKind, Error, Result};
 use pool::{TrialPool, TrialQueue};
 use std::time::{Duration, Instant};
@@ -55,8 +58,9 @@ pub fn search(
 ) -> Result<TuneOutcome> {
     let began = Instant::now();
     let setup = &setup.pinned();
-    let devices = like_devices(&session.device, others)?;
     let control = session.control.clone();
+    let others = &[others, &engine::on_other_tasks(&session.device, &control)].concat();
+    let devices = like_devices(&session.device, others)?;
     (control.progress)("Running the default parameters", 0.0);
     // Only the search as a whole reports progress.
     session.control = Control {
@@ -93,7 +97,11 @@ pub fn search(
 
     (control.progress)("Measuring the finalists again", 1.0);
     finals::time_finalists(&mut store, &mut first_worker, setup, &space)?;
-    let report = store.report;
+    let mut report = store.report;
+    if let Some(best) = report.best() {
+        let best = space.setup(setup, &best.params)?;
+        report.winner = Some(first_worker.with(|session| WinningLaunch::of(session, &best))?);
+    }
     Ok(TuneOutcome { report, space })
 }
 

@@ -2,11 +2,11 @@
 
 use super::scope::Scope;
 use super::uses::given_value;
-use super::{Allocation, Bound, Fill, Packing, Sampler, Uploads};
+use super::{Allocation, Bound, Fill, Packing, ResourceRef, Sampler, Uploads};
 use crate::expr::Expr;
 use crate::model::{
-    Accessor, Arg, ArgKind, ChannelType, DeviceInfo, Diagnostic, Elem, Error, ImageFormat, Layout,
-    Origin, PerResource, ResourceId, Result, Scalar, Severity, Space, suggest, units,
+    Accessor, Arg, ArgKind, ChannelType, DeviceInfo, Diagnostic, Elem, Error, ImageFormat,
+    ImageKind, Layout, Origin, PerResource, ResourceId, Result, Scalar, Severity, Space, units,
 };
 use crate::project::{ArgValue, Call, Name, Project, ResourceKind, Term};
 
@@ -78,7 +78,7 @@ impl<'a> Binder<'a> {
                 elem_size: elem.as_ref().map_or(1, Elem::size),
                 count: self.scope.fold(term)?,
             }),
-            (_, ArgValue::Term(term)) if term.bare_name().is_some() => {
+            (_, ArgValue::Term(term)) if term.resource_name().is_some() => {
                 self.bind_resource(term, arg)
             }
             _ => Err(Error::input(format!("it takes {}", wanted(arg))).at(value.place())),
@@ -111,16 +111,28 @@ impl<'a> Binder<'a> {
     }
 
     fn bind_resource(&mut self, term: &Term, arg: &Arg) -> Result<Bound> {
-        let name = term.bare_name().unwrap_or_default();
-        let Some(index) = self.resources.position(|resource| *resource.name == name) else {
+        let Some(target) = ResourceRef::find(term, self.resources, self.scope)? else {
+            let (name, _) = term.resource_name().unwrap_or_default();
             if name == "NULL" && matches!(arg.kind, ArgKind::Pointer { .. }) {
                 return Ok(Bound::Null);
             }
-            let known = self.resources.iter().map(|resource| &resource.name.value);
             let message = format!("it takes {}, and there is none named `{name}`", wanted(arg));
-            return Err(term.error(message).maybe_help(suggest(name, known)));
+            return Err(term
+                .error(message)
+                .maybe_help(ResourceRef::suggest(name, self.resources)));
         };
-        let layout = &self.resources[index].layout;
+        for candidate in target.candidates() {
+            self.check_resource(candidate, term, arg)?;
+        }
+        Ok(Bound::Resource {
+            target,
+            writable: arg.is_writable(),
+        })
+    }
+
+    fn check_resource(&mut self, index: ResourceId, term: &Term, arg: &Arg) -> Result<()> {
+        let Allocation { name, layout, .. } = &self.resources[index];
+        let name = name.as_str();
         if let Some(help) = self.mismatch(index, arg) {
             return Err(term.error(format!("`{name}` is {layout}")).help(help));
         }
@@ -134,10 +146,7 @@ impl<'a> Binder<'a> {
             self.check_constant_size(name, layout)
                 .map_err(|error| error.at(&term.place))?;
         }
-        Ok(Bound::Resource {
-            index,
-            writable: arg.is_writable(),
-        })
+        Ok(())
     }
 
     /// The next step, where the argument cannot take this resource.
@@ -146,9 +155,19 @@ impl<'a> Binder<'a> {
         let kind = &self.project.resources[resource].kind;
         let is_packed = matches!(kind, ResourceKind::Buffer { packed: true, .. });
         match (&arg.kind, layout.image) {
-            (ArgKind::Image { axes, .. }, Some(_)) => {
-                (*axes != layout.shape.len()).then(|| format!("give it a size of {axes} numbers"))
-            }
+            (&ArgKind::Image { kind, .. }, Some(_)) => match self.resources[resource].image_kind? {
+                own if own == kind => None,
+                own if own.axes() != kind.axes() => {
+                    Some(format!("give it a size of {} numbers", kind.axes()))
+                }
+                _ if kind == ImageKind::LineOverBuffer => {
+                    Some("lay it over a buffer, with of = \"NAME\"".into())
+                }
+                own => Some(format!(
+                    "it is an {}; declare the argument so, or copy it to another image",
+                    own.type_name()
+                )),
+            },
             (ArgKind::Image { .. }, None) => Some("it is a buffer; move it under [images]".into()),
             (_, Some(_)) => Some("it is an image; move it under [buffers]".into()),
             (_, None) => {

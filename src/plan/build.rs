@@ -3,7 +3,7 @@
 use super::Params;
 use crate::expr::{Value, is_name};
 use crate::model::{Error, Result, Spanned, units};
-use crate::project::{Name, ParamValue, Project, flag_place};
+use crate::project::{Name, ParamValue, ProgramSources, Project, flag_place};
 use crate::source::{Bundle, ReadSource};
 use std::path::{Path, PathBuf};
 
@@ -18,6 +18,8 @@ pub struct BuildFlags {
     pub options: Vec<String>,
     /// Each `--source`. They are joined in order, before the project's own, which can then use what they declare.
     pub sources: Vec<PathBuf>,
+    /// `--program`: the one to look at, for a command that shows one program.
+    pub program: Option<String>,
 }
 
 fn c_literal(value: Value) -> String {
@@ -90,6 +92,15 @@ impl Defines {
             .retain(|(old, _)| old.split('(').next() != Some(head));
         self.0.push((name.into(), value.value.clone()));
         Ok(())
+    }
+
+    /// So that a program is not built again for another program's parameter.
+    fn without_unused_params(&self, project: &Project, bundle: &Bundle) -> Self {
+        let is_used = |(name, _): &&(String, String)| {
+            let is_in_a_macro = self.0.iter().any(|(_, text)| text.contains(name));
+            project.param(name).is_none() || bundle.may_use(name) || is_in_a_macro
+        };
+        Self(self.0.iter().filter(is_used).cloned().collect())
     }
 
     /// `NAME` or `NAME=VALUE`.
@@ -169,10 +180,30 @@ impl CompilerSettings {
         Ok(())
     }
 
-    fn add_project_defines(&mut self, project: &Project, params: &Params) -> Result<()> {
-        for (name, value) in &project.defines {
-            self.defines.set(name, value)?;
+    /// Later defines win: the program's options, its `defines`, the parameters, `--options`, then `-D`.
+    fn of(
+        project: &Project,
+        program: &ProgramSources,
+        params: &Params,
+        flags: &BuildFlags,
+    ) -> Result<Self> {
+        let mut settings = Self {
+            folders: [&flags.include[..], &program.include].concat(),
+            ..Self::default()
+        };
+        if let Some(line) = &program.options {
+            settings.add_options(line, &project.folder)?;
         }
+        for (name, value) in &program.defines {
+            settings.defines.set(name, value)?;
+        }
+        settings.add_params(project, params)?;
+        settings.add_flags(flags)?;
+        settings.folders.push(project.folder.clone());
+        Ok(settings)
+    }
+
+    fn add_params(&mut self, project: &Project, params: &Params) -> Result<()> {
         for param in project.params.iter().filter(|param| param.define) {
             let value = params
                 .get(&param.name)
@@ -190,35 +221,62 @@ fn flag_value<T>(flag: &str, shown: impl std::fmt::Display, value: T) -> Spanned
     Spanned { value, place }
 }
 
-/// Gathers the sources of the project in `folder`.
-///
-/// Later defines win: the project's options, its `defines`, its parameters, `--options`, then `-D`.
-pub fn bundle(
+/// For each program, its name and the options that would make a driver build its sources as clpad does.
+pub fn option_lines(
     project: &Project,
-    folder: &Path,
+    params: &Params,
+    flags: &BuildFlags,
+) -> Result<Vec<(String, String)>> {
+    let quoted = |word: String| match word.contains([' ', '\t', '"']) {
+        true => format!("\"{}\"", word.replace('\\', "\\\\").replace('"', "\\\"")),
+        false => word,
+    };
+    let mut lines = Vec::new();
+    for program in &project.programs {
+        let mut settings = CompilerSettings::of(project, program, params, flags)?;
+        settings.folders.retain(|folder| *folder != project.folder);
+        let defines = settings
+            .defines
+            .0
+            .into_iter()
+            .map(|(name, value)| format!("-D{name}={}", quoted(value)));
+        let folders = settings
+            .folders
+            .iter()
+            .map(|folder| format!("-I{}", quoted(folder.display().to_string())));
+        lines.push((
+            program.name.value.clone(),
+            units::join(defines.chain(folders).chain(settings.options), " "),
+        ));
+    }
+    Ok(lines)
+}
+
+/// Gathers the sources of each of the project's programs, and gives them with its name.
+pub fn bundles(
+    project: &Project,
     params: &Params,
     flags: &BuildFlags,
     read: ReadSource<'_>,
-) -> Result<Bundle> {
-    let mut settings = CompilerSettings {
-        folders: [&flags.include[..], &project.include].concat(),
-        ..CompilerSettings::default()
-    };
-    if let Some(line) = &project.options {
-        settings.add_options(line, folder)?;
+) -> Result<Vec<(String, Bundle)>> {
+    let mut bundles = Vec::new();
+    for (position, program) in project.programs.iter().enumerate() {
+        let added = flags.sources.iter().filter(|_| position == 0);
+        let added = added.map(|path| flag_value("--source", path.display(), path.clone()));
+        let sources: Vec<_> = added.chain(program.sources.iter().cloned()).collect();
+        let settings = CompilerSettings::of(project, program, params, flags)?;
+        let options = settings.options.join(" ");
+        let mut gather = |defines: &Defines| {
+            Bundle::gather(&sources, &settings.folders, &defines.0, &options, read)
+        };
+        let mut bundle = gather(&settings.defines)?;
+        if project.programs.len() > 1 {
+            bundle = gather(&settings.defines.without_unused_params(project, &bundle))?;
+        }
+        for param in project.params.iter().filter(|param| param.overrides_source) {
+            bundle.drop_definitions(&param.name);
+        }
+        bundles.push((program.name.value.clone(), bundle));
     }
-    settings.add_project_defines(project, params)?;
-    settings.add_flags(flags)?;
-    settings.folders.push(folder.into());
-
-    let added = flags.sources.iter();
-    let added = added.map(|path| flag_value("--source", path.display(), path.clone()));
-    let sources: Vec<_> = added.chain(project.sources.iter().cloned()).collect();
-    Bundle::gather(
-        &sources,
-        &settings.folders,
-        &settings.defines.0,
-        &settings.options.join(" "),
-        read,
-    )
+    Ok(bundles)
 }

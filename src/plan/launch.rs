@@ -1,10 +1,11 @@
 //! One kernel launch, and the checks that it must pass on a device.
 
 use super::launch_sizes::{check_divides, check_local, likely_local, work_items};
-use super::{Packing, Sampler};
+use super::{Packing, ResourceRef, Sampler};
 use crate::expr::{Env, Value};
 use crate::model::{
-    DeviceInfo, DeviceKind, Error, KernelLimits, PassId, ResourceId, Result, Spanned, units,
+    DeviceInfo, DeviceKind, Error, KernelLimits, PassId, ResourceId, Result, Signature, Spanned,
+    units,
 };
 use crate::project::Term;
 use serde::{Deserialize, Serialize};
@@ -15,6 +16,7 @@ pub type Sizes = Spanned<Vec<Term>>;
 pub struct Launch {
     pub name: String,
     pub kernel: Spanned<String>,
+    pub program: String,
     pub limits: KernelLimits,
     pub global: Sizes,
     pub local: Option<Sizes>,
@@ -27,7 +29,7 @@ pub struct Launch {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Bound {
-    Resource { index: ResourceId, writable: bool },
+    Resource { target: ResourceRef, writable: bool },
     Null,
     Value(Packing),
     Local { elem_size: usize, count: Term },
@@ -53,6 +55,14 @@ pub struct Resolved {
     pub local_bytes: u64,
     pub bytes: f64,
     pub flops: f64,
+}
+
+#[derive(Clone, Copy)]
+pub struct GivenResource {
+    /// Its position among the kernel's arguments.
+    pub argument: usize,
+    pub resource: ResourceId,
+    pub writable: bool,
 }
 
 impl Resolved {
@@ -82,7 +92,7 @@ fn amount(term: Option<&Term>, env: Env<'_>) -> Result<f64> {
 impl Bound {
     fn resolve(&self, name: &str, env: Env<'_>) -> Result<ResolvedArg> {
         match self {
-            Self::Resource { index, .. } => Ok(ResolvedArg::Resource(*index)),
+            Self::Resource { target, .. } => target.resolve(env).map(ResolvedArg::Resource),
             Self::Null => Ok(ResolvedArg::Null),
             Self::Sampler(sampler) => Ok(ResolvedArg::Sampler(*sampler)),
             Self::Value(packing) => packing
@@ -105,6 +115,10 @@ impl Bound {
 }
 
 impl Launch {
+    pub fn runs(&self, kernel: &Signature) -> bool {
+        *self.kernel == kernel.name && self.program == kernel.program
+    }
+
     fn terms(&self) -> impl Iterator<Item = &Term> {
         let sizes = [
             Some(&self.global),
@@ -117,20 +131,56 @@ impl Launch {
         let args = self.args.iter().flat_map(|(_, bound)| match bound {
             Bound::Value(packing) => packing.parts.iter().map(|(.., term)| term).collect(),
             Bound::Local { count, .. } => vec![count],
+            Bound::Resource { target, .. } => Vec::from_iter(target.index()),
             _ => Vec::new(),
         });
         sizes.chain(args).chain(&self.bytes).chain(&self.flops)
     }
 
-    /// The resources that it can write.
-    pub fn written(&self) -> impl Iterator<Item = ResourceId> {
-        self.args.iter().filter_map(|(_, bound)| match *bound {
+    /// Every resource that it may be given, and whether it can then write it.
+    pub fn resources(&self) -> impl Iterator<Item = (ResourceId, bool)> {
+        let bound = self.args.iter().filter_map(|(_, bound)| match bound {
+            Bound::Resource { target, writable } => Some((target, *writable)),
+            _ => None,
+        });
+        bound.flat_map(|(target, writable)| target.candidates().map(move |id| (id, writable)))
+    }
+
+    /// What its writable arguments are bound to.
+    pub fn targets(&self) -> impl Iterator<Item = &ResourceRef> {
+        self.args.iter().filter_map(|(_, bound)| match bound {
             Bound::Resource {
-                index,
+                target,
                 writable: true,
-            } => Some(index),
+            } => Some(target),
             _ => None,
         })
+    }
+
+    /// The resources that it can write, in any round.
+    pub fn written(&self) -> impl Iterator<Item = ResourceId> {
+        self.targets().flat_map(ResourceRef::candidates)
+    }
+
+    /// The resources of one run of it.
+    pub fn given<'a>(&'a self, resolved: &'a Resolved) -> impl Iterator<Item = GivenResource> {
+        let pairs = self.args.iter().zip(&resolved.args).enumerate();
+        pairs.filter_map(|(argument, ((_, bound), arg))| match (bound, arg) {
+            (&Bound::Resource { writable, .. }, &ResolvedArg::Resource(resource)) => {
+                Some(GivenResource {
+                    argument,
+                    resource,
+                    writable,
+                })
+            }
+            _ => None,
+        })
+    }
+
+    /// The resources that one run of it can write.
+    pub fn outputs<'a>(&'a self, resolved: &'a Resolved) -> impl Iterator<Item = ResourceId> {
+        self.given(resolved)
+            .filter_map(|given| given.writable.then_some(given.resource))
     }
 
     pub fn uses(&self, name: &str) -> bool {

@@ -6,41 +6,47 @@ mod build;
 mod cannot_fail;
 mod checks;
 mod dependencies;
+mod expand;
 mod flags;
 mod launch;
 mod launch_sizes;
 mod order;
 mod packing;
 mod params;
+mod resource_ref;
 mod resources;
 mod sampler;
 mod scope;
+mod sharing;
 mod steps;
 #[cfg(test)]
 mod tests;
 mod uses;
 
 pub use crate::project::Term;
-pub use build::{BuildFlags, bundle};
+pub use build::{BuildFlags, bundles, option_lines};
 pub use checks::{Expected, PlannedCheck};
 pub use flags::{
     FlaggedProject, FollowedProject, LaunchFlags, add_pass, apply_flags, follow_kernels,
     named_kernel,
 };
-pub use launch::{Bound, Launch, Resolved, ResolvedArg};
+pub use launch::{Bound, GivenResource, Launch, Resolved, ResolvedArg};
 pub use launch_sizes::likely_local;
 pub use packing::Packing;
 pub use params::Params;
+pub use resource_ref::ResourceRef;
+pub use resources::ViewPlace;
 pub use sampler::{AddressMode, FilterMode, Sampler};
-pub use scope::{element_column, property, to_number, to_value};
+pub use scope::{element_column, property, to_number, to_value, unknown_name};
+pub use sharing::{MemorySpan, check_copy};
 pub use uses::unused_params;
 
 use crate::data::{DataFile, Fitted, Random, ReadOptions};
 use crate::model::{
-    BufferAccess, DeviceInfo, Diagnostic, ImageFormat, Key, LaunchId, Layout, Override, PerLaunch,
-    PerResource, Place, ResourceId, Result, Signature, Spanned, ValueNames,
+    BufferAccess, DeviceInfo, Diagnostic, ImageFormat, ImageKind, Key, LaunchId, Layout, Override,
+    PerLaunch, PerResource, Place, ResourceId, Result, Signature, Spanned, ValueNames,
 };
-use crate::project::Project;
+use crate::project::{Project, Resource};
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use std::path::Path;
@@ -66,6 +72,10 @@ pub struct Allocation {
     /// The enums and `bool`s in an element. A worker needs only their numbers.
     #[serde(skip)]
     pub names: ValueNames,
+    /// `None` for a buffer.
+    pub image_kind: Option<ImageKind>,
+    /// A view has no memory and no first contents of its own.
+    pub view: Option<ViewPlace>,
     /// The format that stands in for one the device lacks.
     pub stand_in: Option<ImageFormat>,
     pub fill: Spanned<Fill>,
@@ -104,8 +114,12 @@ pub enum Op {
     },
     Launch(LaunchId),
     Fill {
-        resource: ResourceId,
+        target: ResourceRef,
         value: Packing,
+    },
+    Copy {
+        from: ResourceRef,
+        to: Spanned<ResourceRef>,
     },
     /// Ends a round: swaps, then goes back to `start` unless the loop is done.
     End {
@@ -118,7 +132,10 @@ pub enum Op {
 impl Op {
     /// Whether it is work for the device.
     pub fn is_operation(&self) -> bool {
-        matches!(self, Self::Launch(_) | Self::Fill { .. })
+        matches!(
+            self,
+            Self::Launch(_) | Self::Fill { .. } | Self::Copy { .. }
+        )
     }
 }
 
@@ -129,20 +146,23 @@ pub type Uploads = HashMap<Key, (Place, Fitted)>;
 #[derive(Debug, Default)]
 pub struct Planned {
     pub plan: Plan,
+    /// The resources as the project has them, with each array's members written out.
+    pub declared: PerResource<Resource>,
     pub uploads: Uploads,
     pub checks: Vec<PlannedCheck>,
     pub notes: Vec<Diagnostic>,
 }
 
 pub fn plan(
-    project: &Project,
+    written: &Project,
     params: &Params,
     kernels: &[Signature],
     device: &DeviceInfo,
     open: OpenData<'_>,
 ) -> Result<Planned> {
     // A type that is not understood may well be why planning fails.
-    let type_warnings = uses::type_warnings(project, kernels);
+    let type_warnings = uses::type_warnings(written, kernels);
+    let project = &expand::expand(written, params)?;
     let mut planned =
         plan_passes(project, params, kernels, device, open).map_err(|mut error| {
             error.related.extend(type_warnings.clone());
@@ -155,6 +175,7 @@ pub fn plan(
     planned.checks = checks::prepare(project, params, &planned.plan, open)?;
     let replan = |set: &[Override]| {
         let params = params.with(project, set).ok()?;
+        let project = &expand::expand(written, &params).ok()?;
         let other = plan_passes(project, &params, kernels, device, open).ok()?;
         Some((params, other.plan))
     };
@@ -208,23 +229,25 @@ impl Plan {
         self.once.contains(&Op::Launch(launch))
     }
 
-    /// Whether a frame can write it, fill it or swap it.
-    pub fn frames_change(&self, resource: ResourceId) -> bool {
-        let as_output = Bound::Resource {
-            index: resource,
-            writable: true,
-        };
-        self.frame.iter().any(|op| match op {
-            Op::Launch(launch) => {
-                let mut args = self.launches[*launch].args.iter();
-                args.any(|(_, bound)| *bound == as_output)
-            }
-            Op::Fill {
-                resource: filled, ..
-            } => *filled == resource,
-            Op::End { swaps, .. } => swaps.as_flattened().contains(&resource),
+    /// Whether two resources share any memory. Each does with itself.
+    pub fn overlap(&self, a: ResourceId, b: ResourceId) -> bool {
+        sharing::overlap(a, b, &self.resources)
+    }
+
+    /// Whether an operation can write, fill or swap any of a resource's memory.
+    pub fn changes(&self, op: &Op, resource: ResourceId) -> bool {
+        let is_shared = |other| self.overlap(other, resource);
+        match op {
+            Op::Launch(launch) => self.launches[*launch].written().any(is_shared),
+            Op::Fill { target, .. } => target.candidates().any(is_shared),
+            Op::Copy { to, .. } => to.candidates().any(is_shared),
+            Op::End { swaps, .. } => swaps.as_flattened().iter().copied().any(is_shared),
             Op::Skip { .. } | Op::Begin { .. } => false,
-        })
+        }
+    }
+
+    pub fn frames_change(&self, resource: ResourceId) -> bool {
+        self.frame.iter().any(|op| self.changes(op, resource))
     }
 
     /// The resources that any pass can change.
@@ -242,23 +265,25 @@ impl Plan {
 
     /// The output that the passes lead to: the last that no pass takes as an input.
     pub fn result(&self) -> Option<ResourceId> {
-        let written = self.launches.iter().flat_map(Launch::written);
-        let is_final = |&output: &ResourceId| self.uses_of(output).all(|writes| writes);
-        written
-            .filter(is_final)
-            .max_by_key(|&output| (self.frames_change(output), output))
-            .or(self.outputs().last())
+        let is_copied = |output| {
+            let copies = |op: &Op| matches!(op, Op::Copy { from, .. } if from.candidates().any(|id| id == output));
+            self.frame.iter().any(copies)
+        };
+        let is_final =
+            |&output: &ResourceId| self.uses_of(output).all(|writes| writes) && !is_copied(output);
+        let finals = self.outputs().filter(is_final);
+        let last = finals.max_by_key(|&output| (self.frames_change(output), output));
+        last.or(self.outputs().last())
     }
 
-    /// For each launch that binds a resource, whether it can write it.
+    /// For each launch that may be given any of a resource's memory, whether it can write it.
     pub fn uses_of(&self, resource: ResourceId) -> impl Iterator<Item = bool> {
-        let writes = move |(_, bound): &(String, Bound)| match *bound {
-            Bound::Resource { index, writable } if index == resource => Some(writable),
-            _ => None,
-        };
-        self.launches
-            .iter()
-            .filter_map(move |launch| launch.args.iter().filter_map(writes).max())
+        self.launches.iter().filter_map(move |launch| {
+            let shared = launch
+                .resources()
+                .filter(|&(other, _)| self.overlap(other, resource));
+            shared.map(|(_, writable)| writable).max()
+        })
     }
 
     fn scope<'a>(&'a self, params: &'a Params) -> scope::Scope<'a> {

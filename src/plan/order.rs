@@ -1,28 +1,17 @@
 //! Passes that stand in the wrong order.
 
-use super::{Bound, Op, Plan};
+use super::{Bound, Op, Plan, ResourceRef};
 use crate::model::{Diagnostic, ResourceId, Severity};
 use crate::project::{Init, Project};
-
-fn writes(plan: &Plan, op: &Op, resource: ResourceId) -> bool {
-    match op {
-        Op::Launch(launch) => plan.launches[*launch]
-            .written()
-            .any(|written| written == resource),
-        Op::Fill {
-            resource: filled, ..
-        } => *filled == resource,
-        Op::End { swaps, .. } => swaps.as_flattened().contains(&resource),
-        Op::Skip { .. } | Op::Begin { .. } => false,
-    }
-}
 
 /// A warning for each resource that starts with no contents, and is read before the pass that writes it.
 pub fn early_reads(project: &Project, plan: &Plan) -> Vec<Diagnostic> {
     let resources = plan.resources.keys();
     let has_no_contents = |&id: &ResourceId| {
         let resource = project.resource(&plan.resources[id].name);
-        resource.is_some_and(|resource| matches!(*resource.init, Init::Unsaid))
+        resource.is_some_and(|resource| {
+            matches!(*resource.init, Init::Unsaid) && resource.view.is_none()
+        })
     };
     resources
         .filter(has_no_contents)
@@ -32,22 +21,19 @@ pub fn early_reads(project: &Project, plan: &Plan) -> Vec<Diagnostic> {
 
 fn early_read(plan: &Plan, resource: ResourceId) -> Option<Diagnostic> {
     let ops = || plan.once.iter().chain(&plan.frame);
-    let first_write = ops().position(|op| writes(plan, op, resource))?;
+    let first_write = ops().position(|op| plan.changes(op, resource))?;
     // A swap says that the frame before is meant.
     let &Op::Launch(writer) = ops().nth(first_write)? else {
         return None;
     };
-    let as_input = Bound::Resource {
-        index: resource,
-        writable: false,
-    };
+    let is_input = |bound: &Bound| matches!(bound, Bound::Resource { target: ResourceRef::Fixed(id), writable: false } if *id == resource);
     let reader = ops().take(first_write).find_map(|op| match op {
         Op::Launch(launch) => {
             let launch = &plan.launches[*launch];
             launch
                 .args
                 .iter()
-                .any(|(_, bound)| *bound == as_input)
+                .any(|(_, bound)| is_input(bound))
                 .then_some(launch)
         }
         _ => None,

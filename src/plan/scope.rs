@@ -1,7 +1,7 @@
 //! What the names in an expression mean, where it stands.
 
 use super::Params;
-use crate::expr::{Ref, Value};
+use crate::expr::{Ref, Value, array_name};
 use crate::model::{Column, EnumType, Layout, Number, Result, suggest};
 use crate::project::Term;
 
@@ -94,6 +94,21 @@ pub fn element_column(layout: &Layout, at: Ref<'_>) -> Result<(usize, Column), S
     }
 }
 
+/// It may be an array as a whole, or a member that the array lacks.
+pub fn unknown_name<'a>(name: &str, resources: impl Iterator<Item = &'a str>) -> String {
+    let array = array_name(name);
+    match resources
+        .filter(|other| *other != array && array_name(other) == array)
+        .last()
+    {
+        Some(_) if name == array => {
+            format!("`{name}` is an array; pick a member and a part, as in {name}[0].len")
+        }
+        Some(last) => format!("there is no `{name}`: the array goes from {array}[0] to {last}"),
+        None => format!("there is no `{name}`"),
+    }
+}
+
 impl Scope<'_> {
     fn lookup(&self, at: Ref<'_>) -> Result<Option<Value>, String> {
         let name = at.name;
@@ -128,7 +143,10 @@ impl Scope<'_> {
             None if FRAME_NAMES.contains(&name) || self.locals.contains(&name) => {
                 later(is_plain, "one number, and has no parts")
             }
-            None => Err(format!("there is no `{name}`")),
+            None => Err(unknown_name(
+                name,
+                self.resources.iter().map(|known| known.name),
+            )),
         }
     }
 
@@ -137,7 +155,10 @@ impl Scope<'_> {
     }
 
     pub fn names(&self) -> Vec<&str> {
-        let resources = self.resources.iter().map(|known| known.name);
+        let resources = self
+            .resources
+            .iter()
+            .flat_map(|known| [known.name, array_name(known.name)]);
         let mut names: Vec<&str> = self
             .params
             .names()
@@ -146,6 +167,7 @@ impl Scope<'_> {
             .chain(FRAME_NAMES)
             .collect();
         names.sort_unstable();
+        names.dedup();
         names
     }
 

@@ -2,7 +2,9 @@
 
 use super::bind::Binder;
 use super::launch::Sizes;
+use super::resource_ref::{ResourceRef, as_term};
 use super::scope::{Known, Scope};
+use super::sharing::{check_copy, overlap};
 use super::uses::signature;
 use super::{Allocation, Bound, Launch, Op, Packing, Params, Planned, Uploads};
 use crate::expr::{Expr, Value};
@@ -10,7 +12,7 @@ use crate::model::{
     DeviceInfo, Diagnostic, LaunchId, PassId, PerLaunch, PerResource, ResourceId, Result,
     Signature, suggest,
 };
-use crate::project::{ArgValue, Call, Name, Pass, PassBody, Project, Term};
+use crate::project::{ArgValue, Call, CopyEnds, Name, Pass, PassBody, Project, Term};
 use std::collections::{HashMap, HashSet};
 use typed_index_collections::TiVec;
 
@@ -134,8 +136,8 @@ impl<'a> PassCompiler<'a> {
     fn swap(&self, [a, b]: &[Name; 2]) -> Result<[ResourceId; 2]> {
         let pair = [self.resource(a)?, self.resource(b)?];
         let [x, y] = pair.map(|id| &self.resources[id].layout);
-        let has_same_axes = x.image.is_none() || x.shape.len() == y.shape.len();
-        if x.elem == y.elem && x.image == y.image && has_same_axes {
+        let [x_kind, y_kind] = pair.map(|id| self.resources[id].image_kind);
+        if x.elem == y.elem && x.image == y.image && x_kind == y_kind {
             return Ok(pair);
         }
         let message = format!("`{}` is {x} and `{}` is {y}, so they cannot swap", **a, **b);
@@ -222,6 +224,7 @@ impl<'a> PassCompiler<'a> {
                 }
             }
             PassBody::Call(call) => ops.push(Op::Launch(self.launch(pass, call)?)),
+            PassBody::Copy(ends) => ops.push(self.copy(ends)?),
             PassBody::Fill(fills) => {
                 for (name, value) in fills {
                     ops.push(self.fill(name, value)?);
@@ -231,30 +234,118 @@ impl<'a> PassCompiler<'a> {
         Ok(())
     }
 
+    fn target(&self, term: &Term) -> Result<ResourceRef> {
+        ResourceRef::find(term, self.resources, &self.scope)?.ok_or_else(|| {
+            let (name, _) = term.resource_name().unwrap_or_default();
+            term.error(format!("there is no buffer or image `{name}`"))
+                .maybe_help(ResourceRef::suggest(name, self.resources))
+        })
+    }
+
     fn fill(&self, name: &Name, value: &ArgValue) -> Result<Op> {
-        let resource = self.resource(name)?;
-        let filled = &self.resources[resource];
-        let value = Packing::new(&filled.layout.elem, &filled.names, value, &self.scope)
+        let target = self.target(&as_term(name)?)?;
+        let mut filled = target.candidates().map(|id| &self.resources[id]);
+        let first = filled.next().expect("an array has a member");
+        if filled.any(|other| other.layout.elem != first.layout.elem) {
+            return Err(name
+                .error("the members of this array differ in type")
+                .help("give the array a type"));
+        }
+        let value = Packing::new(&first.layout.elem, &first.names, value, &self.scope)
             .map_err(|error| error.context(format_args!("cannot fill `{}`", **name)))?;
-        Ok(Op::Fill { resource, value })
+        Ok(Op::Fill { target, value })
+    }
+
+    /// Where the ends depend on the round or on swaps, the worker checks them too.
+    fn copy(&self, ends: &CopyEnds) -> Result<Op> {
+        let (from, to) = (self.target(&ends.from)?, self.target(&ends.to)?);
+        let has_one_size = |id: ResourceId| !self.scope.resources[usize::from(id)].resizes;
+        if let (&ResourceRef::Fixed(from), &ResourceRef::Fixed(to)) = (&from, &to)
+            && has_one_size(from)
+            && has_one_size(to)
+        {
+            check_copy(from, to, self.resources).map_err(|error| error.at(&ends.to.place))?;
+        }
+        Ok(Op::Copy {
+            from,
+            to: ends.to.with(to),
+        })
+    }
+
+    /// A view stays with its memory, so it would no longer be a view of the buffer that it names.
+    fn check_views_swap_too(&self, pass: &Pass, swaps: &[[ResourceId; 2]]) -> Result<()> {
+        let swapped = swaps.as_flattened();
+        for (id, resource) in self.resources.iter_enumerated() {
+            let owner = resource
+                .view
+                .and_then(|view| swapped.iter().position(|&other| other == view.owner));
+            if let Some(side) = owner.filter(|_| !swapped.contains(&id)) {
+                let buffer = &pass.swap.as_flattened()[side];
+                let view = &*resource.name;
+                return Err(buffer
+                    .error(format!(
+                        "`{}` swaps, and its view `{view}` would stay with the old memory",
+                        **buffer
+                    ))
+                    .help(format!(
+                        "add the same view of the other buffer, and swap `{view}` with it here"
+                    )));
+            }
+        }
+        Ok(())
+    }
+
+    /// OpenCL leaves it undefined what a kernel sees through one resource while it writes another over the same bytes.
+    fn check_overlaps(&self, launch: &Launch) -> Result<()> {
+        let bound = Vec::from_iter(launch.args.iter().filter_map(|(name, bound)| match bound {
+            Bound::Resource { target, writable } => Some((name, target, *writable)),
+            _ => None,
+        }));
+        for (writer, written, _) in bound.iter().filter(|(.., writable)| *writable) {
+            let always_overlaps = |other: &ResourceRef| {
+                let is_shared = |a| {
+                    other
+                        .candidates()
+                        .all(|b| a != b && overlap(a, b, self.resources))
+                };
+                written.candidates().all(is_shared)
+            };
+            if let Some((other, ..)) = bound.iter().find(|(_, other, _)| always_overlaps(other)) {
+                let message = format!(
+                    "in pass \"{}\", the arguments `{writer}` and `{other}` overlap in memory, and `{writer}` is written",
+                    launch.name
+                );
+                return Err(launch
+                    .kernel
+                    .error(message)
+                    .help("use views that do not overlap, or bind one resource to both"));
+            }
+        }
+        Ok(())
     }
 
     fn end_of_round(&self, pass: &Pass, start: usize) -> Result<Op> {
-        let swaps = pass.swap.iter().map(|pair| self.swap(pair));
+        let swaps: Vec<_> = pass
+            .swap
+            .iter()
+            .map(|pair| self.swap(pair))
+            .collect::<Result<_>>()?;
+        self.check_views_swap_too(pass, &swaps)?;
         Ok(Op::End {
             start,
-            swaps: swaps.collect::<Result<_>>()?,
+            swaps,
             until: self.fold_optional(pass.until.as_ref())?,
         })
     }
 
     fn launch(&mut self, pass: &Pass, call: &Call) -> Result<LaunchId> {
         let name = self.names[pass.id].clone();
-        let signature = signature(&call.kernel, self.kernels)?;
+        let signature = signature(call, self.kernels)?;
         let args = self.bind_args(&name, call, signature)?;
         let sizes = |sizes| self.fold_sizes(&name, sizes, call.global.len());
         let launch = Launch {
             kernel: call.kernel.clone(),
+            program: signature.program.clone(),
             limits: signature.limits.clone(),
             global: sizes(&call.global)?,
             local: call.local.as_ref().map(sizes).transpose()?,
@@ -265,6 +356,7 @@ impl<'a> PassCompiler<'a> {
             pass: pass.id,
             name,
         };
+        self.check_overlaps(&launch)?;
         if launch.is_constant() {
             launch.resolve(&|_| Ok(None), self.device)?;
         }

@@ -34,6 +34,7 @@ fn try_plan(extra: ArgKind, pass: &str, rest: &str) -> Result<Planned> {
     };
     let kernel = Signature {
         name: "k".into(),
+        program: crate::project::MAIN_PROGRAM.into(),
         args: args.into(),
         limits,
         registers: None,
@@ -66,7 +67,7 @@ fn pointer(space: Space, name: &str) -> ArgKind {
 
 fn image(accessor: &str) -> ArgKind {
     ArgKind::Image {
-        axes: 2,
+        kind: crate::model::ImageKind::Plane,
         readable: true,
         writable: false,
         accessors: vec![crate::model::Accessor::of_suffix(accessor).unwrap()],

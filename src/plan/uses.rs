@@ -1,7 +1,8 @@
 //! Which kernel arguments each resource is bound to. That is what gives a buffer its type.
 
 use super::Params;
-use crate::model::{Arg, Diagnostic, Result, Signature, suggest};
+use crate::expr::{Expr, array_name, member_name};
+use crate::model::{Arg, Diagnostic, Result, Signature, suggest, units};
 use crate::project::{ArgValue, Call, Name, Pass, Project};
 use crate::syntax::lex::is_word_char;
 use std::collections::{HashMap, HashSet};
@@ -9,14 +10,65 @@ use std::collections::{HashMap, HashSet};
 /// For each resource's name, the arguments that it is bound to.
 pub type Uses<'a> = HashMap<&'a str, Vec<&'a Arg>>;
 
-pub fn signature<'a>(kernel: &Name, kernels: &'a [Signature]) -> Result<&'a Signature> {
-    let found = kernels.iter().find(|known| known.name == **kernel);
-    found.ok_or_else(|| {
-        let help = suggest(kernel, kernels.iter().map(|known| &known.name));
-        kernel
-            .error(format!("the program has no kernel `{}`", **kernel))
-            .help(help.unwrap_or("write one, as in `kernel void name(…)`".into()))
-    })
+/// The kernel that a pass launches.
+pub fn signature<'a>(call: &Call, kernels: &'a [Signature]) -> Result<&'a Signature> {
+    find_kernel(&call.kernel, call.program.as_ref(), kernels)
+}
+
+/// Without a `program`, the name must be in one only.
+pub fn find_kernel<'a>(
+    kernel: &Name,
+    program: Option<&Name>,
+    kernels: &'a [Signature],
+) -> Result<&'a Signature> {
+    let in_program = || {
+        let is_meant = |known: &&Signature| program.is_none_or(|name| **name == known.program);
+        kernels.iter().filter(is_meant)
+    };
+    match &Vec::from_iter(in_program().filter(|known| known.name == **kernel))[..] {
+        [only] => Ok(only),
+        [] => {
+            let program = program.map_or("the program".into(), |name| {
+                format!("the program `{}`", **name)
+            });
+            let help = suggest(kernel, in_program().map(|known| &known.name));
+            Err(kernel
+                .error(format!("{program} has no kernel `{}`", **kernel))
+                .help(help.unwrap_or("write one, as in `kernel void name(…)`".into())))
+        }
+        several => {
+            let names = several.iter().map(|known| format!("`{}`", known.program));
+            Err(kernel
+                .error(format!(
+                    "the programs {} each have a kernel `{}`",
+                    units::join(names, " and "),
+                    **kernel
+                ))
+                .help(format!(
+                    "say which, as in program = \"{}\"",
+                    several[1].program
+                )))
+        }
+    }
+}
+
+/// The resources of an expanded project that `name` or `name[index]` may be.
+pub fn candidates<'a>(project: &'a Project, named: &Expr) -> Vec<&'a str> {
+    let Some((name, index)) = named.resource_name() else {
+        return Vec::new();
+    };
+    let member = index
+        .and_then(Expr::literal)
+        .map(|member| member_name(name, member));
+    let is_meant = |other: &&str| match &member {
+        Some(member) => other == member,
+        None => array_name(other) == name,
+    };
+    let names = project
+        .resources
+        .iter()
+        .map(|resource| resource.name.as_str());
+    names.filter(is_meant).collect()
 }
 
 /// What a pass's `args` say of an argument.
@@ -35,14 +87,19 @@ pub fn collect<'a>(
     for top in &project.passes {
         let passes = top.flatten();
         for call in passes.iter().filter_map(|pass| pass.call()) {
-            let signature = match signature(&call.kernel, kernels) {
+            let signature = match signature(call, kernels) {
                 // A define that switches a pass off may leave its kernel out.
                 Err(_) if passes.iter().any(|pass| is_switched_off(pass, params)) => continue,
                 found => found?,
             };
             check_argument_names(call, signature)?;
             for arg in signature.args.iter().filter(|arg| arg.takes_resource()) {
-                if let Some(name) = bound_name(call, arg) {
+                let named = match given_value(call, arg) {
+                    Some(ArgValue::Term(term)) => &term.value,
+                    Some(_) => continue,
+                    None => &Expr::name(&arg.name),
+                };
+                for name in candidates(project, named) {
                     uses.entry(name).or_default().push(arg);
                 }
             }
@@ -114,7 +171,7 @@ fn check_argument_names(call: &Call, signature: &Signature) -> Result<()> {
 
 pub fn bound_name<'a>(call: &'a Call, arg: &'a Arg) -> Option<&'a str> {
     match given_value(call, arg) {
-        Some(ArgValue::Term(term)) => term.bare_name(),
+        Some(ArgValue::Term(term)) => Some(term.resource_name()?.0),
         Some(_) => None,
         None => Some(&arg.name),
     }

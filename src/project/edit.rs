@@ -79,7 +79,9 @@ impl Editor {
         let kernel = address.key("kernel");
         match &*pass.body {
             PassBody::Call(call) => self.shown(&kernel, false) == *call.kernel,
-            PassBody::Fill(_) => self.is_table(address) && self.find(&kernel).is_none(),
+            PassBody::Fill(_) | PassBody::Copy(_) => {
+                self.is_table(address) && self.find(&kernel).is_none()
+            }
             PassBody::Loop(inner) => {
                 self.is_table(address) && self.has_passes(&address.key("passes"), inner)
             }
@@ -205,9 +207,12 @@ impl Editor {
     pub fn map_paths(&mut self, map: &mut dyn FnMut(&str) -> String) {
         for (section, item) in self.0.iter_mut() {
             match section.get() {
-                "program" => {
-                    map_strings(child(item, "sources"), map);
-                    map_strings(child(item, "include"), map);
+                "program" => map_program_paths(item, map),
+                "programs" => {
+                    let table = item.as_table_like_mut().into_iter();
+                    for (_, program) in table.flat_map(|table| table.iter_mut()) {
+                        map_program_paths(program, map);
+                    }
                 }
                 "buffers" | "images" => {
                     let table = item.as_table_like_mut().into_iter();
@@ -227,6 +232,11 @@ impl Editor {
             }
         }
     }
+}
+
+fn map_program_paths(program: &mut Item, map: &mut dyn FnMut(&str) -> String) {
+    map_strings(child(program, "sources"), map);
+    map_strings(child(program, "include"), map);
 }
 
 fn child<'a>(table: &'a mut Item, key: &str) -> Option<&'a mut Item> {

@@ -14,10 +14,10 @@ mod tests;
 
 pub use checks::{Check, CheckAgainst};
 pub use params::{Drag, Param, ParamControl, ParamSource, ParamValue};
-pub use passes::{ArgValue, Call, Pass, PassBody};
+pub use passes::{ArgValue, Call, CopyEnds, Pass, PassBody};
 pub use places::{Rewrite, flag_place};
 pub use read::{parse, parse_generated, parse_rewritten};
-pub use resources::{Init, Resource, ResourceKind};
+pub use resources::{Init, Resource, ResourceKind, Viewed};
 
 use crate::expr::{Expr, Value};
 use crate::model::{PassId, PerResource, Spanned};
@@ -34,16 +34,28 @@ pub type Name = Spanned<String>;
 pub struct Project {
     pub title: Option<String>,
     pub description: Option<String>,
-    pub sources: Vec<Spanned<PathBuf>>,
-    pub include: Vec<PathBuf>,
-    pub options: Option<Name>,
-    pub defines: Vec<(String, Name)>,
+    /// What its paths are relative to.
+    pub folder: PathBuf,
+    /// There is at least one. `[program]` comes first.
+    pub programs: Vec<ProgramSources>,
     pub params: Vec<Param>,
     pub resources: PerResource<Resource>,
     pub passes: Vec<Pass>,
     pub checks: Vec<Check>,
     pub tune: Option<Tune>,
     pub view: View,
+}
+
+/// What `[program]` is called where a name is needed.
+pub const MAIN_PROGRAM: &str = "main";
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ProgramSources {
+    pub name: Name,
+    pub sources: Vec<Spanned<PathBuf>>,
+    pub include: Vec<PathBuf>,
+    pub options: Option<Name>,
+    pub defines: Vec<(String, Name)>,
 }
 
 /// An entry of a list of values.

@@ -1,7 +1,7 @@
 //! The rules for names, which span the tables of a project.
 
-use super::{CheckAgainst, Name, Project};
-use crate::expr::is_name;
+use super::{CheckAgainst, Name, Pass, Project};
+use crate::expr::{array_name, is_name};
 use crate::model::{Result, suggest};
 use std::collections::HashSet;
 
@@ -10,6 +10,13 @@ pub fn check(project: &Project) -> Result<()> {
     check_pass_names(project)?;
     let resources = resource_names(project);
     require_known(&resources_used(project), "buffer or image", resources)?;
+    let calls = project.all_passes().into_iter().filter_map(Pass::call);
+    let programs_used = Vec::from_iter(calls.filter_map(|call| call.program.clone()));
+    require_known(
+        &programs_used,
+        "program",
+        project.programs.iter().map(|program| &program.name),
+    )?;
     require_known(&params_used(project), "parameter", param_names(project))
 }
 
@@ -29,7 +36,12 @@ fn check_definitions(project: &Project) -> Result<()> {
     }
     // Loops side by side may use the same index, so indices are not added.
     let passes = project.all_passes();
-    let mut indices = passes.iter().filter_map(|pass| pass.index.as_ref());
+    let of_loops = passes.iter().filter_map(|pass| pass.index.as_ref());
+    let arrays = project
+        .resources
+        .iter()
+        .filter_map(|resource| resource.array.as_ref());
+    let mut indices = of_loops.chain(arrays.filter_map(|array| array.index.as_ref()));
     indices.try_for_each(|index| check_new_name(index, &defined))
 }
 
@@ -70,7 +82,9 @@ fn resources_used(project: &Project) -> Vec<Name> {
             used.push(check.against.with(other.clone()));
         }
     }
-    used
+    used.iter()
+        .map(|name| name.with(array_name(name).into()))
+        .collect()
 }
 
 fn params_used(project: &Project) -> Vec<Name> {

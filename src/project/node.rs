@@ -177,6 +177,15 @@ impl<'a> TomlNode<'a> {
         Ok(self.spanned(expr))
     }
 
+    /// `name`, or `name[index]` for one of an array's.
+    pub fn resource(&self) -> Result<Term> {
+        let term = self.term()?;
+        match term.resource_name() {
+            Some(_) => Ok(term),
+            None => Err(self.expected("the name of a buffer or an image", "\"data\"")),
+        }
+    }
+
     /// The place of a part of this string's `contents`. With escapes, it is the whole string's.
     fn place_in_string(&self, contents: &str, part: Range<usize>) -> Place {
         match self.written().find(contents) {

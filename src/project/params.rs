@@ -9,7 +9,18 @@ use std::fmt;
 use std::ops::RangeInclusive;
 
 pub(super) const KEYS: &[&str] = &[
-    "value", "expr", "min", "max", "choices", "define", "drag", "step", "resets", "log", "color",
+    "value",
+    "expr",
+    "min",
+    "max",
+    "choices",
+    "define",
+    "overrides_source",
+    "drag",
+    "step",
+    "resets",
+    "log",
+    "color",
     "help",
 ];
 const CONTROL_KEYS: &[&str] = &["min", "max", "choices", "drag", "step", "log", "color"];
@@ -19,6 +30,8 @@ pub struct Param {
     pub name: Name,
     pub source: ParamSource,
     pub define: bool,
+    /// Whether the sources' own `#define` of its name gives way.
+    pub overrides_source: bool,
     pub resets: bool,
     pub help: Option<String>,
 }
@@ -202,15 +215,18 @@ pub(super) fn read(name: Name, node: &TomlNode<'_>) -> Result<Param> {
             name,
             source,
             define: false,
+            overrides_source: false,
             resets: false,
             help: None,
         });
     }
     let table = node.table(KEYS)?;
+    let overrides_source = table.or_default("overrides_source", TomlNode::boolean)?;
     Ok(Param {
         name,
         source: read_source(&table)?,
-        define: table.or_default("define", TomlNode::boolean)?,
+        define: table.or_default("define", TomlNode::boolean)? || overrides_source,
+        overrides_source,
         resets: table.or_default("resets", TomlNode::boolean)?,
         help: table.optional_text("help")?,
     })

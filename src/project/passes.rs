@@ -5,10 +5,13 @@ use super::{Name, Term};
 use crate::model::{PassId, Place, Result, Spanned, limits};
 
 pub(super) const KEYS: &[&str] = &[
-    "name", "kernel", "fill", "passes", "global", "local", "offset", "args", "bytes", "flops",
-    "when", "once", "repeat", "index", "until", "swap",
+    "name", "kernel", "program", "fill", "copy", "passes", "global", "local", "offset", "args",
+    "bytes", "flops", "when", "once", "repeat", "index", "until", "swap",
 ];
-const CALL_KEYS: &[&str] = &["global", "local", "offset", "args", "bytes", "flops"];
+pub(super) const COPY_KEYS: &[&str] = &["from", "to"];
+const CALL_KEYS: &[&str] = &[
+    "program", "global", "local", "offset", "args", "bytes", "flops",
+];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pass {
@@ -27,12 +30,20 @@ pub struct Pass {
 pub enum PassBody {
     Call(Box<Call>),
     Fill(Vec<(Name, ArgValue)>),
+    Copy(Box<CopyEnds>),
     Loop(Vec<Pass>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct CopyEnds {
+    pub from: Term,
+    pub to: Term,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Call {
     pub kernel: Name,
+    pub program: Option<Name>,
     pub global: Spanned<Vec<Term>>,
     pub local: Option<Spanned<Vec<Term>>>,
     pub offset: Option<Spanned<Vec<Term>>>,
@@ -121,13 +132,14 @@ impl PassReader {
     }
 
     fn body(&mut self, table: &TableNode<'_>) -> Result<Spanned<PassBody>> {
-        let (key, given) = table.one_of(&["kernel", "fill", "passes"])?;
+        let (key, given) = table.one_of(&["kernel", "fill", "copy", "passes"])?;
         if key != "kernel" {
             table.refuse(CALL_KEYS, "without `kernel`")?;
         }
         let body = match key {
             "kernel" => PassBody::Call(Box::new(read_call(given.string()?, table)?)),
             "fill" => PassBody::Fill(read_fields(&given)?),
+            "copy" => PassBody::Copy(read_copy(&given)?.into()),
             _ => PassBody::Loop(self.loop_body(&given)?),
         };
         Ok(given.spanned(body))
@@ -149,12 +161,21 @@ fn read_call(kernel: Name, table: &TableNode<'_>) -> Result<Call> {
     let global = table.required("global", "global = [1024], the number of work-items")?;
     Ok(Call {
         kernel,
+        program: table.optional("program", TomlNode::string)?,
         global: global.axes(3)?,
         local: table.optional("local", |local| local.axes(3))?,
         offset: table.optional("offset", |offset| offset.axes(3))?,
         args: table.or_default("args", read_fields)?,
         bytes: table.optional("bytes", TomlNode::term)?,
         flops: table.optional("flops", TomlNode::term)?,
+    })
+}
+
+fn read_copy(node: &TomlNode<'_>) -> Result<CopyEnds> {
+    let table = node.table(COPY_KEYS)?;
+    Ok(CopyEnds {
+        from: table.required("from", "from = \"NAME\"")?.resource()?,
+        to: table.required("to", "to = \"NAME\"")?.resource()?,
     })
 }
 

@@ -3,7 +3,8 @@
 use super::node::{TableNode, TomlNode};
 use super::places::{PlaceFinder, Rewrite};
 use super::{
-    FORMAT, Name, Param, Project, Tune, View, ViewMode, checks, names, params, passes, resources,
+    FORMAT, MAIN_PROGRAM, Name, Param, ProgramSources, Project, Tune, View, ViewMode, checks,
+    names, params, passes, resources,
 };
 use crate::expr;
 use crate::model::{Error, Lines, Result, Spanned};
@@ -16,6 +17,7 @@ pub(super) const KEYS: &[&str] = &[
     "title",
     "description",
     "program",
+    "programs",
     "params",
     "buffers",
     "images",
@@ -80,18 +82,12 @@ fn read_project(
     // The format comes first: a newer file's keys are not mistakes.
     check_format(document, places)?;
     let root = TomlNode::root(document, places).table(KEYS)?;
-    let program = root
-        .required("program", "[program] with sources = [\"kernel.cl\"]")?
-        .table(PROGRAM_KEYS)?;
+    let programs = read_programs(&root, folder)?;
     let project = Project {
         title: root.optional_text("title")?,
         description: root.optional_text("description")?,
-        sources: read_sources(&program, folder)?,
-        include: program.or_default("include", |include| {
-            include.list(|item| Ok(item.path(folder)?.value))
-        })?,
-        options: program.optional("options", read_options)?,
-        defines: program.or_default("defines", read_defines)?,
+        folder: folder.into(),
+        programs,
         params: root.or_default("params", read_params)?,
         resources: resources::read_all(&root, folder)?,
         passes: root.or_default("passes", passes::read_all)?,
@@ -117,6 +113,31 @@ fn check_format(document: &Document<&str>, places: &PlaceFinder<'_>) -> Result<(
     let help = format!("write format = {FORMAT}, or open the project with a newer clpad");
     let place = places.place(format.span().unwrap_or_default());
     Err(Error::input(message).at(&place).help(help))
+}
+
+fn read_programs(root: &TableNode<'_>, folder: &Path) -> Result<Vec<ProgramSources>> {
+    let mut tables = root.or_default("programs", TomlNode::named)?;
+    if root.has("program") || tables.is_empty() {
+        let main = root.required("program", "[program] with sources = [\"kernel.cl\"]")?;
+        if let Some((name, _)) = tables.iter().find(|(name, _)| **name == MAIN_PROGRAM) {
+            let message = format!("[program] is called `{MAIN_PROGRAM}` already");
+            return Err(name.error(message).help("give this one another name"));
+        }
+        tables.insert(0, (main.spanned(MAIN_PROGRAM.into()), main));
+    }
+    let read = |(name, node): (Name, TomlNode<'_>)| {
+        let table = node.table(PROGRAM_KEYS)?;
+        Ok(ProgramSources {
+            name,
+            sources: read_sources(&table, folder)?,
+            include: table.or_default("include", |include| {
+                include.list(|item| Ok(item.path(folder)?.value))
+            })?,
+            options: table.optional("options", read_options)?,
+            defines: table.or_default("defines", read_defines)?,
+        })
+    };
+    tables.into_iter().map(read).collect()
 }
 
 fn read_sources(program: &TableNode<'_>, folder: &Path) -> Result<Vec<Spanned<PathBuf>>> {

@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 
 pub(super) const BUFFER_KEYS: &[&str] = &[
     "file", "array", "format", "decimal", "init", "seed", "type", "shape", "packed", "access",
+    "count", "index", "of", "offset",
 ];
 pub(super) const IMAGE_KEYS: &[&str] = &[
-    "file", "array", "format", "decimal", "init", "seed", "size", "order", "channel",
+    "file", "array", "format", "decimal", "init", "seed", "size", "order", "channel", "count",
+    "index", "of", "offset",
 ];
 
 #[derive(Clone, Debug, PartialEq)]
@@ -20,6 +22,24 @@ pub struct Resource {
     pub shape: Option<Spanned<Vec<Term>>>,
     pub init: Spanned<Init>,
     pub access: BufferAccess,
+    pub array: Option<ResourceArray>,
+    pub view: Option<Viewed>,
+}
+
+/// Makes a resource stand for several, which are called `NAME[0]`, `NAME[1]` and so on.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ResourceArray {
+    pub count: Term,
+    /// What the resource's own expressions call a member's number.
+    pub index: Option<Name>,
+}
+
+/// The buffer whose memory a view shares.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Viewed {
+    pub of: Term,
+    /// In that buffer's elements.
+    pub offset: Option<Term>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -84,6 +104,8 @@ fn read_buffer(name: Name, node: &TomlNode<'_>, folder: &Path) -> Result<Resourc
         access: table.or_default("access", |access| {
             access.choice(BufferAccess::ALL, BufferAccess::name)
         })?,
+        array: read_array(&table)?,
+        view: read_view(&table)?,
         name,
     })
 }
@@ -109,7 +131,29 @@ fn read_image(name: Name, node: &TomlNode<'_>, folder: &Path) -> Result<Resource
         shape,
         init,
         access: BufferAccess::ReadWrite,
+        array: read_array(&table)?,
+        view: read_view(&table)?,
     })
+}
+
+fn read_array(table: &TableNode<'_>) -> Result<Option<ResourceArray>> {
+    let Some(count) = table.optional("count", TomlNode::term)? else {
+        return table.refuse(&["index"], "without `count`").map(|()| None);
+    };
+    let index = table.optional("index", TomlNode::string)?;
+    Ok(Some(ResourceArray { count, index }))
+}
+
+fn read_view(table: &TableNode<'_>) -> Result<Option<Viewed>> {
+    let Some(of) = table.optional("of", TomlNode::resource)? else {
+        return table.refuse(&["offset"], "without `of`").map(|()| None);
+    };
+    table.refuse(
+        &["file", "init", "seed", "access"],
+        "in a view, which has its buffer's contents",
+    )?;
+    let offset = table.optional("offset", TomlNode::term)?;
+    Ok(Some(Viewed { of, offset }))
 }
 
 fn read_contents(name: &Name, table: &TableNode<'_>, folder: &Path) -> Result<Spanned<Init>> {

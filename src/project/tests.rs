@@ -119,12 +119,13 @@ fn the_schema_and_the_reference_name_every_key() {
     let reference = std::fs::read_to_string(docs.join("project.md")).unwrap();
     for (pointer, keys) in [
         ("", read::KEYS),
-        ("/properties/program", read::PROGRAM_KEYS),
+        ("/$defs/program", read::PROGRAM_KEYS),
         ("/properties/tune", read::TUNE_KEYS),
         ("/properties/view", read::VIEW_KEYS),
         ("/$defs/check", checks::KEYS),
         ("/$defs/param", params::KEYS),
         ("/$defs/pass", passes::KEYS),
+        ("/$defs/copy", passes::COPY_KEYS),
         ("/$defs/buffer", resources::BUFFER_KEYS),
         ("/$defs/image", resources::IMAGE_KEYS),
     ] {

@@ -93,8 +93,8 @@ calls! {
 
     OpenDevice { platform: usize, device: usize, with_gl: bool } -> Box<DeviceInfo>;
 
-    /// Builds the program that plans run.
-    BuildProgram { sources: Sources } -> Built;
+    /// Builds one of the programs that plans run.
+    BuildProgram { name: String, sources: Sources } -> Built;
 
     /// Builds another program, and gives its binary, which is empty if it does not build.
     BuildBinary { sources: Sources } -> (Built, ByteBuf);

@@ -1,7 +1,7 @@
 //! A kernel's arguments, from what the driver reports and what the source declares.
 
 use super::probe::WantedType;
-use crate::model::{ArgKind, Elem, RawArg, RawKernel, Space};
+use crate::model::{ArgKind, Elem, ImageKind, RawArg, RawKernel, Space};
 use crate::syntax::print;
 use crate::syntax::symbols::{SymbolKind, SymbolTable, TagBody, TypeId, TypeKind};
 use crate::syntax::tree::{FunctionDefinition, TypedName};
@@ -152,18 +152,21 @@ impl<'a> ArgumentReader<'a> {
 
 fn handle_kind(type_name: &str, raw: &RawArg) -> Option<ArgKind> {
     let (readable, writable) = raw.access.unwrap_or((true, false));
-    let image = |axes| ArgKind::Image {
-        axes,
+    let image = |kind| ArgKind::Image {
+        kind,
         readable,
         writable,
         accessors: Vec::new(),
     };
     let is_other_image = type_name.starts_with("image1d_") || type_name.starts_with("image2d_");
+    if let Some(kind) = ImageKind::ALL
+        .into_iter()
+        .find(|kind| kind.type_name() == type_name)
+    {
+        return Some(image(kind));
+    }
     match type_name {
         "sampler_t" => Some(ArgKind::Sampler),
-        "image1d_t" => Some(image(1)),
-        "image2d_t" => Some(image(2)),
-        "image3d_t" => Some(image(3)),
         "queue_t" | "pipe" | "?" => Some(ArgKind::Unsupported(type_name.into())),
         _ => is_other_image.then(|| ArgKind::Unsupported(type_name.into())),
     }

@@ -1,7 +1,7 @@
 //! Gathering the sources and every header that they include.
 
 use crate::model::{Error, Lines, Place, Program, Result, Spanned, limits, units};
-use crate::syntax::lex::{TokenKind, directives};
+use crate::syntax::lex::{DirectiveLine, TokenKind, directives};
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -91,6 +91,33 @@ impl Bundle {
             files: gatherer.files,
             program,
         })
+    }
+
+    /// Blanks each `#define` and `#undef` of this name in what the compiler is given. Every line stays where it was.
+    pub fn drop_definitions(&mut self, name: &str) {
+        for text in &mut self.program.files {
+            let is_of_name = |line: &DirectiveLine<'_>| {
+                matches!(line.word, "define" | "undef")
+                    && line.rest.first().is_some_and(|first| first.text == name)
+            };
+            let blank = |line: DirectiveLine<'_>| {
+                let end = line
+                    .rest
+                    .last()
+                    .map_or(line.head.at, |last| last.span().end);
+                (line.head.at..end, String::new())
+            };
+            let edits: Vec<_> = directives(text).filter(is_of_name).map(blank).collect();
+            if !edits.is_empty() {
+                *text = rewrite(text, edits);
+            }
+        }
+    }
+
+    /// Whether a macro of this name could change what the files mean.
+    pub fn may_use(&self, name: &str) -> bool {
+        let mut texts = self.program.files.iter();
+        texts.any(|text| text.contains(name) || text.contains("##"))
     }
 
     /// Where the text defines `name` whatever the command line says, which silently beats a parameter.

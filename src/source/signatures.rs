@@ -62,7 +62,12 @@ impl<'a> ProgramInterface<'a> {
     }
 
     /// `resolved` has an entry for each of [`Self::wanted_types`]. `log` is the driver's.
-    pub fn signatures(&self, resolved: &[ResolvedType], log: &str) -> Vec<Signature> {
+    pub fn signatures(
+        &self,
+        program: &str,
+        resolved: &[ResolvedType],
+        log: &str,
+    ) -> Vec<Signature> {
         let declarations = self
             .wanted_types()
             .into_iter()
@@ -70,6 +75,7 @@ impl<'a> ProgramInterface<'a> {
         let types: HashMap<String, &ResolvedType> = declarations.zip(resolved).collect();
         let signature = |kernel: &KernelInterface<'_>| Signature {
             name: kernel.raw.name.clone(),
+            program: program.into(),
             args: (0..kernel.arguments.len())
                 .map(|index| self.arg(kernel, index, &types))
                 .collect(),

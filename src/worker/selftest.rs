@@ -2,7 +2,7 @@
 
 use super::cl::{Mem, call};
 use super::machine::Machine;
-use crate::model::{ChannelOrder, ChannelType, Error, ImageFormat, Result, TestOutcome};
+use crate::model::{ChannelOrder, ChannelType, Error, ImageFormat, ImageKind, Result, TestOutcome};
 use crate::protocol::DeviceTest;
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
@@ -81,7 +81,9 @@ fn run_image_kernel(machine: &Machine<'_>, out: &Mem) -> Result<()> {
         order: ChannelOrder::Rgba,
         channel: ChannelType::Float,
     };
-    let image = machine.context.image(format, 2, SIZE)?;
+    let image = machine
+        .context
+        .image(format, ImageKind::Plane, SIZE, None)?;
     let pixels: Vec<f32> = (0..4 * COUNT).map(|at| at as f32).collect();
     machine
         .queue

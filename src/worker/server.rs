@@ -47,7 +47,7 @@ impl<'a> Server<'a> {
             }
             Request::ListPlatforms(call) => call.answer(|call| self.list_platforms(call)),
             Request::OpenDevice(call) => call.answer(|call| self.open_device(call)),
-            Request::BuildProgram(call) => call.answer(|call| machine?.build(call.sources)),
+            Request::BuildProgram(call) => call.answer(|call| machine?.build(call)),
             Request::BuildBinary(call) => call.answer(|call| machine?.build_binary(call.sources)),
             Request::Evaluate(call) => call.answer(|call| machine?.evaluate(call)),
             Request::LoadPlan(call) => call.answer(|call| machine?.load(*call.plan, call.options)),

@@ -72,7 +72,7 @@ fn time_frame(
         .plan
         .frame
         .iter()
-        .any(|op| matches!(op, Op::Fill { .. }));
+        .any(|op| matches!(op, Op::Fill { .. } | Op::Copy { .. }));
     match stopwatch.span {
         Some((start, end)) if launches <= MOST_EVENTS_IN_A_FRAME_TIME && !has_fills => {
             return Ok(end.saturating_sub(start));

@@ -51,6 +51,7 @@ cases![
     matrices,
     planted_bugs,
     photo_filters,
+    pyramid,
     mandelbrot,
     life,
     reaction_diffusion,

@@ -23,7 +23,7 @@ impl LoadChange {
             return Self::First;
         };
         let is_same_text = old.text == new.text && old.source_key() == new.source_key();
-        let is_same_program = old.compiled.key == new.compiled.key;
+        let is_same_program = old.programs.key() == new.programs.key();
         match (is_same_text, is_same_program) {
             (true, true) if old.plan() == new.plan() && old.params == new.params => Self::Nothing,
             (true, true) => Self::Values,

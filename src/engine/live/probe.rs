@@ -36,7 +36,7 @@ impl LiveProbe {
     fn follow_edits(&mut self, prepared: &Prepared) {
         if let Some(request) = &mut self.request
             && let Some(text) = request
-                .text_in(&prepared.compiled)
+                .text_in(&prepared.programs)
                 .filter(|text| **text != self.text)
         {
             request.line = follow_line(&self.text, text, request.line);

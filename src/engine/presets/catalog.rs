@@ -30,7 +30,7 @@ pub const GROUPS: [PresetGroup; 5] = [
     },
     PresetGroup {
         title: "Picture filters",
-        names: &["blur", "float-filter", "bilateral", "histogram"],
+        names: &["blur", "float-filter", "bilateral", "histogram", "pyramid"],
     },
     PresetGroup {
         title: "Finding bugs",

@@ -50,6 +50,10 @@ impl App {
 
             Command::StartTask(kind) => self.start_task(kind)?,
             Command::CancelTask => self.state.task = None,
+            Command::LeaveQueue => {
+                self.state.devices.stop_waiting();
+                self.scan_devices();
+            }
             Command::SetTaskOptions(options) => self.state.task_options = options,
             Command::PinVersion(number) => self.pin_version(number),
 

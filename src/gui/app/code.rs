@@ -32,7 +32,9 @@ fn pinned_setup(workspace: &Workspace) -> Option<(usize, Setup)> {
     let number = results.history.pinned;
     let version = results
         .version(number.filter(|_| workspace.code.baseline == CodeBaseline::PinnedVersion)?)?;
-    Some((version.number, version.setup.clone()))
+    let mut setup = version.setup.clone();
+    setup.build.program = workspace.code.program.clone();
+    Some((version.number, setup))
 }
 
 impl App {
@@ -44,6 +46,7 @@ impl App {
         match command {
             CodeCommand::Toggle => code.is_shown = !code.is_shown,
             CodeCommand::SetChip(chip) => code.set_chip(chip),
+            CodeCommand::SetProgram(name) => code.set_program(name),
             CodeCommand::SetBaseline(baseline) => code.baseline = baseline,
         }
         code.request();
@@ -62,7 +65,8 @@ impl App {
             (None, Some(device)) => CodeTarget::Device(device.clone().into()),
             (None, None) => return workspace.code.take(Err(Error::input("there is no device"))),
         };
-        let setup = workspace.snapshot().pinned();
+        let mut setup = workspace.snapshot().pinned();
+        setup.build.program = workspace.code.program.clone();
         let pinned = pinned_setup(workspace);
         let timeout = Control::default().frame_timeout;
         workspace.code.task = Some(BackgroundTask::spawn(

@@ -1,8 +1,8 @@
 //! Looking for devices, and moving between them.
 
 use super::{App, waker};
-use crate::engine::DeviceRef;
 use crate::engine::live::{LiveRequest, SWITCH_GRACE};
+use crate::engine::{DeviceRef, Host};
 use crate::gui::disk::DiskEvent;
 use crate::gui::panels::{DevicePanel, Panel};
 use crate::gui::settings::{KnownDevice, SettingChange};
@@ -19,9 +19,12 @@ impl App {
             .start_scan(&state.settings, skips_hosts, waker(&self.ctx));
     }
 
-    /// `text` is the host's name, and perhaps the path of clpad there.
+    /// `text` is the host's name, and perhaps the path of clpad there. Or it is `slurm`, and options for srun.
     pub(super) fn add_host(&mut self, text: &str) -> Result<()> {
         match text.split_once(' ') {
+            Some((Host::SLURM, options)) if options.trim_start().starts_with('-') => {
+                self.state.devices.try_slurm(options)?
+            }
             Some((name, program)) => self.state.devices.try_host(name, Some(program.trim()))?,
             None => self.state.devices.try_host(text, None)?,
         }

@@ -4,7 +4,7 @@ use super::App;
 use crate::gui::arrangement::Pane;
 use crate::gui::command::{EditorCommand, ProjectCommand};
 use crate::gui::state::{Timer, Workspace};
-use crate::model::{Error, Override, Place, Result};
+use crate::model::{Error, Override, Place, Result, Signature};
 use crate::plan;
 use crate::project::edit::{Edit, Editor};
 
@@ -65,7 +65,7 @@ impl App {
             ProjectCommand::RevertParam(name) => revert_param(workspace, &name),
             ProjectCommand::KeepValues => keep_values(workspace)?,
             ProjectCommand::Edit(edits) => apply_edits(workspace, edits)?,
-            ProjectCommand::AddPass { kernel } => add_pass(workspace, &kernel)?,
+            ProjectCommand::AddPass(kernel) => add_pass(workspace, &kernel)?,
             ProjectCommand::FollowKernels => follow_kernels(workspace)?,
             ProjectCommand::ApplyTrial(index) => apply_trial(workspace, index)?,
             ProjectCommand::RestoreVersion(number) => restore_version(workspace, number),
@@ -117,7 +117,7 @@ fn apply_edits(workspace: &mut Workspace, edits: Vec<Edit>) -> Result<()> {
     workspace.set_project_text(&editor.text())
 }
 
-fn add_pass(workspace: &mut Workspace, kernel: &str) -> Result<()> {
+fn add_pass(workspace: &mut Workspace, kernel: &Signature) -> Result<()> {
     let text = workspace.project_text()?;
     let project = workspace.setup.target.parse(text)?;
     let with_pass = plan::add_pass(text, &project, workspace.kernels(), kernel)?;

@@ -32,11 +32,14 @@ impl App {
         let setup = workspace.snapshot_to_load();
         let device = self.state.devices.current.as_ref();
         let device = device.map(|device| device.info.clone()).unwrap_or_default();
-        let compiled = workspace.draft.compiled.as_ref();
-        let macros = compiled.map(|compiled| compiled.macros.clone());
+        let programs = workspace.draft.programs.clone();
         Ok(move || {
             let mut draft = Draft::default();
-            let bundle = draft.gather(&setup, &device)?;
+            let mut bundles = draft.gather(&setup, &device)?.into_iter();
+            let holding =
+                bundles.find(|(_, bundle)| bundle.files.iter().any(|file| file.path == path));
+            let (program, bundle) = holding.ok_or_else(not_a_source)?;
+            let macros = programs.map(|programs| programs.get(&program).macros.clone());
             let index = NameIndex::read(bundle, &macros.unwrap_or_default())?;
             let file = index.files().iter().position(|file| file.path == path);
             let reference = index.name_at(file.ok_or_else(not_a_source)?, offset)?;

@@ -100,6 +100,7 @@ impl App {
             PromptPurpose::Export(ReportKind::Profile) => here.join("profile.csv"),
             PromptPurpose::Export(ReportKind::Comparison) => here.join("comparison.html"),
             PromptPurpose::Export(ReportKind::Tuning) => here.join("trials.csv"),
+            PromptPurpose::Export(ReportKind::Sweep) => here.join("sweep.svg"),
             PromptPurpose::Rename => workspace
                 .map_or("", |open| open.tabs.shown().name_at_cursor().0)
                 .into(),

@@ -6,9 +6,12 @@ use crate::gui::arrangement::Pane;
 use crate::gui::command::TaskKind;
 use crate::gui::disk::DiskEvent;
 use crate::gui::panels::{
-    ComparePanel, DevicePanel, Panel, ProblemsPanel, ProfilePanel, TimingPanel, TunePanel,
+    ComparePanel, DevicePanel, Panel, ProblemsPanel, ProfilePanel, SweepPanel, TimingPanel,
+    TunePanel,
 };
-use crate::gui::state::{Measured, Notice, Results, RunningTask, TaskOutcome, Tuning};
+use crate::gui::state::{
+    Measured, Notice, PartialResults, Results, RunningTask, TaskOutcome, Tuning,
+};
 use crate::model::{Error, ErrorKind, Result, units};
 use crate::ops::bench::{self, BenchOptions, BenchRequest};
 use crate::ops::compare::{self, CompareOptions};
@@ -19,6 +22,7 @@ use crate::ops::peak::Peak;
 use crate::ops::profile;
 use crate::ops::record::{GifRequest, record_gif};
 use crate::ops::sanitize::{SanitizeReport, sanitize};
+use crate::ops::sweep::{self, SweepAxis, SweepReport, SweepRequest, SweptDevice};
 use crate::ops::tune::{self, TuneOptions, TuneReport};
 use std::sync::Arc;
 use std::sync::mpsc::channel;
@@ -37,6 +41,7 @@ impl App {
             TaskKind::Profile => ProfilePanel::ID,
             TaskKind::Compare => ComparePanel::ID,
             TaskKind::Tune => TunePanel::ID,
+            TaskKind::Sweep => SweepPanel::ID,
             TaskKind::Sanitize => ProblemsPanel::ID,
             TaskKind::MeasurePeak if panels.active() == TimingPanel::ID => TimingPanel::ID,
             TaskKind::MeasurePeak | TaskKind::TestDevice => DevicePanel::ID,
@@ -46,6 +51,7 @@ impl App {
             TaskKind::Profile => self.start_profile(),
             TaskKind::Compare => self.start_comparison(),
             TaskKind::Tune => self.start_tuning(),
+            TaskKind::Sweep => self.start_sweep(),
             TaskKind::Sanitize => self.start_sanitizer(),
             TaskKind::MeasurePeak => self.spawn(|device, control| {
                 Peak::measure(&mut Session::open(device, control)?).map(TaskOutcome::PeakMeasured)
@@ -71,7 +77,7 @@ impl App {
         });
         self.state.task = Some(RunningTask {
             work,
-            trials: None,
+            so_far: None,
             is_debugging: false,
             _loan: loan,
         });
@@ -160,17 +166,65 @@ impl App {
         others.retain(|_| chosen.tune_on_identical_devices);
         let (send_trials, trials_so_far) = channel();
         self.spawn(move |device, control| {
-            let on_trial = |report: &TuneReport| drop(send_trials.send(report.clone()));
+            let on_trial = |report: &TuneReport| {
+                drop(send_trials.send(PartialResults::Trials(report.clone())))
+            };
             let session = Session::open(device, control)?;
             let outcome = tune::search(session, &others, &setup, &options, &on_trial)?;
             Ok(TaskOutcome::Tuned(outcome.into()))
         })?;
         if let (Some(task), Some(workspace)) = (&mut self.state.task, &mut self.state.workspace) {
-            task.trials = Some(trials_so_far);
+            task.so_far = Some(trials_so_far);
             workspace.results.tuning = Some(Tuning {
                 trials,
                 space: None,
             });
+        }
+        Ok(())
+    }
+
+    /// With no values typed, the panel has only come forward to ask for them.
+    fn start_sweep(&mut self) -> Result<()> {
+        let chosen = &self.state.task_options;
+        let axes = chosen
+            .sweep_text
+            .split(';')
+            .filter(|axis| !axis.trim().is_empty());
+        let request = SweepRequest {
+            axes: axes.map(SweepAxis::parse).collect::<Result<_>>()?,
+            bench: BenchRequest {
+                options: self.bench_options(),
+                ..BenchRequest::default()
+            },
+            metric: chosen.sweep_metric,
+            measures_ceilings: true,
+        };
+        if request.axes.is_empty() {
+            return Ok(());
+        }
+        let compared = chosen
+            .sweep_on_compared_devices
+            .then(|| self.state.devices.to_compare(chosen));
+        let setup = self.setup_to_measure()?;
+        let points = Measured::new(SweepReport::default(), setup.clone());
+        let (send_points, points_so_far) = channel();
+        self.spawn(move |device, control| {
+            let open = |device| {
+                Ok(SweptDevice {
+                    session: Session::open(device, control)?,
+                    setup: setup.clone(),
+                })
+            };
+            let devices = compared.unwrap_or(vec![device.clone()]);
+            let devices = devices.iter().map(open).collect::<Result<_>>()?;
+            let on_point = |report: &SweepReport| {
+                drop(send_points.send(PartialResults::Points(report.clone())))
+            };
+            sweep::sweep(devices, &request, &on_point).map(TaskOutcome::Swept)
+        })?;
+        if let (Some(task), Some(workspace)) = (&mut self.state.task, &mut self.state.workspace) {
+            task.so_far = Some(points_so_far);
+            workspace.results.sweep = Some(points);
         }
         Ok(())
     }
@@ -200,12 +254,11 @@ impl App {
         };
         let result = task.work.poll();
         if let Some(so_far) = task
-            .trials
+            .so_far
             .as_ref()
-            .and_then(|trials| trials.try_iter().last())
-            && let Some(tuning) = self.results().and_then(|results| results.tuning.as_mut())
+            .and_then(|so_far| so_far.try_iter().last())
         {
-            tuning.trials.report = so_far.into();
+            self.take_partial_results(so_far);
         }
         let Some(result) = result else {
             return;
@@ -218,6 +271,19 @@ impl App {
         }
         // The text may have been edited while the task ran.
         self.review_results();
+    }
+
+    fn take_partial_results(&mut self, so_far: PartialResults) {
+        let Some(Results { tuning, sweep, .. }) = self.results() else {
+            return;
+        };
+        match (so_far, tuning, sweep) {
+            (PartialResults::Trials(report), Some(tuning), _) => {
+                tuning.trials.report = report.into()
+            }
+            (PartialResults::Points(report), _, Some(sweep)) => sweep.report = report.into(),
+            _ => {}
+        }
     }
 
     fn take_outcome(&mut self, outcome: TaskOutcome) {
@@ -244,6 +310,7 @@ impl App {
                     tuning.space = Some(outcome.space);
                 }
             }
+            TaskOutcome::Swept(report) => self.take_partial_results(PartialResults::Points(report)),
             TaskOutcome::Sanitized(report, setup) => self.check_sanitizer_report(report, setup),
             TaskOutcome::PeakMeasured(peak) => self.take_peak(peak),
             TaskOutcome::DeviceTested(report) => self.state.devices.tests = report.results,

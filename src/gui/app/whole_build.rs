@@ -45,7 +45,7 @@ impl App {
         match outcome {
             Ok(whole) => {
                 workspace.take_kernels(&whole);
-                workspace.whole_build.problems = whole.warnings.clone();
+                workspace.whole_build.problems = whole.warnings();
             }
             Err(error) => {
                 workspace.results.drop_verdict();

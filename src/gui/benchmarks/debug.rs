@@ -92,7 +92,7 @@ fn first_step(folder: &Path, selector: &str) {
             .run
             .prepared
             .as_ref()
-            .map(|prepared| prepared.compiled.key)
+            .map(|prepared| prepared.programs.key())
     };
     let writer_of = |pixel| Question::Writer(LaunchFilter::default(), Element::at("dst", pixel));
 

@@ -47,7 +47,7 @@ pub fn quick(folder: &Path, selector: &str, source: &Path, kernel: &str) {
         let built = whole
             .build(&setup, &mut Draft::default())
             .expect("it builds");
-        whole_times.push(Duration::from_nanos(built.build_ns));
+        whole_times.push(Duration::from_nanos(built.build_ns()));
     }
     let quick = percentile_ms(&mut quick_times, 0.5);
     let whole = percentile_ms(&mut whole_times, 0.5);

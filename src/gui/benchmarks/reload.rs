@@ -34,7 +34,7 @@ pub fn wait_for_picture(live: &Live, woken: &Receiver<()>, setup: &Setup) -> Dur
         for event in update.events {
             match event {
                 LiveEvent::FilesChanged => load(live, setup.clone()),
-                LiveEvent::Loaded(prepared, _) => driver_ns = prepared.compiled.build_ns,
+                LiveEvent::Loaded(prepared, _) => driver_ns = prepared.programs.build_ns(),
                 LiveEvent::Failed(error) => panic!("{error}"),
                 _ => {}
             }

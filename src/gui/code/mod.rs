@@ -77,6 +77,7 @@ impl CodePane {
         ui.horizontal(|ui| show_title(ui, input, commands));
         let moved_to = self.follow_cursor(input);
         ui.horizontal_wrapped(|ui| {
+            show_program_choice(ui, code, commands);
             show_target_choice(ui, code, commands);
             if let Some(report) = &code.present {
                 self.show_kernel_choice(ui, report);
@@ -208,6 +209,20 @@ fn show_title(ui: &mut Ui, input: &CodeInput<'_>, commands: &mut Vec<Command>) {
     ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
         if icon_button(ui, "×", "Hide the compiled code") {
             commands.push(CodeCommand::Toggle.into());
+        }
+    });
+}
+
+fn show_program_choice(ui: &mut Ui, code: &CodeState, commands: &mut Vec<Command>) {
+    let [first, _, ..] = &code.programs[..] else {
+        return;
+    };
+    let present = code.program.as_ref().unwrap_or(first);
+    dropdown(ui, "Program", present, 90.0, |ui| {
+        for name in &code.programs {
+            if ui.selectable_label(name == present, name).clicked() {
+                commands.push(CodeCommand::SetProgram(name.clone()).into());
+            }
         }
     });
 }

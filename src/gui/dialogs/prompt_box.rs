@@ -86,11 +86,17 @@ fn wording(purpose: PromptPurpose) -> Wording {
             "Save",
             "Ends in .csv, or in .json for the T4 format",
         ),
+        PromptPurpose::Export(ReportKind::Sweep) => new(
+            "Export the sweep",
+            "Save",
+            "Ends in .svg for the plot, or in .csv, .json or .md",
+        ),
         PromptPurpose::AddHost => new(
             "Add host",
             "Connect",
             "A name that ssh knows; after a space, \
-             the path of clpad there if it is not on the PATH",
+             the path of clpad there if it is not on the PATH. \
+             For a cluster, slurm and then srun's options, as in slurm -p gpu",
         ),
         PromptPurpose::GoToLine => new("Go to line", "Go", "Its number"),
         PromptPurpose::Rename => new("Rename", "Rename", "The new name"),

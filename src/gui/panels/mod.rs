@@ -9,6 +9,7 @@ mod panel;
 mod problems;
 mod profile;
 mod references;
+mod sweep;
 mod timing;
 mod tune;
 
@@ -19,6 +20,7 @@ pub use panel::Panel;
 pub use problems::ProblemsPanel;
 pub use profile::ProfilePanel;
 pub use references::ReferencesPanel;
+pub use sweep::SweepPanel;
 pub use timing::TimingPanel;
 pub use tune::TunePanel;
 
@@ -40,6 +42,7 @@ fn all() -> Vec<Box<dyn AnyPanel>> {
         Box::new(history::HistoryPanel),
         Box::new(ComparePanel),
         Box::new(TunePanel::default()),
+        Box::new(SweepPanel),
         Box::new(DevicePanel),
         Box::new(debug::DebugPanel::default()),
         Box::new(ReferencesPanel),

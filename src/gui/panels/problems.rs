@@ -18,7 +18,7 @@ pub struct ProblemsInput<'a> {
     /// Each with what opens the debugger at its cause.
     problems: Vec<(Diagnostic, Option<DebugCommand>)>,
     sanitized: Option<&'a SanitizeReport>,
-    driver_log: &'a str,
+    driver_log: String,
 }
 
 impl Panel for ProblemsPanel {
@@ -27,10 +27,10 @@ impl Panel for ProblemsPanel {
 
     fn input(state: &State) -> Option<ProblemsInput<'_>> {
         let workspace = state.workspace.as_ref()?;
-        let driver_log = match (&workspace.run.error, &workspace.draft.compiled) {
-            (Some(error), _) => &error.log,
-            (None, Some(compiled)) => &compiled.log,
-            (None, None) => "",
+        let driver_log = match (&workspace.run.error, &workspace.draft.programs) {
+            (Some(error), _) => error.log.clone(),
+            (None, Some(programs)) => programs.log(),
+            (None, None) => String::new(),
         };
         let with_command = |problem| {
             let command = debug_command(workspace, &problem);

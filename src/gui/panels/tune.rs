@@ -59,6 +59,11 @@ impl Panel for TunePanel {
                  and checks each candidate's output.",
             );
         };
+        if let Some(winner) = &tuning.trials.report.winner {
+            ui.collapsing("The best one's build options and launch sizes", |ui| {
+                ui.monospace(winner.text())
+            });
+        }
         ui.horizontal_top(|ui| {
             show_plot(ui, tuning.trials.report.plot_points());
             let grid = Grid::new("trials").striped(true).spacing([14.0, 3.0]);

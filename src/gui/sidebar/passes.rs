@@ -9,7 +9,7 @@ use crate::gui::widgets::{heading, icon_button, named, padded, placeholder};
 use crate::model::{Signature, units};
 use crate::plan::{Launch, Resolved};
 use crate::project::edit::{Address, Edit, typed, typed_list};
-use crate::project::{Pass, PassBody};
+use crate::project::{Call, Pass, PassBody};
 use eframe::egui::collapsing_header::CollapsingState;
 use eframe::egui::{
     Align, Button, CollapsingHeader, Color32, Frame, Label, Layout, RichText, Ui, UiBuilder,
@@ -36,14 +36,16 @@ fn show_section(ui: &mut Ui, form: &mut Form<'_>) {
     heading(ui, "Passes", |ui| {
         let menu = ui.menu_button("+", |ui| {
             for kernel in form.input.kernels {
-                if ui.button(&kernel.name).clicked() {
-                    let kernel = kernel.name.clone();
+                if ui
+                    .button(kernel_label(kernel, form.input.kernels))
+                    .clicked()
+                {
                     form.commands
-                        .push(ProjectCommand::AddPass { kernel }.into());
+                        .push(ProjectCommand::AddPass(kernel.clone().into()).into());
                 }
             }
             ui.separator();
-            offer_loop_and_fill(ui, form, &list, project.passes.len());
+            offer_other_passes(ui, form, &list, project.passes.len());
         });
         named(menu.response, "Add a pass");
     });
@@ -55,7 +57,14 @@ fn show_section(ui: &mut Ui, form: &mut Form<'_>) {
     });
 }
 
-fn offer_loop_and_fill(ui: &mut Ui, form: &mut Form<'_>, list: &Address, len: usize) {
+fn kernel_label(kernel: &Signature, kernels: &[Signature]) -> String {
+    match kernel.has_namesake_in(kernels) {
+        true => format!("{} ({})", kernel.name, kernel.program),
+        false => kernel.name.clone(),
+    }
+}
+
+fn offer_other_passes(ui: &mut Ui, form: &mut Form<'_>, list: &Address, len: usize) {
     let new = list.index(len);
     if ui.button("A loop").clicked() {
         form.edit([
@@ -70,6 +79,15 @@ fn offer_loop_and_fill(ui: &mut Ui, form: &mut Form<'_>, list: &Address, len: us
         let fill = typed(&format!("{{ {} = 0 }}", *first.name));
         form.edit([Edit::Append(list.clone()), Edit::Set(new.key("fill"), fill)]);
     }
+    if let [from, to, ..] = &form.input.project.resources.raw[..]
+        && ui.button("A copy").clicked()
+    {
+        let copy = typed(&format!(
+            "{{ from = \"{}\", to = \"{}\" }}",
+            *from.name, *to.name
+        ));
+        form.edit([Edit::Append(list.clone()), Edit::Set(new.key("copy"), copy)]);
+    }
 }
 
 fn title(pass: &Pass) -> &str {
@@ -77,6 +95,7 @@ fn title(pass: &Pass) -> &str {
         (Some(name), _) => name,
         (None, PassBody::Call(call)) => &call.kernel,
         (None, PassBody::Fill(_)) => "fill",
+        (None, PassBody::Copy(_)) => "copy",
         (None, PassBody::Loop(_)) => "loop",
     }
 }
@@ -170,7 +189,23 @@ fn show_title(
 
 fn show_form(ui: &mut Ui, form: &mut Form<'_>, pass: &Pass, table: &Address) {
     match &*pass.body {
-        PassBody::Call(call) => show_call(ui, form, pass, &call.kernel, table),
+        PassBody::Call(call) => show_call(ui, form, pass, call, table),
+        PassBody::Copy(_) => {
+            form.field(
+                ui,
+                &table.key("copy"),
+                "from",
+                FieldKind::Text,
+                "a resource",
+            );
+            form.field(
+                ui,
+                &table.key("copy"),
+                "to",
+                FieldKind::Text,
+                "one of the same size",
+            );
+        }
         PassBody::Fill(_) => form.field(ui, table, "fill", FieldKind::Value, "{ name = 0 }"),
         PassBody::Loop(inner) => offer_to_add(ui, form, inner, &table.key("passes")),
     }
@@ -194,21 +229,52 @@ fn offer_to_add(ui: &mut Ui, form: &mut Form<'_>, passes: &[Pass], list: &Addres
     ui.menu_button("Add to the loop", |ui| {
         let new = list.index(passes.len());
         for kernel in form.input.kernels {
-            if ui.button(&kernel.name).clicked() {
-                form.edit([
+            if ui
+                .button(kernel_label(kernel, form.input.kernels))
+                .clicked()
+            {
+                let mut edits = vec![
                     Edit::Append(list.clone()),
                     Edit::Set(new.key("kernel"), kernel.name.as_str().into()),
                     Edit::Set(new.key("global"), typed_list("1")),
-                ]);
+                ];
+                if kernel.has_namesake_in(form.input.kernels) {
+                    edits.push(Edit::Set(
+                        new.key("program"),
+                        kernel.program.as_str().into(),
+                    ));
+                }
+                form.edit(edits);
             }
         }
-        offer_loop_and_fill(ui, form, list, passes.len());
+        offer_other_passes(ui, form, list, passes.len());
     });
 }
 
-fn show_call(ui: &mut Ui, form: &mut Form<'_>, pass: &Pass, kernel: &str, table: &Address) {
-    let kernels = form.input.kernels;
-    let signature = kernels.iter().find(|signature| signature.name == kernel);
+fn show_call(ui: &mut Ui, form: &mut Form<'_>, pass: &Pass, call: &Call, table: &Address) {
+    let is_in_program = |kernel: &&Signature| {
+        call.program
+            .as_ref()
+            .is_none_or(|name| **name == kernel.program)
+    };
+    let kernels: Vec<&Signature> = form.input.kernels.iter().filter(is_in_program).collect();
+    let signature = kernels
+        .iter()
+        .copied()
+        .find(|signature| signature.name == *call.kernel);
+    let programs = &form.input.project.programs;
+    if programs.len() > 1 {
+        let choice = Choice {
+            key: "program",
+            about: "The program that the kernel is taken from",
+            default: signature.map_or("", |signature| &signature.program),
+            options: programs
+                .iter()
+                .map(|program| program.name.as_str())
+                .collect(),
+        };
+        form.choice(ui, table, choice);
+    }
     let choice = Choice {
         key: "kernel",
         about: &signature.map(Signature::resources_text).unwrap_or_default(),

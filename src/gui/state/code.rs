@@ -18,6 +18,10 @@ pub struct CodeState {
     pub is_shown: bool,
     /// `None` is the device in use.
     pub chip: Option<String>,
+    /// `None` is the first.
+    pub program: Option<String>,
+    /// The names of those that the project had when it was last loaded.
+    pub programs: Vec<String>,
     pub baseline: CodeBaseline,
     /// The last that compiled. It stays through an error.
     pub present: Option<Arc<AssemblyReport>>,
@@ -47,11 +51,17 @@ impl CodeState {
 
     /// A slider that sets an argument changes no code.
     pub fn follow(&mut self, prepared: &Prepared) {
+        self.programs = prepared
+            .programs
+            .iter()
+            .map(|program| program.name.clone())
+            .collect();
+        self.program.take_if(|name| !self.programs.contains(name));
         let launches = prepared.plan().launches.iter();
         let sizes: Vec<_> = launches
             .map(|launch| (&launch.kernel.value, &launch.global, &launch.local))
             .collect();
-        let subject = Some(Key::of(&(prepared.compiled.key, sizes)));
+        let subject = Some(Key::of(&(prepared.programs.key(), sizes)));
         if std::mem::replace(&mut self.subject, subject) != subject || self.error.is_some() {
             self.request();
         }
@@ -70,7 +80,12 @@ impl CodeState {
         self.forget();
     }
 
-    /// For when the code is another device's from now on.
+    pub fn set_program(&mut self, name: String) {
+        self.program = Some(name);
+        self.forget();
+    }
+
+    /// For when the code is another device's or program's from now on.
     pub fn forget(&mut self) {
         self.present = None;
         self.last = None;

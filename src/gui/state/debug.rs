@@ -159,7 +159,7 @@ impl DebugSession {
 
     /// The text that a file had when it was recorded, and the file's index.
     pub fn recorded_text(&self, document: &Document) -> Option<(u32, &Arc<str>)> {
-        let files = &self.report().prepared.compiled.bundle.files;
+        let files = &self.report().program().bundle.files;
         let index = files
             .iter()
             .position(|file| Some(&*file.path) == document.id.path())?;

@@ -5,7 +5,7 @@ use crate::engine::{self, DeviceRef, Host, Platform, Survey, SurveyOptions};
 use crate::gui::command::TaskOptions;
 use crate::gui::settings::{KnownDevice, Settings};
 use crate::model::{Error, Result, TestResult};
-use crate::ops::job::BackgroundTask;
+use crate::ops::job::{BackgroundTask, TaskProgress};
 use crate::ops::peak::Peak;
 use std::cmp::Reverse;
 use std::time::Duration;
@@ -22,7 +22,8 @@ pub struct Devices {
     scan: Option<Scan>,
     /// What `--device` or Add host asked for, until a scan has looked for it.
     selector: Option<String>,
-    command_line_hosts: Vec<Host>,
+    /// Those of the command line, and a Slurm job. They are not remembered.
+    passing_hosts: Vec<Host>,
     /// `--remote-clpad`.
     remote_program: Option<String>,
     /// It is remembered only if it connects.
@@ -45,7 +46,7 @@ impl Devices {
     pub fn new(selector: Option<String>, hosts: Vec<Host>, remote_program: Option<String>) -> Self {
         Self {
             selector,
-            command_line_hosts: hosts,
+            passing_hosts: hosts,
             remote_program,
             ..Self::default()
         }
@@ -90,7 +91,7 @@ impl Devices {
         ticked
     }
 
-    /// Gives the host that was being added, if this device is on it.
+    /// Gives the host to remember, if this device is on one that was being added.
     pub fn choose(&mut self, device: DeviceRef) -> Option<Host> {
         let connected = self
             .new_host
@@ -101,7 +102,14 @@ impl Devices {
         self.route = None;
         self.tests.clear();
         self.peak = None;
-        connected
+        match connected {
+            Some(job) if job.is_in_slurm() => {
+                self.passing_hosts.retain(|host| !host.is_in_slurm());
+                self.passing_hosts.push(job);
+                None
+            }
+            connected => connected,
+        }
     }
 
     /// The next scan moves to the host's first device.
@@ -109,6 +117,32 @@ impl Devices {
         self.new_host = Some(Host::new(name, program.or(self.remote_program.as_deref()))?);
         self.selector = Some(format!("{name}/"));
         Ok(())
+    }
+
+    /// The next scan asks for a job, and moves to its first device.
+    pub fn try_slurm(&mut self, options: &str) -> Result<()> {
+        self.new_host = Some(Host::in_slurm(
+            options,
+            self.remote_program.as_deref(),
+            |_| (),
+        )?);
+        self.selector = Some(format!("{}/", Host::SLURM));
+        Ok(())
+    }
+
+    /// What a scan is waiting for, once it has said.
+    pub fn scan_wait(&self) -> Option<String> {
+        let what = self.scan.as_ref()?.task.progress().what;
+        (what != TaskProgress::STARTING).then_some(what)
+    }
+
+    /// Withdraws a job that is still in the queue. The devices must be scanned again.
+    pub fn stop_waiting(&mut self) {
+        self.scan = None;
+        self.selector = None;
+        if self.new_host.take().is_none() {
+            self.passing_hosts.retain(|host| !host.is_in_slurm());
+        }
     }
 
     pub fn give_up_new_host(&mut self) {
@@ -123,7 +157,7 @@ impl Devices {
         for host in self
             .new_host
             .iter()
-            .chain(&self.command_line_hosts)
+            .chain(&self.passing_hosts)
             .chain(&settings.hosts)
         {
             if !hosts.iter().any(|known| known.name == host.name) {
@@ -140,7 +174,7 @@ impl Devices {
         let hosts = self.hosts(settings);
         let is_wanted =
             |host: &Host| wanted.is_some_and(|name| name.starts_with(&format!("{}/", host.name)));
-        let needs_a_host = !self.command_line_hosts.is_empty() || hosts.iter().any(is_wanted);
+        let needs_a_host = !self.passing_hosts.is_empty() || hosts.iter().any(is_wanted);
         self.current.is_none() && !hosts.is_empty() && !needs_a_host
     }
 

@@ -19,7 +19,7 @@ pub use devices::{Devices, ScanOutcome};
 pub use problems::debug_command;
 pub use results::{Measured, Results, Review, Tuning, VerdictState};
 pub use run::{PassPictures, RunState};
-pub use task::{DebugPurpose, RunningTask, TaskOutcome};
+pub use task::{DebugPurpose, PartialResults, RunningTask, TaskOutcome};
 pub use timer::Timer;
 pub use workspace::{References, Workspace};
 

@@ -12,6 +12,7 @@ use crate::ops::job::BackgroundTask;
 use crate::ops::profile::{LineMetric, ProfileReport};
 use crate::ops::report::Report;
 use crate::ops::sanitize::SanitizeReport;
+use crate::ops::sweep::SweepReport;
 use crate::ops::tune::{SearchSpace, TuneReport};
 use crate::trace::profile::LineFigures;
 use std::collections::HashMap;
@@ -29,6 +30,8 @@ pub struct Results {
     pub heat: Option<LineMetric>,
     pub comparison: Option<Measured<CompareReport>>,
     pub tuning: Option<Tuning>,
+    /// It grows while the sweep runs.
+    pub sweep: Option<Measured<SweepReport>>,
     pub sanitized: Option<SanitizeReport>,
     pub history: History,
     pub verdict: VerdictState,
@@ -115,7 +118,10 @@ impl Results {
             .map(|comparison| &mut comparison.basis);
         let tuning = self.tuning.as_mut().map(|tuning| &mut tuning.trials.basis);
         let profile = self.profile.as_mut().map(|profile| &mut profile.basis);
-        [timing, profile, comparison, tuning].into_iter().flatten()
+        let sweep = self.sweep.as_mut().map(|sweep| &mut sweep.basis);
+        [timing, profile, comparison, tuning, sweep]
+            .into_iter()
+            .flatten()
     }
 
     pub fn setups_to_review(&mut self) -> Vec<Arc<Setup>> {
@@ -138,6 +144,7 @@ impl Results {
             ReportKind::Timing => self.timing.as_ref()?.report.clone(),
             ReportKind::Profile => self.profile.as_ref()?.report.clone(),
             ReportKind::Comparison => self.comparison.as_ref()?.report.clone(),
+            ReportKind::Sweep => self.sweep.as_ref()?.report.clone(),
             ReportKind::Tuning => self.tuning.as_ref()?.trials.report.clone(),
         })
     }
@@ -151,7 +158,7 @@ impl Results {
         let (Some(Measured { report, .. }), Some(metric)) = (fresh, self.heat) else {
             return HashMap::new();
         };
-        let file = document.index_among(&report.prepared.compiled.bundle.files);
+        let file = document.index_among(&report.program().bundle.files);
         let full = metric.full_heat(&report.profile.lines);
         let heat = |line: &LineFigures| {
             let figures = LineMetric::ALL.into_iter();

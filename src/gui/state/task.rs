@@ -10,6 +10,7 @@ use crate::ops::job::BackgroundTask;
 use crate::ops::peak::Peak;
 use crate::ops::profile::ProfileReport;
 use crate::ops::sanitize::SanitizeReport;
+use crate::ops::sweep::SweepReport;
 use crate::ops::tune::{TuneOutcome, TuneReport};
 use std::path::PathBuf;
 use std::sync::mpsc::Receiver;
@@ -17,11 +18,16 @@ use std::sync::mpsc::Receiver;
 /// Dropping it cancels it, and lets frames play again.
 pub struct RunningTask {
     pub work: BackgroundTask<TaskOutcome>,
-    /// A search's results so far, after each trial.
-    pub trials: Option<Receiver<TuneReport>>,
+    pub so_far: Option<Receiver<PartialResults>>,
     /// Whether it ends when debugging does.
     pub is_debugging: bool,
     pub _loan: DeviceLoan,
+}
+
+/// What a long task has found, after each of its steps.
+pub enum PartialResults {
+    Trials(TuneReport),
+    Points(SweepReport),
 }
 
 /// Each setup is the pinned one that was measured.
@@ -30,6 +36,7 @@ pub enum TaskOutcome {
     Profiled(Box<ProfileReport>, Setup),
     Compared(Box<CompareReport>, Setup),
     Tuned(Box<TuneOutcome>),
+    Swept(SweepReport),
     Sanitized(SanitizeReport, Setup),
     PeakMeasured(Peak),
     DeviceTested(DeviceTestReport),

@@ -1,23 +1,22 @@
 //! The build of the whole source, behind a quick one that had only the passes' kernels.
 
-use crate::engine::Compiled;
+use crate::engine::Programs;
 use crate::model::{Diagnostic, Key};
 use crate::ops::job::BackgroundTask;
-use std::sync::Arc;
 
 #[derive(Default)]
 pub struct WholeBuild {
     /// Of the program that it is for.
     key: Option<Key>,
     pub is_due: bool,
-    pub task: Option<BackgroundTask<Arc<Compiled>>>,
+    pub task: Option<BackgroundTask<Programs>>,
     /// What the compiler said of the whole.
     pub problems: Vec<Diagnostic>,
 }
 
 impl WholeBuild {
-    pub fn follow(&mut self, quick: &Compiled) {
-        let key = (!quick.left_out.is_empty()).then_some(quick.key);
+    pub fn follow(&mut self, quick: &Programs) {
+        let key = quick.are_partial().then(|| quick.key());
         if key != self.key {
             *self = Self {
                 key,

@@ -9,7 +9,7 @@ use super::timer::Timer;
 use super::whole_build::WholeBuild;
 use crate::engine::live::LoadChange;
 use crate::engine::recovery::Backup;
-use crate::engine::{Compiled, Document, Draft, Prepared, Setup, Target, override_survives};
+use crate::engine::{Document, Draft, Prepared, Programs, Setup, Target, override_survives};
 use crate::gui::revisit::LastVisit;
 use crate::model::{Error, ErrorKind, Override, Place, Result, Signature, TextId};
 use crate::ops::timing::PassTiming;
@@ -167,9 +167,9 @@ impl Workspace {
         if self.setup.target.is_bare_source() {
             self.show_generated_project(&new);
         }
-        if let Some(compiled) = &new.compiled {
-            self.take_kernels(compiled);
-            self.whole_build.follow(compiled);
+        if let Some(programs) = &new.programs {
+            self.take_kernels(programs);
+            self.whole_build.follow(programs);
             // A version can be restored only into texts that are open.
             let versions = self.results.history.versions.iter();
             let in_history = versions
@@ -197,10 +197,14 @@ impl Workspace {
         paths
     }
 
-    pub fn take_kernels(&mut self, compiled: &Compiled) {
-        self.kernels
-            .retain(|kernel| compiled.left_out.contains(&kernel.name));
-        self.kernels.splice(..0, compiled.kernels.iter().cloned());
+    pub fn take_kernels(&mut self, programs: &Programs) {
+        self.kernels.retain(|kernel| {
+            programs
+                .get(&kernel.program)
+                .left_out
+                .contains(&kernel.name)
+        });
+        self.kernels.splice(..0, programs.kernels().cloned());
     }
 
     pub fn take_progress(&mut self, mut progress: Progress) {
@@ -241,7 +245,7 @@ impl Workspace {
 
     fn merge_draft(&mut self, new: Draft) {
         let draft = &mut self.draft;
-        let is_stub = self.setup.target.is_bare_source() && new.compiled.is_none();
+        let is_stub = self.setup.target.is_bare_source() && new.programs.is_none();
         if draft.project.is_none() || new.params.is_some() && !is_stub {
             draft.project = new.project;
             draft.params = new.params;
@@ -249,7 +253,7 @@ impl Workspace {
         if !new.sources.is_empty() {
             draft.sources = new.sources;
         }
-        draft.compiled = new.compiled.or(draft.compiled.take());
+        draft.programs = new.programs.or(draft.programs.take());
         draft.flagged = new.flagged.or(draft.flagged.take());
         draft.text = new.text;
         draft.touched = new.touched;
@@ -264,16 +268,25 @@ impl Workspace {
         self.fields = text.and_then(|text| Editor::new(text).ok());
     }
 
-    /// A text that has changed since the last build keeps the marks that it has.
+    /// They are those that every program with the file leaves out. A text that has changed since keeps its marks.
     pub fn mark_inactive_lines(&mut self) {
-        let Some(compiled) = &self.draft.compiled else {
-            return;
-        };
         for tab in self.tabs.for_editor().0 {
-            if let Some(file) = tab.document.index_among(&compiled.bundle.files) {
-                let all = compiled.syntax.inactive.iter();
-                let own = all.filter(|inactive| inactive.file as usize == file);
-                tab.set_inactive_lines(own.map(|inactive| inactive.lines.clone()));
+            let programs = self.draft.programs.iter().flat_map(Programs::iter);
+            let in_each = programs.filter_map(|program| {
+                let file = tab.document.index_among(&program.bundle.files)?;
+                let own = program
+                    .syntax
+                    .inactive
+                    .iter()
+                    .filter(|inactive| inactive.file as usize == file);
+                Some(Vec::from_iter(own.map(|inactive| inactive.lines.clone())))
+            });
+            let in_all = in_each.reduce(|mut common, more| {
+                common.retain(|lines| more.contains(lines));
+                common
+            });
+            if let Some(lines) = in_all {
+                tab.set_inactive_lines(lines.into_iter());
             }
         }
     }

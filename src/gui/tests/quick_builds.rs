@@ -32,9 +32,9 @@ fn a_kernel_that_was_left_out_can_be_given_a_pass() {
         .as_ref()
         .unwrap()
         .draft
-        .compiled
+        .programs
         .clone();
-    assert_eq!(built.unwrap().left_out, ["other"]);
+    assert_eq!(built.unwrap().first().left_out, ["other"]);
     window.click("Add a pass");
     window.click("other");
     window.click("Go to pass other");

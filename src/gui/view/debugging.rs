@@ -85,7 +85,7 @@ fn probed_item(
         *id += *offset as u64;
     }
     let launch = LaunchFilter::of_probe(prepared.plan(), result);
-    let files = &prepared.compiled.bundle.files;
+    let files = &prepared.program_of(result.launch).bundle.files;
     let file = files
         .iter()
         .position(|file| file.path == probe.request.file)?;

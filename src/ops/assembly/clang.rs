@@ -82,12 +82,19 @@ pub fn compile_for_chip(
     if !chip.starts_with("gfx") {
         return Err(Error::input(format!("`{chip}` is not one of AMD's chips")).help(CHIP_HELP));
     }
-    let bundle = Draft::default().gather(setup, &stand_in(chip))?;
+    let bundles = Draft::default().gather(setup, &stand_in(chip))?;
+    let wanted = setup.build.program.as_ref().unwrap_or(&bundles[0].0);
+    let Some((_, bundle)) = bundles.iter().find(|(name, _)| name == wanted) else {
+        return Err(crate::engine::no_such_program(
+            wanted,
+            bundles.iter().map(|(name, _)| name),
+        ));
+    };
     let (options, left_out) = split_options(&bundle.program.options);
     let build = ClangBuild {
         clang: find_clang()?,
         chip,
-        bundle: &bundle,
+        bundle,
         options,
         folder: ToolFolder::new()?,
         control,

@@ -61,11 +61,14 @@ pub fn compile_on_device(
     let mut draft = Draft::default();
     // A source whose arguments are not given has no launch, and still has code.
     let planned = match session.prepare(setup, &mut draft) {
-        Err(error) if draft.compiled.is_none() || error.kind.ends_worker() => return Err(error),
+        Err(error) if draft.programs.is_none() || error.kind.ends_worker() => return Err(error),
         planned => planned,
     };
     let prepared = planned.as_ref().ok().cloned();
-    let compiled = session.build(setup, &mut draft)?;
+    let programs = session.build(setup, &mut draft)?;
+    let compiled = programs
+        .pick(setup.build.program.as_deref(), kernel)?
+        .clone();
     let signatures = pick_kernels(
         &compiled,
         prepared
@@ -97,6 +100,12 @@ pub fn compile_on_device(
         session = specialising_session(&session, variants)?;
     }
     let mut report = AssemblyReport::new(session.device.name(), compiled.bundle.files.clone());
+    if programs.are_several() {
+        report.notes.push(format!(
+            "this is the program `{}`; the project has others",
+            compiled.name
+        ));
+    }
     if let Err(error) = planned
         && !setup.target.is_bare_source()
     {
@@ -126,10 +135,14 @@ fn pick_kernels<'a>(
 ) -> Result<Vec<&'a Signature>> {
     let launches = prepared
         .map(|prepared| &prepared.plan().launches)
-        .filter(|launches| !launches.is_empty());
+        .filter(|launches| {
+            launches
+                .iter()
+                .any(|launch| launch.program == compiled.name)
+        });
     let is_picked = |kernel: &&Signature| match (name, launches) {
         (Some(name), _) => kernel.name == name,
-        (None, Some(launches)) => launches.iter().any(|launch| *launch.kernel == kernel.name),
+        (None, Some(launches)) => launches.iter().any(|launch| launch.runs(kernel)),
         (None, None) => true,
     };
     let picked: Vec<&Signature> = compiled.kernels.iter().filter(is_picked).collect();
@@ -157,7 +170,7 @@ fn launch_of<'a>(
     let launches = prepared
         .iter()
         .flat_map(|prepared| &prepared.plan().launches);
-    let mut own = launches.filter(|launch| *launch.kernel == signature.name);
+    let mut own = launches.filter(|launch| launch.runs(signature));
     // The frame, the time and each round are 0 at the first launch.
     let first = own.find_map(|launch| {
         launch

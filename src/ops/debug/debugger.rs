@@ -21,7 +21,7 @@ pub struct Debugger {
     /// Set while the launch in question has ended in a plain run, so that it needs no step limit.
     pub(super) is_known_to_end: bool,
     /// By the kernel's name.
-    recorders: HashMap<(String, Detail), Arc<Recorder>>,
+    recorders: HashMap<(String, String, Detail), Arc<Recorder>>,
 }
 
 /// A run of a recording kernel, whose outputs are still in the resources.
@@ -76,7 +76,7 @@ impl Debugger {
         replay.session.control = control.silent();
         let prepared = replay.session.prepare(setup, &mut Draft::default())?;
         require_passes(&prepared)?;
-        if !Arc::ptr_eq(&prepared.compiled, &replay.prepared.compiled) {
+        if prepared.programs.key() != replay.prepared.programs.key() {
             self.recorders.clear();
             replay.forget_state();
         } else if prepared.plan() != replay.prepared.plan() {
@@ -126,15 +126,17 @@ impl Debugger {
         detail: Detail,
     ) -> Result<Arc<Recorder>> {
         let prepared = self.replay.prepared.clone();
-        let key = (
-            prepared.plan().launches[run.id].kernel.value.clone(),
-            detail,
-        );
+        let launch = &prepared.plan().launches[run.id];
+        let key = (launch.program.clone(), launch.kernel.value.clone(), detail);
         if let Some(known) = self.recorders.get(&key) {
             return Ok(known.clone());
         }
         let session = &mut self.replay.session;
-        let recorder = Arc::new(session.build_recorder(&prepared.compiled, &key.0, detail)?);
+        let recorder = Arc::new(session.build_recorder(
+            prepared.program_of(run.id),
+            &launch.kernel,
+            detail,
+        )?);
         self.recorders.insert(key, recorder.clone());
         Ok(recorder)
     }

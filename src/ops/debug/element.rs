@@ -1,6 +1,8 @@
 //! An element, a pixel or a work-item, as the user names it.
 
+use crate::expr::member_name;
 use crate::model::{Error, Layout, Result, units};
+use crate::plan::Plan;
 use std::str::FromStr;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -17,7 +19,8 @@ impl FromStr for Element {
     fn from_str(text: &str) -> Result<Self, String> {
         let usage = || "write an element as out[17], or a pixel as dst(x,y)".to_owned();
         let text = text.trim();
-        let (resource, rest) = text.split_at(text.find(['[', '(']).ok_or_else(usage)?);
+        let bracket = text.find('(').or(text.find('['));
+        let (resource, rest) = text.split_at(bracket.ok_or_else(usage)?);
         let as_element = rest
             .strip_prefix('[')
             .and_then(|rest| rest.strip_suffix(']'));
@@ -53,6 +56,16 @@ impl Element {
             resource: resource.into(),
             indices: vec![index],
         }
+    }
+
+    /// In `level[2][17]`, the first index picks a member if `level` is an array.
+    pub fn with_member(&self, plan: &Plan) -> Self {
+        let as_member = self.indices.split_first().map(|(member, rest)| Self {
+            resource: member_name(&self.resource, member),
+            indices: rest.into(),
+        });
+        let known = as_member.filter(|element| plan.resource(&element.resource).is_some());
+        known.unwrap_or_else(|| self.clone())
     }
 
     pub fn flat_index(&self, layout: &Layout) -> Result<usize> {

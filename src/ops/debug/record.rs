@@ -223,7 +223,7 @@ impl Debugger {
         step: usize,
     ) -> Result<Vec<Option<RecordedValue>>> {
         let prepared = &self.replay.prepared;
-        if prepared.compiled.key != report.prepared.compiled.key
+        if prepared.programs.key() != report.prepared.programs.key()
             || prepared.plan() != report.prepared.plan()
         {
             return Err(

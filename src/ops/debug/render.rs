@@ -163,7 +163,7 @@ impl DebugReport {
         } else {
             count.min(self.focus + STEPS_SHOWN / 4)
         };
-        let files = &self.prepared.compiled.bundle.files;
+        let files = &self.program().bundle.files;
         let lines: Vec<Lines<'_>> = files
             .iter()
             .map(|file| Lines::new("", &file.text))

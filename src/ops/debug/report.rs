@@ -2,7 +2,7 @@
 
 use super::question::{Focus, ItemTarget, LaunchFilter};
 use super::replay::LaunchRun;
-use crate::engine::Prepared;
+use crate::engine::{Compiled, Prepared};
 use crate::model::{Diagnostic, Place, Severity, coordinates, units};
 use crate::trace::{Detail, EarlyStop, Effect, EffectKind, Parting, Recording};
 use std::path::Path;
@@ -133,7 +133,7 @@ impl DebugReport {
     }
 
     pub fn path(&self, file: u32) -> &Path {
-        let files = &self.prepared.compiled.bundle.files;
+        let files = &self.program().bundle.files;
         files
             .get(file as usize)
             .map_or(Path::new(""), |file| &file.path)
@@ -153,10 +153,7 @@ impl DebugReport {
     }
 
     pub fn place(&self, step: usize) -> Option<Place> {
-        self.prepared
-            .compiled
-            .bundle
-            .place_of(self.recording.span(step))
+        self.program().bundle.place_of(self.recording.span(step))
     }
 
     /// Why the work-item did not run to its end.
@@ -325,5 +322,12 @@ impl DebugReport {
                 self.run.item_text(*item)
             )
         })
+    }
+}
+
+impl DebugReport {
+    /// The program whose files its lines are in.
+    pub fn program(&self) -> &Compiled {
+        self.prepared.program_of(self.run.id)
     }
 }

@@ -9,7 +9,7 @@ use super::record::RecordedRun;
 use super::replay::{LaunchRun, Position};
 use super::report::{DebugReport, Writer, Writers};
 use crate::model::{Error, ErrorKind, Layout, ResourceId, Result, suggest};
-use crate::plan::{Bound, ResolvedArg};
+use crate::plan::{MemorySpan, Plan, ResolvedArg};
 use crate::protocol::{Operation, Stage};
 use crate::trace::control::{RunAnswers, RunRequest, Watch};
 use crate::trace::{Detail, Location};
@@ -75,11 +75,29 @@ impl Wanted {
         }
     }
 
-    fn is_written_by(&self, operation: &Operation) -> bool {
-        operation
-            .written
-            .iter()
-            .any(|written| written.storage == self.storage)
+    /// Its offset and its size in a resource that holds it too, such as a view. Those of an image count pixels.
+    fn within(&self, storage: ResourceId, plan: &Plan) -> Option<(u64, u64)> {
+        let unit = |id: ResourceId| {
+            let layout = &plan.resources[id].layout;
+            layout.image.map_or(1, |_| layout.elem.size())
+        };
+        let own = MemorySpan::of(self.storage, &plan.resources);
+        let start = own.bytes.start + self.offset as usize * unit(self.storage);
+        let wanted = MemorySpan {
+            bytes: start..start + self.bytes as usize * unit(self.storage),
+            ..own
+        };
+        let other = MemorySpan::of(storage, &plan.resources);
+        let offset = start.saturating_sub(other.bytes.start) / unit(storage);
+        let size = wanted.bytes.len().div_ceil(unit(storage));
+        wanted
+            .overlaps(&other)
+            .then_some((offset as u64, size as u64))
+    }
+
+    fn is_written_by(&self, operation: &Operation, plan: &Plan) -> bool {
+        let mut written = operation.written.iter();
+        written.any(|written| self.within(written.storage, plan).is_some())
     }
 }
 
@@ -92,6 +110,7 @@ impl Debugger {
         let prepared = self.replay.prepared.clone();
         let plan = prepared.plan();
         filter.check(&prepared)?;
+        let element = &element.with_member(plan);
         let name = &element.resource;
         let resource = plan.resource(name).ok_or_else(|| {
             let known = plan.resources.iter().map(|resource| &resource.name.value);
@@ -203,22 +222,23 @@ impl Debugger {
             let listing = self.replay.list(end)?;
             let operations = &listing.operations;
             let is_fill = |operation: &Operation| {
-                operation.launch.is_none() && wanted.is_written_by(operation)
+                operation.launch.is_none()
+                    && wanted.is_written_by(operation, self.replay.prepared.plan())
             };
             let last_fill = operations.iter().rposition(is_fill);
             let mut candidates: Vec<usize> = (last_fill.unwrap_or(0)..operations.len()).collect();
             candidates.retain(|&index| {
                 let operation = &operations[index];
-                wanted.is_written_by(operation) && filter.allows(operation, &self.replay.prepared)
+                wanted.is_written_by(operation, self.replay.prepared.plan())
+                    && filter.allows(operation, &self.replay.prepared)
             });
             let found = self.watch_launches(end.stage, &candidates, wanted)?;
             if let Some(report) = self.record_last(name, found)? {
                 return Ok(report);
             }
             if last_fill.is_some() {
-                return Err(
-                    nobody(" since a pass filled it".into()).help("it still has the fill's value")
-                );
+                return Err(nobody(" since a pass filled it or copied to it".into())
+                    .help("it still has that pass's value"));
             }
             let holder = listing.storage.position(|&held| held == wanted.storage);
             let plan = self.replay.prepared.plan();
@@ -291,16 +311,21 @@ impl Debugger {
         found: &mut Found,
     ) -> Result<()> {
         let storage = &self.replay.session.progress.storage;
-        let mut args = self.replay.prepared.plan().launches[run.id].args.iter();
-        let Some(argument) = args.position(|(_, bound)| {
-            matches!(*bound, Bound::Resource { index, writable: true } if storage[index] == wanted.storage)
+        let plan = self.replay.prepared.plan();
+        let outputs: Vec<_> = plan.launches[run.id]
+            .given(&run.sizes)
+            .filter(|given| given.writable)
+            .collect();
+        let Some(location) = outputs.into_iter().find_map(|given| {
+            let (offset, bytes) = wanted.within(storage[given.resource], plan)?;
+            let region = given.argument.into();
+            Some(Location {
+                region,
+                offset,
+                bytes,
+            })
         }) else {
             return Ok(());
-        };
-        let location = Location {
-            region: argument.into(),
-            offset: wanted.offset,
-            bytes: wanted.bytes,
         };
         let watch = Some(Watch {
             location,

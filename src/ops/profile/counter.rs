@@ -4,7 +4,7 @@ use super::budget::Budget;
 use crate::engine::Recorder;
 use crate::model::{ArgKind, Error, Result, Signature, units};
 use crate::ops::debug::{Debugger, LaunchRun, damaged_recording};
-use crate::plan::{Bound, ResolvedArg};
+use crate::plan::ResolvedArg;
 use crate::protocol::calls::TryLaunch;
 use crate::protocol::{AddedBuffer, TrialSizes, TriedVariant};
 use crate::trace::Detail;
@@ -243,7 +243,7 @@ pub fn signature_of<'a>(debugger: &'a Debugger, run: &LaunchRun) -> Option<&'a S
     let prepared = &debugger.replay.prepared;
     let name = &prepared.plan().launches[run.id].kernel.value;
     prepared
-        .compiled
+        .program_of(run.id)
         .kernels
         .iter()
         .find(|kernel| kernel.name == *name)
@@ -297,8 +297,9 @@ fn reads_an_output(debugger: &Debugger, run: &LaunchRun, recorder: &Recorder) ->
         Some(ArgKind::Image { readable, .. }) => *readable,
         _ => recorder.kernel.map.may_read_argument(position),
     };
-    let mut args = launch.args.iter().enumerate();
-    args.any(|(position, (_, bound))| {
-        matches!(bound, Bound::Resource { index, .. } if launch.written().any(|output| output == *index)) && reads(position)
+    let plan = debugger.replay.prepared.plan();
+    launch.given(&run.sizes).any(|given| {
+        let mut outputs = launch.outputs(&run.sizes);
+        outputs.any(|output| plan.overlap(output, given.resource)) && reads(given.argument)
     })
 }

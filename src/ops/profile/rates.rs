@@ -84,7 +84,7 @@ fn remembered_or_counted(
 ) -> Result<FrameWork> {
     let key = Key::of(&(
         COUNTING_VERSION,
-        prepared.compiled.key,
+        prepared.programs.key(),
         prepared.plan(),
         session.device.key(),
     ));

@@ -61,8 +61,7 @@ impl Finding {
 
 impl ProfileReport {
     pub fn place(&self, file: u32, line: u32) -> Option<Place> {
-        self.prepared
-            .compiled
+        self.program()
             .bundle
             .place(file as usize, line as usize, None)
     }
@@ -259,7 +258,7 @@ impl ProfileReport {
 
     /// `line` is a number, or as in `blur.cl:7`.
     pub fn is_on_line(&self, access: &AccessFigures, line: &str) -> bool {
-        let place = self.prepared.compiled.bundle.place_of(access.span);
+        let place = self.program().bundle.place_of(access.span);
         place.is_some_and(|place| line == place.line.to_string() || line == place_text(&place))
     }
 
@@ -290,7 +289,7 @@ impl ProfileReport {
     }
 
     fn file_json(&self, file: u32) -> Value {
-        let file = self.prepared.compiled.bundle.files.get(file as usize);
+        let file = self.program().bundle.files.get(file as usize);
         json!(file.map(|file| file.path.to_string_lossy()))
     }
 
@@ -441,7 +440,7 @@ impl Report for ProfileReport {
                     .into(),
             );
         }
-        let bundle = &self.prepared.compiled.bundle;
+        let bundle = &self.program().bundle;
         if let Some(place) = self.profile.stray.and_then(|span| bundle.place_of(span)) {
             notes.push(format!(
                 "{} goes out of bounds; `clpad debug` shows where",

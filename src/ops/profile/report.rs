@@ -4,7 +4,7 @@ use super::budget::Budget;
 use super::counter::{Counted, Coverage, LaunchCounter, signature_of};
 use super::findings::{self, Evidence, Finding, ShortLaunch};
 use super::hardware::{Hardware, own_lanes};
-use crate::engine::Prepared;
+use crate::engine::{Compiled, Prepared};
 use crate::model::{ErrorKind, Result};
 use crate::ops::debug::{Debugger, LaunchFilter, LaunchRun, no_launch};
 use crate::ops::sampling;
@@ -87,7 +87,7 @@ fn profile_launch(
         true => time_short_launch(debugger, &run)?,
         false => None,
     };
-    let compiled = &prepared.compiled;
+    let compiled = prepared.program_of(run.id);
     let kernel = &prepared.plan().launches[run.id].kernel;
     let findings = findings::find(&Evidence {
         bundle: &compiled.bundle,
@@ -149,4 +149,11 @@ fn time_short_launch(debugger: &mut Debugger, run: &LaunchRun) -> Result<Option<
             empty_launch_ns: check.empty_wall_ns,
         }),
     )
+}
+
+impl ProfileReport {
+    /// The program whose files its lines are in.
+    pub fn program(&self) -> &Compiled {
+        self.prepared.program_of(self.run.id)
+    }
 }

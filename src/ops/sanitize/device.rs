@@ -9,7 +9,7 @@ use crate::model::{
     Severity, units,
 };
 use crate::ops::check::BETWEEN_RUNS;
-use crate::plan::Fill;
+use crate::plan::{Fill, Op};
 use crate::project::Init;
 use crate::protocol::{LoadOptions, Mouse, Overrun, Stride};
 use std::sync::Arc;
@@ -164,13 +164,14 @@ impl DeviceChecks<'_> {
 
     /// Whether an output's first contents are of no account.
     fn must_be_written(&self, resource: ResourceId) -> bool {
-        let project = &self.prepared.project;
-        let declared = &project.resources[resource];
-        let passes = project.all_passes();
-        let mut swapped = passes.iter().flat_map(|pass| pass.swap.iter().flatten());
+        let plan = self.prepared.plan();
+        let declared = &self.prepared.planned.declared[resource];
+        let swaps = |op: &Op| matches!(op, Op::End { .. }) && plan.changes(op, resource);
+        let is_shared = |other| other != resource && plan.overlap(other, resource);
         *declared.init == Init::Unsaid
             && declared.access != BufferAccess::ReadOnly
-            && !swapped.any(|name| *name == declared.name)
+            && !plan.once.iter().chain(&plan.frame).any(swaps)
+            && !plan.resources.keys().any(is_shared)
     }
 
     fn run_marked(

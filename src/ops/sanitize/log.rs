@@ -125,6 +125,10 @@ pub fn findings(entries: &[LogEntry<'_>], bundle: &Bundle) -> Vec<Finding> {
 }
 
 impl LogEntry<'_> {
+    pub fn mentions(&self, text: &str) -> bool {
+        self.details.iter().any(|line| line.contains(text))
+    }
+
     /// Its kind and the next step. `None` for what is no finding.
     fn classify(&self) -> Option<(FindingKind, &'static str)> {
         use FindingKind::*;

@@ -258,19 +258,33 @@ impl Simulation<'_> {
     }
 
     fn read_log(&self, text: &str) -> SimulatedRun {
-        let compiled = &self.prepared.compiled;
-        let mut entries = log::entries(text);
-        let retry_reads = RetryReads::of(&compiled.syntax);
-        let is_harmless = |entry: &mut LogEntry<'_>| {
-            let read = entry.read_racing_an_atomic();
-            read.is_some_and(|read| retry_reads.contains(read))
-        };
-        let harmless: Vec<_> = entries.extract_if(.., is_harmless).collect();
-        SimulatedRun {
-            findings: log::findings(&entries, &compiled.bundle),
-            harmless_races: log::findings(&harmless, &compiled.bundle),
+        let mut run = SimulatedRun {
+            findings: Vec::new(),
+            harmless_races: Vec::new(),
             early_end: log::early_end(text),
+        };
+        let programs = &self.prepared.programs;
+        for program in programs.iter() {
+            let is_about = |entry: &LogEntry<'_>| {
+                let named = programs
+                    .iter()
+                    .find(|known| entry.mentions(&known.folder_name));
+                named.unwrap_or(programs.first()).name == program.name
+            };
+            let mut entries = log::entries(text);
+            entries.retain(is_about);
+            let retry_reads = RetryReads::of(&program.syntax);
+            let is_harmless = |entry: &mut LogEntry<'_>| {
+                let read = entry.read_racing_an_atomic();
+                read.is_some_and(|read| retry_reads.contains(read))
+            };
+            let harmless: Vec<_> = entries.extract_if(.., is_harmless).collect();
+            run.findings
+                .extend(log::findings(&entries, &program.bundle));
+            run.harmless_races
+                .extend(log::findings(&harmless, &program.bundle));
         }
+        run
     }
 
     /// Oclgrind's environment variables.

@@ -8,7 +8,7 @@ use super::trial::Trial;
 use super::verify::OutputVerifier;
 use crate::analysis::{Candidate, CandidatePicker};
 use crate::engine::{Control, DeviceRef, RestartingSession, Setup};
-use crate::model::{DeviceKind, Error, Result};
+use crate::model::{Error, Result};
 use std::sync::{Mutex, MutexGuard, RwLock};
 use std::time::{Duration, Instant};
 
@@ -127,11 +127,10 @@ impl TrialPool<'_> {
 
     fn runner<'a>(&'a self, job: usize, processors: &'a [RwLock<()>]) -> TrialRunner<'a> {
         let device = &self.devices[job % self.devices.len()];
-        // The CPU devices of one machine are one processor.
-        let shares_processor = |other: &DeviceRef| {
-            other.is_same(device) || other.info.kind != DeviceKind::Gpu && other.host == device.host
-        };
-        let processor = self.devices.iter().position(shares_processor);
+        let processor = self
+            .devices
+            .iter()
+            .position(|other| other.shares_processor(device));
         TrialRunner {
             device,
             processor: &processors[processor.expect("the device itself is in the list")],

@@ -1,6 +1,7 @@
 //! A search's results, as tables, as a plot and for other tools.
 
 use super::trial::{Trial, TrialStatus};
+use super::winner::WinningLaunch;
 use crate::model::{Error, ErrorKind, units};
 use crate::ops::report::{Report, ReportBlock};
 use crate::ops::table::{Table, TableCell};
@@ -24,6 +25,9 @@ pub struct TuneReport {
     /// The like devices that share this run of the search.
     #[serde(skip)]
     pub other_devices: Vec<String>,
+    /// Known once the search has ended.
+    #[serde(skip)]
+    pub winner: Option<WinningLaunch>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -186,6 +190,9 @@ impl Report for TuneReport {
             let time = units::duration(time_key(best));
             closing += &format!("\nBest: {} at {time}", best.params_text());
         }
+        if let Some(winner) = &self.winner {
+            closing += &format!("\n{}", winner.text());
+        }
         vec![
             ReportBlock::Table(table.without_empty_columns()),
             ReportBlock::Paragraph(closing),
@@ -195,6 +202,10 @@ impl Report for TuneReport {
     fn json(&self) -> Value {
         let mut object = json!(self);
         object["best"] = json!(self.best());
+        if let Some(winner) = &self.winner {
+            object["best"]["programs"] = json!(winner.programs);
+            object["best"]["launches"] = json!(winner.launches);
+        }
         object
     }
 

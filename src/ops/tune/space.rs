@@ -3,13 +3,13 @@
 
 use super::trial::assignments;
 use crate::analysis::Candidate;
-use crate::engine::{Prepared, Session, Setup};
+use crate::engine::{Prepared, Programs, Session, Setup};
 use crate::model::{DeviceInfo, Error, Override, PassId, Result, limits, units};
 use crate::ops::sampling::sample;
 use crate::ops::timing::{ParamValues, json_value};
 use crate::plan::{Launch, LaunchFlags, Params};
 use crate::project::edit::{Address, Edit, Editor, typed};
-use crate::project::{self, Call, Name, ParamControl, ParamValue, Project, Tune};
+use crate::project::{self, Call, Name, Param, ParamControl, ParamValue, Project, Tune};
 use crate::protocol::LoadOptions;
 use serde_json::Value;
 use std::sync::Arc;
@@ -244,18 +244,25 @@ fn param_axis(name: &Name, setup: &Setup, prepared: &Prepared) -> Result<SearchA
     })
 }
 
+/// Fails if the source's own `#define` would hide the parameter's value.
+pub fn require_effect(param: &Param, programs: &Programs) -> Result<()> {
+    let name = param.name.as_str();
+    let is_exposed = param.define && !param.overrides_source;
+    let Some(place) = programs.redefinition(name).filter(|_| is_exposed) else {
+        return Ok(());
+    };
+    let message = format!("the source defines `{name}` itself, so varying it would change nothing");
+    let help = format!(
+        "give the parameter overrides_source = true, or put this line inside #ifndef {name}"
+    );
+    Err(Error::input(message).at(&place).help(help))
+}
+
 fn values_to_try(spanned_name: &Name, prepared: &Prepared) -> Result<Vec<String>> {
     let name = spanned_name.as_str();
     let param = prepared.project.param(name);
     let param = param.expect("the project's names are checked");
-    if param.define
-        && let Some(place) = prepared.compiled.bundle.redefinition(name)
-    {
-        let message =
-            format!("the source defines `{name}` itself, so tuning it would change nothing");
-        let help = format!("put this line inside #ifndef {name}");
-        return Err(Error::input(message).at(&place).help(help));
-    }
+    require_effect(param, &prepared.programs)?;
     param.control().and_then(values_of_control).ok_or_else(|| {
         spanned_name
             .error(format!("`{name}` has no values to try"))

@@ -76,10 +76,14 @@ fn read(text: &[u8], now: &TrialConditions) -> Option<TuneReport> {
 fn search_key(device: &DeviceRef, setup: &Setup, prepared: &Prepared) -> Key {
     let resources = prepared.plan().resources.iter();
     let fills: Vec<_> = resources.map(|resource| &resource.fill.value).collect();
+    let programs = prepared.programs.iter();
+    let preludes: String = programs
+        .map(|program| &*program.bundle.program.prelude)
+        .collect();
     let key = Key::of(&(
         prepared.source_key(),
         &*prepared.text,
-        &prepared.compiled.bundle.program.prelude,
+        preludes,
         &setup.set,
         device.key(),
         fills,

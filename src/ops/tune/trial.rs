@@ -18,6 +18,16 @@ pub enum TrialStatus {
 }
 
 impl TrialStatus {
+    pub fn of(error: &Error) -> Self {
+        match error.kind {
+            ErrorKind::Check => Self::Wrong,
+            ErrorKind::Build => Self::Build,
+            ErrorKind::Input | ErrorKind::Limit => Self::Limit,
+            ErrorKind::Timeout => Self::Timeout,
+            ErrorKind::Crash | ErrorKind::Device | ErrorKind::Cancelled => Self::Crash,
+        }
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Ok => "ok",
@@ -84,16 +94,9 @@ impl Trial {
     }
 
     pub fn failed(params: ParamValues, error: &Error) -> Self {
-        let status = match error.kind {
-            ErrorKind::Check => TrialStatus::Wrong,
-            ErrorKind::Build => TrialStatus::Build,
-            ErrorKind::Input | ErrorKind::Limit => TrialStatus::Limit,
-            ErrorKind::Timeout => TrialStatus::Timeout,
-            ErrorKind::Crash | ErrorKind::Device | ErrorKind::Cancelled => TrialStatus::Crash,
-        };
         Self {
             params,
-            status,
+            status: TrialStatus::of(error),
             median_ns: None,
             samples: 0,
             finalist: false,

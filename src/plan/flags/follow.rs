@@ -3,7 +3,7 @@
 use super::guess::guess_arguments;
 use super::writer::ProjectWriter;
 use crate::model::{Arg, ArgKind, Result, Signature};
-use crate::plan::uses::{bound_name, given_value};
+use crate::plan::uses::{bound_name, given_value, signature};
 use crate::project::edit::{Address, Edit};
 use crate::project::{Call, Init, Project, Resource, ResourceKind};
 
@@ -59,7 +59,7 @@ fn followed_calls<'a>(project: &'a Project, kernels: &'a [Signature]) -> Vec<Fol
     let called: Vec<&str> = calls.iter().map(|(call, _)| call.kernel.as_str()).collect();
     let renamed = renamed_kernel(&called, kernels);
     let follow = |(call, address): (&'a Call, Address)| {
-        let same = kernels.iter().find(|kernel| kernel.name == *call.kernel);
+        let same = signature(call, kernels).ok();
         Some(FollowedCall {
             address,
             call,

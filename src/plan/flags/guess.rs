@@ -118,8 +118,8 @@ fn has_no_value(arg: &Arg) -> Error {
 }
 
 fn image_axes(arg: &Arg) -> Option<usize> {
-    if let ArgKind::Image { axes, .. } = arg.kind {
-        Some(axes)
+    if let ArgKind::Image { kind, .. } = arg.kind {
+        Some(kind.axes())
     } else {
         None
     }

@@ -2,7 +2,7 @@
 
 use super::given::{ArgFlag, LaunchFlags};
 use crate::model::{Error, Result, Signature, suggest, units};
-use crate::plan::uses::signature;
+use crate::plan::uses::find_kernel;
 use crate::project::{Name, flag_place};
 
 /// The kernel that `--kernel` names.
@@ -11,7 +11,7 @@ pub fn named_kernel<'a>(name: &str, kernels: &'a [Signature]) -> Result<&'a Sign
         value: name.into(),
         place: flag_place(&format!("--kernel {name}")),
     };
-    signature(&name, kernels)
+    find_kernel(&name, None, kernels)
 }
 
 /// The kernel that is named, or else the only one that takes every `--arg`.

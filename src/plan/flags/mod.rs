@@ -55,16 +55,19 @@ pub fn add_pass(
     text: &str,
     project: &Project,
     kernels: &[Signature],
-    kernel: &str,
+    kernel: &Signature,
 ) -> Result<String> {
     let mut writer = writer_without_files(text)?;
-
     let flags = LaunchFlags {
-        kernel: Some(kernel.into()),
+        kernel: Some(kernel.name.clone()),
         invent: true,
         ..LaunchFlags::default()
     };
-    guess::write_pass(&mut writer, project, kernels, &flags)?;
+    guess::write_pass(&mut writer, project, std::slice::from_ref(kernel), &flags)?;
+    if kernel.has_namesake_in(kernels) {
+        let pass = Address::of(&["passes"]).index(project.passes.len());
+        writer.set(&pass, "program", &kernel.program)?;
+    }
     Ok(writer.editor.text())
 }
 

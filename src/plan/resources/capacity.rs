@@ -1,7 +1,8 @@
 //! Whether a device can hold a resource.
 
 use crate::model::{
-    ChannelOrder, DeviceInfo, Diagnostic, Error, ImageFormat, Layout, Result, Severity, units,
+    ChannelOrder, DeviceInfo, Diagnostic, Error, ImageFormat, ImageKind, Layout, Result, Severity,
+    units,
 };
 use crate::project::Name;
 
@@ -9,12 +10,13 @@ use crate::project::Name;
 /// `total_bytes` is for this resource and those before it.
 pub fn check(
     layout: &Layout,
+    image_kind: Option<ImageKind>,
     total_bytes: u64,
     device: &DeviceInfo,
 ) -> Result<Option<ImageFormat>> {
     check_size(layout, device)?;
     let stand_in = match layout.image {
-        Some(format) => stand_in_for(format, offered_formats(layout, device)?, device)?,
+        Some(format) => stand_in_for(format, offered_formats(layout, image_kind, device)?, device)?,
         None => None,
     };
     if total_bytes > device.global_mem_bytes {
@@ -66,9 +68,15 @@ fn check_size(layout: &Layout, device: &DeviceInfo) -> Result<()> {
 }
 
 /// The formats that the device offers for images of this many axes, if it takes one of this size.
-fn offered_formats<'a>(layout: &Layout, device: &'a DeviceInfo) -> Result<&'a [ImageFormat]> {
+fn offered_formats<'a>(
+    layout: &Layout,
+    kind: Option<ImageKind>,
+    device: &'a DeviceInfo,
+) -> Result<&'a [ImageFormat]> {
     let name = &device.name;
-    let axes = layout.shape.len();
+    // An array of planes has the formats and the limits of one.
+    let is_layered = kind == Some(ImageKind::Layers) && layout.shape.len() == 3;
+    let axes = if is_layered { 2 } else { layout.shape.len() };
     let Some(offered) = device.image_formats.get(axes - 1) else {
         return Err(
             Error::input(format!("an image has at most 3 axes, not {layout}"))
@@ -84,7 +92,8 @@ fn offered_formats<'a>(layout: &Layout, device: &'a DeviceInfo) -> Result<&'a [I
         _ => &device.max_image_2d,
     };
     let extent = layout.shape.iter().rev();
-    if extent.zip(most).any(|(size, most)| size > most) {
+    // An image over a buffer may be far longer, and the driver says if it is too long.
+    if kind != Some(ImageKind::LineOverBuffer) && extent.zip(most).any(|(size, most)| size > most) {
         let most = units::extent(most);
         let message = format!("{layout} is larger than the {most} that {name} allows");
         return Err(Error::limit(message).help("use a buffer"));

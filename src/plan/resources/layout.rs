@@ -2,15 +2,16 @@
 
 use super::named_values;
 use super::types::BufferTypes;
+use super::views::{Parent, ViewPlace};
 use crate::data::{self, DecimalMark, Fitted, ReadOptions, Want};
 use crate::model::{
-    ChannelOrder, ChannelType, Error, ImageFormat, Key, Layout, PerResource, ResourceId, Result,
-    ValueNames,
+    ChannelOrder, ChannelType, DeviceInfo, Error, ImageFormat, Key, Layout, PerResource,
+    ResourceId, Result, ValueNames, suggest,
 };
 use crate::plan::dependencies::Dependencies;
 use crate::plan::scope::{Known, Scope};
 use crate::plan::{OpenData, Params};
-use crate::project::{Init, Project, Resource, Term};
+use crate::project::{Init, Project, Resource, Term, Viewed};
 use std::path::Path;
 
 #[derive(Clone)]
@@ -19,12 +20,14 @@ pub struct SizedResource {
     pub names: ValueNames,
     /// The file that fills it, with a key that changes when its bytes would.
     pub file: Option<(Key, Fitted)>,
+    pub view: Option<ViewPlace>,
 }
 
 pub struct Layouts<'a> {
     project: &'a Project,
     params: &'a Params,
     types: BufferTypes<'a>,
+    device: &'a DeviceInfo,
     open: OpenData<'a>,
     dependencies: Dependencies<'a>,
     done: PerResource<Option<SizedResource>>,
@@ -35,12 +38,14 @@ impl<'a> Layouts<'a> {
         project: &'a Project,
         params: &'a Params,
         types: BufferTypes<'a>,
+        device: &'a DeviceInfo,
         open: OpenData<'a>,
     ) -> Result<Self> {
         let mut layouts = Self {
             project,
             params,
             types,
+            device,
             open,
             dependencies: Dependencies::default(),
             done: vec![None; project.resources.len()].into(),
@@ -82,7 +87,11 @@ impl<'a> Layouts<'a> {
         let resource = &resources[id];
         let placed = |error: Error| error.at(&resource.name.place);
         let sizes = resource.shape.iter().flat_map(|shape| shape.iter());
-        let needs: Vec<&str> = sizes.flat_map(|size| size.names()).collect();
+        let viewed = resource
+            .view
+            .iter()
+            .flat_map(|view| view.offset.iter().chain([&view.of]));
+        let needs: Vec<&str> = sizes.chain(viewed).flat_map(|size| size.names()).collect();
         self.dependencies.enter(&resource.name).map_err(placed)?;
         for name in &needs {
             if let Some(other) = resources.position(|other| *other.name == *name) {
@@ -99,6 +108,9 @@ impl<'a> Layouts<'a> {
     }
 
     fn size(&self, resource: &Resource) -> Result<SizedResource> {
+        if let Some(view) = &resource.view {
+            return self.size_view(resource, view);
+        }
         let want = self.types.want(resource, self.written_shape(resource)?)?;
         let (names, constants) = match &want {
             Want::Buffer {
@@ -120,6 +132,7 @@ impl<'a> Layouts<'a> {
                 layout: fitted.layout.clone(),
                 names,
                 file: Some((Key::of(&(file_key, &want)), fitted)),
+                view: None,
             });
         }
         let place = resource
@@ -131,6 +144,75 @@ impl<'a> Layouts<'a> {
             layout,
             names,
             file: None,
+            view: None,
+        })
+    }
+
+    fn size_view(&self, resource: &Resource, view: &Viewed) -> Result<SizedResource> {
+        let name = view.of.bare_name().unwrap_or_default();
+        let (id, sized) = self
+            .viewed_buffer(name)
+            .map_err(|error| error.at(&view.of.place))?;
+        let parent = Parent {
+            name,
+            layout: &sized.layout,
+            offset: view
+                .offset
+                .as_ref()
+                .map_or(Ok(0), |offset| self.count(offset))?,
+            offset_place: &view.offset.as_ref().unwrap_or(&view.of).place,
+        };
+        let mut want = self.types.want(resource, self.written_shape(resource)?)?;
+        if let Want::Buffer { elem, shape, .. } = &mut want {
+            let elem = elem.get_or_insert_with(|| parent.layout.elem.clone());
+            if shape.is_none() {
+                *shape = Some(parent.rest(elem.size())?);
+            }
+        }
+        let layout = layout_without_file(want, &resource.init)?;
+        let size_place = resource
+            .shape
+            .as_ref()
+            .map_or(&view.of.place, |shape| &shape.place);
+        parent
+            .check_holds(&layout)
+            .map_err(|error| error.at(size_place))?;
+        let place = ViewPlace {
+            owner: sized.view.map_or(id, |outer| outer.owner),
+            offset_bytes: sized.view.map_or(0, |outer| outer.offset_bytes) + parent.offset_bytes(),
+        };
+        parent.check_aligned(place, self.device)?;
+        Ok(SizedResource {
+            names: self.types.value_names(&resource.name, &layout.elem),
+            layout,
+            file: None,
+            view: Some(place),
+        })
+    }
+
+    fn viewed_buffer(&self, name: &str) -> Result<(ResourceId, &SizedResource)> {
+        let resources = &self.project.resources;
+        let id = resources.position(|other| *other.name == name);
+        match id.and_then(|id| Some((id, self.done[id].as_ref()?))) {
+            Some((id, sized)) if sized.layout.image.is_none() => Ok((id, sized)),
+            Some(_) => Err(Error::input(format!(
+                "`{name}` is an image, and a view must be of a buffer"
+            ))
+            .help("copy it to a buffer in a pass")),
+            None => Err(
+                Error::input(format!("there is no buffer `{name}`")).maybe_help(suggest(
+                    name,
+                    resources.iter().map(|other| &other.name.value),
+                )),
+            ),
+        }
+    }
+
+    fn count(&self, term: &Term) -> Result<usize> {
+        let count = self.scope().value(term)?.to_count();
+        count.map_err(|why| {
+            term.error(why)
+                .help("a // b rounds down, and ceil_div(a, b) up")
         })
     }
 
@@ -138,15 +220,11 @@ impl<'a> Layouts<'a> {
         let Some(shape) = &resource.shape else {
             return Ok(None);
         };
-        let scope = self.scope();
-        let size = |term: &Term| {
-            let count = scope.value(term)?.to_count();
-            count.map_err(|why| {
-                term.error(why)
-                    .help("a // b rounds down, and ceil_div(a, b) up")
-            })
-        };
-        shape.iter().map(size).collect::<Result<_>>().map(Some)
+        shape
+            .iter()
+            .map(|size| self.count(size))
+            .collect::<Result<_>>()
+            .map(Some)
     }
 }
 

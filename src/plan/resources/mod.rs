@@ -6,10 +6,12 @@ mod layout;
 mod named_values;
 mod swaps;
 mod types;
+mod views;
 
 pub(super) use fill::numbers;
 use named_values::BoolColumns;
 pub(super) use named_values::{constants, with_numbers};
+pub use views::ViewPlace;
 
 use super::scope::Scope;
 use super::uses::Uses;
@@ -30,11 +32,12 @@ pub fn allocate(
 ) -> Result<()> {
     let partners = SwapPartners::of(project);
     let types = BufferTypes {
+        project,
         uses,
         partners: &partners,
     };
-    let layouts = Layouts::resolve(project, params, types, open)?;
-    let outputs = partners.outputs(uses);
+    let layouts = Layouts::resolve(project, params, types, device, open)?;
+    let outputs = partners.outputs(project, uses);
     let changing = partners.changing(project, &outputs);
     let mut total_bytes = 0;
     for (resource, sized) in project.resources.iter().zip(layouts.in_order()) {
@@ -47,9 +50,16 @@ pub fn allocate(
             .as_ref()
             .map_or(&resource.init.place, |shape| &shape.place);
 
-        total_bytes += layout.size_bytes() as u64;
-        let stand_in = capacity::check(layout, total_bytes, device)
+        if sized.view.is_none() {
+            total_bytes += layout.size_bytes() as u64;
+        }
+        let image_kind = types.image_kind(resource, layout);
+        let stand_in = capacity::check(layout, image_kind, total_bytes, device)
             .map_err(|error| about(error, size_place))?;
+        if let Some(view) = &resource.view {
+            views::check_image(layout, stand_in.is_some(), device)
+                .map_err(|error| about(error, &view.of.place))?;
+        }
         let fill = first_contents(resource, sized, layouts.scope(), planned)
             .map_err(|error| about(error, &resource.init.place))?;
         if let (Some(format), Some(stand_in)) = (layout.image, stand_in) {
@@ -61,6 +71,8 @@ pub fn allocate(
             name: name.clone(),
             layout: layout.clone(),
             names: sized.names.clone(),
+            image_kind,
+            view: sized.view,
             stand_in,
             fill: resource.init.with(fill),
             access: resource.access,
@@ -68,6 +80,7 @@ pub fn allocate(
             changes: changing.contains(name.as_str()),
         });
     }
+    planned.declared = project.resources.clone();
     Ok(())
 }
 
@@ -81,6 +94,7 @@ fn first_contents(
         layout,
         names,
         file,
+        ..
     } = sized;
     let mut fill = match add_upload(resource, sized, planned) {
         Some(upload) => upload,

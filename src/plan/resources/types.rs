@@ -2,12 +2,17 @@
 
 use super::swaps::SwapPartners;
 use crate::data::{self, Want};
-use crate::model::{Arg, Elem, Error, Result, Scalar, ValueNames, suggest};
+use crate::expr::array_name;
+use crate::model::{
+    Arg, ArgKind, Elem, Error, ImageKind, Layout, Result, Scalar, ValueNames, suggest,
+};
 use crate::plan::uses::Uses;
-use crate::project::{Name, Resource, ResourceKind};
+use crate::project::{Name, Project, Resource, ResourceKind};
 use std::collections::BTreeSet;
 
+#[derive(Clone, Copy)]
 pub struct BufferTypes<'a> {
+    pub project: &'a Project,
     pub uses: &'a Uses<'a>,
     pub partners: &'a SwapPartners<'a>,
 }
@@ -28,8 +33,17 @@ impl BufferTypes<'_> {
             }),
             ResourceKind::Buffer {
                 type_name: None, ..
+            } if resource.view.is_some() => Ok(Want::Buffer {
+                elem: None,
+                convert: false,
+                shape,
+            }),
+            ResourceKind::Buffer {
+                type_name: None, ..
             } => Ok(Want::Buffer {
-                elem: self.taken_by_kernels(&resource.name),
+                elem: self
+                    .taken_by_kernels(&resource.name)
+                    .or_else(|| self.taken_through_others(&resource.name)),
                 convert: false,
                 shape,
             }),
@@ -82,6 +96,50 @@ impl BufferTypes<'_> {
 
     fn taken_by_kernels(&self, name: &str) -> Option<Elem> {
         self.args_of(name).find_map(|arg| arg.elem().cloned())
+    }
+
+    /// The type of the other members of its array, or of a view that has no type of its own.
+    fn taken_through_others(&self, name: &str) -> Option<Elem> {
+        let is_related = |other: &&Resource| {
+            let has_no_type = matches!(
+                other.kind,
+                ResourceKind::Buffer {
+                    type_name: None,
+                    ..
+                }
+            );
+            let is_view = other
+                .view
+                .as_ref()
+                .is_some_and(|view| view.of.bare_name() == Some(name));
+            has_no_type && (is_view || array_name(&other.name) == array_name(name))
+        };
+        let mut related = self.project.resources.iter().filter(is_related);
+        related.find_map(|other| self.taken_by_kernels(&other.name))
+    }
+
+    /// A kernel that takes an image as an array makes it one, with all the others of its own array.
+    pub fn image_kind(&self, resource: &Resource, layout: &Layout) -> Option<ImageKind> {
+        let others = self.project.resources.iter();
+        let mut args = others
+            .filter(|other| array_name(&other.name) == array_name(&resource.name))
+            .flat_map(|other| self.args_of(&other.name));
+        let takes_layers = |arg: &Arg| {
+            matches!(
+                arg.kind,
+                ArgKind::Image {
+                    kind: ImageKind::Layers,
+                    ..
+                }
+            )
+        };
+        layout.image.map(|_| match layout.shape.len() {
+            1 if resource.view.is_some() => ImageKind::LineOverBuffer,
+            1 => ImageKind::Line,
+            2 => ImageKind::Plane,
+            _ if args.any(takes_layers) => ImageKind::Layers,
+            _ => ImageKind::Volume,
+        })
     }
 
     /// The enums and `bool`s that the kernels see in a buffer of `elem`.

@@ -3,7 +3,7 @@
 use super::handles::{ContextHandle, Device, Handle, Mem, Program, Queue, SamplerObject};
 use super::replies::text;
 use super::status::{create, explain};
-use crate::model::{DeviceInfo, Error, ImageFormat, Result};
+use crate::model::{DeviceInfo, Error, ImageFormat, ImageKind, Result};
 use crate::plan::{AddressMode, FilterMode, Sampler};
 use opencl3::error_codes::{CL_BUILD_PROGRAM_FAILURE, CL_INVALID_BINARY};
 use opencl3::memory::*;
@@ -72,21 +72,37 @@ impl ClContext {
         .map(Mem)
     }
 
-    pub fn image(&self, format: ImageFormat, axes: usize, extent: [usize; 3]) -> Result<Mem> {
+    /// With `under`, it has that buffer's memory.
+    pub fn image(
+        &self,
+        format: ImageFormat,
+        kind: ImageKind,
+        extent: [usize; 3],
+        under: Option<&Mem>,
+    ) -> Result<Mem> {
         let format = cl_image_format {
             image_channel_order: format.order.code(),
             image_channel_data_type: format.channel.code(),
         };
         // The loader offers every function, and would call past the end of an older driver's table.
         if !self.has_1_2 {
-            return self.image_before_1_2(format, axes, extent).map(Mem);
+            return self.image_before_1_2(format, kind.axes(), extent).map(Mem);
         }
         // SAFETY: the descriptor is plain numbers and a pointer, for which zero is valid.
         let mut desc: cl_image_desc = unsafe { std::mem::zeroed() };
-        desc.image_type = IMAGE_TYPES[axes - 1];
+        desc.image_type = match kind {
+            ImageKind::Layers => CL_MEM_OBJECT_IMAGE2D_ARRAY,
+            ImageKind::LineOverBuffer => CL_MEM_OBJECT_IMAGE1D_BUFFER,
+            ImageKind::Line | ImageKind::Plane | ImageKind::Volume => IMAGE_TYPES[kind.axes() - 1],
+        };
         desc.image_width = extent[0];
         desc.image_height = extent[1];
-        desc.image_depth = extent[2];
+        if kind == ImageKind::Layers {
+            desc.image_array_size = extent[2];
+        } else {
+            desc.image_depth = extent[2];
+        }
+        desc.buffer = under.map_or(null_mut(), |buffer| buffer.0);
         create!(
             "allocate an image",
             clCreateImage(self.handle.0, CL_MEM_READ_WRITE, &format, &desc, null_mut())

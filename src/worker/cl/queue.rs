@@ -204,6 +204,24 @@ impl Queue {
         )
     }
 
+    pub fn copy_buffer_to_image(&self, from: &Mem, to: &Mem, size: [usize; 3]) -> Result<()> {
+        let origin = [0; 3];
+        call!(
+            "copy a buffer to an image",
+            clEnqueueCopyBufferToImage(
+                self.0,
+                from.0,
+                to.0,
+                0,
+                origin.as_ptr(),
+                size.as_ptr(),
+                0,
+                null(),
+                null_mut()
+            )
+        )
+    }
+
     /// Lends `work` a buffer's memory on the host.
     pub fn with_mapped<T>(
         &self,

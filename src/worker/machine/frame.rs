@@ -5,7 +5,7 @@ use super::launch_kernel::ArgObjects;
 use super::observer::Observer;
 use super::state::Machine;
 use crate::model::{Error, LaunchId, ResourceId, Result};
-use crate::plan::{Bound, Launch, Op, Packing, Plan, Term};
+use crate::plan::{Launch, Op, Packing, Plan, ResourceRef, Term, check_copy};
 use crate::protocol::Stride;
 
 /// Long loops wait this often, so that the driver's queue stays small.
@@ -70,8 +70,13 @@ impl Machine<'_> {
                     }
                 }
                 Op::Begin { repeat, past, .. } => self.begin_loop(ops, repeat, *past)?,
-                Op::Fill { resource, value } => {
-                    self.fill(ops, *resource, value)?;
+                Op::Fill { target, value } => {
+                    self.fill(ops, self.target(ops, target)?, value)?;
+                    may_pause = stride == Stride::Pass;
+                }
+                Op::Copy { from, to } => {
+                    self.copy(ops, from, to)
+                        .map_err(|error| error.at(&to.place))?;
                     may_pause = stride == Stride::Pass;
                 }
                 Op::Launch(launch) => {
@@ -137,6 +142,17 @@ impl Machine<'_> {
         Ok(())
     }
 
+    pub(super) fn target(&self, ops: &[Op], target: &ResourceRef) -> Result<ResourceId> {
+        self.with_env(ops, |env| target.resolve(env))
+    }
+
+    fn copy(&self, ops: &[Op], from: &ResourceRef, to: &ResourceRef) -> Result<()> {
+        let from = self.storage[self.target(ops, from)?];
+        let to = self.storage[self.target(ops, to)?];
+        check_copy(from, to, &self.plan.resources)?;
+        self.memories[from].copy_to(&self.queue, &self.memories[to])
+    }
+
     fn fill(&self, ops: &[Op], resource: ResourceId, value: &Packing) -> Result<()> {
         let memory = self.memory(resource)?;
         let element = self.with_env(ops, |env| value.pack(env, Some(memory.layout())))?;
@@ -181,7 +197,7 @@ impl Machine<'_> {
             )
             .map_err(about)?;
         observer.after(self, id, sizes, event)?;
-        for image in launch.written() {
+        for image in launch.outputs(sizes) {
             if plan.resources[image].stand_in.is_some() && is_read_anywhere(&plan, image) {
                 self.memory(image)?.settle_stand_in(&self.queue)?;
             }
@@ -202,15 +218,9 @@ fn name_pass(error: Error, launch: &Launch) -> Error {
 /// Whether a kernel may read what is written to an image, under this name or after a swap.
 fn is_read_anywhere(plan: &Plan, image: ResourceId) -> bool {
     let format = plan.resources[image].layout.image;
-    let mut args = plan.launches.iter().flat_map(|launch| &launch.args);
-    args.any(|(_, bound)| match *bound {
-        Bound::Resource {
-            index,
-            writable: false,
-        } => {
-            let read = &plan.resources[index];
-            read.changes && read.layout.image == format
-        }
-        _ => false,
+    let mut given = plan.launches.iter().flat_map(Launch::resources);
+    given.any(|(resource, writable)| {
+        let read = &plan.resources[resource];
+        !writable && read.changes && read.layout.image == format
     })
 }

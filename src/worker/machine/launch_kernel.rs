@@ -11,6 +11,7 @@ use std::collections::hash_map::Entry;
 pub struct LaunchKernel {
     pub kernel: Kernel,
     pub name: String,
+    pub program: String,
     /// The sizes and arguments of its latest launch.
     pub resolved: Option<Resolved>,
     is_constant: bool,
@@ -31,6 +32,7 @@ impl LaunchKernel {
         Self {
             kernel,
             name: launch.kernel.value.clone(),
+            program: launch.program.clone(),
             resolved: None,
             is_constant: launch.is_constant(),
             set: vec![None; launch.args.len()],

@@ -53,15 +53,15 @@ impl Machine<'_> {
 
     /// Gives each launch a kernel object, and takes the last plan's where the program is the same.
     fn create_kernels(&mut self, plan: &Plan) -> Result<()> {
-        let Some(program) = &self.program else {
-            return Err(Error::input("no program is built"));
-        };
         let mut old = Vec::from(std::mem::take(&mut self.kernels));
-        if std::mem::take(&mut self.is_program_new) {
-            old.clear();
-        }
+        let new_programs = std::mem::take(&mut self.new_programs);
+        old.retain(|kernel| !new_programs.contains(&kernel.program));
         for launch in &plan.launches {
-            let kernel = match old.iter().position(|old| old.name == *launch.kernel) {
+            let program = self.programs.get(&launch.program);
+            let program = program.ok_or_else(|| Error::input("no program is built"))?;
+            let is_same =
+                |old: &LaunchKernel| old.name == *launch.kernel && old.program == launch.program;
+            let kernel = match old.iter().position(is_same) {
                 Some(at) => old.swap_remove(at).kernel,
                 None => find_kernel(program, &launch.kernel)?,
             };
@@ -78,7 +78,9 @@ impl Machine<'_> {
 
     /// A buffer that cannot be moved is dropped, and the reset that follows makes it again.
     fn switch_guards(&mut self, guards: bool) {
-        for memory in std::mem::take(&mut self.memories) {
+        let mut old = Vec::from(std::mem::take(&mut self.memories));
+        old.retain(|memory| !memory.is_view());
+        for memory in old {
             if let Ok(moved) = memory.with_guards(&self.context, &self.queue, &self.info, guards) {
                 self.memories.push(moved);
             }
@@ -92,12 +94,15 @@ impl Machine<'_> {
         // What is not needed is freed before anything new is made.
         let mut old = Vec::from(std::mem::take(&mut self.memories));
         old.retain(|memory| {
-            plan.resources
-                .iter()
-                .any(|new| can_share_memory(&memory.allocation, new))
+            let mut new = plan.resources.iter();
+            !memory.is_view() && new.any(|new| can_share_memory(&memory.allocation, new))
         });
         let mut upload_bytes = 0;
-        for allocation in &plan.resources {
+        for allocation in plan
+            .resources
+            .iter()
+            .filter(|allocation| allocation.view.is_none())
+        {
             let found = old
                 .iter()
                 .position(|memory| memory.allocation.name == allocation.name);
@@ -105,6 +110,7 @@ impl Machine<'_> {
                 self.add_memory(allocation, found.map(|at| old.swap_remove(at)))
                     .map_err(|error| name_resource(error, allocation))? as u64;
         }
+        self.add_views(&plan)?;
         self.queue.finish()?;
         let upload_ns = started.elapsed().as_nanos() as u64;
         tracing::debug!(upload_bytes, upload_ns, "reset");
@@ -117,6 +123,30 @@ impl Machine<'_> {
             upload_bytes,
             ..self.run_once_passes()?
         })
+    }
+
+    /// Puts each view in its place among the resources that have memory of their own.
+    fn add_views(&mut self, plan: &Plan) -> Result<()> {
+        for (id, allocation) in plan.resources.iter_enumerated() {
+            let Some(view) = allocation.view else {
+                continue;
+            };
+            let owner_name = &plan.resources[view.owner].name;
+            let owner = self
+                .memories
+                .iter()
+                .find(|memory| memory.allocation.name == *owner_name);
+            let owner = owner.expect("a view's owner has memory");
+            let memory = owner.view(
+                &self.context,
+                self.device,
+                allocation.clone(),
+                view.offset_bytes,
+            );
+            let memory = memory.map_err(|error| name_resource(error, allocation))?;
+            self.memories.insert(id, memory);
+        }
+        Ok(())
     }
 
     /// Adds a resource's memory with its first contents, and says how many bytes came from the host.
@@ -173,7 +203,7 @@ impl Machine<'_> {
             let is_plain_fill = matches!(*memory.allocation.fill, Fill::Pattern(_))
                 && memory.layout().image.is_none();
             let can_refill = !memory.dirty && (memory.first.is_some() || is_plain_fill);
-            if memory.allocation.changes && !can_refill {
+            if memory.holds_changes() && !can_refill {
                 memory.snapshot = Some(memory.duplicate(&self.context, &self.queue)?);
             }
         }
@@ -181,11 +211,7 @@ impl Machine<'_> {
     }
 
     fn restore_snapshots(&self) -> Result<()> {
-        for memory in self
-            .memories
-            .iter()
-            .filter(|memory| memory.allocation.changes)
-        {
+        for memory in self.memories.iter().filter(|memory| memory.holds_changes()) {
             match &memory.snapshot {
                 Some(snapshot) => memory.restore(&self.queue, snapshot)?,
                 None => _ = refill(memory, &self.queue, self.link)?,
@@ -206,7 +232,11 @@ fn find_kernel(program: &Program, name: &str) -> Result<Kernel> {
 }
 
 fn can_share_memory(old: &Allocation, new: &Allocation) -> bool {
-    old.name == new.name && old.layout == new.layout && old.access == new.access
+    old.name == new.name
+        && old.layout == new.layout
+        && old.access == new.access
+        && old.image_kind == new.image_kind
+        && old.view == new.view
 }
 
 /// Whether its first contents are needed again, slow to make, and small enough to keep on the device.

@@ -1,9 +1,9 @@
 //! The names whose values are known only while a frame runs.
 
 use super::state::Machine;
-use crate::expr::{Env, Ref, Value};
+use crate::expr::{Env, Ref, Value, array_name};
 use crate::model::{Error, Region, ResourceId, Result};
-use crate::plan::{Op, Term, element_column, property, to_value};
+use crate::plan::{Op, Term, element_column, property, to_value, unknown_name};
 use std::cell::Cell;
 
 const FRAMES_A_SECOND: f64 = 60.0;
@@ -24,7 +24,7 @@ impl Machine<'_> {
             .map_err(|error| fault.take().unwrap_or(error))
     }
 
-    /// Planning has refused every name that is not one of these.
+    /// Planning has refused every name that is not one of these, but for a member that an array lacks.
     fn lookup(
         &self,
         ops: &[Op],
@@ -36,6 +36,15 @@ impl Machine<'_> {
         }
         if let Some(resource) = self.plan.resource(at.name) {
             return self.resource_value(resource, at, fault);
+        }
+        if array_name(at.name) != at.name {
+            return Err(unknown_name(
+                at.name,
+                self.plan
+                    .resources
+                    .iter()
+                    .map(|resource| resource.name.as_str()),
+            ));
         }
         Ok(match (at.name, at.field) {
             ("frame", _) => Value::Int(self.frame as i64),

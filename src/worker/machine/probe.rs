@@ -80,6 +80,8 @@ impl Machine<'_> {
             layout: Layout::new(elem, shape.into(), None).map_err(Error::limit)?,
             name,
             names: Default::default(),
+            image_kind: None,
+            view: None,
             stand_in: None,
             access: BufferAccess::ReadWrite,
             is_output: false,

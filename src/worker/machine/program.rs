@@ -2,7 +2,7 @@
 
 use super::state::Machine;
 use crate::model::{Error, ErrorKind, Result};
-use crate::protocol::calls::{BuildVariant, Evaluate};
+use crate::protocol::calls::{BuildProgram, BuildVariant, Evaluate};
 use crate::protocol::{Built, Sources};
 use crate::worker::cl::{Kernel, Program};
 use serde_bytes::ByteBuf;
@@ -13,12 +13,12 @@ impl Machine<'_> {
             .build(&self.context, self.device, &self.info, self.link, sources)
     }
 
-    /// Builds the program that plans run. If it fails, the last good one stays.
-    pub fn build(&mut self, sources: Sources) -> Result<Built> {
+    /// Builds one of the programs that plans run. If it fails, the last good one stays.
+    pub fn build(&mut self, BuildProgram { name, sources }: BuildProgram) -> Result<Built> {
         let (program, built) = self.compile(sources)?;
-        if program.is_some() {
-            self.program = program;
-            self.is_program_new = true;
+        if let Some(program) = program {
+            self.programs.insert(name.clone(), program);
+            self.new_programs.push(name);
             self.variants.kernels.clear();
         }
         Ok(built)

@@ -58,16 +58,21 @@ impl Machine<'_> {
         })
     }
 
+    /// An index that is wrong is left out here. It is reported when the operation runs.
     fn next_operation(&self, ops: &[Op]) -> Option<Operation> {
-        let (launch, written) = match ops.get(self.cursor.next)? {
+        let (launch, targets) = match ops.get(self.cursor.next)? {
             Op::Launch(launch) => (
                 Some(*launch),
-                self.plan.launches[*launch].written().collect(),
+                self.plan.launches[*launch].targets().collect(),
             ),
-            Op::Fill { resource, .. } => (None, vec![*resource]),
+            Op::Fill { target, .. } => (None, vec![target]),
+            Op::Copy { to, .. } => (None, vec![&to.value]),
             _ => return None,
         };
-        let written = written.into_iter().map(|resource| WrittenResource {
+        let written = targets
+            .into_iter()
+            .filter_map(|target| self.target(ops, target).ok());
+        let written = written.map(|resource| WrittenResource {
             resource,
             storage: self.storage[resource],
         });
@@ -92,7 +97,10 @@ impl Machine<'_> {
         };
         let mut sizes = self.sizes_of(ops, launch)?;
         self.variants.undo.clear();
-        for resource in plan.launches[launch].written().filter(|_| call.can_undo) {
+        for resource in plan.launches[launch]
+            .outputs(&sizes)
+            .filter(|_| call.can_undo)
+        {
             let copy = self.memory(resource)?.duplicate(&self.context, &self.queue);
             let copy = copy.map_err(|error| error.context("the debugger's copy of an output"))?;
             self.variants.undo.push((self.storage[resource], copy));

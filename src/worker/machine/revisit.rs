@@ -17,10 +17,7 @@ fn advance(stride: Stride, mouse: Mouse) -> Advance {
 
 impl Machine<'_> {
     fn save_state(&self) -> Result<SavedState> {
-        let changing = self
-            .memories
-            .iter()
-            .filter(|memory| memory.allocation.changes);
+        let changing = self.memories.iter().filter(|memory| memory.holds_changes());
         let copies = changing.map(|memory| memory.duplicate(&self.context, &self.queue));
         Ok(SavedState {
             copies: copies.collect::<Result<_>>()?,
@@ -36,10 +33,7 @@ impl Machine<'_> {
         self.cursor.clone_from(&saved.cursor);
         self.unmet.clone_from(&saved.unmet);
         self.frame = saved.frame;
-        let changing = self
-            .memories
-            .iter()
-            .filter(|memory| memory.allocation.changes);
+        let changing = self.memories.iter().filter(|memory| memory.holds_changes());
         for (memory, copy) in changing.zip(&saved.copies) {
             memory.restore(&self.queue, copy)?;
         }

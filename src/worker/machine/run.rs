@@ -151,8 +151,16 @@ impl Observer for FaultTracker {
             machine.link.note(Note::Running(self.queued.clone()));
         }
         if machine.options.guards {
-            for resource in machine.plan.launches[launch].written() {
-                let storage = machine.storage[resource];
+            for mut resource in machine.outputs_of(launch) {
+                let mut storage = machine.storage[resource];
+                // The bands are around the buffer that a view is of.
+                if let Some(view) = machine.plan.resources[storage].view {
+                    storage = view.owner;
+                    resource = machine
+                        .storage
+                        .position(|&held| held == storage)
+                        .unwrap_or(storage);
+                }
                 let write = QueuedWrite {
                     launch,
                     resource,

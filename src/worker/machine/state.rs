@@ -4,9 +4,9 @@ use super::cursor::Cursor;
 use super::launch_kernel::LaunchKernel;
 use super::variants::Variants;
 use crate::model::{
-    DeviceInfo, Error, ErrorKind, PerLaunch, PerResource, Place, ResourceId, Result,
+    DeviceInfo, Error, ErrorKind, LaunchId, PerLaunch, PerResource, Place, ResourceId, Result,
 };
-use crate::plan::{Plan, Sampler};
+use crate::plan::{GivenResource, Plan, Sampler};
 use crate::protocol::{LoadOptions, Mouse, Progress};
 use crate::worker::build::Builder;
 use crate::worker::cl::{self, ClContext, Device, Queue, SamplerObject};
@@ -30,9 +30,10 @@ pub struct Machine<'a> {
     pub plan: Rc<Plan>,
 
     pub(super) builder: Builder,
-    /// The last program built; `kernels` keeps the one before alive until a plan for this one is loaded.
-    pub(super) program: Option<cl::Program>,
-    pub(super) is_program_new: bool,
+    /// The last build of each program. `kernels` keeps the one before alive until a plan for this one is loaded.
+    pub(super) programs: HashMap<String, cl::Program>,
+    /// Those that were built since the last load.
+    pub(super) new_programs: Vec<String>,
     pub(super) options: LoadOptions,
     pub(super) kernels: PerLaunch<LaunchKernel>,
     pub(super) samplers: HashMap<Sampler, SamplerObject>,
@@ -79,8 +80,8 @@ impl<'a> Machine<'a> {
             gl,
             plan: Rc::default(),
             builder: Builder::default(),
-            program: None,
-            is_program_new: false,
+            programs: HashMap::new(),
+            new_programs: Vec::new(),
             options: LoadOptions::default(),
             kernels: PerLaunch::new(),
             samplers: HashMap::new(),
@@ -104,6 +105,17 @@ impl<'a> Machine<'a> {
             (None, Some(probe)) if resource == self.plan.probe_mask() => Ok(&probe.mask),
             (None, _) => Err(Error::input("nothing is loaded")),
         }
+    }
+
+    /// The resources that a launch was given when it was last bound.
+    pub(super) fn given_to(&self, launch: LaunchId) -> impl Iterator<Item = GivenResource> {
+        let resolved = self.kernels[launch].resolved.iter();
+        resolved.flat_map(move |resolved| self.plan.launches[launch].given(resolved))
+    }
+
+    pub(super) fn outputs_of(&self, launch: LaunchId) -> impl Iterator<Item = ResourceId> {
+        self.given_to(launch)
+            .filter_map(|given| given.writable.then_some(given.resource))
     }
 
     /// The frame that is under way, or else the last that ended.

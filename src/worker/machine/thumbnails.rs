@@ -3,7 +3,6 @@
 use super::state::Machine;
 use crate::data::Thumbnail;
 use crate::model::{LaunchId, ResourceId, Result};
-use crate::plan::Bound;
 use crate::protocol::PassThumbnails;
 
 /// Each costs a wait for the device.
@@ -24,11 +23,10 @@ fn take(
     launch: LaunchId,
     of_outputs: bool,
 ) -> Result<Vec<(ResourceId, Thumbnail)>> {
-    let args = machine.plan.launches[launch].args.iter();
-    let resources = args.filter_map(|(_, bound)| match *bound {
-        Bound::Resource { index, writable } if writable == of_outputs => Some(index),
-        _ => None,
-    });
+    let given = machine
+        .given_to(launch)
+        .filter(|given| given.writable == of_outputs);
+    let resources = given.map(|given| given.resource);
     let take_one = |resource| {
         let memory = machine.memory(resource)?;
         let thumbnail = Thumbnail::of(memory.layout(), |region| {

@@ -34,6 +34,11 @@ impl GuardBands {
         Ok(Some((bands.parent.sub_buffer(width, size)?, bands)))
     }
 
+    /// A sub-buffer cannot have one of its own, so a part of the guarded buffer is cut from the same parent.
+    pub fn part(&self, offset: usize, size: usize) -> Result<Mem> {
+        self.parent.sub_buffer(self.width + offset, size)
+    }
+
     fn paint(&self, queue: &Queue, start: usize) -> Result<()> {
         queue.write(&self.parent, start, &vec![GUARD_BYTE; self.width])
     }

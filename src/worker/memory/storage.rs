@@ -3,9 +3,11 @@
 use super::guard_bands::GuardBands;
 use super::image_parts::{parts, pixels};
 use crate::data::{self, CHUNK_BYTES, Mapping, chunks};
-use crate::model::{BufferAccess, DeviceInfo, DeviceKind, Error, Layout, Region, Result};
+use crate::model::{
+    BufferAccess, DeviceInfo, DeviceKind, Error, ImageKind, Layout, Region, Result,
+};
 use crate::plan::Allocation;
-use crate::worker::cl::{ClContext, Mem, Queue};
+use crate::worker::cl::{ClContext, Device, Mem, Queue, number};
 
 pub struct Memory {
     pub allocation: Allocation,
@@ -18,6 +20,8 @@ pub struct Memory {
     pub first: Option<Mem>,
     /// Its contents when timing began.
     pub snapshot: Option<Mem>,
+    /// What an image over a buffer lies on. It is released after the image.
+    _under: Option<Mem>,
 }
 
 impl Memory {
@@ -51,7 +55,52 @@ impl Memory {
             dirty: true,
             first: None,
             snapshot: None,
+            _under: None,
         })
+    }
+
+    /// Another resource over this buffer's memory.
+    pub fn view(
+        &self,
+        context: &ClContext,
+        device: Device,
+        allocation: Allocation,
+        offset: usize,
+    ) -> Result<Self> {
+        let layout = &allocation.layout;
+        let part = match &self.bands {
+            Some(bands) => bands.part(offset, layout.size_bytes())?,
+            None => self.mem.sub_buffer(offset, layout.size_bytes())?,
+        };
+        let (mem, under) = match layout.image.zip(allocation.image_kind) {
+            Some((format, kind)) => {
+                check_row_pitch(device, layout)?;
+                (
+                    context.image(format, kind, layout.extent(), Some(&part))?,
+                    Some(part),
+                )
+            }
+            None => (part, None),
+        };
+        Ok(Self {
+            allocation,
+            mem,
+            bands: None,
+            can_fill: self.can_fill,
+            dirty: false,
+            first: None,
+            snapshot: None,
+            _under: under,
+        })
+    }
+
+    pub fn is_view(&self) -> bool {
+        self.allocation.view.is_some()
+    }
+
+    /// Whether it must be saved to save the state of a run. A view is saved with its owner.
+    pub fn holds_changes(&self) -> bool {
+        self.allocation.changes && !self.is_view()
     }
 
     /// The same contents with or without guard bands, moved on the device so that nothing is uploaded again.
@@ -80,7 +129,7 @@ impl Memory {
     }
 
     pub fn is_unguarded(&self) -> bool {
-        self.bands.is_none() && self.layout().image.is_none()
+        self.bands.is_none() && self.layout().image.is_none() && !self.is_view()
     }
 
     /// The first and last element of each write outside it, since the last call.
@@ -291,6 +340,21 @@ impl Memory {
         }
     }
 
+    /// Both hold the same number of bytes.
+    pub fn copy_to(&self, queue: &Queue, target: &Self) -> Result<()> {
+        let whole = Region::run(0, self.layout().len());
+        let are_alike = self.layout() == target.layout()
+            && self.allocation.image_kind == target.allocation.image_kind;
+        match (self.layout().image, target.layout().image) {
+            (_, None) if self.copy_to_buffer(queue, whole, &target.mem)? => Ok(()),
+            (Some(_), Some(_)) if are_alike => self.copy(queue, &self.mem, &target.mem),
+            (None, Some(_)) if target.allocation.stand_in.is_none() => {
+                queue.copy_buffer_to_image(&self.mem, &target.mem, target.layout().extent())
+            }
+            _ => target.write_run(queue, 0, &self.read(queue, whole)?),
+        }
+    }
+
     pub fn duplicate(&self, context: &ClContext, queue: &Queue) -> Result<Mem> {
         let copy = allocate_plain(context, &self.allocation, 0)?;
         self.copy(queue, &self.mem, &copy).map(|()| copy)
@@ -299,6 +363,23 @@ impl Memory {
     pub fn restore(&self, queue: &Queue, from: &Mem) -> Result<()> {
         self.copy(queue, from, &self.mem)
     }
+}
+
+/// Each row of a 2-D image over a buffer must start at a multiple of the device's own number of pixels.
+fn check_row_pitch(device: Device, layout: &Layout) -> Result<()> {
+    let [_, width] = layout.shape[..] else {
+        return Ok(());
+    };
+    let answer =
+        cl3::device::get_device_data(device.id, opencl3::device::CL_DEVICE_IMAGE_PITCH_ALIGNMENT);
+    let pixels = (number(answer) as usize).max(1);
+    if width.is_multiple_of(pixels) {
+        return Ok(());
+    }
+    let message = format!(
+        "on this device, an image over a buffer must be a multiple of {pixels} pixels wide"
+    );
+    Err(Error::limit(message).help("widen it, or remove `of` and copy the buffer to it in a pass"))
 }
 
 /// The simulator reports a forbidden access. On a real device its effect would be undefined.
@@ -313,8 +394,21 @@ fn access_flags(access: BufferAccess, info: &DeviceInfo) -> u64 {
 
 fn allocate_plain(context: &ClContext, allocation: &Allocation, flags: u64) -> Result<Mem> {
     let layout = &allocation.layout;
-    match allocation.stand_in.or(layout.image) {
-        Some(format) => context.image(format, layout.shape.len(), layout.extent()),
+    match allocation
+        .stand_in
+        .or(layout.image)
+        .zip(allocation.image_kind)
+    {
+        Some((format, ImageKind::LineOverBuffer)) => {
+            let under = context.buffer(layout.size_bytes(), 0)?;
+            context.image(
+                format,
+                ImageKind::LineOverBuffer,
+                layout.extent(),
+                Some(&under),
+            )
+        }
+        Some((format, kind)) => context.image(format, kind, layout.extent(), None),
         None => context.buffer(layout.size_bytes(), flags),
     }
 }

@@ -110,6 +110,27 @@ def planted_bugs():
     assert (is_nan == ((z > 0) & (mirrored_z < 0)))[is_clear].all()
 
 
+@case("pyramid")
+def pyramid():
+    def shrink(fine):
+        smooth = ndimage.correlate(fine, np.outer([1, 2, 1], [1, 2, 1])[..., None] / 16, mode="nearest")
+        return smooth[::2, ::2][: len(fine) // 2, : fine.shape[1] // 2]
+
+    def grow(coarse, like):
+        y, x = np.indices(like.shape[:2]) / 2
+        return np.dstack([ndimage.map_coordinates(plane, [y, x], order=1, mode="nearest") for plane in coarse.transpose(2, 0, 1)])
+
+    def enhance(fine, levels):
+        if levels == 0:
+            return fine
+        coarse = shrink(fine)
+        return grow(enhance(coarse, levels - 1), fine) + 1.6 * (fine - grow(coarse, fine))
+
+    first, built = run("pyramid", "level[0] built[0]")
+    close(built, enhance(first, 5))
+    close(run("pyramid", "built[0]", "--set=gain=1", "--set=levels=8")[0], first)
+
+
 @case("blur", "sobel", "float-filter", "bilateral")
 def photo_filters():
     photo, dst = run("blur", "photo dst")
