@@ -73,9 +73,7 @@ class Window:
     def save_animation(self, name: str) -> None:
         path = IMAGES / f"{name}.gif"
         first, *rest = self.frames
-        first.save(
-            path, save_all=True, append_images=rest, duration=self.durations_ms, loop=0
-        )
+        first.save(path, save_all=True, append_images=rest, duration=self.durations_ms, loop=0)
         if path.stat().st_size > MOST_ANIMATION_BYTES:
             sys.exit(f"{path} has more than {MOST_ANIMATION_BYTES} bytes")
 

@@ -7,9 +7,11 @@
 
 mod analysis;
 mod assembly;
+mod capture;
 mod cli;
 mod data;
 mod engine;
+mod export;
 mod expr;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;

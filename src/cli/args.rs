@@ -1,7 +1,8 @@
 //! The commands and their flags.
 
 use super::values::{
-    assignment, percent, probe, save_target, seconds, sweep_axis, tolerance, work_item,
+    assignment, launch_range, percent, probe, save_target, seconds, sweep_axis, tolerance,
+    work_item,
 };
 use crate::engine::ProbeRequest;
 use crate::model::{Override, limits};
@@ -50,7 +51,7 @@ pub enum PreviewRoute {
     Readback,
 }
 
-#[derive(Clone, Debug, Args)]
+#[derive(Clone, Debug, PartialEq, Args)]
 #[command(next_help_heading = "Common options")]
 pub struct Common {
     /// P:D indices, gpu, cpu, or part of a name; HOST/SEL for a remote one
@@ -87,6 +88,9 @@ pub struct Overrides {
     /// Binds an argument: a file, zeros:SHAPE, random:SHAPE, range:SHAPE, or a value. FILE:float converts
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     pub arg: Vec<Override>,
+    /// Checks an output against a file. :rtol=X and :atol=X may follow
+    #[arg(long, value_name = "NAME=FILE", value_parser = assignment)]
+    pub expect: Vec<Override>,
     /// The kernel to run, of a .cl file with several
     #[arg(long, value_name = "NAME")]
     pub kernel: Option<String>,
@@ -167,6 +171,9 @@ pub enum AnyCommand {
         #[arg(value_enum, default_value_t = WorkerRole::Supervisor)]
         role: WorkerRole,
     },
+    /// Runs commands from standard input; the Python package starts this itself
+    #[command(hide = true)]
+    Serve,
 }
 
 #[derive(Debug, Subcommand)]
@@ -216,6 +223,10 @@ pub enum UserCommand {
         #[arg(long)]
         fresh: bool,
     },
+    /// Runs a program, and writes its kernel launches as a project
+    Capture(CaptureArgs),
+    /// Writes a standalone program in C or for PyOpenCL, with its sources and data
+    Export(ExportArgs),
     /// Writes a project from an Oclgrind simulation file
     Import {
         #[arg(value_name = "FILE.sim")]
@@ -228,6 +239,45 @@ pub enum UserCommand {
     Completions { shell: clap_complete::Shell },
     /// Prints the manual page, or writes it and one for each command into a folder
     Man { dir: Option<PathBuf> },
+}
+
+#[derive(Debug, Args)]
+pub struct CaptureArgs {
+    /// The new project's folder
+    #[arg(long, short, value_name = "DIR", required_unless_present = "list")]
+    pub output: Option<PathBuf>,
+    /// Only lists the kernels, with their launches and the device's time
+    #[arg(long)]
+    pub list: bool,
+    /// Takes this kernel's first launch, or those of its launches that --launches names
+    #[arg(long, value_name = "NAME")]
+    pub kernel: Option<String>,
+    /// Takes these launches, counting from 0 and leaving out B [default: all]
+    #[arg(long, value_name = "A..B", value_parser = launch_range)]
+    pub launches: Option<std::ops::Range<u64>>,
+    /// Stops recording after this much data
+    #[arg(long, value_name = "MIB", default_value_t = crate::ops::capture::USUAL_MOST_MIB)]
+    pub max_size: u64,
+    /// The program, and its arguments
+    #[arg(value_name = "APP", required = true, trailing_var_arg = true)]
+    pub command: Vec<std::ffi::OsString>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum ExportLanguage {
+    C,
+    Python,
+}
+
+#[derive(Debug, Args)]
+pub struct ExportArgs {
+    #[command(flatten)]
+    pub target: TargetArgs,
+    /// The folder to write into
+    pub dir: PathBuf,
+    /// The program's language
+    #[arg(long, value_enum, ignore_case = true, default_value_t = ExportLanguage::C)]
+    pub to: ExportLanguage,
 }
 
 #[derive(Debug, Args)]

@@ -15,6 +15,8 @@ pub struct Context {
     pub control: Control,
     pub out: Output,
     slurm: Option<Result<Host>>,
+    /// From an earlier command of this process.
+    kept_session: Option<Session>,
 }
 
 impl Context {
@@ -24,6 +26,7 @@ impl Context {
             |options| Host::in_slurm(options, common.remote_clpad.as_deref(), out.announcer());
         Self {
             slurm: common.slurm.as_deref().map(in_slurm),
+            kept_session: None,
             common,
             control,
             out,
@@ -87,9 +90,18 @@ impl Context {
     }
 
     pub fn connect(&mut self) -> Result<Session> {
-        let session = engine::connect(self.selector()?, &self.hosts()?, &self.control)?;
+        self.kept_session.take_if(|session| session.has_ended());
+        let session = match self.kept_session.take() {
+            Some(session) => session,
+            None => engine::connect(self.selector()?, &self.hosts()?, &self.control)?,
+        };
         self.out.record(json!({ "device": session.device.name() }));
         Ok(session)
+    }
+
+    /// The next `connect` gives it back, with its program still built.
+    pub fn keep(&mut self, session: Session) {
+        self.kept_session = Some(session);
     }
 
     pub fn survey(&self, formats: bool) -> Result<Survey> {

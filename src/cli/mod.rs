@@ -2,14 +2,17 @@
 
 mod args;
 mod assembly;
+mod capture;
 mod context;
 mod debug;
 mod devices;
+mod dispatch;
 mod manual;
 mod output;
 mod profile;
 mod projects;
 mod run;
+mod serve;
 mod show;
 mod stdout;
 mod target;
@@ -25,6 +28,7 @@ use crate::protocol::Route;
 use args::{AnyCommand, Cli, Format, Overrides, PreviewRoute, UserCommand};
 use clap::Parser;
 use context::Context;
+use dispatch::dispatch;
 use output::{Output, exit_code};
 
 /// Runs the command line, and gives the exit code. `window` opens the window, and `worker` makes this process a worker.
@@ -43,6 +47,7 @@ pub fn main(
                 exit_code(ErrorKind::Device)
             });
         }
+        Some(AnyCommand::Serve) => return serve::serve(),
         Some(AnyCommand::User(command)) => Some(*command),
         None => None,
     };
@@ -60,27 +65,6 @@ pub fn main(
         None => window_start(cli, &context).and_then(window),
     };
     context.out.finish(result)
-}
-
-fn dispatch(command: UserCommand, context: &mut Context) -> Result<()> {
-    match command {
-        UserCommand::Devices { test } => devices::list(context, test),
-        UserCommand::Presets => projects::list_presets(context),
-        UserCommand::New { dir, from } => projects::new(context, &dir, from.as_deref()),
-        UserCommand::Import { file, dir, build } => projects::import(context, &file, &dir, &build),
-        UserCommand::Inspect(args) => run::inspect(context, &args),
-        UserCommand::Run(args) => run::run(context, &args),
-        UserCommand::Sanitize { frames, target } => run::sanitize(context, &target, frames),
-        UserCommand::Debug(args) => debug::debug(context, &args),
-        UserCommand::Profile(args) => profile::profile(context, &args),
-        UserCommand::Asm(args) => assembly::asm(context, &args),
-        UserCommand::Bench(args) => timing::bench(context, &args),
-        UserCommand::Compare(args) => timing::compare(context, &args),
-        UserCommand::Tune(args) => timing::tune(context, &args),
-        UserCommand::Peak { fresh } => timing::peak(context, fresh),
-        UserCommand::Completions { shell } => manual::completions(context, shell),
-        UserCommand::Man { dir } => manual::man(context, dir.as_deref()),
-    }
 }
 
 fn asks_for_json(command: &UserCommand) -> bool {

@@ -2,7 +2,7 @@
 
 use super::stdout::Stdout;
 use crate::engine::Control;
-use crate::model::{Diagnostic, ErrorKind, Result, Severity, limits};
+use crate::model::{Diagnostic, ErrorKind, Result, Severity, limits, units};
 use crate::ops::json::{diagnostic_json, error_json};
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -16,6 +16,8 @@ const BAR_STEPS: u64 = 1000;
 pub struct Output {
     pub stdout: Stdout,
     is_json: bool,
+    /// Whether the JSON also has what a person would be shown.
+    keeps_text: bool,
     fields: Map<String, Value>,
     warnings: Vec<Value>,
     printed: Arc<Mutex<String>>,
@@ -68,11 +70,27 @@ impl Output {
         Self {
             stdout: Stdout::default(),
             is_json,
+            keeps_text: false,
             fields: Map::new(),
             warnings: Vec::new(),
             printed: Arc::default(),
             bar: ProgressBar::new(BAR_STEPS).with_style(style),
             final_code: None,
+        }
+    }
+
+    /// For the Python package, which shows the results itself.
+    pub fn for_serving() -> Self {
+        Self {
+            keeps_text: true,
+            bar: ProgressBar::hidden(),
+            ..Self::new(true)
+        }
+    }
+
+    pub fn keep_text(&mut self, text: &str) {
+        if self.keeps_text {
+            self.record(json!({ "text": text }));
         }
     }
 
@@ -164,6 +182,10 @@ impl Output {
             object.insert("error".into(), error_json(error));
             for diagnostic in &error.diagnostics() {
                 self.aside(render(diagnostic));
+            }
+            if self.keeps_text {
+                object["error"]["text"] =
+                    units::join(error.diagnostics().iter().map(render), "\n").into();
             }
         }
         if self.is_json {

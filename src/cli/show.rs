@@ -17,6 +17,7 @@ impl Output {
         if !text.is_empty() {
             self.say(text.trim_end());
         }
+        self.keep_text(&text);
         for note in report.notes() {
             self.aside(format_args!("note: {note}"));
         }

@@ -22,6 +22,7 @@ impl Overrides {
             global: self.global.clone(),
             local: self.local.clone(),
             args: self.arg.clone(),
+            expected: self.expect.clone(),
             ..LaunchFlags::default()
         };
         setup.skip_checks = self.no_checks;

@@ -79,6 +79,7 @@ pub fn bench(context: &mut Context, args: &BenchArgs) -> Result<()> {
     let report = ops::bench::bench(&mut session, &setup, &prepared, &request)?;
     context.out.show(&report, sampling.format)?;
     run::save_after(context, &mut session, &setup, target)?;
+    context.keep(session);
     report.result()
 }
 

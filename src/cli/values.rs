@@ -23,6 +23,26 @@ pub fn assignment(text: &str) -> Result<Override, String> {
     pair(text).map(|(name, value)| Override { name, value })
 }
 
+/// `A..B`, `A..`, `..B`, or the one launch `A`.
+pub fn launch_range(text: &str) -> Result<std::ops::Range<u64>, String> {
+    let number = |text: &str, if_empty: u64| match text.trim() {
+        "" => Some(if_empty),
+        digits => digits.parse().ok(),
+    };
+    let range = match text.split_once("..") {
+        Some((start, end)) => number(start, 0).zip(number(end, u64::MAX)),
+        None => text
+            .trim()
+            .parse()
+            .ok()
+            .map(|only: u64| (only, only.saturating_add(1))),
+    };
+    let range = range
+        .map(|(start, end)| start..end)
+        .filter(|range| !range.is_empty());
+    range.ok_or_else(|| "write it as 3..5, which takes launches 3 and 4".into())
+}
+
 pub fn sweep_axis(text: &str) -> Result<SweepAxis, String> {
     SweepAxis::parse(text).map_err(|error| error.with_help())
 }

@@ -26,6 +26,16 @@ impl Random {
         (width.is_finite() && low.is_less_than(high)).then_some(Self { seed, range })
     }
 
+    /// The range that numbers of this type are drawn from.
+    pub fn bounds(&self, scalar: Scalar) -> [f64; 2] {
+        match (self.range, scalar.is_float()) {
+            (None, true) => [0.0, 1.0],
+            (None, false) => [0.0, 100.0],
+            (Some((low, high)), true) => [low, high],
+            (Some((low, high)), false) => [low.ceil(), high.ceil()],
+        }
+    }
+
     #[inline]
     pub fn bits(&self, index: usize) -> u64 {
         let steps = (index as u64).wrapping_add(1);

@@ -40,7 +40,7 @@ pub use mapping::Mapping;
 pub use parallel_copy::{COPY_BLOCK_BYTES, copy_blocks};
 pub use picture::to_rgba8;
 pub use prune::{prune, prune_paths};
-pub use save::{check_savable, save};
+pub use save::{check_savable, save, stream_npy};
 pub use save_path::saved_file;
 pub use summary::{Bucket, NonFiniteSearch, Summary, buckets, histogram, summarise};
 pub use table::{DecimalMark, text_cell};

@@ -4,6 +4,7 @@ use super::formats::{self, ExistingArrays, FileCodec, FileFormat, FileToSave, Re
 use super::picture::BitDepth;
 use super::save_path::split_depth;
 use crate::model::{Error, Layout, Region, Result};
+use std::io::{self, Write};
 use std::path::Path;
 
 /// Says early whether saving could work, so that a long run does not end in a refusal.
@@ -32,6 +33,20 @@ pub fn save(
     }
     let (codec, file) = prepare(target, name, existing, layout)?;
     codec.save(&file, read)
+}
+
+/// The bytes of an `.npy` file, for a reader that is no file. The inner error is one of writing.
+pub fn stream_npy(
+    out: &mut dyn Write,
+    layout: &Layout,
+    read: ReadRegion<'_>,
+) -> Result<io::Result<()>> {
+    match layout.of_array_items() {
+        Some(items) => formats::write_npy(out, &items, &mut |region| {
+            read_array_items(layout, items.elem.size(), region, read)
+        }),
+        None => formats::write_npy(out, layout, read),
+    }
 }
 
 /// Reads a region of items from a resource whose elements are arrays of them.

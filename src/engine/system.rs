@@ -38,6 +38,31 @@ pub fn end_with_this_thread(command: &mut Command) {
 #[cfg(not(target_os = "linux"))]
 pub fn end_with_this_thread(_: &mut Command) {}
 
+/// While it lives, Ctrl-C ends only this process's children.
+pub struct IgnoredInterrupts {
+    earlier_handler: libc::sighandler_t,
+}
+
+#[allow(unsafe_code)]
+impl IgnoredInterrupts {
+    pub fn begin() -> Self {
+        // A child would inherit "ignore", and does not inherit a handler.
+        extern "C" fn do_nothing(_: libc::c_int) {}
+        // SAFETY: the handler does nothing.
+        let earlier_handler =
+            unsafe { libc::signal(libc::SIGINT, do_nothing as *const () as libc::sighandler_t) };
+        Self { earlier_handler }
+    }
+}
+
+#[allow(unsafe_code)]
+impl Drop for IgnoredInterrupts {
+    fn drop(&mut self) {
+        // SAFETY: it is the handler that was there.
+        unsafe { libc::signal(libc::SIGINT, self.earlier_handler) };
+    }
+}
+
 /// With a signal that lets it clean up, where there is one.
 pub fn ask_to_end(child: &mut Child) {
     if matches!(child.try_wait(), Ok(None)) {

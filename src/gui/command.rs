@@ -60,6 +60,11 @@ pub enum Command {
     CancelTask,
     /// Withdraws a job that waits in Slurm's queue.
     LeaveQueue,
+    /// The number counts the launches of that kernel.
+    CaptureLaunch {
+        kernel: String,
+        number: u64,
+    },
     SetTaskOptions(TaskOptions),
     /// Later edits are compared with this version, or with `None` each with the one before.
     PinVersion(Option<usize>),

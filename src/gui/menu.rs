@@ -8,6 +8,7 @@ use super::opening::Destination;
 use super::prompt::{PromptPurpose, ReportKind};
 use super::widgets::named;
 use crate::ops::debug::{LaunchFilter, Question};
+use crate::ops::host_program::HostLanguage;
 use crate::protocol::Stride;
 use crate::trace::Direction::{Backwards, Forwards};
 use crate::trace::Motion;
@@ -54,6 +55,8 @@ menus! {
             => Command::Ask(PromptPurpose::NewProject),
         Open "Open…" (CTRL, O) "Opens a project, a folder or a .cl file"
             => Command::Ask(PromptPurpose::Open),
+        Capture "Capture…" "Takes a kernel and its data out of another program"
+            => Command::Ask(PromptPurpose::Capture),
         AddData "Add data from a file…" (CTRL, I) "Loads a picture, an array or a table"
             => Command::Ask(PromptPurpose::AddData),
         Save "Save" (CTRL, S) "Saves every edited file"
@@ -64,6 +67,10 @@ menus! {
             => Command::Ask(PromptPurpose::SaveResource),
         Record "Record an animation…" "Runs from a reset, and saves a GIF"
             => Command::Ask(PromptPurpose::Record),
+        ExportC "Export as a C program…" "Standalone host code, with its sources and data"
+            => Command::Ask(PromptPurpose::ExportProgram(HostLanguage::C)),
+        ExportPython "Export as a Python program…" "The same for PyOpenCL"
+            => Command::Ask(PromptPurpose::ExportProgram(HostLanguage::Python)),
         ExportTiming "Export the timing…" "As a baseline, a table or a page"
             => Command::Ask(PromptPurpose::Export(ReportKind::Timing)),
         ExportProfile "Export the profile…" "As a table, a page or JSON"
@@ -250,6 +257,7 @@ impl MenuItem {
             || matches!(
                 self,
                 New | Open
+                    | Capture
                     | Quit
                     | Stop
                     | MeasurePeak

@@ -1,5 +1,6 @@
 //! What the window can ask for in one line of text, and the answer.
 
+use crate::ops::host_program::HostLanguage;
 use crate::project::edit::Address;
 use std::path::PathBuf;
 
@@ -13,6 +14,8 @@ pub enum PromptPurpose {
     Record,
     Export(ReportKind),
     AddHost,
+    Capture,
+    ExportProgram(HostLanguage),
     GoToLine,
     Rename,
 }
@@ -32,7 +35,10 @@ impl PromptPurpose {
     }
 
     pub fn is_path(self) -> bool {
-        !matches!(self, Self::AddHost | Self::GoToLine | Self::Rename)
+        !matches!(
+            self,
+            Self::AddHost | Self::Capture | Self::GoToLine | Self::Rename
+        )
     }
 }
 

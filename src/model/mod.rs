@@ -14,6 +14,7 @@ mod number;
 mod overrides;
 mod signature;
 pub mod ticks;
+mod unique_names;
 pub mod units;
 
 pub use device::{DeviceInfo, DeviceKind, PlatformInfo, TestOutcome, TestResult};
@@ -34,3 +35,4 @@ pub use signature::{
     Arg, ArgKind, ImageKind, KernelLimits, POCL_PREFIX, Program, RawArg, RawKernel, Signature,
     Space,
 };
+pub use unique_names::UniqueNames;

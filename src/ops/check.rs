@@ -119,6 +119,10 @@ impl CheckResults {
 pub struct References(HashMap<usize, Array>);
 
 impl References {
+    pub fn of_check(&self, position: usize) -> Option<&Array> {
+        self.0.get(&position)
+    }
+
     /// Runs the project once for each such check. The session is left with the last of them loaded.
     pub fn compute(
         session: &mut Session,

@@ -4,6 +4,7 @@
 pub mod assembly;
 pub mod baseline;
 pub mod bench;
+pub mod capture;
 pub mod check;
 pub mod compare;
 pub mod debug;
@@ -11,6 +12,7 @@ pub mod devices;
 pub mod export;
 pub mod guard;
 pub mod history;
+pub mod host_program;
 mod html;
 pub mod import;
 pub mod inspect;

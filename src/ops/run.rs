@@ -109,6 +109,20 @@ pub fn run(
     prepared: &Arc<Prepared>,
     options: &RunOptions,
 ) -> Result<RunReport> {
+    let report = run_without_summaries(session, setup, prepared, options)?;
+    Ok(RunReport {
+        outputs: summarise_outputs(session, prepared)?,
+        ..report
+    })
+}
+
+/// For a caller that takes the outputs themselves.
+pub fn run_without_summaries(
+    session: &mut Session,
+    setup: &Setup,
+    prepared: &Arc<Prepared>,
+    options: &RunOptions,
+) -> Result<RunReport> {
     require_passes(prepared)?;
     let mut guard = WriteGuard::for_project(setup, Some(prepared));
     let mut saves = Saves::claim(&mut guard, prepared, &options.saves, options.frames)?;
@@ -128,7 +142,7 @@ pub fn run(
         frames: options.frames,
         build_ns: prepared.programs.build_ns(),
         run_ns: totals.run_ns,
-        outputs: summarise_outputs(session, prepared)?,
+        outputs: Vec::new(),
         checks,
         overruns: totals.overruns.iter().map(describe).collect(),
         warnings: session.progress.warnings().collect(),

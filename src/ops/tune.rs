@@ -3,6 +3,7 @@
 
 mod finals;
 mod pool;
+mod remembered;
 mod report;
 mod runner;
 mod space;
@@ -11,11 +12,11 @@ mod trial;
 mod verify;
 mod winner;
 
+pub use remembered::with_winner;
 pub use report::{TrialOrder, TrialPlot, TuneReport};
 pub use space::{SearchSpace, require_effect};
 pub use trial::{Trial, TrialStatus, ends_search};
 use winner::WinningLaunch;
-pub use winner::with_winner;
 
 use crate::engine::{self, Control, DeviceRef, Draft, Prepared, RestartingSession, Session, Setup};
 use crate::model::{DeviceKind, Error, Result};

@@ -51,6 +51,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
+use steps::TermForm;
 
 /// Opens a data file, and gives a key that changes when the file does.
 pub type OpenData<'a> = &'a dyn Fn(&Path, &ReadOptions) -> Result<(Key, Arc<DataFile>)>;
@@ -194,6 +195,27 @@ pub fn plan(
     Ok(planned)
 }
 
+/// The same plan with its expressions as the project has them, for people to read.
+pub fn as_written(
+    written: &Project,
+    params: &Params,
+    kernels: &[Signature],
+    device: &DeviceInfo,
+    planned: &Planned,
+) -> Result<Plan> {
+    let mut again = Planned::default();
+    again.plan.resources = planned.plan.resources.clone();
+    steps::compile(
+        &expand::expand(written, params)?,
+        params,
+        kernels,
+        device,
+        &mut again,
+        TermForm::Written,
+    )?;
+    Ok(again.plan)
+}
+
 /// Plans all but the checks.
 fn plan_passes(
     project: &Project,
@@ -205,7 +227,14 @@ fn plan_passes(
     let mut planned = Planned::default();
     let uses = uses::collect(project, params, kernels)?;
     resources::allocate(project, params, &uses, device, open, &mut planned)?;
-    steps::compile(project, params, kernels, device, &mut planned)?;
+    steps::compile(
+        project,
+        params,
+        kernels,
+        device,
+        &mut planned,
+        TermForm::Folded,
+    )?;
     Ok(planned)
 }
 
@@ -297,6 +326,7 @@ impl Plan {
             resources: known.collect(),
             locals: Vec::new(),
             in_frame: false,
+            keeps_names: false,
         }
     }
 

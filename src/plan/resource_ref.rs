@@ -113,6 +113,14 @@ impl ResourceRef {
         (first..first + count).map(ResourceId::from)
     }
 
+    /// The array, where it is a member that is picked while frames run.
+    pub fn array(&self) -> Option<&str> {
+        match self {
+            Self::Fixed(_) => None,
+            Self::Member(member) => Some(&member.array),
+        }
+    }
+
     pub fn index(&self) -> Option<&Term> {
         match self {
             Self::Fixed(_) => None,

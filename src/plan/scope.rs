@@ -22,6 +22,8 @@ pub struct Scope<'a> {
     /// Names that get their values later: loop indices, or those of an `init`.
     pub locals: Vec<&'a str>,
     pub in_frame: bool,
+    /// Folding then only checks a term, and leaves it as it was written.
+    pub keeps_names: bool,
 }
 
 pub fn to_number(value: Value) -> Number {
@@ -171,6 +173,11 @@ impl Scope<'_> {
         names
     }
 
+    /// Its value, if that is known before any frame runs.
+    pub fn constant(&self, term: &Term) -> Option<Value> {
+        term.fold(&|at| self.lookup(at)).ok()?.literal()
+    }
+
     /// The term with all that is known now filled in.
     pub fn fold(&self, term: &Term) -> Result<Term> {
         self.fold_as(term, None)
@@ -196,6 +203,9 @@ impl Scope<'_> {
             (Some(values), Some(value)) if !values.admits(to_number(value)) => Err(term
                 .error(format!("{value} is not a {}", values.name))
                 .help("use 0 or 1, or false or true")),
+            _ if self.keeps_names && term.names().into_iter().all(|name| self.knows(name)) => {
+                Ok(term.clone())
+            }
             _ => Ok(term.with(folded)),
         }
     }

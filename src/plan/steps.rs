@@ -16,6 +16,13 @@ use crate::project::{ArgValue, Call, CopyEnds, Name, Pass, PassBody, Project, Te
 use std::collections::{HashMap, HashSet};
 use typed_index_collections::TiVec;
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum TermForm {
+    /// With all that is known before a frame filled in.
+    Folded,
+    Written,
+}
+
 struct PassCompiler<'a> {
     project: &'a Project,
     names: TiVec<PassId, String>,
@@ -61,6 +68,7 @@ pub fn compile(
     kernels: &[Signature],
     device: &DeviceInfo,
     planned: &mut Planned,
+    form: TermForm,
 ) -> Result<()> {
     let resources = &planned.plan.resources;
     let passes = project.all_passes();
@@ -80,6 +88,7 @@ pub fn compile(
         launches: PerLaunch::new(),
         notes: &mut planned.notes,
     };
+    compiler.scope.keeps_names = form == TermForm::Written;
     for pass in &project.passes {
         let ops = if pass.once {
             &mut planned.plan.once
@@ -118,6 +127,7 @@ fn frame_scope<'a>(
         resources: known.collect(),
         locals: Vec::new(),
         in_frame: true,
+        keeps_names: false,
     }
 }
 
@@ -150,16 +160,16 @@ impl<'a> PassCompiler<'a> {
 
     fn pass(&mut self, pass: &'a Pass, ops: &mut Vec<Op>) -> Result<()> {
         let when = self.fold_optional(pass.when.as_ref())?;
-        let constant_when = when.as_ref().and_then(|when| when.literal());
         // What is switched off need not make sense: its sizes may divide by the very zero that switches it off.
-        if constant_when.is_some_and(|on| !on.is_true()) {
+        let known_when = when.as_ref().and_then(|when| self.scope.constant(when));
+        if known_when.is_some_and(|on| !on.is_true()) {
             return Ok(());
         }
         let Some(repeat) = self.rounds(pass)? else {
             return Ok(());
         };
         let first = ops.len();
-        if let Some(when) = when.filter(|_| constant_when.is_none()) {
+        if let Some(when) = when.filter(|when| when.literal().is_none()) {
             ops.push(Op::Skip { when, past: 0 });
         }
         let is_loop = pass.repeat.is_some() || pass.index.is_some() || !pass.swap.is_empty();
@@ -195,7 +205,7 @@ impl<'a> PassCompiler<'a> {
     fn rounds(&self, pass: &Pass) -> Result<Option<Term>> {
         let repeat = self.fold_optional(pass.repeat.as_ref())?;
         let repeat = repeat.unwrap_or_else(|| pass.body.with(Expr::int(1)));
-        match repeat.literal().map(Value::to_count) {
+        match self.scope.constant(&repeat).map(Value::to_count) {
             Some(Ok(0)) => Ok(None),
             Some(Ok(_)) | None => Ok(Some(repeat)),
             Some(Err(why)) => Err(repeat

@@ -2,6 +2,7 @@
 
 mod checks;
 pub mod edit;
+mod literal;
 mod names;
 mod node;
 mod params;
@@ -13,6 +14,7 @@ mod resources;
 mod tests;
 
 pub use checks::{Check, CheckAgainst};
+pub use literal::literal;
 pub use params::{Drag, Param, ParamControl, ParamSource, ParamValue};
 pub use passes::{ArgValue, Call, CopyEnds, Pass, PassBody};
 pub use places::{Rewrite, flag_place};

@@ -322,7 +322,10 @@ impl Reference<'_> {
         let refuse = |why: &str| {
             Err(Error::input(format!("`{new_name}` {why}")).help("choose another name"))
         };
-        if !crate::expr::is_name(new_name) {
+        let is_name = new_name
+            .starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+            && new_name.chars().all(crate::syntax::lex::is_word_char);
+        if !is_name {
             return refuse("is not a name");
         }
         if is_reserved(new_name) {

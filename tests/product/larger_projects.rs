@@ -128,11 +128,18 @@ fn a_write_past_a_view_is_caught() {
     past_the_parent.fails(1, "run .", &["element 512 of `data`"]);
 
     let inside_it = project(&EVERYTHING.replace("offset = 256 }", "offset = 256, shape = [200] }"));
-    let findings = inside_it.clpad(1, "sanitize .")["findings"].take();
-    assert!(
-        elements(&findings).iter().any(|found| found["line"] == 6),
-        "{findings}"
+    inside_it.write(
+        "clpad.toml",
+        inside_it
+            .read("clpad.toml")
+            .replace("checks =", "# checks ="),
     );
+    inside_it.fails(
+        1,
+        "run .",
+        &["element 200 of `tail`, which has 200", "element 255"],
+    );
+    assert_ne!(inside_it.clpad(1, "sanitize .")["findings"], json!([]));
 }
 
 #[test]
@@ -237,46 +244,46 @@ fn a_sources_own_define_becomes_a_parameter() {
 
 const IMAGE_KERNELS: &str = "kernel void layers(write_only image2d_array_t stack) {
     int4 at = (int4)(get_global_id(0), get_global_id(1), get_global_id(2), 0);
-    write_imagef(stack, at, (float4)(at.x + 16 * at.y + 32 * at.z));
+    write_imagef(stack, at, (float4)(at.x + 64 * at.y + 128 * at.z));
 }
 kernel void line(read_only image1d_buffer_t line, global float* out) {
     out[get_global_id(0)] = 2 * read_imagef(line, (int)get_global_id(0)).x;
 }
 kernel void plane(read_only image2d_t plane, global float* out) {
     int i = get_global_id(0);
-    out[i] += read_imagef(plane, (int2)(i % 16, i / 16)).x;
+    out[i] += read_imagef(plane, (int2)(i % 64, i / 64)).x;
 }";
 
 #[test]
 fn images_have_layers_lie_over_buffers_and_are_copied() {
     let text = "program.sources = ['k.cl']
-        buffers = { pixels = { type = 'float4', shape = [96] }, out.shape = [96] }
-        images = { stack.size = [16, 2, 3], line = { of = 'pixels', size = [96] }, plane.size = [16, 6] }
+        buffers = { pixels = { type = 'float4', shape = [384] }, out.shape = [384] }
+        images = { stack.size = [64, 2, 3], line = { of = 'pixels', size = [384] }, plane.size = [64, 6] }
         passes = [
-            { kernel = 'layers', global = [16, 2, 3] },
+            { kernel = 'layers', global = [64, 2, 3] },
             { copy = { from = 'stack', to = 'pixels' } },
-            { kernel = 'line', global = [96] },
+            { kernel = 'line', global = [384] },
             { copy = { from = 'pixels', to = 'plane' } },
-            { kernel = 'plane', global = [96] },
+            { kernel = 'plane', global = [384] },
         ]";
     let sandbox = project(text).with_intel();
     sandbox.write("k.cl", IMAGE_KERNELS);
     let over_a_buffer = text.replace(
-        "plane.size = [16, 6]",
-        "plane = { of = 'pixels', size = [16, 6] }",
+        "plane.size = [64, 6]",
+        "plane = { of = 'pixels', size = [64, 6] }",
     );
     sandbox.write(
         "over.toml",
         over_a_buffer.replace("{ copy = { from = 'pixels', to = 'plane' } },", ""),
     );
     let check = "import numpy as np
-print((np.load('out.npy') == 3 * np.arange(96)).all(), np.load('stack.npy')[2, 1, 5, 0])";
+print((np.load('out.npy') == 3 * np.arange(384)).all(), np.load('stack.npy')[2, 1, 5, 0])";
     for target in [". -d pocl", ". -d intel", "over.toml -d intel"] {
         sandbox.clpad(
             0,
             &format!("run {target} --save out=out.npy --save stack=stack.npy"),
         );
-        assert_eq!(sandbox.python(check), "True 85.0\n", "{target}");
+        assert_eq!(sandbox.python(check), "True 325.0\n", "{target}");
     }
     sandbox.fails(
         2,

@@ -27,7 +27,7 @@ fn files(folder: &Path) -> Vec<PathBuf> {
 
 #[test]
 fn each_folder_uses_only_those_below_it() {
-    let below_ops = format!("{PURE} trace assembly protocol engine analysis");
+    let below_ops = format!("{PURE} trace assembly capture export protocol engine analysis");
     for (folder, may_use) in [
         ("model", ""),
         ("expr", ""),
@@ -38,6 +38,8 @@ fn each_folder_uses_only_those_below_it() {
         ("assembly", "model"),
         ("project", "model expr"),
         ("plan", PURE),
+        ("export", PURE),
+        ("capture", "model data project"),
         ("protocol", "model plan data"),
         ("worker", "protocol plan data expr model"),
         ("engine", &format!("{PURE} trace protocol")),

@@ -3,11 +3,13 @@
 #![cfg(target_os = "linux")]
 
 mod assembly;
+mod capture;
 mod checks;
 mod debug;
 #[cfg(feature = "gui")]
 mod desktop;
 mod devices;
+mod export;
 mod faults;
 mod files;
 mod flags;

@@ -195,7 +195,10 @@ impl Sandbox {
             code: actual,
             stdout,
             stderr,
-        } = self.terminal(&format!("{line} --json"));
+        } = self.terminal(&match line.split_once(" -- ") {
+            Some((flags, application)) => format!("{flags} --json -- {application}"),
+            None => format!("{line} --json"),
+        });
         assert_eq!(actual, Some(code), "clpad {line}\n{stdout:.3000}\n{stderr}");
         let object: Value = serde_json::from_str(&stdout)
             .unwrap_or_else(|why| panic!("clpad {line}: {why}\n{stdout}"));

@@ -19,7 +19,7 @@ mod tiff;
 mod webp;
 
 pub use codec::{ExistingArrays, FileCodec, FileFormat, FileToSave, ReadRegion};
-pub use npy::NPY_SIGNATURE;
+pub use npy::{NPY_SIGNATURE, write_array as write_npy};
 
 use std::path::Path;
 

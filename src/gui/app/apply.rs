@@ -50,6 +50,7 @@ impl App {
 
             Command::StartTask(kind) => self.start_task(kind)?,
             Command::CancelTask => self.state.task = None,
+            Command::CaptureLaunch { kernel, number } => self.capture_launch(kernel, number)?,
             Command::LeaveQueue => {
                 self.state.devices.stop_waiting();
                 self.scan_devices();

@@ -7,6 +7,7 @@
 
 mod add_data;
 mod apply;
+mod capture;
 mod code;
 mod debug;
 mod devices;

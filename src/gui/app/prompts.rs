@@ -100,6 +100,7 @@ impl App {
             PromptPurpose::Export(ReportKind::Profile) => here.join("profile.csv"),
             PromptPurpose::Export(ReportKind::Comparison) => here.join("comparison.html"),
             PromptPurpose::Export(ReportKind::Tuning) => here.join("trials.csv"),
+            PromptPurpose::ExportProgram(_) => here.join("exported"),
             PromptPurpose::Export(ReportKind::Sweep) => here.join("sweep.svg"),
             PromptPurpose::Rename => workspace
                 .map_or("", |open| open.tabs.shown().name_at_cursor().0)
@@ -107,6 +108,7 @@ impl App {
             PromptPurpose::Open
             | PromptPurpose::AddData
             | PromptPurpose::AddHost
+            | PromptPurpose::Capture
             | PromptPurpose::GoToLine => PathBuf::new(),
         }
     }
@@ -148,6 +150,8 @@ impl App {
             PromptPurpose::Record => self.record_shown_resource(answer)?,
             PromptPurpose::Export(kind) => self.export_report(kind, answer)?,
             PromptPurpose::AddHost => self.add_host(answer.text.trim())?,
+            PromptPurpose::Capture => self.list_launches(&answer.text)?,
+            PromptPurpose::ExportProgram(language) => self.start_export(answer.path(), language)?,
             PromptPurpose::Rename => self.rename(answer)?,
             PromptPurpose::GoToLine => self.go_to_line(answer.text.trim())?,
         }

@@ -17,6 +17,7 @@ use crate::ops::bench::{self, BenchOptions, BenchRequest};
 use crate::ops::compare::{self, CompareOptions};
 use crate::ops::debug::{Debugger, LaunchFilter, Moment};
 use crate::ops::devices::test_device;
+use crate::ops::host_program::{HostLanguage, export_program};
 use crate::ops::job::BackgroundTask;
 use crate::ops::peak::Peak;
 use crate::ops::profile;
@@ -24,6 +25,7 @@ use crate::ops::record::{GifRequest, record_gif};
 use crate::ops::sanitize::{SanitizeReport, sanitize};
 use crate::ops::sweep::{self, SweepAxis, SweepReport, SweepRequest, SweptDevice};
 use crate::ops::tune::{self, TuneOptions, TuneReport};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::channel;
 use std::time::Duration;
@@ -237,11 +239,21 @@ impl App {
         })
     }
 
+    pub(super) fn start_export(&mut self, folder: PathBuf, language: HostLanguage) -> Result<()> {
+        let setup = self.setup_to_measure()?;
+        self.spawn(move |device, control| {
+            let mut session = Session::open(device, control)?;
+            let prepared = session.prepare(&setup, &mut Draft::default())?;
+            let report = export_program(&mut session, &setup, &prepared, &folder, language)?;
+            Ok(TaskOutcome::Saved(report.folder))
+        })
+    }
+
     pub(super) fn start_recording(&mut self, recording: GifRequest) -> Result<()> {
         let setup = self.setup_to_measure()?;
         self.spawn(move |device, control| {
             record_gif(&mut Session::open(device, control)?, &setup, &recording)?;
-            Ok(TaskOutcome::Recorded(recording.path))
+            Ok(TaskOutcome::Saved(recording.path))
         })
     }
 }
@@ -314,7 +326,9 @@ impl App {
             TaskOutcome::Sanitized(report, setup) => self.check_sanitizer_report(report, setup),
             TaskOutcome::PeakMeasured(peak) => self.take_peak(peak),
             TaskOutcome::DeviceTested(report) => self.state.devices.tests = report.results,
-            TaskOutcome::Recorded(path) => self.report_saved(&path),
+            TaskOutcome::LaunchesListed(listed) => self.show_launches(*listed),
+            TaskOutcome::Captured(report) => self.open_capture(*report),
+            TaskOutcome::Saved(path) => self.report_saved(&path),
             TaskOutcome::Debugged(run, purpose) => self.take_recording(*run, purpose),
             TaskOutcome::GroupSampled(values) => self.take_group_values(values),
         }

@@ -98,6 +98,16 @@ fn wording(purpose: PromptPurpose) -> Wording {
              the path of clpad there if it is not on the PATH. \
              For a cluster, slurm and then srun's options, as in slurm -p gpu",
         ),
+        PromptPurpose::Capture => new(
+            "Capture from a program",
+            "Run it",
+            "The program and its arguments. When it ends, its kernels are listed.",
+        ),
+        PromptPurpose::ExportProgram(_) => new(
+            "Export as a program",
+            "Export",
+            "A folder for the host code, the kernels and the data",
+        ),
         PromptPurpose::GoToLine => new("Go to line", "Go", "Its number"),
         PromptPurpose::Rename => new("Rename", "Rename", "The new name"),
     }
@@ -273,7 +283,9 @@ fn pick_path(purpose: PromptPurpose, typed: &Path) -> Option<PathBuf> {
         PromptPurpose::AddData => dialog
             .add_filter("Data", &FileFormat::EXTENSIONS)
             .pick_file(),
-        PromptPurpose::NewProject | PromptPurpose::SaveAs => dialog.pick_folder(),
+        PromptPurpose::NewProject | PromptPurpose::SaveAs | PromptPurpose::ExportProgram(_) => {
+            dialog.pick_folder()
+        }
         _ => dialog
             .set_file_name(typed.file_name().unwrap_or_default().to_string_lossy())
             .save_file(),

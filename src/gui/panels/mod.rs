@@ -1,5 +1,6 @@
 //! The panels at the bottom of the window.
 
+mod capture;
 mod compare;
 mod debug;
 mod device;
@@ -13,6 +14,7 @@ mod sweep;
 mod timing;
 mod tune;
 
+pub use capture::CapturePanel;
 pub use compare::ComparePanel;
 pub use device::DevicePanel;
 pub use output::OutputPanel;
@@ -45,6 +47,7 @@ fn all() -> Vec<Box<dyn AnyPanel>> {
         Box::new(SweepPanel),
         Box::new(DevicePanel),
         Box::new(debug::DebugPanel::default()),
+        Box::new(CapturePanel),
         Box::new(ReferencesPanel),
     ]
 }

@@ -9,7 +9,7 @@ use crate::gui::theme::palette;
 use crate::gui::widgets::{dropdown, hint, named, placeholder, table};
 use crate::ops::sweep::{SweepChart, SweepMetric, SweepReport};
 use eframe::egui::{Color32, Key, ScrollArea, TextEdit, Ui};
-use egui_plot::{Corner, HLine, Legend, LineStyle, MarkerShape, PlotUi, Points};
+use egui_plot::{HLine, LineStyle, MarkerShape, PlotUi, Points};
 
 const MOST_ROWS: usize = 200;
 
@@ -56,7 +56,13 @@ impl Panel for SweepPanel {
             .sweep_metric
             .unwrap_or_else(|| report.shown_metric());
         ui.horizontal_top(|ui| {
-            show_chart(ui, &SweepChart::of(report, metric));
+            let chart = SweepChart::of(report, metric);
+            let width = (0.5 * ui.available_width()).max(340.0);
+            ui.vertical(|ui| {
+                ui.set_width(width);
+                ui.horizontal_wrapped(|ui| show_legend(ui, &chart));
+                show_chart(ui, &chart);
+            });
             let mut rows = report.table();
             rows.rows.truncate(MOST_ROWS);
             ScrollArea::both().show(ui, |ui| ui.vertical(|ui| table(ui, "sweep", &rows)));
@@ -101,15 +107,25 @@ fn show_controls(ui: &mut Ui, input: &SweepInput<'_>, commands: &mut Vec<Command
     }
 }
 
+/// Above the plot, where it covers no data.
+fn show_legend(ui: &mut Ui, chart: &SweepChart) {
+    let colours = palette(ui);
+    for (number, series) in chart.series.iter().enumerate() {
+        if !series.label.is_empty() {
+            ui.colored_label(colours.series(number), format!("● {}", series.label));
+        }
+    }
+    for (label, _) in &chart.ceilings {
+        ui.weak(format!("- - {label}"));
+    }
+    if !chart.failures.is_empty() {
+        ui.colored_label(colours.error, "× Failed");
+    }
+}
+
 fn show_chart(ui: &mut Ui, chart: &SweepChart) {
     let colours = palette(ui);
-    let plot = ticked_chart(ui, "sweep chart", [&chart.x, &chart.y])
-        .width((0.5 * ui.available_width()).max(340.0))
-        .legend(
-            Legend::default()
-                .position(Corner::LeftTop)
-                .follow_insertion_order(true),
-        );
+    let plot = ticked_chart(ui, "sweep chart", [&chart.x, &chart.y]).width(ui.available_width());
     let shown = plot.show(ui, |plot| {
         for (label, y) in &chart.ceilings {
             plot.hline(

@@ -1,5 +1,6 @@
 //! All that the window knows. Whatever draws reads this, and only `App` changes it.
 
+mod capture;
 mod code;
 mod debug;
 mod devices;
@@ -13,6 +14,7 @@ mod timer;
 mod whole_build;
 mod workspace;
 
+pub use capture::CaptureState;
 pub use code::{CodeOutcome, CodeState};
 pub use debug::{DebugSession, DebuggedRun, GroupValues, OpenProbe, SharedDebugger};
 pub use devices::{Devices, ScanOutcome};
@@ -42,6 +44,7 @@ pub struct State {
     pub engine: LiveStatus,
     pub task: Option<RunningTask>,
     pub task_options: TaskOptions,
+    pub capture: Option<CaptureState>,
     pub notice: Option<Notice>,
     /// Whether the user has chosen to quit, and has dealt with unsaved edits.
     pub is_quitting: bool,
@@ -75,6 +78,7 @@ impl State {
             engine: LiveStatus::default(),
             task: None,
             task_options: TaskOptions::default(),
+            capture: None,
             notice: None,
             is_quitting: false,
         }

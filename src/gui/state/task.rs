@@ -1,9 +1,11 @@
 //! The one long operation that may run at a time.
 
+use super::capture::CaptureState;
 use super::debug::{DebuggedRun, GroupValues};
 use crate::engine::Setup;
 use crate::engine::live::DeviceLoan;
 use crate::ops::bench::BenchReport;
+use crate::ops::capture::CaptureReport;
 use crate::ops::compare::CompareReport;
 use crate::ops::devices::DeviceTestReport;
 use crate::ops::job::BackgroundTask;
@@ -37,10 +39,12 @@ pub enum TaskOutcome {
     Compared(Box<CompareReport>, Setup),
     Tuned(Box<TuneOutcome>),
     Swept(SweepReport),
+    LaunchesListed(Box<CaptureState>),
+    Captured(Box<CaptureReport>),
     Sanitized(SanitizeReport, Setup),
     PeakMeasured(Peak),
     DeviceTested(DeviceTestReport),
-    Recorded(PathBuf),
+    Saved(PathBuf),
     Debugged(Box<DebuggedRun>, DebugPurpose),
     GroupSampled(GroupValues),
 }

@@ -116,3 +116,17 @@ fn the_sanitizers_findings_are_dropped_if_the_text_changes_while_it_runs() {
     window.write("// An edit.");
     window.see("the project changed while the sanitizer ran");
 }
+
+#[test]
+fn a_sweep_is_drawn_with_its_failures_and_exported() {
+    let mut window = Window::with_project(&[HEAD, PASS_AA]);
+    window.click("Sweep panel");
+    window.enter("Values to sweep", "n=16,0");
+    window.see("Ran 2 of 2 points; 1 failed");
+    window.wait_for("Plot of the sweep");
+    window.wait_for_task();
+    window.click("Export…");
+    window.answer(&window.path("sweep.svg"));
+    window.see("Saved");
+    assert!(window.read("sweep.svg").contains("A cross marks"));
+}

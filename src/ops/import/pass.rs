@@ -1,8 +1,9 @@
 //! The pass and the buffers of an imported project.
 
 use super::sim::{Contents, SimReader};
-use crate::model::{Arg, BufferAccess, Elem, Result, Scalar, Signature, Space, units};
+use crate::model::{Arg, BufferAccess, Result, Scalar, Signature, Space};
 use crate::project::edit::{Address, Edit, Editor, Value, typed};
+use crate::project::literal;
 use std::collections::HashSet;
 
 /// Reads the rest of the file into a pass of `kernel`, and gives the data files that the pass needs, by name.
@@ -69,7 +70,7 @@ impl BufferWriter<'_> {
             Space::Global | Space::Constant if len == 0 => Ok(Some("NULL".into())),
             Space::Private => {
                 bytes.resize(elem.size(), 0);
-                Ok(Some(typed(&literal(&elem, &[], &bytes))))
+                Ok(Some(typed(&literal(&elem, &bytes))))
             }
             Space::Global | Space::Constant => {
                 let name = &arg.name;
@@ -107,26 +108,5 @@ impl BufferWriter<'_> {
     fn set(&mut self, buffer: &str, key: &str, value: impl Into<Value>) -> Result<()> {
         self.editor
             .apply(Edit::set(&["buffers", buffer, key], value))
-    }
-}
-
-/// An array of `elem` with sizes `dims`, or one `elem`, as a project writes it.
-fn literal(elem: &Elem, dims: &[usize], bytes: &[u8]) -> String {
-    match (dims, elem) {
-        ([count, rest @ ..], _) => {
-            let stride = rest.iter().product::<usize>() * elem.size();
-            let items = bytes.chunks(stride).take(*count);
-            let items = items.map(|item| literal(elem, rest, item));
-            format!("[{}]", units::join(items, ", "))
-        }
-        ([], Elem::Vector(scalar, 1)) => scalar.text(scalar.read(bytes)).to_lowercase(),
-        ([], Elem::Vector(scalar, lanes)) => literal(&(*scalar).into(), &[*lanes], bytes),
-        ([], Elem::Struct(def)) => {
-            let fields = def.fields.iter().map(|field| {
-                let value = literal(&field.elem, &field.dims, &bytes[field.offset..]);
-                format!("{} = {value}", field.name)
-            });
-            format!("{{ {} }}", units::join(fields, ", "))
-        }
     }
 }

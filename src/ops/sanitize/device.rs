@@ -92,7 +92,7 @@ impl DeviceChecks<'_> {
         if !unguarded.is_empty() {
             guarded = "the other buffers";
             self.report.skipped(format!(
-                "writes just outside {unguarded}: the device has no room for guard bands"
+                "writes just outside {unguarded}: guard bands need room on the device, and a buffer with no image over it"
             ));
         }
         let device = self.session.device.name();

@@ -2,11 +2,14 @@
 
 mod axis;
 mod chart;
+mod metric;
+mod render;
 mod report;
 mod svg;
 
 pub use axis::SweepAxis;
-pub use chart::{ChartAxis, SweepChart, SweepMetric};
+pub use chart::{ChartAxis, SweepChart};
+pub use metric::SweepMetric;
 pub use report::SweepReport;
 
 use super::bench::{BenchReport, BenchRequest, bench};
@@ -16,7 +19,7 @@ use crate::engine::{self, Control, DeviceRef, Draft, RestartingSession, Session,
 use crate::model::{Error, ErrorKind, Override, Result, limits, suggest, units};
 use crate::plan::Params;
 use crate::project::Project;
-use report::{DeviceSweep, SweepPoint};
+use report::{DeviceSweep, PointPlace, SweepPoint};
 use std::sync::{Arc, Mutex};
 
 #[derive(Clone, Debug, Default)]
@@ -34,9 +37,6 @@ pub struct SweptDevice {
     pub session: Session,
     pub setup: Setup,
 }
-
-/// For each axis, the position of a value.
-type PointPlace = Vec<usize>;
 
 impl SweepRequest {
     pub fn check(&self) -> Result<()> {
@@ -135,7 +135,12 @@ pub fn sweep(
     on_point: &(dyn Fn(&SweepReport) + Sync),
 ) -> Result<SweepReport> {
     request.check()?;
-    let report = Mutex::new(SweepReport::new(request, devices.len()));
+    let planned_points = devices.len() * request.point_count();
+    let report = Mutex::new(SweepReport::new(
+        request.axes.clone(),
+        request.metric,
+        planned_points,
+    ));
     for mut device in devices {
         let control = device.session.control.clone();
         (control.progress)("Building", 0.0);

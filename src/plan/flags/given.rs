@@ -14,6 +14,8 @@ pub struct LaunchFlags {
     pub args: Vec<Override>,
     /// Each `--set` that binds an argument as `--arg` does, because the source has no project. They win.
     pub set: Vec<Override>,
+    /// Each `--expect`.
+    pub expected: Vec<Override>,
     /// Makes up what is missing, for the window, where each guess gets a control.
     pub invent: bool,
 }
@@ -38,6 +40,7 @@ impl LaunchFlags {
             && self.global.is_none()
             && self.local.is_none()
             && self.args.is_empty()
+            && self.expected.is_empty()
     }
 
     /// The data files that `--arg` names.

@@ -1,5 +1,6 @@
 //! Writing `--kernel`, `--global`, `--local` and `--arg` into a project's text, so that all else knows only projects.
 
+mod expecting;
 mod follow;
 mod given;
 mod guess;
@@ -43,6 +44,7 @@ pub fn apply_flags(
         overriding::apply(&mut writer, project, flags)?;
         Vec::new()
     };
+    expecting::write_checks(&mut writer, project, &flags.expected)?;
     Ok(FlaggedProject {
         text: writer.editor.text(),
         guesses,

@@ -51,6 +51,11 @@ impl<'a> ProjectWriter<'a> {
         self.editor.apply(Edit::Set(table.key(key), value.into()))
     }
 
+    /// `path` is relative to the working directory.
+    pub fn set_path(&mut self, table: &Address, key: &str, path: &Path) -> Result<()> {
+        self.set(table, key, relative_to(path, self.folder))
+    }
+
     /// Makes errors about what is at `address` point at a flag.
     pub fn attribute(&mut self, address: Address, flag: Place) {
         self.flag_places.push((address, flag));
@@ -96,7 +101,7 @@ impl<'a> ProjectWriter<'a> {
 
     fn set_file(&mut self, table: &ResourceTable, given: ArgFlag<'_>) -> Result<usize> {
         let file = FileFlag::parse(given.value).ok_or_else(|| unknown_data(given.value))?;
-        self.set(&table.address, "file", relative_to(&file.path, self.folder))?;
+        self.set_path(&table.address, "file", &file.path)?;
         let mut options = ReadOptions {
             resource: given.name.into(),
             ..ReadOptions::default()

@@ -76,6 +76,7 @@ impl<'a> Layouts<'a> {
             resources: known.collect(),
             locals: Vec::new(),
             in_frame: false,
+            keeps_names: false,
         }
     }
 

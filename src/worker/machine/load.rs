@@ -106,8 +106,13 @@ impl Machine<'_> {
             let found = old
                 .iter()
                 .position(|memory| memory.allocation.name == allocation.name);
+            // Guard bands make a buffer a sub-buffer, over which PoCL lays no image.
+            let is_under_image = carries_image(&plan, allocation);
+            let kept = found
+                .map(|at| old.swap_remove(at))
+                .filter(|memory| !(is_under_image && memory.has_bands()));
             upload_bytes +=
-                self.add_memory(allocation, found.map(|at| old.swap_remove(at)))
+                self.add_memory(allocation, kept, self.options.guards && !is_under_image)
                     .map_err(|error| name_resource(error, allocation))? as u64;
         }
         self.add_views(&plan)?;
@@ -150,8 +155,12 @@ impl Machine<'_> {
     }
 
     /// Adds a resource's memory with its first contents, and says how many bytes came from the host.
-    fn add_memory(&mut self, allocation: &Allocation, old: Option<Memory>) -> Result<usize> {
-        let guards = self.options.guards;
+    fn add_memory(
+        &mut self,
+        allocation: &Allocation,
+        old: Option<Memory>,
+        guards: bool,
+    ) -> Result<usize> {
         let mut memory = match old {
             Some(old) => old,
             None => Memory::new(
@@ -244,6 +253,16 @@ fn is_worth_a_copy(allocation: &Allocation) -> bool {
     allocation.changes
         && !matches!(*allocation.fill, Fill::Pattern(_))
         && allocation.layout.size_bytes() <= MOST_BYTES_KEPT
+}
+
+fn carries_image(plan: &Plan, buffer: &Allocation) -> bool {
+    let images = plan
+        .resources
+        .iter()
+        .filter(|resource| resource.layout.image.is_some());
+    images
+        .filter_map(|image| image.view)
+        .any(|view| plan.resources[view.owner].name == buffer.name)
 }
 
 fn name_resource(error: Error, allocation: &Allocation) -> Error {

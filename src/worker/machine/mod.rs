@@ -16,6 +16,7 @@ mod run;
 mod state;
 mod thumbnails;
 mod variants;
+mod view_guards;
 
 pub use observer::Observer;
 pub use state::Machine;

@@ -3,6 +3,7 @@
 use super::observer::Observer;
 use super::state::Machine;
 use super::thumbnails::ThumbnailTaker;
+use super::view_guards::ViewGuards;
 use crate::model::{LaunchId, ResourceId, Result};
 use crate::plan::Resolved;
 use crate::protocol::calls::Advance;
@@ -56,6 +57,7 @@ pub struct FaultTracker {
     writes: Vec<QueuedWrite>,
     waits: usize,
     overruns: Vec<Overrun>,
+    view_guards: ViewGuards,
     /// For each launch, how many operations of its frame had run after its last.
     last_operations: Vec<Option<usize>>,
     thumbnails: Option<ThumbnailTaker>,
@@ -93,6 +95,7 @@ impl FaultTracker {
     /// Ends a frame, or the part of one that was asked for.
     pub fn end_frame(&mut self, machine: &Machine<'_>) -> Result<()> {
         self.waits = 0;
+        self.view_guards.end_frame();
         self.wait(machine)
     }
 
@@ -107,13 +110,7 @@ impl FaultTracker {
                     elements,
                     len: memory.layout().len(),
                 };
-                if !self
-                    .overruns
-                    .iter()
-                    .any(|seen| is_same_fault(seen, &overrun))
-                {
-                    self.overruns.push(overrun);
-                }
+                add_if_new(&mut self.overruns, overrun);
             }
         }
         self.queued.clear();
@@ -126,6 +123,12 @@ impl FaultTracker {
         let mut launches: Vec<LaunchId> = writes.map(|write| write.launch).collect();
         launches.dedup();
         launches
+    }
+}
+
+fn add_if_new(overruns: &mut Vec<Overrun>, overrun: Overrun) {
+    if !overruns.iter().any(|seen| is_same_fault(seen, &overrun)) {
+        overruns.push(overrun);
     }
 }
 
@@ -151,6 +154,7 @@ impl Observer for FaultTracker {
             machine.link.note(Note::Running(self.queued.clone()));
         }
         if machine.options.guards {
+            self.view_guards.before(machine, launch)?;
             for mut resource in machine.outputs_of(launch) {
                 let mut storage = machine.storage[resource];
                 // The bands are around the buffer that a view is of.
@@ -178,9 +182,12 @@ impl Observer for FaultTracker {
         &mut self,
         machine: &Machine<'_>,
         launch: LaunchId,
-        _: &Resolved,
+        sizes: &Resolved,
         _: Option<Event>,
     ) -> Result<()> {
+        for overrun in self.view_guards.after(machine, launch, sizes)? {
+            add_if_new(&mut self.overruns, overrun);
+        }
         match &mut self.thumbnails {
             Some(thumbnails) => thumbnails.after(machine, launch),
             None => Ok(()),

@@ -68,19 +68,19 @@ impl Memory {
         offset: usize,
     ) -> Result<Self> {
         let layout = &allocation.layout;
-        let part = match &self.bands {
-            Some(bands) => bands.part(offset, layout.size_bytes())?,
-            None => self.mem.sub_buffer(offset, layout.size_bytes())?,
+        let part = || match &self.bands {
+            Some(bands) => bands.part(offset, layout.size_bytes()),
+            None => self.mem.sub_buffer(offset, layout.size_bytes()),
         };
         let (mem, under) = match layout.image.zip(allocation.image_kind) {
             Some((format, kind)) => {
                 check_row_pitch(device, layout)?;
-                (
-                    context.image(format, kind, layout.extent(), Some(&part))?,
-                    Some(part),
-                )
+                let part = (offset > 0).then(part).transpose()?;
+                let under = part.as_ref().unwrap_or(&self.mem);
+                let image = context.image(format, kind, layout.extent(), Some(under));
+                (image.map_err(refused_over_a_buffer)?, part)
             }
-            None => (part, None),
+            None => (part()?, None),
         };
         Ok(Self {
             allocation,
@@ -126,6 +126,10 @@ impl Memory {
 
     pub fn layout(&self) -> &Layout {
         &self.allocation.layout
+    }
+
+    pub fn has_bands(&self) -> bool {
+        self.bands.is_some()
     }
 
     pub fn is_unguarded(&self) -> bool {
@@ -363,6 +367,10 @@ impl Memory {
     pub fn restore(&self, queue: &Queue, from: &Mem) -> Result<()> {
         self.copy(queue, from, &self.mem)
     }
+}
+
+fn refused_over_a_buffer(error: Error) -> Error {
+    Error::limit(error.to_string()).help("some drivers need the image at the buffer's start; or remove `of`, and copy the buffer to the image")
 }
 
 /// Each row of a 2-D image over a buffer must start at a multiple of the device's own number of pixels.
