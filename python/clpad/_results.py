@@ -36,7 +36,7 @@ def _with_records(value: Any) -> Any:
 
 def _flattened(row: Row) -> Row:
     """Each parameter gets a column of its own."""
-    return row.get("params", {}) | {name: value for name, value in row.items() if name != "params"}
+    return dict(row.get("params", {})) | {name: value for name, value in row.items() if name != "params"}
 
 
 def _html_table(rows: list[Row]) -> str:

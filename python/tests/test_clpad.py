@@ -16,7 +16,7 @@ from PIL import Image
 
 REPOSITORY = Path(__file__).parents[2]
 SCALE = """kernel void scale(global const float* a, global float* out, float gain) {
-    int i = get_global_id(0) + get_global_size(0) * get_global_id(1);
+    int i = get_global_id(0);
     out[i] = gain * a[i];
 }"""
 A = np.arange(64, dtype="float32")

@@ -222,7 +222,8 @@ class Device:
         count = min(got.size, wanted.size) // stride
         agrees = np.empty((count, len(columns)), bool)
         for column, (offset, number) in enumerate(columns):
-            a, b = (np.ndarray(count, number, side, offset, (stride,)) for side in (got, wanted))
+            a: NDArray[Any] = np.ndarray(count, number, got, offset, (stride,))
+            b: NDArray[Any] = np.ndarray(count, number, wanted, offset, (stride,))
             is_float = np.dtype(number).kind == "f"
             agrees[:, column] = (
                 np.isclose(a.astype(float), b.astype(float), rtol, atol, equal_nan) if is_float else a == b

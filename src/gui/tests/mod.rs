@@ -4,6 +4,7 @@ mod debugging;
 mod editor;
 mod files;
 mod following;
+mod handing_over;
 mod harness;
 mod input;
 mod linked_views;
