@@ -30,6 +30,8 @@ pub struct BufferPart {
     pub whole_size: usize,
     /// `None` for `void`.
     pub elem: Option<Elem>,
+    /// Whether it has `bool`s or enums. Memory that nothing wrote may hold values that a file for those may not.
+    pub limits_values: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -133,6 +135,7 @@ fn binding(arg: &Arg, given: &RecordedArgument) -> Result<Binding, String> {
                 size,
                 whole_size,
                 elem: elem.clone(),
+                limits_values: !arg.names.is_empty(),
             }),
         ),
         (

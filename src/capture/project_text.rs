@@ -164,6 +164,16 @@ fn check_text(
     ))
 }
 
+/// How many launches, from the first, use no more memories than a project can have.
+fn count_within_memories(launches: &[ReplayedLaunch<'_>]) -> usize {
+    let mut memories = BTreeSet::new();
+    let fits = |launch: &&ReplayedLaunch<'_>| {
+        memories.extend(launch.memory_uses().map(|(_, id, _)| id));
+        memories.len() <= limits::PROJECT_ITEMS
+    };
+    launches.iter().take_while(fits).count()
+}
+
 impl CapturedProject {
     /// Of as many of the launches as a project has room for.
     pub fn of(
@@ -172,6 +182,7 @@ impl CapturedProject {
         programs: &[CapturedProgram],
         journal: &JournalFolder,
     ) -> Result<Self> {
+        launches = &launches[..count_within_memories(launches).max(1)];
         loop {
             let (project, items) = Self::of_all(title, launches, programs, journal)?;
             if items <= limits::PROJECT_ITEMS && project.text.len() <= limits::PROJECT_BYTES

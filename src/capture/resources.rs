@@ -45,7 +45,11 @@ pub struct Resources<'a> {
     pub files: Vec<DataFile>,
     /// Positions in `stored`.
     by_memory: HashMap<MemoryId, usize>,
+    /// These two go by the contents, and by the layout as text.
     constants: HashMap<(BlobName, String), Option<String>>,
+    paths: HashMap<(BlobName, String), String>,
+    /// The resource that holds a file for the host to write, by that file's path.
+    host_data: HashMap<String, String>,
 }
 
 /// One that every use can be a view of. Padding would be lost in a file, so a type with any serves only itself.
@@ -56,7 +60,9 @@ fn buffer_elem(parts: &[&BufferPart]) -> Elem {
         let is_aligned = parts
             .iter()
             .all(|part| part.offset.is_multiple_of(first.size()));
-        is_aligned && (is_dense || parts.iter().all(|part| part.elem.as_ref() == Some(first)))
+        is_aligned
+            && parts.iter().all(|part| !part.limits_values)
+            && (is_dense || parts.iter().all(|part| part.elem.as_ref() == Some(first)))
     };
     elems
         .next()
@@ -100,6 +106,8 @@ impl<'a> Resources<'a> {
             files: Vec::new(),
             by_memory: HashMap::new(),
             constants: HashMap::new(),
+            paths: HashMap::new(),
+            host_data: HashMap::new(),
         };
         let mut uses: BTreeMap<MemoryId, Vec<&MemoryUse>> = BTreeMap::new();
         for (_, id, usage) in launches.iter().flat_map(ReplayedLaunch::memory_uses) {
@@ -149,7 +157,7 @@ impl<'a> Resources<'a> {
             return name.clone();
         };
         let elem = part.elem.clone().unwrap_or(layout.elem.clone());
-        if part.size == part.whole_size && elem == layout.elem {
+        if part.size == part.whole_size && elem == layout.elem && !part.limits_values {
             return name.clone();
         }
         let (of, offset, len) = (
@@ -188,17 +196,15 @@ impl<'a> Resources<'a> {
     /// The path of a file with these contents of a resource. `ending` goes after its name, if the file is new.
     pub fn file(&mut self, id: MemoryId, blob: &BlobName, ending: &str) -> String {
         let StoredResource { name, layout, .. } = &self.stored[self.by_memory[&id]];
-        if let Some(file) = self
-            .files
-            .iter()
-            .find(|file| file.blob == *blob && file.layout == *layout)
-        {
-            return file.path.clone();
+        let key = (blob.clone(), layout.to_string());
+        if let Some(path) = self.paths.get(&key) {
+            return path.clone();
         }
         let path = format!(
             "data/{}.npy",
             self.file_names.take(&format!("{name}{ending}"))
         );
+        self.paths.insert(key, path.clone());
         self.files.push(DataFile {
             path: path.clone(),
             blob: blob.clone(),
@@ -218,14 +224,14 @@ impl<'a> Resources<'a> {
 
     /// A resource that holds what the host wrote into another.
     pub fn host_data(&mut self, id: MemoryId, blob: &BlobName) -> String {
-        let contents = format!("file = \"{}\"", self.file(id, blob, "_from_host"));
-        let mut added = self.stored[self.by_memory.len()..].iter();
-        if let Some(known) = added.find(|known| known.first_contents == contents) {
-            return known.name.clone();
+        let path = self.file(id, blob, "_from_host");
+        if !self.host_data.contains_key(&path) {
+            let position = self.add_like(id, "_from_host");
+            self.stored[position].first_contents = format!("file = \"{path}\"");
+            self.host_data
+                .insert(path.clone(), self.stored[position].name.clone());
         }
-        let position = self.add_like(id, "_from_host");
-        self.stored[position].first_contents = contents;
-        self.stored[position].name.clone()
+        self.host_data[&path].clone()
     }
 
     /// Gives its position in `stored`.

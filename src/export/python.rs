@@ -161,7 +161,7 @@ impl Writer<'_> {
         for launch in host.kernels() {
             let program = host.names.program(&launch.program);
             self.code.line(format!(
-                "self.{} = cl.Kernel({program}, {})",
+                "self.{} = device.kernel({program}, {})",
                 self.kernel(launch),
                 python_string(&launch.kernel)
             ));

@@ -16,11 +16,10 @@ impl UniqueNames {
         }
     }
 
-    /// `wanted` as an identifier, with a number after it if it is taken.
+    /// `wanted` as an identifier that starts with a letter, with a number after it if it is taken.
     pub fn take(&mut self, wanted: &str) -> String {
         let plain = wanted.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
-        let start = if plain.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
-        {
+        let start = if plain.starts_with(|first: char| first.is_ascii_alphabetic()) {
             ""
         } else {
             "n"

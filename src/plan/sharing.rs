@@ -34,6 +34,17 @@ pub fn overlap(a: ResourceId, b: ResourceId, resources: &PerResource<Allocation>
     MemorySpan::of(a, resources).overlaps(&MemorySpan::of(b, resources))
 }
 
+/// Whether both are all of one buffer. A kernel then gets that same buffer for each, as OpenCL allows.
+pub fn are_one_buffer(a: ResourceId, b: ResourceId, resources: &PerResource<Allocation>) -> bool {
+    let span = MemorySpan::of(a, resources);
+    let are_buffers = [a, b]
+        .iter()
+        .all(|&id| resources[id].layout.image.is_none());
+    are_buffers
+        && span == MemorySpan::of(b, resources)
+        && span == MemorySpan::of(span.owner, resources)
+}
+
 /// A copy moves bytes, so both ends must hold as many numbers of one type.
 pub fn check_copy(
     from: ResourceId,

@@ -4,7 +4,7 @@ use super::bind::Binder;
 use super::launch::Sizes;
 use super::resource_ref::{ResourceRef, as_term};
 use super::scope::{Known, Scope};
-use super::sharing::{check_copy, overlap};
+use super::sharing::{are_one_buffer, check_copy, overlap};
 use super::uses::signature;
 use super::{Allocation, Bound, Launch, Op, Packing, Params, Planned, Uploads};
 use crate::expr::{Expr, Value};
@@ -314,9 +314,11 @@ impl<'a> PassCompiler<'a> {
         for (writer, written, _) in bound.iter().filter(|(.., writable)| *writable) {
             let always_overlaps = |other: &ResourceRef| {
                 let is_shared = |a| {
-                    other
-                        .candidates()
-                        .all(|b| a != b && overlap(a, b, self.resources))
+                    other.candidates().all(|b| {
+                        a != b
+                            && overlap(a, b, self.resources)
+                            && !are_one_buffer(a, b, self.resources)
+                    })
                 };
                 written.candidates().all(is_shared)
             };

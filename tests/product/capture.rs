@@ -6,7 +6,9 @@ use std::io::{BufRead, BufReader};
 use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 
-fn with_application(sandbox: Sandbox) -> Sandbox {
+/// With `./app` built in it.
+pub fn application() -> Sandbox {
+    let sandbox = Sandbox::new();
     let source = repository("tests/product/cases/application.c");
     sandbox.run(
         "cc",
@@ -19,10 +21,6 @@ fn with_application(sandbox: Sandbox) -> Sandbox {
         ],
     );
     sandbox
-}
-
-fn application() -> Sandbox {
-    with_application(Sandbox::new())
 }
 
 fn warnings(result: &Value) -> String {
@@ -98,6 +96,7 @@ fn check_scenes(sandbox: &Sandbox) {
         ),
         ("linked", &["defines.FACTOR = \"2\""]),
         ("threads", &["[program]"]),
+        ("in_place", &["defines.LETTER = \"'a'\""]),
     ] {
         let plain = Printed::by(sandbox.program("./app").arg(scene));
         let captured = sandbox.terminal(&format!("capture -o out -- ./app {scene}"));

@@ -126,6 +126,7 @@ programs."2nd" = { sources = ["k.cl"], defines = { NOTE = '""' } }
 int = 3
 lambda = "int * -2 + 1"
 INT = { value = true }
+big = 10000000000
 FACTOR = { value = 5, define = true }
 GAIN = { value = 2.0, define = true }
 tint = [0.1, 0.2, 0.3]
@@ -136,6 +137,7 @@ errno = { type = "long", shape = [256], init = "range" }
 part = { of = "from", offset = 256 }
 class = { count = 2, shape = ["errno.len"] }
 halves = { type = "half", shape = [4] }
+__hidden = { type = "int", shape = [1] }
 
 [images]
 unix = { size = [16, 2, 1], channel = "UNORM_INT8" }
@@ -156,10 +158,10 @@ program = "2nd"
 kernel = "step"
 when = "frame * int || pow(int, 2) == 9"
 global = ["class[1].shape[0]"]
-args = { from = "part", class = "class[0]", tile = 1, none = "NULL", options = 0, at = "sqrt(int)", count = "max(from[3], 1, frame)" }
+args = { from = "part", class = "class[0]", tile = 1, none = "NULL", options = 0, at = "sqrt(int)", count = "max(from[3], 1, frame) + (lambda << 3) + big * 1000000000 % 997" }
 
 [[passes]]
-fill = { halves = "int / 7", unix = [0.5, 1, 0, 0.25] }
+fill = { __hidden = 1, halves = "int / 7", unix = [0.5, 1, 0, 0.25] }
 
 [[passes]]
 copy = { from = "part", to = "errno" }
@@ -193,21 +195,10 @@ fn names_stay_text_and_expressions_keep_their_values() {
 
 #[test]
 fn a_captured_project_is_exported() {
-    let sandbox = Sandbox::new();
-    let source = repository("tests/product/cases/application.c");
-    sandbox.run(
-        "cc",
-        &[
-            source.to_str().unwrap(),
-            "-o",
-            "app",
-            "-lOpenCL",
-            "-lpthread",
-        ],
-    );
+    let sandbox = crate::capture::application();
     sandbox.clpad(
         0,
-        "capture -o captured -- sh -c './app transfers; ./app images; ./app loop'",
+        "capture -o captured -- sh -c './app transfers; ./app images; ./app loop; ./app in_place'",
     );
     check_export(&sandbox, "captured", 1);
 }

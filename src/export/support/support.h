@@ -86,6 +86,7 @@ typedef struct {
 static inline int64_t floor_div(int64_t a, int64_t b) { return a / b - (a % b != 0 && (a < 0) != (b < 0)); }
 static inline int64_t ceil_div(int64_t a, int64_t b) { return -floor_div(-a, b); }
 static inline int64_t round_up(int64_t a, int64_t b) { return ceil_div(a, b) * b; }
+static inline int64_t shift_left(int64_t a, int64_t bits) { return (int64_t)((uint64_t)a << bits); }
 static inline int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t greatest(int64_t a, int64_t b) { return a > b ? a : b; }
 static inline int64_t nearest(double value) { return (int64_t)(value < 0 ? value - 0.5 : value + 0.5); }
@@ -323,6 +324,12 @@ static inline cl_int build_program(Device* device, cl_program* program, const ch
 static inline cl_int create_kernel(cl_kernel* kernel, cl_program program, const char* name) {
     cl_int status;
     *kernel = clCreateKernel(program, name, &status);
+    if (status == CL_INVALID_KERNEL_NAME) {
+        // PoCL renames a kernel that is called like a built-in function.
+        char renamed[256];
+        snprintf(renamed, sizeof renamed, "_cl_%s", name);
+        *kernel = clCreateKernel(program, renamed, &status);
+    }
     return status;
 }
 
@@ -372,6 +379,10 @@ static inline cl_int create_part(cl_mem* part, const Memory* whole, size_t offse
 static inline cl_int create_view(Memory* memory, size_t element_size, int axes, const size_t* shape, const Memory* whole,
                                  size_t offset) {
     set_layout(memory, element_size, axes, shape);
+    if (memory->bytes == whole->bytes) {
+        memory->handle = whole->handle;
+        return clRetainMemObject(whole->handle);
+    }
     return create_part(&memory->handle, whole, offset, memory->bytes);
 }
 

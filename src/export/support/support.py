@@ -101,6 +101,11 @@ class Device:
             print(log, file=sys.stderr)
         return program
 
+    def kernel(self, program: Any, name: str) -> Any:
+        """PoCL renames a kernel that is called like a built-in function."""
+        renamed = f"_cl_{name}"
+        return cl.Kernel(program, renamed if renamed in program.kernel_names.split(";") else name)
+
     def launch(self, kernel: Any, size: Sizes, local: Sizes | None, offset: Sizes | None, *arguments: Any) -> None:
         """A launch of no work-items is left out."""
         if 0 not in size:
@@ -110,7 +115,8 @@ class Device:
     def buffer(self, element_size: int, shape: Sizes, view_of: Memory | None = None, offset: int = 0) -> Memory:
         size = element_size * math.prod(shape)
         if view_of is not None:
-            return Memory(view_of.handle.get_sub_region(offset, size), element_size, shape)
+            part = view_of.handle if size == view_of.bytes else view_of.handle.get_sub_region(offset, size)
+            return Memory(part, element_size, shape)
         return Memory(cl.Buffer(self.context, cl.mem_flags.READ_WRITE, size), element_size, shape)
 
     def image(

@@ -287,13 +287,25 @@ fn check_replay(
         Ok(()) => Ok(Some(true)),
         Err(error) if error.kind == ErrorKind::Cancelled => Err(error),
         Err(error) => {
-            let message = format!(
-                "the project does not give the application's results: {:.600}",
-                error.to_string()
-            );
-            let help = "a race, or a read of memory that nothing wrote, differs from run to run; `clpad sanitize` finds both";
-            warnings.push(Diagnostic::new(Severity::Warning, message).help(help));
+            warnings.push(replay_warning(&error));
             Ok(Some(false))
         }
+    }
+}
+
+fn replay_warning(error: &Error) -> Diagnostic {
+    let (what, help) = match error.kind {
+        ErrorKind::Check => (
+            "does not give the application's results",
+            Some("a race, or a read of memory that nothing wrote, differs from run to run; `clpad sanitize` finds both".into()),
+        ),
+        _ => ("does not run", error.main.help.clone()),
+    };
+    Diagnostic {
+        help,
+        ..Diagnostic::new(
+            Severity::Warning,
+            format!("the project {what}: {:.600}", error.to_string()),
+        )
     }
 }

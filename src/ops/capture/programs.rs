@@ -3,7 +3,7 @@
 use crate::capture::CapturedProgram;
 use crate::capture::journal::CompiledUnit;
 use crate::engine::read_bytes;
-use crate::model::{Result, Spanned, UniqueNames, limits};
+use crate::model::{Result, Spanned, UniqueNames, limits, units};
 use crate::ops::guard::real_path;
 use crate::plan::BuildFlags;
 use crate::project::flag_place;
@@ -30,6 +30,15 @@ fn common_folder<'a>(mut folders: impl Iterator<Item = &'a Path>) -> PathBuf {
             .unwrap_or(Path::new(""))
     });
     common.into()
+}
+
+/// A project's options are split as a shell would. To a driver, a single quote is part of the word.
+fn with_single_quotes_kept(options: &str) -> String {
+    let escaped = |(position, part): (usize, &str)| match position % 2 {
+        0 => part.replace('\'', "\\'"),
+        _ => part.into(),
+    };
+    units::join(options.split('"').enumerate().map(escaped), "\"")
 }
 
 /// The headers that the sources include: as the recorder kept them, or else as they are now.
@@ -85,7 +94,10 @@ impl ProgramFiles {
             ..CapturedProgram::default()
         };
         let flags = BuildFlags {
-            options: units.iter().map(|unit| unit.options.clone()).collect(),
+            options: units
+                .iter()
+                .map(|unit| with_single_quotes_kept(&unit.options))
+                .collect(),
             ..BuildFlags::default()
         };
         let settings = flags.compiler_settings()?;

@@ -48,6 +48,12 @@ impl Device {
 }
 
 impl Mem {
+    /// Another owner of the same memory.
+    pub fn retained(&self) -> Result<Self> {
+        call!("share a buffer", clRetainMemObject(self.0))?;
+        Ok(Self(self.0))
+    }
+
     pub fn sub_buffer(&self, origin: usize, size: usize) -> Result<Self> {
         let region = cl_buffer_region { origin, size };
         let region = (&raw const region).cast();

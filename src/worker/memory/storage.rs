@@ -80,6 +80,9 @@ impl Memory {
                 let image = context.image(format, kind, layout.extent(), Some(under));
                 (image.map_err(refused_over_a_buffer)?, part)
             }
+            None if layout.size_bytes() == self.layout().size_bytes() => {
+                (self.mem.retained()?, None)
+            }
             None => (part()?, None),
         };
         Ok(Self {

@@ -164,6 +164,19 @@ static void linked(void) {
     print_sum(to);
 }
 
+// One buffer as two types, stray bytes under a bool, and a character in the options.
+static void in_place(void) {
+    const char* source = "kernel void convert(global const int* from, global float* to, global bool* _flags) {"
+                         " size_t i = get_global_id(0); _flags[i] = from[i] % 2; to[i] = from[i] + LETTER; }";
+    cl_kernel kernel = kernel_of(from_source(source), "-DLETTER='a'", "convert");
+    cl_mem values = buffer(0), flags = buffer(0);
+    SET(kernel, 0, values);
+    SET(kernel, 1, values);
+    SET(kernel, 2, flags);
+    launch_on(queue, kernel, COUNT);
+    print_sum(values);
+}
+
 // It deletes its headers after the build.
 static void headers(void) {
     const char* source = "#include \"outer.h\"\nkernel void add(global const int* from, global int* to, int amount) {"
@@ -285,6 +298,7 @@ int main(int count, char** words) {
     static const struct { const char* name; void (*play)(void); } scenes[] = {
         SCENE(loop), SCENE(transfers), SCENE(arguments), SCENE(images), SCENE(linked), SCENE(headers), SCENE(cached),
         SCENE(threads), SCENE(unrepeatable), SCENE(crash), SCENE(refused), SCENE(endless), SCENE(platforms),
+        SCENE(in_place),
     };
     for (int i = 0; i < COUNT; i++) numbers[i] = i * 2654435761u >> 9;
     connect_to_device();
