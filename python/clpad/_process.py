@@ -74,7 +74,7 @@ class _Server:
     def __init__(self) -> None:
         # In a session of its own, so that a Ctrl-C between calls does not end it.
         self.process = subprocess.Popen(
-            [binary(), "serve"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
+            [binary(), "serve"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True, pipesize=1 << 20
         )
         self.owner = os.getpid()
 

@@ -40,6 +40,12 @@ pub fn main(
         Ok(cli) => cli,
         Err(error) => return report_usage(&error),
     };
+    if matches!(
+        cli.command,
+        Some(AnyCommand::Worker { .. } | AnyCommand::Serve)
+    ) {
+        crate::engine::reuse_freed_memory();
+    }
     let command = match cli.command.take() {
         Some(AnyCommand::Worker { role }) => {
             return worker(role).unwrap_or_else(|why| {

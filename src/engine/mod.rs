@@ -62,7 +62,7 @@ pub use setup::{Setup, override_survives};
 pub use spread::on_other_tasks;
 pub use start::Start;
 pub use survey::{Survey, SurveyOptions};
-pub use system::{IgnoredInterrupts, stamp};
+pub use system::{IgnoredInterrupts, reuse_freed_memory, stamp};
 pub use target::Target;
 pub use variants::Recorder;
 pub use watch::Watcher;

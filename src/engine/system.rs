@@ -38,6 +38,19 @@ pub fn end_with_this_thread(command: &mut Command) {
 #[cfg(not(target_os = "linux"))]
 pub fn end_with_this_thread(_: &mut Command) {}
 
+/// For a process that passes data on in large pieces. glibc would give each piece's memory back to the system, and
+/// touching fresh pages for the next takes longer than the copy itself.
+pub fn reuse_freed_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[allow(unsafe_code)]
+    // SAFETY: these only tune the allocator.
+    unsafe {
+        let piece = crate::data::CHUNK_BYTES as libc::c_int;
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 4 * piece);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 16 * piece);
+    }
+}
+
 /// While it lives, Ctrl-C ends only this process's children.
 pub struct IgnoredInterrupts {
     earlier_handler: libc::sighandler_t,
