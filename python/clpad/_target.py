@@ -150,12 +150,21 @@ class Target:
         return _checked(Recording(fields), fields, findings_in="steps")
 
     def show(self, arguments: Arguments = _NONE, /, **named: Any) -> None:
-        """Opens the window on these arrays, and waits until it is closed."""
+        """Opens the window on these arrays, and waits until it is closed.
+
+        Edits to a `source` last only as long as this object does, so they are printed.
+        """
+        source_before = self._own_source()
         with ArrayFiles() as files:
             command = [_process.binary(), *self._words(files, {**arguments, **named}, _NONE)]
             ended = subprocess.run(command, stderr=subprocess.PIPE, text=True, check=False)
+        if (source_now := self._own_source()) != source_before:
+            print(source_now)
         if ended.returncode != 0:
             raise Error(ended.stderr.strip().removeprefix("error: "))
+
+    def _own_source(self) -> str | None:
+        return Path(self.path).read_text("utf-8") if self._folder else None
 
     def _command(self, kind: type[ResultT], words: list[str], arguments: Arguments, expect: Expected) -> ResultT:
         fields, _ = self._ask(words, arguments, expect)

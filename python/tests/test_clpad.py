@@ -167,13 +167,15 @@ def test_long_work_shows_progress(capsys):
     assert "Ran 4 of 4 points" in capsys.readouterr().err
 
 
-def test_show_hands_the_arrays_to_the_window(scale, tmp_path, monkeypatch):
+def test_show_hands_the_arrays_to_the_window_and_prints_edits(scale, tmp_path, monkeypatch, capsys):
     window = tmp_path / "window"
     window.write_text('#!/bin/sh\nfor word; do case $word in --arg=a=*) cp "${word#--arg=a=}" seen.npy;; esac; done')
+    window.write_text(window.read_text() + '\necho "// edited" >> "$word"')
     window.chmod(0o755)
     monkeypatch.setattr(clpad._process, "binary", lambda: str(window))
     scale.show(a=A, gain=2)
     np.testing.assert_array_equal(np.load("seen.npy"), A)
+    assert capsys.readouterr().out.startswith(SCALE + "// edited")
 
 
 def test_the_example_notebook_runs():

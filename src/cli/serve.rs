@@ -16,10 +16,10 @@ use crate::ops::run::{RunOptions, run_without_summaries};
 use clap::{CommandFactory, FromArgMatches};
 use serde::Deserialize;
 use serde_json::json;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, channel};
+use std::sync::mpsc::{Receiver, SyncSender, channel, sync_channel};
 
 #[derive(Deserialize)]
 struct Request {
@@ -145,18 +145,47 @@ fn shown_output(prepared: &Prepared) -> Option<&str> {
     Some(&plan.resources[shown].name)
 }
 
-/// An array that stops halfway cannot be taken back, so a failure ends the process.
-fn send_outputs(session: &mut Session, prepared: &Prepared) {
+/// Hands what is written to another thread, so that the next piece is read from the device while Python takes this one.
+struct Handover(SyncSender<Vec<u8>>);
+
+impl Write for Handover {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0
+            .send(bytes.into())
+            .map_err(|_| io::ErrorKind::BrokenPipe)?;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+fn write_outputs(session: &mut Session, prepared: &Prepared, mut out: impl Write) -> Result<()> {
     let plan = prepared.plan();
-    let mut out = BufWriter::new(io::stdout().lock());
-    let sent = plan.changing().try_for_each(|id| {
-        let failed = |error| io_error("write", "the outputs".as_ref(), &error);
-        writeln!(out, "{}", json!({ "output": *plan.resources[id].name })).map_err(failed)?;
+    let failed = |error| io_error("write", "the outputs".as_ref(), &error);
+    for id in plan.changing() {
+        let heading = json!({ "output": *plan.resources[id].name });
+        out.write_all(format!("{heading}\n").as_bytes())
+            .map_err(failed)?;
         stream_npy(&mut out, &session.layout(id)?, &mut |region| {
             session.read(id, region)
         })?
         .map_err(failed)?;
-        out.flush().map_err(failed)
+    }
+    Ok(())
+}
+
+/// An array that stops halfway cannot be taken back, so a failure ends the process.
+fn send_outputs(session: &mut Session, prepared: &Prepared) {
+    let (sender, pieces) = sync_channel::<Vec<u8>>(1);
+    let sent = std::thread::scope(|scope| {
+        scope.spawn(move || {
+            pieces
+                .iter()
+                .try_for_each(|piece| io::stdout().write_all(&piece))
+        });
+        write_outputs(session, prepared, Handover(sender))
     });
     if let Err(error) = sent {
         eprintln!("error: {error}");

@@ -1,7 +1,10 @@
 //! Listing an application's launches, and opening one as a project.
 
 use super::App;
+use crate::engine::{Setup, Target};
 use crate::gui::arrangement::Pane;
+use crate::gui::disk::DiskEvent;
+use crate::gui::opening::OpenedProject;
 use crate::gui::panels::{CapturePanel, Panel};
 use crate::gui::state::{CaptureState, TaskOutcome};
 use crate::model::{Error, Result, folders};
@@ -69,8 +72,16 @@ impl App {
         if let Some(listed) = &mut self.state.capture {
             listed.warnings = report.warnings;
         }
-        if let Some(project) = report.project {
-            self.open(project.folder);
+        match report.project {
+            // It has run already, so there is no need to ask for trust.
+            Some(project) if project.replays.is_some() => self.disk.run(move || {
+                let setup = Setup::new(Target::find(&project.folder)?);
+                Ok(DiskEvent::Opened(
+                    OpenedProject::read_users_own(setup)?.into(),
+                ))
+            }),
+            Some(project) => self.open(project.folder),
+            None => {}
         }
     }
 }

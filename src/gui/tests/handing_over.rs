@@ -17,7 +17,7 @@ fn a_listed_launch_opens_as_a_project() {
     ));
     window.see("python3 made 1 launch, and ended with code 0");
     window.click("Open the first launch of axpb");
-    window.see("Captured from python3");
+    window.wait_for("Go to pass axpb");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Running the user's program with the recorder in it.
 
+use super::scratch::Scratch;
 use super::vendors;
 use crate::capture::RECORDER;
 use crate::capture::journal::{Journal, JournalFolder, LaunchChoice, RecorderSettings};
@@ -10,7 +11,6 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::Duration;
-use tempfile::TempDir;
 
 /// These libraries would otherwise load binaries that they built earlier, which have no source.
 const CACHE_SWITCHES: [(&str, &str); 2] = [
@@ -33,7 +33,7 @@ pub struct Recording {
     pub journal: Journal,
     pub folder: JournalFolder,
     pub status: ExitStatus,
-    _removed_later: TempDir,
+    _removed_later: Scratch,
 }
 
 impl Application {
@@ -57,7 +57,6 @@ impl Application {
             return Err(Error::input("this clpad cannot capture")
                 .help("capture needs Linux; the project then opens anywhere"));
         }
-        // The cache is on a disk and may hold programs, which cannot be said of every /tmp.
         let sources_of_binaries = folders::cache().join("captured-sources");
         let failed = |error| io_error("write", &folders::cache(), &error);
         std::fs::create_dir_all(&sources_of_binaries).map_err(failed)?;
@@ -66,10 +65,7 @@ impl Application {
             limits::CACHED_FILES,
             limits::CACHE_BYTES,
         );
-        let scratch = tempfile::Builder::new()
-            .prefix("capture-")
-            .tempdir_in(folders::cache())
-            .map_err(failed)?;
+        let scratch = Scratch::new().map_err(failed)?;
         let recorder = scratch.path().join("recorder.so");
         write_bytes(&recorder, RECORDER)?;
         let vendors_folder = scratch.path().join("vendors/");

@@ -4,6 +4,7 @@ mod application;
 mod builds;
 mod programs;
 mod report;
+mod scratch;
 mod vendors;
 
 pub use crate::capture::journal::LaunchChoice;
