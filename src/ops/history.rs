@@ -17,6 +17,8 @@ use std::time::{Duration, Instant};
 const MOST_VERSIONS: usize = 200;
 /// Outputs are kept for comparing up to this size, for as many of the latest versions as fit.
 const MOST_OUTPUT_BYTES: usize = 512 << 20;
+/// Of one version on a host, since they cross the network after every edit.
+const MOST_FETCHED_BYTES: usize = 8 << 20;
 
 const LOAD: LoadOptions = LoadOptions {
     keep_state: false,
@@ -175,11 +177,15 @@ fn texts_of(setup: &Setup, prepared: &Prepared) -> VersionTexts {
     sources.chain([project]).collect()
 }
 
-/// `None` where two versions' outputs would be too large to keep.
+/// `None` where two versions' outputs would be too large to keep, or one's to fetch.
 fn read_outputs(session: &mut Session, prepared: &Prepared) -> Result<Option<NamedOutputs>> {
     let plan = prepared.plan();
     let size_of = |resource: ResourceId| plan.resources[resource].layout.size_bytes();
-    if plan.outputs().map(size_of).sum::<usize>() > MOST_OUTPUT_BYTES / 2 {
+    let most = match session.device.host {
+        Some(_) => MOST_FETCHED_BYTES,
+        None => MOST_OUTPUT_BYTES / 2,
+    };
+    if plan.outputs().map(size_of).sum::<usize>() > most {
         return Ok(None);
     }
     let mut outputs = Vec::new();

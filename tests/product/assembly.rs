@@ -64,7 +64,8 @@ fn the_cpu_drivers_give_machine_code_with_the_lines_of_headers_too() {
         assert_eq!(names(&report), ["root"], "only the passes' kernels");
         let root = &report["kernels"][0];
         assert_eq!(root["language"], "x86-64");
-        assert_eq!(places_of(root, "div")[0], "helper.h:2", "{device}");
+        // So does Intel's, on some processors. Its scalar copy of the kernel keeps them.
+        assert_eq!(places_of(root, "divss")[0], "helper.h:2", "{device}");
         assert_eq!(root["local"].is_null(), device == "intel");
     }
 }

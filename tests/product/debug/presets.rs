@@ -53,7 +53,22 @@ fn on_pocl() {
 
 #[test]
 fn on_intel() {
-    check_presets(&Sandbox::new().with_intel(), "intel", &[]);
+    check_presets(&Sandbox::new().with_intel(), "intel", &["nbody"]);
+}
+
+/// With AVX-512, Intel's runtime approximates `half_rsqrt` one way in vector code and another in scalar code.
+#[test]
+fn on_intel_nbody_differs_only_by_its_approximate_root() {
+    let sandbox = Sandbox::new().with_intel();
+    sandbox.clpad(0, "new copy --from nbody");
+    let exact = sandbox
+        .read("copy/nbody.cl")
+        .replace("half_rsqrt(", "1.0f / sqrt(");
+    sandbox.write("copy/nbody.cl", exact);
+    for pass in ["make_disc", "attract", "advance"] {
+        let line = format!("debug copy -d intel --pass {pass} --item 0 --max-steps 100");
+        assert_eq!(sandbox.clpad(0, &line)["identical"], true, "{pass}");
+    }
 }
 
 #[test]
