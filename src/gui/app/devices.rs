@@ -82,6 +82,9 @@ impl App {
         self.state.task = None;
         self.state.notice.take_if(|notice| notice.is_about_device());
         self.live.abandon_frame(SWITCH_GRACE);
+        // What was asked of this machine's device may be far too much to fetch from a host.
+        self.live.send(LiveRequest::SetQueries(Vec::new()));
+        self.screen.views.forget_queries();
         self.live
             .send(LiveRequest::UseDevice(device.clone().into()));
         if let Some(host) = self.state.devices.choose(device.clone()) {

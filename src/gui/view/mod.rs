@@ -206,6 +206,11 @@ impl Views {
             .follow(scene.prepared, &gesture, commands);
     }
 
+    /// The next frame then asks for everything again.
+    pub fn forget_queries(&mut self) {
+        self.queries.clear();
+    }
+
     fn send_queries(&mut self, queries: Vec<(QueryId, Query)>, commands: &mut Vec<Command>) {
         if queries != self.queries {
             self.answers
