@@ -133,3 +133,24 @@ fn a_tuned_local_size_is_applied() {
     let printed = sandbox.clpad(0, "run k.cl --global 4 --tuned")["printed"].take();
     assert_eq!(printed, best["params"]["local_x"].to_string());
 }
+
+#[test]
+fn the_winners_sizes_come_from_members_and_never_from_unread_elements() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "k.cl",
+        "kernel void k(global int* out) { out[get_global_id(0)] = 1; }",
+    );
+    let project = "program.sources = ['k.cl']
+        params.n = { value = 1, choices = [1] }
+        tune.params = ['n']
+        buffers.level = { count = 2, index = 'k', shape = ['16 >> k'] }
+        buffers.out.shape = [4]
+        passes = [
+            { kernel = 'k', repeat = 2, index = 'r', global = ['level[r].len'], args = { out = 'level[r]' } },
+            { kernel = 'k', global = ['level[0][0] + 1'] },
+        ]";
+    sandbox.write("clpad.toml", project);
+    let launches = sandbox.clpad(0, "tune .")["best"]["launches"].take();
+    assert_eq!(field(&launches, "global"), [&json!([16])]);
+}
