@@ -47,6 +47,8 @@ fn words(line: &str, is_measuring: bool) -> Line {
     } else {
         line
     };
+    // Which of two close candidates wins a search varies too.
+    let is_measuring = is_measuring || line.starts_with("note: tuned for ");
     let line = line.replace(DEVICE_NAME.as_str(), "DEVICE");
     let line = line.replace(MANUALS_DEVICE, "DEVICE");
     let mut rest = line.split_whitespace().peekable();
@@ -117,6 +119,13 @@ fn a_time_may_differ_and_a_result_may_not() {
     assert!(run_agrees(&["max 6 in 1.20 s"], 0, "max 6 in 31 ms\n"));
     assert!(!run_agrees(&["max 6 in 1.20 s"], 0, "max 7 in 31 ms\n"));
     assert!(!run_agrees(&["mean 0.54"], 0, "mean 0.55\n"));
+}
+
+#[test]
+fn a_tuned_value_may_differ_and_its_name_may_not() {
+    let shown = ["note: tuned for it: group = 64"];
+    assert!(run_agrees(&shown, 0, "note: tuned for it: group = 16\n"));
+    assert!(!run_agrees(&shown, 0, "note: tuned for it: rows = 64\n"));
 }
 
 #[test]
