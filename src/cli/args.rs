@@ -5,7 +5,7 @@ use super::values::{
     work_item,
 };
 use crate::engine::ProbeRequest;
-use crate::model::{Override, limits};
+use crate::model::{Error, Override, limits};
 use crate::ops::debug::{DebugOptions, Element};
 use crate::ops::saves::SaveTarget;
 use crate::ops::sweep::SweepAxis;
@@ -496,4 +496,11 @@ pub enum WorkerRole {
     Remote,
     // What ssh starts: the parent of a remote worker.
     Supervisor,
+}
+
+/// A mistake in the flags, without the lines on usage that follow it.
+pub fn usage_error(usage: &clap::Error) -> Error {
+    let text = usage.to_string();
+    let first_paragraph = text.split("\n\n").next().unwrap_or_default();
+    Error::input(first_paragraph.trim_start_matches("error: "))
 }

@@ -40,10 +40,14 @@ impl Context {
         by_ssh.chain(self.slurm.clone()).collect()
     }
 
+    fn given_selectors(&self) -> impl Iterator<Item = &str> {
+        let given = self.common.device.iter().map(String::as_str);
+        given.filter(|selector| !selector.is_empty())
+    }
+
     /// With `--slurm` and no `--device`, the job's own default device is meant.
     pub fn selectors(&self) -> Vec<&str> {
-        let given = self.common.device.iter().map(String::as_str);
-        let mut selectors: Vec<&str> = given.filter(|selector| !selector.is_empty()).collect();
+        let mut selectors: Vec<&str> = self.given_selectors().collect();
         if selectors.is_empty() && self.slurm.is_some() {
             selectors.push("slurm/");
         }
@@ -66,7 +70,9 @@ impl Context {
             return Ok(setup);
         }
         let mut session = self.connect()?;
-        self.with_winner(&mut session, &setup)
+        let tuned = self.with_winner(&mut session, &setup)?;
+        self.keep(session);
+        Ok(tuned)
     }
 
     /// The setup, for a command that leaves no outputs.
@@ -122,10 +128,7 @@ impl Context {
 
     /// The device of each `--device`.
     pub fn selected(&self, survey: &Survey) -> Result<Vec<DeviceRef>> {
-        self.common
-            .device
-            .iter()
-            .filter(|selector| !selector.is_empty())
+        self.given_selectors()
             .map(|selector| engine::select(survey, selector))
             .collect()
     }

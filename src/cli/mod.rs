@@ -25,7 +25,7 @@ pub use args::WorkerRole;
 use crate::engine::Start;
 use crate::model::{Error, ErrorKind, Result, log};
 use crate::protocol::Route;
-use args::{AnyCommand, Cli, Format, Overrides, PreviewRoute, UserCommand};
+use args::{AnyCommand, Cli, Format, Overrides, PreviewRoute, UserCommand, usage_error};
 use clap::Parser;
 use context::Context;
 use dispatch::dispatch;
@@ -92,10 +92,7 @@ fn report_usage(usage: &clap::Error) -> u8 {
     if !std::env::args_os().any(|arg| arg == "--json") {
         usage.exit();
     }
-    let text = usage.to_string();
-    let first_paragraph = text.split("\n\n").next().unwrap_or_default();
-    let error = Error::input(first_paragraph.trim_start_matches("error: "));
-    Output::new(true).finish(Err(error.help("see clpad --help")))
+    Output::new(true).finish(Err(usage_error(usage).help("see clpad --help")))
 }
 
 fn window_start(cli: Cli, context: &Context) -> Result<Start> {

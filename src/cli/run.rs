@@ -7,7 +7,7 @@ use crate::engine::{Draft, Session, Setup};
 use crate::model::Result;
 use crate::ops;
 use crate::ops::report::Report;
-use crate::ops::run::RunOptions;
+use crate::ops::run::{RunOptions, RunReport};
 
 pub fn inspect(context: &mut Context, args: &InspectArgs) -> Result<()> {
     let mut setup = context.setup_without_saves(&args.target, "inspect")?;
@@ -31,20 +31,28 @@ pub fn inspect(context: &mut Context, args: &InspectArgs) -> Result<()> {
     context.out.show(&report, Format::Table)
 }
 
-pub fn run(context: &mut Context, args: &RunArgs) -> Result<()> {
-    let setup = context.setup(&args.target)?;
-    let options = RunOptions {
+pub fn run_options(args: &RunArgs) -> RunOptions {
+    RunOptions {
         frames: args.frames,
         saves: args.target.save.clone(),
         guards: !args.no_guards,
-    };
+    }
+}
+
+/// Fails if the run went wrong.
+pub fn show_run(context: &mut Context, report: &RunReport) -> Result<()> {
+    for warning in &report.warnings {
+        context.out.warn(warning);
+    }
+    context.out.show(report, Format::Table)?;
+    report.result()
+}
+
+pub fn run(context: &mut Context, args: &RunArgs) -> Result<()> {
+    let setup = context.setup(&args.target)?;
+    let options = run_options(args);
     let run_once = |context: &mut Context, session: &mut Session, setup: &Setup, prepared: &_| {
-        let report = ops::run::run(session, setup, prepared, &options)?;
-        for warning in &report.warnings {
-            context.out.warn(warning);
-        }
-        context.out.show(&report, Format::Table)?;
-        report.result()
+        show_run(context, &ops::run::run(session, setup, prepared, &options)?)
     };
     let mut session = context.connect()?;
     if args.watch {

@@ -2,17 +2,17 @@
 //!
 //! A request is a line of JSON. The answer is a line for each report of progress, and then the line that `--json` prints.
 //! For `run`, each output comes before that: a line with its name, and the bytes of an `.npy` file.
-//! Both ends are always of one version, so none of this is promised.
+//! The wheel holds both ends, so none of this is promised to other programs.
 
-use super::args::{AnyCommand, Cli, Format, RunArgs, UserCommand};
+use super::args::{AnyCommand, Cli, RunArgs, UserCommand, usage_error};
 use super::context::Context;
 use super::dispatch::dispatch;
 use super::output::Output;
+use super::run::{run_options, show_run};
 use crate::data::{io_error, stream_npy};
 use crate::engine::{Draft, Prepared, Session};
 use crate::model::{Error, ErrorKind, Result, log};
-use crate::ops::report::Report;
-use crate::ops::run::{RunOptions, run_without_summaries};
+use crate::ops::run::run_without_summaries;
 use clap::{CommandFactory, FromArgMatches};
 use serde::Deserialize;
 use serde_json::json;
@@ -72,15 +72,7 @@ fn parse(line: &str, parser: &mut clap::Command) -> Result<(Cli, UserCommand)> {
         parser.try_get_matches_from_mut(["clpad".into()].into_iter().chain(request.words));
     let mut cli = matches
         .and_then(|matches| Cli::from_arg_matches(&matches))
-        .map_err(|usage| {
-            let text = usage.to_string();
-            Error::input(
-                text.split("\n\n")
-                    .next()
-                    .unwrap_or_default()
-                    .trim_start_matches("error: "),
-            )
-        })?;
+        .map_err(|usage| usage_error(&usage))?;
     match cli.command.take() {
         Some(AnyCommand::User(command)) => Ok((cli, *command)),
         _ => Err(Error::input("the request has no command")),
@@ -101,11 +93,7 @@ fn new_context(cli: Cli) -> Context {
 
 fn run_and_send_outputs(context: &mut Context, args: &RunArgs) -> Result<()> {
     let setup = context.setup(&args.target)?.pinned();
-    let options = RunOptions {
-        frames: args.frames,
-        saves: args.target.save.clone(),
-        guards: !args.no_guards,
-    };
+    let options = run_options(args);
     let mut session = context.connect()?;
     let ran = context
         .prepare(&mut session, &setup, &mut Draft::default())
@@ -123,12 +111,7 @@ fn run_and_send_outputs(context: &mut Context, args: &RunArgs) -> Result<()> {
     {
         context.keep(session);
     }
-    let report = ran?;
-    for warning in &report.warnings {
-        context.out.warn(warning);
-    }
-    context.out.show(&report, Format::Table)?;
-    report.result()
+    show_run(context, &ran?)
 }
 
 fn shown_output(prepared: &Prepared) -> Option<&str> {

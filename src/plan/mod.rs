@@ -42,6 +42,7 @@ pub use sharing::{MemorySpan, check_copy};
 pub use uses::unused_params;
 
 use crate::data::{DataFile, Fitted, Random, ReadOptions};
+use crate::expr::{Ref, Value};
 use crate::model::{
     BufferAccess, DeviceInfo, Diagnostic, ImageFormat, ImageKind, Key, LaunchId, Layout, Override,
     PerLaunch, PerResource, Place, ResourceId, Result, Signature, Spanned, ValueNames,
@@ -239,6 +240,22 @@ fn plan_passes(
 }
 
 impl Plan {
+    /// A launch as it first runs. `None` where it cannot, or a size is read from an element, which only a run can tell.
+    pub fn first_run_of(&self, launch: &Launch, device: &DeviceInfo) -> Option<Resolved> {
+        // The frame, the time and each round are 0 then.
+        let before_running = |at: Ref<'_>| match self.resource(at.name) {
+            Some(id) => property(&self.resources[id].layout, at).transpose(),
+            None => Ok(Some(Value::Int(0))),
+        };
+        let local = launch.local.iter().flat_map(|local| local.iter());
+        for size in launch.global.iter().chain(local) {
+            size.eval(&before_running).ok()?;
+        }
+        // An element may still be an argument, whose value does not matter here.
+        let with_any_elements = |at: Ref<'_>| Ok(before_running(at)?.or(Some(Value::Int(0))));
+        launch.resolve(&with_any_elements, device).ok()
+    }
+
     pub fn resource(&self, name: &str) -> Option<ResourceId> {
         self.resources.position(|resource| *resource.name == name)
     }

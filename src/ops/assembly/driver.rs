@@ -5,7 +5,6 @@ use super::sass;
 use crate::assembly::x86::{self, LaunchShape, WantedKernel};
 use crate::assembly::{CodeResources, KernelCode, nvidia, nvidia_occupancy};
 use crate::engine::{Compiled, DeviceRef, Draft, Prepared, Session, Setup};
-use crate::expr::Value;
 use crate::model::{DeviceKind, Error, ErrorKind, Program, Result, Signature, suggest, units};
 
 use crate::source;
@@ -167,15 +166,9 @@ fn launch_of<'a>(
     prepared: Option<&Prepared>,
     signature: &'a Signature,
 ) -> Result<LaunchedKernel<'a>> {
-    let launches = prepared
-        .iter()
-        .flat_map(|prepared| &prepared.plan().launches);
-    let mut own = launches.filter(|launch| launch.runs(signature));
-    // The frame, the time and each round are 0 at the first launch.
-    let first = own.find_map(|launch| {
-        launch
-            .resolve(&|_| Value::from_integer(0).map(Some), &session.device.info)
-            .ok()
+    let first = prepared.map(Prepared::plan).and_then(|plan| {
+        let mut own = plan.launches.iter().filter(|launch| launch.runs(signature));
+        own.find_map(|launch| plan.first_run_of(launch, &session.device.info))
     });
     let Some(sizes) = first.filter(|sizes| !sizes.is_empty()) else {
         return Ok(LaunchedKernel {

@@ -1,7 +1,6 @@
 //! What the best trial stands for.
 
 use crate::engine::{Draft, Session, Setup};
-use crate::expr::{Ref, Value};
 use crate::model::{DeviceInfo, Result, units};
 use crate::plan::{self, Launch, Plan};
 use serde::Serialize;
@@ -31,20 +30,8 @@ pub struct LaunchSizes {
 }
 
 impl LaunchSizes {
-    /// `None` where a size is read from an element, which only a run can tell.
     fn of(launch: &Launch, plan: &Plan, device: &DeviceInfo) -> Option<Self> {
-        // The frame, the time and each round are 0 at the first launch.
-        let before_running = |at: Ref<'_>| match plan.resource(at.name) {
-            Some(id) => plan::property(&plan.resources[id].layout, at).transpose(),
-            None => Ok(Some(Value::Int(0))),
-        };
-        let local = launch.local.iter().flat_map(|local| local.iter());
-        for size in launch.global.iter().chain(local) {
-            size.eval(&before_running).ok()?;
-        }
-        // An element may still be an argument, whose value does not matter here.
-        let with_any_elements = |at: Ref<'_>| Ok(before_running(at)?.or(Some(Value::Int(0))));
-        let first = launch.resolve(&with_any_elements, device).ok()?;
+        let first = plan.first_run_of(launch, device)?;
         Some(Self {
             pass: launch.name.clone(),
             kernel: launch.kernel.value.clone(),
