@@ -46,8 +46,14 @@ pub fn any_elem() -> impl Strategy<Value = Elem> {
     })
 }
 
-/// PoCL's device, which `scripts/test` installs.
-pub fn pocl() -> crate::engine::DeviceRef {
+/// On Linux, PoCL, which `scripts/test` installs. Elsewhere any one driver must do.
+pub const SELECTOR: &str = if cfg!(target_os = "linux") {
+    "pocl"
+} else {
+    "0:0"
+};
+
+pub fn device() -> crate::engine::DeviceRef {
     let survey = crate::engine::Survey::take(&Default::default(), &Default::default());
-    crate::engine::select(&survey, "pocl").expect("the tests need PoCL")
+    crate::engine::select(&survey, SELECTOR).expect("the tests need a driver")
 }

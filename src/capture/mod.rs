@@ -5,7 +5,7 @@ mod fold;
 pub mod journal;
 mod project_text;
 /// It is part of this crate only to be checked and formatted with it.
-#[cfg(all(test, target_os = "linux"))]
+#[cfg(test)]
 #[allow(dead_code)]
 mod recorder;
 mod resources;
@@ -15,4 +15,4 @@ pub use bindings::ReplayedLaunch;
 pub use project_text::{CapturedProgram, CapturedProject, programs_text};
 
 /// The recorder as a shared library. It is empty on a system that has none.
-pub const RECORDER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/recorder.so"));
+pub const RECORDER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/recorder.bin"));

@@ -39,6 +39,9 @@ pub struct Cli {
     /// The card that draws the window: its number, or part of its name
     #[arg(long, value_name = "SEL")]
     pub gpu: Option<String>,
+    // Given by a window that starts clpad again, after its graphics card was reset.
+    #[arg(long, hide = true)]
+    pub resume: Option<String>,
     #[command(flatten)]
     pub common: Common,
 }

@@ -96,7 +96,8 @@ fn report_usage(usage: &clap::Error) -> u8 {
 }
 
 fn window_start(cli: Cli, context: &Context) -> Result<Start> {
-    let setup = cli.target.map(|target| cli.overrides.setup(&target));
+    let target = cli.target.filter(|_| cli.resume.is_none());
+    let setup = target.map(|target| cli.overrides.setup(&target));
     Ok(Start {
         setup: setup.transpose()?,
         device: context.selector()?.map(Into::into),
@@ -110,5 +111,6 @@ fn window_start(cli: Cli, context: &Context) -> Result<Start> {
             PreviewRoute::Readback => Some(Route::Readback),
         },
         gpu: cli.gpu,
+        resume: cli.resume,
     })
 }

@@ -12,6 +12,7 @@ mod file_bytes;
 mod fit;
 mod formats;
 mod generate;
+pub mod icd;
 mod load;
 mod mapping;
 mod names;

@@ -1,7 +1,7 @@
 //! Saying what a worker was doing when it died or was stopped, and what the likely cause is.
 
 use super::prepared::Prepared;
-use crate::model::{Cause, DeviceKind, Error, ErrorKind, LaunchId, units};
+use crate::model::{Cause, DeviceInfo, DeviceKind, Error, ErrorKind, LaunchId, units};
 
 /// How many passes a message about loading names.
 const MOST_PASSES_NAMED: usize = 8;
@@ -43,7 +43,7 @@ pub fn blame_pass(
     error: Error,
     loaded: &Prepared,
     running: &[LaunchId],
-    device: DeviceKind,
+    device: &DeviceInfo,
 ) -> Error {
     let launches = &loaded.plan().launches;
     let suspects = match running {
@@ -60,7 +60,7 @@ pub fn blame_pass(
         .help(help)
 }
 
-fn likely_cause(error: &Error, device: DeviceKind) -> String {
+fn likely_cause(error: &Error, device: &DeviceInfo) -> String {
     if matches!(error.kind, ErrorKind::Timeout | ErrorKind::Cancelled) {
         return "a loop may never end, or a barrier may not be reached by every work-item; if it is \
                 only slow, raise the time limit (--timeout)"
@@ -69,10 +69,14 @@ fn likely_cause(error: &Error, device: DeviceKind) -> String {
     if error.cause == Some(Cause::OutOfMemory) {
         return "use smaller data, or smaller private arrays".into();
     }
-    let causes = match device {
+    let causes = match device.kind {
         DeviceKind::Cpu => {
             "an index out of bounds, a barrier that not every work-item reaches, or private arrays \
              too large for the stack"
+        }
+        _ if device.watchdog.is_some() => {
+            "an index out of bounds, a misaligned pointer, or a launch so long that the display \
+             driver reset the GPU"
         }
         _ => "an index out of bounds or a misaligned pointer",
     };

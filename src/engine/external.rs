@@ -1,6 +1,7 @@
 //! Running another program on this machine, such as an assembler, in a way that can be cancelled.
 
 use super::control::Control;
+use super::system::spawn_helper;
 use crate::data::io_error;
 use crate::model::{Error, ErrorKind, Result};
 use std::fs::{self, File};
@@ -59,7 +60,7 @@ impl ToolFolder {
         command.current_dir(self.path()).stdin(Stdio::null());
         command.stdout(File::create(&output).map_err(failed)?);
         command.stderr(File::create(&messages).map_err(failed)?);
-        let mut child = command.spawn().map_err(failed)?;
+        let mut child = spawn_helper(command).map_err(failed)?;
 
         let started = Instant::now();
         let status = loop {

@@ -112,7 +112,8 @@ impl Host {
             Some(ssh) => system::user_command(&ssh),
             None => {
                 let mut ssh = Command::new("ssh");
-                ssh.args(["-T", "--"]);
+                // With a RemoteCommand in the user's configuration, ssh would refuse to take another.
+                ssh.args(["-T", "-o", "RemoteCommand=none", "--"]);
                 ssh
             }
         };

@@ -32,6 +32,7 @@ mod restarting;
 mod select;
 mod session;
 mod setup;
+mod sharing;
 mod slurm;
 mod spread;
 mod start;
@@ -54,6 +55,7 @@ pub use host::Host;
 pub use prepare::Draft;
 pub use prepared::Prepared;
 pub use probe::ProbeRequest;
+pub use process::own_program;
 pub use query::{Answer, DataSource, Query, QueryData, QueryKind};
 pub use restarting::RestartingSession;
 pub use select::{default_device, select};
@@ -61,8 +63,11 @@ pub use session::Session;
 pub use setup::{Setup, override_survives};
 pub use spread::on_other_tasks;
 pub use start::Start;
-pub use survey::{Survey, SurveyOptions};
-pub use system::{IgnoredInterrupts, reuse_freed_memory, stamp};
+pub use survey::{Survey, SurveyOptions, registered_drivers};
+pub use system::{
+    IgnoredInterrupts, become_program, close_own_console, has_standard_error, reuse_freed_memory,
+    stamp, without_new_console,
+};
 pub use target::Target;
 pub use variants::Recorder;
 pub use watch::Watcher;

@@ -3,9 +3,12 @@
 use super::control::Control;
 use super::device::DeviceRef;
 use super::session::Session;
-use crate::model::{Error, ErrorKind, Region, ResourceId, Result};
+use super::sharing;
+use crate::model::{DeviceInfo, Error, ErrorKind, Region, ResourceId, Result};
 use crate::protocol::calls::{AttachSlot, Present, WriteTestPattern};
-use crate::protocol::{Route, socket, test_pattern};
+use crate::protocol::{
+    CardIdentity, CardMemory, HandleType, Route, SlotMemory, socket, test_pattern,
+};
 use memmap2::Mmap;
 use std::any::Any;
 use std::fs::File;
@@ -16,9 +19,13 @@ pub type GpuBuffer = Box<dyn Any + Send + Sync>;
 /// The card that draws the window.
 pub trait Card: Send + Sync {
     fn name(&self) -> String;
-    fn is(&self, uuid: Option<[u8; 16]>, pci: Option<[u32; 4]>) -> bool;
-    /// A buffer of at least `bytes`, its descriptor, and the size of the memory behind it.
-    fn export(&self, bytes: usize) -> Result<(GpuBuffer, File, usize)>;
+    fn identity(&self) -> CardIdentity;
+    /// A buffer of at least `bytes`, and its descriptor. The card reads it only while it is drawn.
+    fn export(
+        &self,
+        handle_type: HandleType,
+        bytes: usize,
+    ) -> Result<(GpuBuffer, File, CardMemory)>;
     fn read(&self, buffer: &GpuBuffer, bytes: usize) -> Result<Vec<u8>>;
 }
 
@@ -122,18 +129,31 @@ impl Preview {
         if device.host.is_some() {
             return Some("the device is on another machine".into());
         }
-        if !socket::CAN_SHARE {
-            return Some("it is not built for this system".into());
+        match route {
+            Route::Readback => None,
+            Route::Shared | Route::Gl => self.way_to_share(route, &device.info).err(),
         }
-        match &self.card {
-            _ if route == Route::Readback => None,
-            None => Some("the window's graphics driver cannot export memory".into()),
-            Some(card) if card.is(device.info.uuid, device.info.pci) => None,
-            Some(card) => Some(format!(
-                "the window is drawn by {}, which is not this device; --gpu picks the card",
-                card.name()
-            )),
-        }
+    }
+
+    /// The error says why there is none.
+    fn way_to_share(
+        &self,
+        route: Route,
+        device: &DeviceInfo,
+    ) -> Result<(&dyn Card, HandleType), String> {
+        let card = self
+            .card
+            .as_deref()
+            .ok_or(match cfg!(target_os = "linux") {
+                true => "the window's graphics driver cannot export memory",
+                false => "clpad shares a GPU's memory only on Linux",
+            })?;
+        sharing::check_same_card(device, &card.identity(), &card.name())?;
+        let handle_type = match route {
+            Route::Shared => sharing::handle_type(device, &card.identity())?,
+            _ => HandleType::OpaqueFd,
+        };
+        Ok((card, handle_type))
     }
 
     /// Opens a worker on the first route that works. One that failed on this device is left out.
@@ -219,13 +239,11 @@ impl Preview {
         }
         let at = too_small.unwrap_or(self.slots.len());
         let capacity_bytes = bytes.next_multiple_of(1 << 20);
-        let (pixels, file, size) = self.allocate(route, capacity_bytes)?;
-        session.worker.send_file(&file)?;
-        session.ask(AttachSlot {
-            slot: at,
-            route,
-            bytes: size,
-        })?;
+        let (pixels, memory) = match route {
+            Route::Readback => send_host_memory(session, capacity_bytes)?,
+            Route::Shared | Route::Gl => self.send_card_memory(session, route, capacity_bytes)?,
+        };
+        session.ask(AttachSlot { slot: at, memory })?;
         let slot = PictureSlot {
             pixels: Arc::new(pixels),
             capacity_bytes,
@@ -237,18 +255,21 @@ impl Preview {
         Ok(Some(at))
     }
 
-    /// Gives the memory, its descriptor for the worker, and its real size.
-    #[allow(unsafe_code)]
-    fn allocate(&self, route: Route, bytes: usize) -> Result<(Pixels, File, usize)> {
-        if let Some(card) = self.card.as_ref().filter(|_| route != Route::Readback) {
-            let (buffer, file, size) = card.export(bytes)?;
-            return Ok((Pixels::OnCard(buffer), file, size));
-        }
-        let failed = |why| Error::limit(format!("cannot share memory: {why}"));
-        let file = socket::anonymous_file(bytes).map_err(failed)?;
-        // SAFETY: only this worker has the memory too, and it writes only while nobody holds the slot.
-        let map = unsafe { Mmap::map(&file) }.map_err(failed)?;
-        Ok((Pixels::Mapped(map), file, bytes))
+    fn send_card_memory(
+        &self,
+        session: &Session,
+        route: Route,
+        bytes: usize,
+    ) -> Result<(Pixels, SlotMemory)> {
+        let way = self.way_to_share(route, &session.device.info);
+        let (card, handle_type) = way.map_err(Error::limit)?;
+        let (buffer, file, memory) = card.export(handle_type, bytes)?;
+        let sent = session.worker.send_file(&file)?;
+        let memory = match route {
+            Route::Gl => SlotMemory::Gl(sent, memory),
+            _ => SlotMemory::Shared(sent, memory),
+        };
+        Ok((Pixels::OnCard(buffer), memory))
     }
 
     /// A route that fails here is given up: connect again for the next.
@@ -300,6 +321,16 @@ impl Preview {
     }
 }
 
+#[allow(unsafe_code)]
+fn send_host_memory(session: &Session, bytes: usize) -> Result<(Pixels, SlotMemory)> {
+    let failed = |why| Error::limit(format!("cannot share memory: {why}"));
+    let file = socket::anonymous_file(bytes).map_err(failed)?;
+    // SAFETY: only this worker has the memory too, and it writes only while nobody holds the slot.
+    let map = unsafe { Mmap::map(&file) }.map_err(failed)?;
+    let sent = session.worker.send_file(&file)?;
+    Ok((Pixels::Mapped(map), SlotMemory::Host(sent)))
+}
+
 /// Readback asks nothing unusual of a driver, so a worker that dies in it has another reason.
 fn is_the_routes_fault(error: &Error, route: Route) -> bool {
     match error.kind {
@@ -308,73 +339,36 @@ fn is_the_routes_fault(error: &Error, route: Route) -> bool {
     }
 }
 
-#[cfg(all(test, target_os = "linux"))]
+#[cfg(test)]
 mod tests {
     use super::*;
     use crate::engine::{Setup, Target};
     use crate::protocol::{LoadOptions, Mouse, Stride};
 
-    /// Claims to be the device, and exports memory that no driver can import.
-    struct Pretender(bool);
-
-    impl Card for Pretender {
-        fn name(&self) -> String {
-            "Other Card".into()
-        }
-        fn is(&self, _: Option<[u8; 16]>, _: Option<[u32; 4]>) -> bool {
-            self.0
-        }
-        fn export(&self, bytes: usize) -> Result<(GpuBuffer, File, usize)> {
-            Ok((Box::new(()), socket::anonymous_file(bytes).unwrap(), bytes))
-        }
-        fn read(&self, _: &GpuBuffer, bytes: usize) -> Result<Vec<u8>> {
-            Ok(vec![0; bytes])
-        }
-    }
-
-    fn connect(is_same: bool, forced: Option<Route>) -> (Preview, Session) {
-        let mut preview = Preview::new(Some(Arc::new(Pretender(is_same))), forced);
-        let session = preview
-            .connect(&crate::testing::pocl(), &Control::default())
-            .unwrap();
+    /// Pictures then arrive in the host's shared memory.
+    fn connect_without_card(forced: Option<Route>) -> (Preview, Session) {
+        let mut preview = Preview::new(None, forced);
+        let session = preview.connect(&crate::testing::device(), &Control::default());
         assert_eq!(preview.status.route, Some(Route::Readback));
-        assert_eq!(
-            preview
-                .status
-                .refused
-                .iter()
-                .map(|(route, _)| *route)
-                .collect::<Vec<_>>(),
-            [Route::Shared, Route::Gl]
-        );
-        (preview, session)
+        (preview, session.unwrap())
     }
 
     #[test]
-    fn each_route_that_cannot_work_falls_to_the_next_with_its_reason() {
-        assert!(
-            connect(false, None).0.status.refused[0]
-                .1
-                .contains("drawn by Other Card")
-        );
-        assert!(
-            connect(true, Some(Route::Readback)).0.status.refused[1]
-                .1
-                .contains("--preview")
-        );
-        assert!(
-            connect(true, None)
-                .0
-                .status
-                .refused
-                .iter()
-                .all(|(_, why)| !why.contains("drawn by") && !why.is_empty())
+    fn each_route_that_is_passed_over_has_its_reason() {
+        let (preview, _) = connect_without_card(Some(Route::Gl));
+        let [(Route::Shared, unwanted), (Route::Gl, no_card)] = &preview.status.refused[..] else {
+            panic!("{:?}", preview.status);
+        };
+        assert!(unwanted.contains("--preview"), "{unwanted}");
+        assert_eq!(
+            no_card.contains("only on Linux"),
+            !cfg!(target_os = "linux")
         );
     }
 
     #[test]
     fn a_picture_that_is_held_is_never_overwritten() {
-        let (mut preview, mut session) = connect(false, None);
+        let (mut preview, mut session) = connect_without_card(None);
         session
             .start(
                 &Setup::new(Target::find("life".as_ref()).unwrap()),

@@ -4,7 +4,7 @@ use super::control::Cancel;
 use super::host::Host;
 use super::pipes::{self, Incoming, Numbered};
 use super::slurm::is_step_summary;
-use super::system::wait_until;
+use super::system::{spawn_helper, wait_until};
 use crate::model::{Error, ErrorKind, Result};
 use crate::protocol::{
     self, Ending, FromWorker, Note, Pulse, RemoteCall, Reply, Request, ToWorker, socket,
@@ -62,16 +62,22 @@ pub fn output_of<C: RemoteCall>(reply: Reply) -> Result<C::Output> {
     C::output_of(reply).ok_or_else(garbled_reply)
 }
 
-fn local_command() -> io::Result<Command> {
+/// The clpad binary.
+pub fn own_program() -> io::Result<PathBuf> {
     let own = std::env::current_exe()?;
-    let program: PathBuf = match own.parent().filter(|folder| folder.ends_with("deps")) {
-        // Test and benchmark harnesses live in `deps`, one folder below the binary.
-        Some(deps) => deps.with_file_name(format!("clpad{}", std::env::consts::EXE_SUFFIX)),
-        // This still works after an upgrade has replaced the file.
-        None if cfg!(target_os = "linux") && !own.exists() => "/proc/self/exe".into(),
-        None => own,
-    };
-    let mut command = Command::new(program);
+    Ok(
+        match own.parent().filter(|folder| folder.ends_with("deps")) {
+            // Test and benchmark harnesses live in `deps`, one folder below the binary.
+            Some(deps) => deps.with_file_name(format!("clpad{}", std::env::consts::EXE_SUFFIX)),
+            // This still works after an upgrade has replaced the file.
+            None if cfg!(target_os = "linux") && !own.exists() => "/proc/self/exe".into(),
+            None => own,
+        },
+    )
+}
+
+fn local_command() -> io::Result<Command> {
+    let mut command = Command::new(own_program()?);
     command.args(["worker", "local"]);
     Ok(command)
 }
@@ -94,11 +100,11 @@ impl Worker {
         let (socket, output) = socket::pair()?;
         let link = Pulse::new();
         let messages = link.listen(socket.try_clone()?);
-        let mut child = command
+        command
             .stdin(Stdio::piped())
             .stdout(output)
-            .stderr(Stdio::piped())
-            .spawn()?;
+            .stderr(Stdio::piped());
+        let mut child = spawn_helper(&mut command)?;
         let name = match host {
             Some(host) => format!("worker on {}", host.name),
             None => format!("worker {}", child.id()),
@@ -181,8 +187,8 @@ impl Worker {
         Ok(())
     }
 
-    pub fn send_file(&self, file: &File) -> Result<()> {
-        socket::send_file(&self.socket, file)
+    pub fn send_file(&self, file: &File) -> Result<socket::SentFile> {
+        socket::send_file(&self.socket, &self.child, file)
             .map_err(|why| Error::limit(format!("cannot pass memory to the worker: {why}")))
     }
 

@@ -14,6 +14,8 @@ use std::path::{Path, PathBuf};
 pub struct Quarantine {
     state_folder: PathBuf,
     trial: Option<CrashMark>,
+    /// Why the next code is not to be run unasked.
+    hold: Option<&'static str>,
 }
 
 impl Quarantine {
@@ -21,6 +23,22 @@ impl Quarantine {
         Self {
             state_folder,
             trial: None,
+            hold: None,
+        }
+    }
+
+    pub fn hold_next(&mut self, reason: &'static str) {
+        self.hold = Some(reason);
+    }
+
+    pub fn forget_hold(&mut self) {
+        self.hold = None;
+    }
+
+    /// Marks this code, if it is the one that was to be held.
+    pub fn apply_hold(&mut self, prepared: &Prepared, device: &DeviceRef) {
+        if let Some(reason) = self.hold.take() {
+            CrashMark::of(&self.state_folder, prepared, device).set(reason);
         }
     }
 
@@ -135,7 +153,7 @@ mod tests {
         };
         let trial = mark().begin_trial();
         assert_eq!(mark().reason(), None);
-        trial.lock.unwrap().unlock().unwrap();
+        crate::engine::recovery::release(trial.lock.unwrap());
         assert_eq!(mark().reason().unwrap(), "clpad ended while it ran");
 
         let one = mark().begin_trial();

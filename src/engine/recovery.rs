@@ -118,9 +118,15 @@ impl AbandonedBackup {
             .fold(None, |_, found| Some(found))
     }
 
+    /// The one that a certain window left.
+    pub fn at(file: &Path) -> Option<Self> {
+        Self::claim(&file.with_extension("lock"))
+    }
+
     fn claim(lock_path: &Path) -> Option<Self> {
-        // NFS locks only what is open for writing.
+        // NFS locks only what is open for writing, and Windows nothing that is open only for appending.
         let lock = File::options()
+            .read(true)
             .append(true)
             .create(true)
             .open(lock_path)
@@ -149,6 +155,11 @@ impl AbandonedBackup {
     }
 }
 
+/// Closing alone is not enough while another thread starts a process, which briefly shares every descriptor.
+pub(super) fn release(lock: File) {
+    let _ = lock.unlock();
+}
+
 /// One window's backup. Writing waits for the disk, so this belongs on a thread that may wait.
 pub struct BackupWriter {
     file: PathBuf,
@@ -164,6 +175,10 @@ impl BackupWriter {
         }
     }
 
+    pub fn file(&self) -> &Path {
+        &self.file
+    }
+
     /// `None` removes the backup.
     pub fn write(&mut self, backup: Option<&Backup>) -> Result<()> {
         let Some(backup) = backup else {
@@ -177,6 +192,12 @@ impl BackupWriter {
             .map_err(|why| Error::input(why.to_string()))
             .and_then(|text| write_bytes(&self.file, &text))
             .map_err(|error| error.context("unsaved text is not being backed up"))
+    }
+
+    pub fn unlock(&mut self) {
+        if let Some(lock) = self.lock.take() {
+            release(lock);
+        }
     }
 
     fn take_lock(&self) -> std::io::Result<File> {
@@ -208,7 +229,7 @@ mod tests {
         lock.lock().unwrap();
         assert!(AbandonedBackup::find(folder.path()).is_none());
 
-        lock.unlock().unwrap();
+        release(lock);
         fs::remove_file(folder.path().join("a.lock")).unwrap();
         let abandoned = AbandonedBackup::find(folder.path()).unwrap();
         assert_eq!(abandoned.backup.texts()[0].text, "// mine\n");

@@ -296,7 +296,7 @@ impl Session {
             }
             (DriverWork::Load, _) if running.is_empty() => error,
             (DriverWork::Load | DriverWork::RunKernels, Some(loaded)) if has_died || is_stopped => {
-                blame_pass(error, loaded, running, self.device.info.kind)
+                blame_pass(error, loaded, running, &self.device.info)
             }
             _ => error,
         }

@@ -15,4 +15,6 @@ pub struct Start {
     pub timeout: Option<Duration>,
     pub route: Option<Route>,
     pub gpu: Option<String>,
+    /// What the last window said, if this one takes its place. It stands in for `setup`.
+    pub resume: Option<String>,
 }

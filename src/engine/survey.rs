@@ -15,6 +15,15 @@ const LEAST_LISTING_TIMEOUT: Duration = Duration::from_secs(3);
 /// Leaves time to type a passphrase.
 const LOGIN_TIMEOUT: Duration = Duration::from_secs(60);
 
+const WHAT_TO_INSTALL: &str = if cfg!(windows) {
+    "install your GPU maker's driver, which includes OpenCL, or Intel's CPU Runtime for OpenCL"
+} else if cfg!(target_os = "macos") {
+    "macOS includes OpenCL, but a virtual machine may have no device; `--host` uses another machine's"
+} else {
+    "install the OpenCL loader and a driver: your GPU maker's, or PoCL for the CPU \
+     (Debian and Ubuntu: ocl-icd-libopencl1 pocl-opencl-icd; Fedora and Arch: ocl-icd pocl)"
+};
+
 #[derive(Clone, Debug, Default)]
 pub struct SurveyOptions {
     pub hosts: Vec<Host>,
@@ -61,10 +70,7 @@ impl Survey {
                 message += &format!("; {}: {problem}", platform.name());
             }
         }
-        Error::new(ErrorKind::Device, message).help(
-            "install the OpenCL loader and a driver: your GPU maker's, or PoCL for the CPU \
-             (Debian and Ubuntu: ocl-icd-libopencl1 pocl-opencl-icd; Fedora and Arch: ocl-icd pocl)",
-        )
+        Error::new(ErrorKind::Device, message).help(WHAT_TO_INSTALL)
     }
 }
 
@@ -98,6 +104,13 @@ pub(super) fn list_drivers(
     control: &Control,
 ) -> Result<Vec<Driver>> {
     start_worker(host, ListDrivers { with_simulator }, control).map(|(_, drivers)| drivers)
+}
+
+/// The libraries that a loader on this machine would load.
+pub fn registered_drivers(control: &Control) -> Result<Vec<String>> {
+    let drivers = list_drivers(None, false, control)?.into_iter();
+    let registered = drivers.filter(|driver| !driver.is_guess);
+    Ok(registered.filter_map(|driver| driver.library).collect())
 }
 
 fn in_parallel<I: Sync, T: Send>(items: &[I], work: impl Fn(&I) -> T + Sync) -> Vec<T> {

@@ -161,6 +161,15 @@ impl Disk {
         });
     }
 
+    /// Lets another window take the backup, and waits until it can.
+    pub fn release_backup(&self) {
+        self.send(None, |files| {
+            files.backup.unlock();
+            Ok(DiskEvent::Nothing)
+        });
+        self.flush();
+    }
+
     /// Waits for every job that has been sent.
     pub fn flush(&self) {
         let (alive, ended) = channel::<()>();

@@ -1,9 +1,15 @@
 //! The card that draws the window.
 
+#[cfg(target_os = "linux")]
+mod exportable;
 #[cfg(any(target_os = "linux", feature = "internals"))]
 pub mod readback;
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+mod shared;
 #[cfg(target_os = "linux")]
 mod vulkan;
+
+pub use shared::SharedBuffer;
 
 use crate::engine::preview::Card;
 use crate::model::{Error, units};
@@ -35,21 +41,14 @@ impl Graphics {
         }
     }
 
-    /// wgpu panics on an error that nobody takes, such as the card's memory running out, and says nothing of a reset.
-    pub fn on_error(&self, tell: impl Fn(Error) + Clone + Send + Sync + 'static) {
-        let tell_loss = tell.clone();
+    /// wgpu panics on an error that nobody takes, such as the card's memory running out.
+    pub fn on_error(&self, tell: impl Fn(Error) + Send + Sync + 'static) {
         self.device.on_uncaptured_error(Arc::new(move |why| {
             tell(
                 Error::limit(format!("the graphics card cannot draw this: {why}"))
                     .help("show smaller data"),
             );
         }));
-        self.device.set_device_lost_callback(move |_, why| {
-            tell_loss(
-                Error::limit(format!("the graphics card was reset: {why}"))
-                    .help("save, and start clpad again"),
-            );
-        });
     }
 
     pub fn card(&self) -> Option<Arc<dyn Card>> {

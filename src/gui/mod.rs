@@ -15,6 +15,7 @@ mod menu;
 mod opening;
 mod pacing;
 mod prompt;
+mod resume;
 mod revisit;
 mod settings;
 
@@ -37,20 +38,37 @@ mod app;
 mod arrangement;
 mod charts;
 mod disk;
+mod event_loop;
 
 #[cfg(feature = "internals")]
 pub mod benchmarks;
 #[cfg(test)]
 mod tests;
 
-use crate::engine::{Start, presets};
+use crate::engine::{self, Start, presets};
 use crate::model::{Error, ErrorKind, Result, folders};
-use app::{App, Startup};
+use app::Startup;
 use eframe::egui::ViewportBuilder;
-use graphics::Graphics;
+use eframe::egui_wgpu::WgpuError;
 
 /// Returns when the window has closed.
 pub fn open(flags: Start) -> Result<()> {
+    engine::close_own_console();
+    run(flags).inspect_err(show_if_unread)
+}
+
+/// On Windows, a program that Explorer started has nowhere to print.
+fn show_if_unread(error: &Error) {
+    if !engine::has_standard_error() {
+        rfd::MessageDialog::new()
+            .set_level(rfd::MessageLevel::Error)
+            .set_title("clpad")
+            .set_description(error.with_help())
+            .show();
+    }
+}
+
+fn run(flags: Start) -> Result<()> {
     let startup = Startup::read(flags, &folders::settings(), &folders::state());
     let mut options = eframe::NativeOptions {
         viewport: viewport(startup.settings.layout.window),
@@ -58,11 +76,10 @@ pub fn open(flags: Start) -> Result<()> {
     };
     options.wgpu_options.wgpu_setup =
         graphics::setup(startup.flags.gpu.clone(), startup.settings.gpu.clone());
-    let create: eframe::AppCreator<'_> = Box::new(|context| {
-        let graphics = context.wgpu_render_state.as_ref().map(Graphics::of);
-        Ok(Box::new(App::new(&context.egui_ctx, graphics, startup)))
-    });
-    eframe::run_native("clpad", options, create).map_err(|why| explain(&why))
+    match event_loop::run(options, startup).map_err(|why| explain(&why))? {
+        Some(resume) => resume.restart().map(|never| match never {}),
+        None => Ok(()),
+    }
 }
 
 fn viewport(size: [f32; 2]) -> ViewportBuilder {
@@ -78,18 +95,34 @@ fn viewport(size: [f32; 2]) -> ViewportBuilder {
 }
 
 fn explain(why: &eframe::Error) -> Error {
-    let what = match why {
-        eframe::Error::Wgpu(_) => "no graphics adapter can draw the window",
-        _ => "there is no display to open the window on",
+    const NO_ADAPTER: &str = "no graphics adapter can draw the window";
+    let message = match why {
+        eframe::Error::Wgpu(WgpuError::CreateSurfaceError(_)) => {
+            format!("{NO_ADAPTER}: no driver was found for this display")
+        }
+        eframe::Error::Wgpu(cause) => format!("{NO_ADAPTER}: {cause}"),
+        _ => {
+            let why = why.to_string();
+            format!(
+                "there is no display to open the window on: {}",
+                without_source_place(&why)
+            )
+        }
     };
-    // winit's errors begin with a file and a line of its own source.
-    let why = why.to_string();
-    let cause = why
-        .split_once(".rs:")
-        .and_then(|(_, rest)| rest.split_once(": "))
-        .map_or(&*why, |(_, rest)| rest);
-    Error::new(ErrorKind::Device, format!("{what}: {cause}")).help(
-        "the window needs a desktop and a Vulkan, Metal or Direct3D 12 driver \
-         (on Debian, mesa-vulkan-drivers); the command line needs neither: try `clpad run blur`",
-    )
+    let needs = if cfg!(target_os = "linux") {
+        "a desktop and a Vulkan driver: install your GPU maker's, or Mesa's \
+         (on Debian, libvulkan1 and mesa-vulkan-drivers)"
+    } else {
+        "a desktop and a Vulkan, Metal or Direct3D 12 driver: install your GPU maker's"
+    };
+    Error::new(ErrorKind::Device, message).help(format!(
+        "the window needs {needs}; the command line needs neither: try `clpad run blur`"
+    ))
+}
+
+/// winit's errors begin with a file and a line of its own source.
+fn without_source_place(error: &str) -> &str {
+    let after_file = error.split_once(".rs:").map(|(_, rest)| rest);
+    let after_line = after_file.and_then(|rest| rest.split_once(": "));
+    after_line.map_or(error, |(_, cause)| cause)
 }

@@ -47,7 +47,11 @@ impl OpenedProject {
     /// The text comes back even where its file is gone.
     pub fn restore(abandoned: AbandonedBackup) -> Result<Self> {
         let target = Target::of_file(&engine::identity(&abandoned.backup.target));
-        let mut opened = Self::read(Setup::new(target))?;
+        Self::restore_into(Setup::new(target), abandoned)
+    }
+
+    pub fn restore_into(setup: Setup, abandoned: AbandonedBackup) -> Result<Self> {
+        let mut opened = Self::read(setup)?;
         for backed_up in abandoned.backup.texts() {
             let mut document = match &backed_up.id {
                 TextId::File(path) => {

@@ -1,5 +1,6 @@
-use super::{ImageFormat, units};
+use super::{Diagnostic, ImageFormat, Severity, units};
 use serde::{Deserialize, Serialize};
+use std::time::Duration;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum DeviceKind {
@@ -44,10 +45,12 @@ pub struct DeviceInfo {
     pub c_version: String,
     pub driver_version: String,
     pub uuid: Option<[u8; 16]>,
+    pub driver_uuid: Option<[u8; 16]>,
     /// Domain, bus, device and function.
     pub pci: Option<[u32; 4]>,
     pub compute_units: u64,
     pub clock_mhz: u64,
+    /// On AMD's GPUs this is only the usual limit, which a kernel can raise for itself.
     pub max_work_group_size: usize,
     pub max_work_item_sizes: [usize; 3],
     pub global_mem_bytes: u64,
@@ -63,6 +66,10 @@ pub struct DeviceInfo {
     pub max_image_3d: [usize; 3],
     /// The formats of 1-D, 2-D and 3-D images.
     pub image_formats: [Vec<ImageFormat>; 3],
+    /// More of them, for images that kernels only read.
+    pub read_only_formats: [Vec<ImageFormat>; 3],
+    /// How long a launch may take before the display driver resets the GPU.
+    pub watchdog: Option<Duration>,
     pub fp64: bool,
     pub native_kernels: bool,
     pub extensions: Vec<String>,
@@ -83,6 +90,18 @@ impl DeviceInfo {
         digits.is_some_and(|(a, b)| {
             (a.parse().unwrap_or(0), b.parse().unwrap_or(0)) >= (major, minor)
         })
+    }
+
+    /// A warning for a pass that took at least half as long as the watchdog allows.
+    pub fn watchdog_warning(&self, pass: &str, took: Duration) -> Option<Diagnostic> {
+        let limit = self.watchdog.filter(|&limit| took >= limit / 2)?;
+        let message = format!(
+            "pass \"{pass}\" takes {}, and the display driver resets this GPU if a launch takes about {} s",
+            units::duration(took.as_nanos() as f64),
+            limit.as_secs()
+        );
+        let help = "split the work into several launches, or use a GPU that drives no display";
+        Some(Diagnostic::new(Severity::Warning, message).help(help))
     }
 
     pub fn uuid_text(&self) -> Option<String> {
@@ -178,13 +197,16 @@ impl DeviceInfo {
     /// The 2-D image formats, as one line of channel types for each channel order.
     pub fn format_lines(&self) -> Vec<(&'static str, String)> {
         let line = |order: &super::ChannelOrder| {
-            let formats = self.image_formats[1]
-                .iter()
-                .filter(|format| format.order == *order);
-            (
-                order.name(),
-                units::join(formats.map(|format| format.channel.name()), " "),
-            )
+            let channels_in = |formats: &[ImageFormat]| {
+                let own = formats.iter().filter(|format| format.order == *order);
+                units::join(own.map(|format| format.channel.name()), " ")
+            };
+            let mut channels = channels_in(&self.image_formats[1]);
+            let only_read = channels_in(&self.read_only_formats[1]);
+            if !only_read.is_empty() {
+                channels += &format!(" (only for reading: {only_read})");
+            }
+            (order.name(), channels.trim_start().to_owned())
         };
         super::ChannelOrder::ALL
             .iter()

@@ -16,6 +16,7 @@ mod signature;
 pub mod ticks;
 mod unique_names;
 pub mod units;
+pub mod words;
 
 pub use device::{DeviceInfo, DeviceKind, PlatformInfo, TestOutcome, TestResult};
 pub use diagnostic::{

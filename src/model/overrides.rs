@@ -1,7 +1,7 @@
 use std::fmt;
 
 /// A value that takes the place of the project's own, as in `--set n=64` or `--arg src=photo.png`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Override {
     /// Of a parameter, a resource or an argument.
     pub name: String,

@@ -174,6 +174,7 @@ impl ListedDevice {
 
     fn json(&self) -> Value {
         let info = &self.device.info;
+        let only_read = info.read_only_formats[1].iter().map(ToString::to_string);
         let formats_2d = info.image_formats[1].iter().map(ToString::to_string);
         json!({
             "name": info.name,
@@ -193,6 +194,7 @@ impl ListedDevice {
             "fp16": info.has("cl_khr_fp16"),
             "native_kernels": info.native_kernels,
             "image_formats": Value::from_iter(formats_2d),
+            "read_only_image_formats": Value::from_iter(only_read),
             "extensions": info.extensions,
             "tests": self.tests().map_or(json!([]), DeviceTestReport::json),
         })

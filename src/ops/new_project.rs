@@ -4,7 +4,7 @@ use super::guard::WriteGuard;
 use super::report::{Report, ReportBlock};
 use super::table::Table;
 use crate::engine::presets::{self, Preset};
-use crate::model::Result;
+use crate::model::{Result, words};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 
@@ -60,8 +60,7 @@ impl Report for NewProjectReport {
         for file in &self.files {
             text += &format!("Wrote {}\n", file.display());
         }
-        let folder = self.folder.to_string_lossy();
-        let folder = shlex::try_quote(&folder).unwrap_or(folder.clone());
+        let folder = words::quoted(&self.folder.to_string_lossy());
         text += &format!("Open it with `clpad {folder}`, or run it with `clpad run {folder}`");
         vec![ReportBlock::Paragraph(text)]
     }

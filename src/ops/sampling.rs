@@ -4,7 +4,7 @@ use super::timing::{ParamValues, PassTiming, Timing, json_value};
 use crate::analysis::{Stats, Stop, StoppingRule};
 use crate::data::chunks;
 use crate::engine::{Prepared, Session, cache};
-use crate::model::{DeviceKind, Error, Result, units};
+use crate::model::{DeviceInfo, DeviceKind, Error, Result, units};
 use crate::plan::Plan;
 use crate::protocol::calls::{CheckTimer, SampleFrames};
 use crate::protocol::{Samples, TimerCheck, TimingMethod};
@@ -205,7 +205,7 @@ pub fn summarise(
             _ => CPU_NOISE_FLOOR,
         },
         frame: Stats::of(&samples.frame_ns),
-        notes: notes(&passes, &check),
+        notes: notes(&passes, &check, &device.info),
         passes,
         build_ns: prepared.programs.build_ns(),
         upload_ns: 0,
@@ -249,7 +249,7 @@ fn pass_timings(plan: &Plan, samples: &Samples, check: &TimerCheck) -> Vec<PassT
     passes
 }
 
-fn notes(passes: &[PassTiming], check: &TimerCheck) -> Vec<String> {
+fn notes(passes: &[PassTiming], check: &TimerCheck, device: &DeviceInfo) -> Vec<String> {
     let mut notes = Vec::new();
     if timer_for(check) == TimingMethod::Wall {
         let event = units::duration(check.long_event_ns as f64);
@@ -266,6 +266,11 @@ fn notes(passes: &[PassTiming], check: &TimerCheck) -> Vec<String> {
              more work",
             pass.name
         ));
+    }
+    for pass in passes {
+        let launch_ns = pass.stats.median_ns as u64 / pass.launches.max(1);
+        let warning = device.watchdog_warning(&pass.name, Duration::from_nanos(launch_ns));
+        notes.extend(warning.map(|warning| warning.message));
     }
     notes
 }

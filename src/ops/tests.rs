@@ -5,7 +5,7 @@ use super::report::Report;
 use super::tune::{self, TrialStatus, TuneOptions, TuneOutcome};
 use crate::engine::{Control, Session, Setup, Target};
 use crate::model::Result;
-use crate::testing::pocl;
+use crate::testing;
 use std::fs;
 use std::path::Path;
 use std::sync::Arc;
@@ -29,7 +29,7 @@ fn project(folder: &Path) -> Setup {
 
 fn search(setup: &Setup, meanwhile: impl Fn() + Sync) -> Result<TuneOutcome> {
     tune::search(
-        Session::open(&pocl(), &Control::default())?,
+        Session::open(&testing::device(), &Control::default())?,
         &[],
         setup,
         &TuneOptions::default(),
@@ -92,7 +92,7 @@ fn an_edit_between_two_devices_is_not_taken_for_a_difference() {
         let path = folder.path().join(name);
         let progress = Arc::new(move |_: &str, _| fs::write(&path, &text).unwrap());
         compare(
-            &[pocl(), pocl()],
+            &[testing::device(), testing::device()],
             &setup,
             &CompareOptions::default(),
             &Control {

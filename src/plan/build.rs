@@ -2,13 +2,14 @@
 
 use super::Params;
 use crate::expr::{Value, is_name};
-use crate::model::{Error, Result, Spanned, units};
+use crate::model::{Error, Result, Spanned, units, words};
 use crate::project::{Name, ParamValue, ProgramSources, Project, flag_place};
 use crate::source::{Bundle, ReadSource};
+use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
 /// What the command line adds to a project's `[program]`.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct BuildFlags {
     /// Each `-D`, as `NAME` or `NAME=VALUE`.
     pub defines: Vec<String>,
@@ -133,7 +134,7 @@ impl BuildFlags {
 impl CompilerSettings {
     /// Takes `-D` and `-I` out of a line of options. The paths in it are relative to `folder`.
     fn add_options(&mut self, line: &Name, folder: &Path) -> Result<()> {
-        let words = shlex::split(line).ok_or_else(|| {
+        let words = words::split(line).ok_or_else(|| {
             line.error("the options have a quote that is not closed")
                 .help("close it")
         })?;

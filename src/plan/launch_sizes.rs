@@ -41,7 +41,8 @@ pub fn check_local(local: &[usize], limits: &KernelLimits, device: &DeviceInfo) 
         return Err(Error::input(format!("local size {} is empty", shown()))
             .help("use 1 or more, or leave local out"));
     }
-    let most = limits.max_work_group_size.min(device.max_work_group_size);
+    // Only the kernel's limit binds. On AMD's GPUs it can be above the one that the device reports.
+    let most = limits.max_work_group_size;
     if work_items(local).is_none_or(|items| items > most) {
         return Err(group_too_large(local, most, device));
     }
@@ -59,7 +60,7 @@ fn group_too_large(local: &[usize], most: usize, device: &DeviceInfo) -> Error {
     if local.len() > 1 {
         size += &format!(", {} work-items,", work_items(local).unwrap_or(usize::MAX));
     }
-    let limiter = if most < device.max_work_group_size {
+    let limiter = if most != device.max_work_group_size {
         format!("this kernel on {}", device.name)
     } else {
         device.name.clone()

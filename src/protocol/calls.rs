@@ -1,10 +1,11 @@
 //! What the engine can ask of a worker. Each request names the type of its reply.
 
 use super::messages::{
-    Built, DeviceTest, Driver, LoadOptions, Mouse, Progress, Route, Samples, Sources, Stride,
-    TimerCheck, TimingMethod, TransferTimes,
+    Built, DeviceTest, Driver, LoadOptions, Mouse, Progress, Samples, Sources, Stride, TimerCheck,
+    TimingMethod, TransferTimes,
 };
 use super::replay::{ProbeBinding, Replayed, Stage, TrialTime, TriedVariant};
+use super::sharing::SlotMemory;
 use crate::data::{Bucket, NonFiniteSearch, Summary};
 use crate::model::{
     DeviceInfo, Key, LaunchId, PlatformInfo, Region, ResourceId, Result, TestOutcome,
@@ -163,8 +164,8 @@ calls! {
 
     RunDeviceTest { test: DeviceTest } -> TestOutcome;
 
-    /// Takes memory for pictures in place of what `slot` had. Its descriptor was sent just before.
-    AttachSlot { slot: usize, route: Route, bytes: usize } -> ();
+    /// Takes memory for pictures in place of what `slot` had. Its file was sent just before.
+    AttachSlot { slot: usize, memory: SlotMemory } -> ();
 
     /// Copies a region into a slot.
     Present { resource: ResourceId, region: Region, slot: usize } -> ();

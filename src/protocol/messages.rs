@@ -108,6 +108,8 @@ pub struct Progress {
     pub upload_ns: u64,
     pub upload_bytes: u64,
     pub run_ns: u64,
+    /// Of the slowest pass that just ran, if the GPU's watchdog would not allow it much longer.
+    pub watchdog_warning: Option<Diagnostic>,
     /// `None` until a probe's launch has run.
     pub probe: Option<Box<ProbeProgress>>,
     /// Of the launches that just ran, where they were asked for.
@@ -141,12 +143,13 @@ impl Progress {
             Severity::Warning,
             "a loop ran out of rounds while `until` was still false",
         );
-        self.unmet.iter().map(move |place| {
+        let unmet = self.unmet.iter().map(move |place| {
             warning
                 .clone()
                 .at(place)
                 .help("raise `repeat`, if the result should have settled")
-        })
+        });
+        unmet.chain(self.watchdog_warning.clone())
     }
 }
 

@@ -6,6 +6,7 @@ mod envelope;
 mod messages;
 mod pulse;
 mod replay;
+mod sharing;
 pub mod socket;
 
 pub use calls::{RemoteCall, Reply, Request};
@@ -14,6 +15,7 @@ pub use envelope::{FromWorker, Need, Note, ToWorker};
 pub use messages::*;
 pub use pulse::{BEAT, Pulse, SILENCE};
 pub use replay::*;
+pub use sharing::{CardIdentity, CardMemory, HandleType, SlotMemory};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -21,7 +23,7 @@ use std::io::{self, BufRead, Read, Write};
 
 const GREETING: &str = "clpad worker ";
 /// Both ends must match exactly. The number after the `+` rises whenever a message changes.
-pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+10");
+pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+11");
 const MOST_BYTES_BEFORE_GREETING: u64 = 1 << 20;
 
 pub fn greet(out: &mut impl Write) -> io::Result<()> {

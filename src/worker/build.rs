@@ -2,13 +2,12 @@
 //! them. So logs name real lines on every driver, and no driver's cache can miss a changed header.
 
 use super::cl::{self, ClContext, Device};
-use super::kernel_info::describe_kernels;
+use super::kernel_info::{create_kernels, describe_kernels};
 use super::link::Link;
 use super::{caches, fetch};
 use crate::model::{DeviceInfo, Key, Result};
 use crate::protocol::{Built, Sources};
 use std::collections::HashMap;
-
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -35,9 +34,17 @@ impl Builder {
         let options = with_own_options(program.options, info);
 
         let started = Instant::now();
-        let (built, mut log) = context.build(device, &stub, options.trim())?;
-        let describe = |built| describe_kernels(built, device, info, &options);
-        let kernels = built.as_ref().map(describe).transpose()?;
+        let (mut built, mut log) = context.build(device, &stub, options.trim())?;
+        let mut kernels = None;
+        if let Some(program) = &built {
+            match create_kernels(program)? {
+                Ok(made) => kernels = Some(describe_kernels(made, device, info, &options)),
+                Err(why) => {
+                    log = format!("{why}\n{}", program.log(device));
+                    built = None;
+                }
+            }
+        }
         let took = started.elapsed();
         tracing::info!(?folder, options, ?took, built = built.is_some(), "compiled");
 

@@ -1,19 +1,30 @@
 //! Loading one driver, and describing its devices.
 
-use super::cl::{self, ClContext, Device, Handle, number, sizes, text};
+use super::cl::{self, ClContext, Device, Handle, number, query, raw, sizes, text};
 use super::{caches, system};
+use crate::data::icd;
 use crate::model::{
     ChannelOrder, ChannelType, DeviceInfo, DeviceKind, Error, ErrorKind, ImageFormat, PlatformInfo,
     Result,
 };
 use cl3::platform::{CL_PLATFORM_NAME, CL_PLATFORM_VERSION};
 use opencl3::device::*;
-use opencl3::memory::CL_MEM_READ_WRITE;
+use opencl3::error_codes::CL_DEVICE_NOT_FOUND;
+use opencl3::memory::{CL_MEM_READ_ONLY, CL_MEM_READ_WRITE};
+use std::error::Error as _;
+use std::time::Duration;
 
-// From cl_khr_device_uuid, cl_khr_pci_bus_info and cl_nv_device_attribute_query.
+// From cl_khr_device_uuid and cl_khr_pci_bus_info.
 const UUID: u32 = 0x106A;
+const DRIVER_UUID: u32 = 0x106B;
 const PCI_BUS_INFO: u32 = 0x410F;
+// From cl_nv_device_attribute_query and cl_amd_device_attribute_query.
 const NVIDIA_PCI: [u32; 3] = [0x400A, 0x4008, 0x4009];
+const NVIDIA_HAS_WATCHDOG: u32 = 0x4005;
+const AMD_TOPOLOGY: u32 = 0x4037;
+
+/// What users of X11 and macOS report. Neither system says.
+const USUAL_WATCHDOG: Duration = Duration::from_secs(5);
 
 /// A caller that sets Oclgrind up relies on its defaults too: an inherited setting could send its
 /// log elsewhere. Where its headers are installed is still the user's to say.
@@ -40,30 +51,36 @@ pub fn list(
     for (name, value) in env {
         system::set_env(name, value);
     }
-    if let Some(library) = &driver {
-        // ocl-icd obeys the first, and the Khronos loader the second.
-        system::set_env("OCL_ICD_VENDORS", library);
-        system::set_env("OCL_ICD_FILENAMES", library);
-    }
-    cl::api()?;
-    let platforms = cl3::platform::get_platform_ids().unwrap_or_default();
+    let platforms = match &driver {
+        Some(library) => platforms_of(library)?,
+        None => cl::loaders_platforms()?,
+    };
     tracing::debug!(?driver, platforms = platforms.len(), "loaded the driver");
-    if let (Some(library), []) = (&driver, &platforms[..]) {
-        return Err(Error::new(ErrorKind::Device, why_no_platform(library)));
-    }
     let list_one = |(index, platform): (usize, Handle)| {
-        let ask = |name| text(cl3::platform::get_platform_data(platform, name));
+        let ask = |name| text(query!(clGetPlatformInfo(platform, name)));
         let name = ask(CL_PLATFORM_NAME);
-        let found = cl3::device::get_device_ids(platform, CL_DEVICE_TYPE_ALL);
+        let list = |room, out, count| {
+            raw!(clGetDeviceIDs(
+                platform,
+                CL_DEVICE_TYPE_ALL,
+                room,
+                out,
+                count
+            ))
+        };
+        let found = cl::list_handles(&list);
         let ids = found.iter().flatten();
         let devices: Vec<Device> = ids.map(|&id| Device { platform, id }).collect();
         let described = devices
             .iter()
             .map(|&device| describe_unopened(device, formats));
         let info = PlatformInfo {
-            problem: devices
-                .is_empty()
-                .then(|| why_no_device(&name, found.err())),
+            problem: devices.is_empty().then(|| {
+                why_no_device(
+                    &name,
+                    found.err().filter(|&code| code != CL_DEVICE_NOT_FOUND),
+                )
+            }),
             name,
             version: ask(CL_PLATFORM_VERSION),
             driver: driver.clone(),
@@ -75,13 +92,34 @@ pub fn list(
     Ok(platforms.into_iter().enumerate().map(list_one).unzip())
 }
 
-/// The loader drops a driver in silence; loading it here gives the reason.
-fn why_no_platform(library: &str) -> String {
-    // SAFETY: the loader has already run this library's initialisers, and this process is expendable.
-    match unsafe { libloading::Library::new(library) }.map(std::mem::forget) {
-        Ok(()) => "the driver loads, but offers no platform: its hardware may be missing".into(),
-        Err(why) => format!("the driver does not load: {why}"),
+/// Loads this driver and no other.
+fn platforms_of(library: &str) -> Result<Vec<Handle>> {
+    let failed = |message: String| Error::new(ErrorKind::Device, message);
+    let does_not_load = |why: libloading::Error| {
+        let cause = why.source().map(|cause| format!(": {cause}"));
+        failed(format!(
+            "the driver does not load: {why}{}",
+            cause.unwrap_or_default()
+        ))
+    };
+    let platforms = if cfg!(target_os = "linux") {
+        // ocl-icd obeys the first, and the Khronos loader the second.
+        system::set_env(icd::VENDORS_VARIABLE, library);
+        system::set_env(icd::FILENAMES_VARIABLE, library);
+        cl::loaders_platforms()?
+    } else {
+        // Windows's loader cannot be held to one driver, and macOS has none.
+        cl::drivers_platforms(library).map_err(does_not_load)?
+    };
+    if !platforms.is_empty() {
+        return Ok(platforms);
     }
+    // A loader drops a driver in silence; loading it here gives the reason.
+    // SAFETY: its initialisers have already run, and this process is expendable.
+    std::mem::forget(unsafe { libloading::Library::new(library) }.map_err(does_not_load)?);
+    Err(failed(
+        "the driver loads, but offers no platform: its hardware may be missing".into(),
+    ))
 }
 
 fn why_no_device(platform: &str, status: Option<i32>) -> String {
@@ -123,7 +161,7 @@ fn device_kind(name: &str, type_bits: u64) -> DeviceKind {
 }
 
 pub fn describe(device: Device) -> DeviceInfo {
-    let ask = |name| cl3::device::get_device_data(device.id, name);
+    let ask = |name| device.info(name);
     let size = |name| number(ask(name)) as usize;
     let name = text(ask(CL_DEVICE_NAME));
     let mut info = DeviceInfo {
@@ -162,17 +200,24 @@ pub fn describe(device: Device) -> DeviceInfo {
     };
     info.fp64 = info.has("cl_khr_fp64") || info.has("cl_amd_fp64");
     add_identity(&mut info, device);
+    info.watchdog = watchdog(&info, device);
     info
 }
 
 /// Adds what tells one card from another of the same name.
 fn add_identity(info: &mut DeviceInfo, device: Device) {
-    let ask = |name| cl3::device::get_device_data(device.id, name);
+    let ask = |name| device.info(name);
     if info.has("cl_khr_device_uuid") {
-        info.uuid = ask(UUID)
-            .ok()
-            .and_then(|bytes| bytes.try_into().ok())
-            .filter(|uuid| *uuid != [0; 16]);
+        let uuid = |name| {
+            ask(name)
+                .ok()?
+                .try_into()
+                .ok()
+                .filter(|uuid| *uuid != [0; 16])
+        };
+        info.uuid = uuid(UUID);
+        // NVIDIA repeats the device's, which says nothing of the driver.
+        info.driver_uuid = uuid(DRIVER_UUID).filter(|drivers| Some(*drivers) != info.uuid);
     }
     if info.has("cl_khr_pci_bus_info") {
         info.pci = ask(PCI_BUS_INFO)
@@ -181,18 +226,35 @@ fn add_identity(info: &mut DeviceInfo, device: Device) {
     } else if info.has("cl_nv_device_attribute_query") {
         let [domain, bus, slot] = NVIDIA_PCI.map(|name| number(ask(name)) as u32);
         info.pci = Some([domain, bus, slot >> 3, slot & 7]);
+    } else if info.has("cl_amd_device_attribute_query")
+        && let Ok([1, 0, 0, 0, .., bus, slot, function]) = ask(AMD_TOPOLOGY).as_deref()
+    {
+        // The 1 stands for PCI Express. The domain is not told, and is 0 in all but large servers.
+        info.pci = Some([0, *bus, *slot, *function].map(u32::from));
     }
+}
+
+/// How long a launch may take before the display driver resets the GPU.
+fn watchdog(info: &DeviceInfo, device: Device) -> Option<Duration> {
+    let has_one = match info.has("cl_nv_device_attribute_query") {
+        true => number(device.info(NVIDIA_HAS_WATCHDOG)) != 0,
+        false => info.kind == DeviceKind::Gpu && cfg!(any(windows, target_os = "macos")),
+    };
+    has_one.then(|| system::watchdog().unwrap_or(USUAL_WATCHDOG))
 }
 
 pub fn add_formats(info: &mut DeviceInfo, context: &ClContext) {
     if info.images {
-        info.image_formats = cl::IMAGE_TYPES.map(|kind| image_formats(context, kind));
+        let with = |flags| cl::IMAGE_TYPES.map(|kind| image_formats(context, kind, flags));
+        info.image_formats = with(CL_MEM_READ_WRITE);
+        info.read_only_formats = with(CL_MEM_READ_ONLY);
+        for (readable, writable) in info.read_only_formats.iter_mut().zip(&info.image_formats) {
+            readable.retain(|format| !writable.contains(format));
+        }
     }
 }
 
-fn image_formats(context: &ClContext, kind: u32) -> Vec<ImageFormat> {
-    let listed = cl3::memory::get_supported_image_formats(context.raw(), CL_MEM_READ_WRITE, kind)
-        .unwrap_or_default();
+fn image_formats(context: &ClContext, kind: u32, flags: u64) -> Vec<ImageFormat> {
     let known = |format: &opencl3::types::cl_image_format| {
         let order = *ChannelOrder::ALL
             .iter()
@@ -202,5 +264,9 @@ fn image_formats(context: &ClContext, kind: u32) -> Vec<ImageFormat> {
             .find(|channel| channel.code() == format.image_channel_data_type)?;
         Some(ImageFormat { order, channel })
     };
-    listed.iter().filter_map(known).collect()
+    context
+        .image_formats(kind, flags)
+        .iter()
+        .filter_map(known)
+        .collect()
 }

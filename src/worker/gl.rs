@@ -1,9 +1,12 @@
 //! A GL context of the worker's own, through GLX, for drivers that share with GL but cannot import memory directly.
 //! The libraries are opened at run time and, like the context, live as long as the process.
 
+use super::system::hand_over;
 use crate::model::{Error, Result};
+use crate::protocol::{CardIdentity, CardMemory};
 use libloading::Library;
 use std::ffi::{CStr, c_char, c_int, c_ulong, c_void};
+use std::fs::File;
 use std::ptr::null_mut;
 
 type Pointer = *mut c_void;
@@ -15,6 +18,9 @@ const GLX_RGBA_TYPE: c_int = 0x8014;
 const GLX_PBUFFER_HEIGHT: c_int = 0x8040;
 const GLX_PBUFFER_WIDTH: c_int = 0x8041;
 const GL_HANDLE_TYPE_OPAQUE_FD: u32 = 0x9586;
+const GL_DEDICATED_MEMORY_OBJECT: u32 = 0x9581;
+const GL_DEVICE_UUID: u32 = 0x9597;
+const GL_DRIVER_UUID: u32 = 0x9598;
 const CL_GL_CONTEXT: isize = 0x2008;
 const CL_GLX_DISPLAY: isize = 0x200A;
 
@@ -142,38 +148,79 @@ impl Gl {
         ]
     }
 
-    pub fn import(&self, descriptor: i32, bytes: usize) -> Result<GlBuffer> {
+    /// Memory may be imported only by the driver and the card that exported it.
+    fn check_identity(&self, card: &CardIdentity) -> Result<()> {
+        let mut uuid = [0u8; 16];
+        let mut driver_uuid = [0u8; 16];
+        // SAFETY: the context is current on this thread, and each answer has 16 bytes.
+        unsafe {
+            gl!(self.lookup, c"glGetUnsignedBytei_vEXT"(
+                GL_DEVICE_UUID => u32,
+                0 => u32,
+                uuid.as_mut_ptr() => *mut u8
+            ))?;
+            gl!(self.lookup, c"glGetUnsignedBytevEXT"(GL_DRIVER_UUID => u32, driver_uuid.as_mut_ptr() => *mut u8))?;
+        }
+        self.check_status()?;
+        let why_not = if uuid == [0; 16] {
+            "the GL driver cannot import memory (GL_EXT_memory_object_fd)"
+        } else if uuid != card.uuid {
+            "GL on this display uses another card than the window does"
+        } else if driver_uuid != card.driver_uuid {
+            "GL and Vulkan come from different drivers, or different versions of one"
+        } else {
+            return Ok(());
+        };
+        Err(Error::limit(why_not))
+    }
+
+    fn check_status(&self) -> Result<()> {
+        // SAFETY: the context is current on this thread.
+        match unsafe { gl!(self.lookup, c"glGetError"() -> u32) }? {
+            0 => Ok(()),
+            status => Err(Error::limit(format!(
+                "GL cannot import the window's memory (GL error {status:#x})"
+            ))),
+        }
+    }
+
+    pub fn import(&self, file: File, memory: CardMemory) -> Result<GlBuffer> {
+        self.check_identity(&memory.card)?;
         let mut buffer = GlBuffer {
             name: 0,
             memory: 0,
             lookup: self.lookup,
         };
         // SAFETY: the context is current on this thread, and each function is called with its declared types.
-        let status = unsafe {
+        unsafe {
             gl!(self.lookup, c"glCreateMemoryObjectsEXT"(1 => c_int, &mut buffer.memory => *mut u32))?;
-            gl!(self.lookup, c"glImportMemoryFdEXT"(
+            gl!(self.lookup, c"glMemoryObjectParameterivEXT"(
                 buffer.memory => u32,
-                bytes as u64 => u64,
-                GL_HANDLE_TYPE_OPAQUE_FD => u32,
-                descriptor => c_int
+                GL_DEDICATED_MEMORY_OBJECT => u32,
+                &c_int::from(memory.is_dedicated) => *const c_int
             ))?;
+            self.check_status()?;
+            // From here on the descriptor is GL's, even if a later step fails.
+            hand_over(file, |descriptor| {
+                gl!(self.lookup, c"glImportMemoryFdEXT"(
+                    buffer.memory => u32,
+                    memory.allocated_bytes as u64 => u64,
+                    GL_HANDLE_TYPE_OPAQUE_FD => u32,
+                    descriptor => c_int
+                ))?;
+                self.check_status()
+            })?;
             gl!(self.lookup, c"glCreateBuffers"(1 => c_int, &mut buffer.name => *mut u32))?;
             gl!(self.lookup, c"glNamedBufferStorageMemEXT"(
                 buffer.name => u32,
-                bytes as isize => isize,
+                memory.bytes as isize => isize,
                 buffer.memory => u32,
                 0 => u64
             ))?;
-            gl!(self.lookup, c"glGetError"() -> u32)?
-        };
-        buffer.finish();
-        if status == 0 && buffer.memory != 0 {
-            Ok(buffer)
-        } else {
-            Err(Error::limit(format!(
-                "GL cannot import the window's memory (GL error {status:#x})"
-            )))
         }
+        self.check_status()?;
+        buffer.finish();
+        Ok(buffer)
     }
 }
 

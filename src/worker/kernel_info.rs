@@ -1,16 +1,17 @@
 //! What a driver says of a built program's kernels and their arguments.
 
-use super::cl::{self, Device, Kernel, number, text};
+use super::cl::{self, Device, Kernel, number, query, raw, text};
 use crate::model::{DeviceInfo, KernelLimits, RawArg, RawKernel, Result, Space};
 use opencl3::device::CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT;
-use opencl3::error_codes::{CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES, CL_SUCCESS};
+use opencl3::error_codes::*;
 use opencl3::kernel::*;
+use opencl3::program::CL_PROGRAM_NUM_KERNELS;
 
 /// OpenCL 2 requires them of its own language versions, and OpenCL 3 leaves them to the device.
 fn takes_partial_groups(device: Device, info: &DeviceInfo, options: &str) -> bool {
     let is_offered = if info.is_at_least(3, 0) {
         let query = CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT;
-        number(cl3::device::get_device_data(device.id, query)) != 0
+        number(device.info(query)) != 0
     } else {
         info.is_at_least(2, 0)
     };
@@ -20,36 +21,52 @@ fn takes_partial_groups(device: Device, info: &DeviceInfo, options: &str) -> boo
     is_offered && is_asked && !options.contains("-cl-uniform-work-group-size")
 }
 
+/// Drivers differ in how they refuse a program that has no kernels.
+fn means_no_kernels(code: i32, program: &cl::Program) -> bool {
+    match query!(clGetProgramInfo(program.0, CL_PROGRAM_NUM_KERNELS)) {
+        Err(_) => matches!(code, CL_INVALID_PROGRAM_EXECUTABLE | CL_INVALID_VALUE),
+        count => number(count) == 0,
+    }
+}
+
+/// The kernels of a program that has built. The inner error is why the driver cannot make them after all: Apple's
+/// compiles them for the GPU only now.
+pub fn create_kernels(program: &cl::Program) -> Result<Result<Vec<Kernel>, String>> {
+    let list = |room, out, count| raw!(clCreateKernelsInProgram(program.0, room, out, count));
+    match cl::list_handles(&list) {
+        Ok(handles) => Ok(Ok(handles.into_iter().map(Kernel).collect())),
+        Err(code @ (CL_OUT_OF_HOST_MEMORY | CL_OUT_OF_RESOURCES)) => {
+            Err(cl::explain("list the kernels", code))
+        }
+        Err(code) if means_no_kernels(code, program) => Ok(Ok(Vec::new())),
+        Err(code) => Ok(Err(format!(
+            "the driver took the source, and then could not make its kernels ({}, {code}); \
+             they may use something that the device lacks, such as double",
+            error_text(code)
+        ))),
+    }
+}
+
 pub fn describe_kernels(
-    program: &cl::Program,
+    kernels: Vec<Kernel>,
     device: Device,
     info: &DeviceInfo,
     options: &str,
-) -> Result<Vec<RawKernel>> {
-    let kernels = match cl3::kernel::create_kernels_in_program(program.0) {
-        Err(code @ (CL_OUT_OF_HOST_MEMORY | CL_OUT_OF_RESOURCES)) => {
-            return Err(cl::explain("list the kernels", code));
-        }
-        // Drivers differ in how they refuse a program that has none.
-        listed => listed.unwrap_or_default(),
-    };
+) -> Vec<RawKernel> {
     let takes_partial_groups = takes_partial_groups(device, info, options);
     let describe = |kernel: Kernel| RawKernel {
-        name: text(cl3::kernel::get_kernel_data(
-            kernel.0,
-            CL_KERNEL_FUNCTION_NAME,
-        )),
+        name: text(query!(clGetKernelInfo(kernel.0, CL_KERNEL_FUNCTION_NAME))),
         args: describe_args(&kernel, info),
         limits: KernelLimits {
             takes_partial_groups,
             ..kernel_limits(&kernel, device, info)
         },
     };
-    Ok(kernels.into_iter().map(Kernel).map(describe).collect())
+    kernels.into_iter().map(describe).collect()
 }
 
 fn kernel_limits(kernel: &Kernel, device: Device, info: &DeviceInfo) -> KernelLimits {
-    let ask = |name| cl3::kernel::get_kernel_work_group_data(kernel.0, device.id, name);
+    let ask = |name| query!(clGetKernelWorkGroupInfo(kernel.0, device.id, name));
     let required_local = cl::sizes(ask(CL_KERNEL_COMPILE_WORK_GROUP_SIZE));
     KernelLimits {
         max_work_group_size: match number(ask(CL_KERNEL_WORK_GROUP_SIZE)) {
@@ -66,7 +83,7 @@ fn kernel_limits(kernel: &Kernel, device: Device, info: &DeviceInfo) -> KernelLi
 
 /// `None` for each argument that the driver says nothing of, as none does before OpenCL 1.2.
 fn describe_args(kernel: &Kernel, info: &DeviceInfo) -> Vec<Option<RawArg>> {
-    let count = number(cl3::kernel::get_kernel_data(kernel.0, CL_KERNEL_NUM_ARGS)) as u32;
+    let count = number(query!(clGetKernelInfo(kernel.0, CL_KERNEL_NUM_ARGS))) as u32;
     if !info.is_at_least(1, 2) {
         return vec![None; count as usize];
     }
@@ -75,22 +92,12 @@ fn describe_args(kernel: &Kernel, info: &DeviceInfo) -> Vec<Option<RawArg>> {
         .collect()
 }
 
-fn query_arg(kernel: &Kernel, index: u32, name: u32) -> Option<Vec<u8>> {
-    let api = cl::api().ok()?;
-    let mut len = 0;
-    let status =
-        api.clGetKernelArgInfo(kernel.0, index, name, 0, std::ptr::null_mut(), &mut len)?;
-    if status != CL_SUCCESS {
-        return None;
-    }
-    let mut bytes = vec![0u8; len];
-    let out = bytes.as_mut_ptr().cast();
-    let status = api.clGetKernelArgInfo(kernel.0, index, name, len, out, &mut len)?;
-    (status == CL_SUCCESS).then_some(bytes)
-}
-
 fn describe_arg(kernel: &Kernel, index: u32) -> Option<RawArg> {
-    let ask = |name| query_arg(kernel, index, name).map(Ok);
+    let ask = |name| {
+        query!(clGetKernelArgInfo(kernel.0, index, name))
+            .ok()
+            .map(Ok)
+    };
     let qualifiers = number(ask(CL_KERNEL_ARG_TYPE_QUALIFIER)?) as u32;
     Some(RawArg {
         name: Some(text(ask(CL_KERNEL_ARG_NAME)?)).filter(|name| !name.is_empty())?,

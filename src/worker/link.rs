@@ -2,10 +2,11 @@
 
 use super::system;
 use crate::model::{Result, limits, log, units};
+use crate::protocol::socket::SentFile;
 use crate::protocol::{self, FromWorker, Note, Pulse, Reply, Request, ToWorker};
 use std::cell::Cell;
 use std::fs::File;
-use std::io::{self, PipeReader, Read};
+use std::io::{self, BufReader, PipeReader, Read};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel, sync_channel};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread;
@@ -108,8 +109,9 @@ fn forward_printed(mut printed: PipeReader, out: Arc<Mutex<Outgoing>>) -> Receiv
 
 impl Link {
     pub fn open(is_remote: bool) -> io::Result<Self> {
-        system::forbid_core_dumps();
-        let (mut stream, printed) = system::divert_stdout()?;
+        system::crash_quietly();
+        let streams = system::take_streams()?;
+        let mut stream = streams.replies;
         protocol::greet(&mut stream)?;
         let out = Arc::new(Mutex::new(Outgoing {
             stream,
@@ -117,13 +119,13 @@ impl Link {
             allowance: None,
         }));
         let pulse = Pulse::new();
-        let requests = receive_requests(pulse.listen(io::stdin()));
+        let requests = receive_requests(pulse.listen(BufReader::new(streams.requests)));
         if is_remote {
             keep_pulse(pulse, out.clone());
         }
         Ok(Self {
             is_remote,
-            marks: forward_printed(printed, out.clone()),
+            marks: forward_printed(streams.printed, out.clone()),
             out,
             requests,
             last_alive: Cell::new(Instant::now()),
@@ -183,7 +185,8 @@ impl Link {
     /// Waits until all that has been printed is on its way.
     pub fn flush_printed(&self) {
         self.marks.try_iter().for_each(drop);
-        system::flush_printed(MARK);
+        system::flush_printed();
+        system::print(&[MARK]);
         let _ = self.marks.recv_timeout(Duration::from_secs(5));
     }
 
@@ -197,7 +200,7 @@ impl Link {
         lock(&self.out).send(&FromWorker::Reply(reply.into()));
     }
 
-    pub fn receive_file(&self) -> io::Result<File> {
-        protocol::socket::receive_file(&lock(&self.out).stream)
+    pub fn receive_file(&self, sent: SentFile) -> io::Result<File> {
+        protocol::socket::receive_file(&lock(&self.out).stream, sent)
     }
 }

@@ -7,7 +7,7 @@ use super::system::hand_over;
 use crate::data::{COPY_BLOCK_BYTES, copy_blocks};
 use crate::model::{DeviceKind, Error, Result};
 use crate::protocol::calls::{AttachSlot, Present, WriteTestPattern};
-use crate::protocol::{Route, test_pattern};
+use crate::protocol::{CardMemory, HandleType, SlotMemory, test_pattern};
 use memmap2::MmapMut;
 use opencl3::memory::CL_MEM_READ_WRITE;
 use std::collections::HashMap;
@@ -98,13 +98,15 @@ impl Import {
 
 impl Slots {
     pub fn attach(&mut self, machine: &Machine<'_>, call: AttachSlot) -> Result<()> {
-        let file = machine.link.receive_file().map_err(cannot_take)?;
+        let receive = |sent| machine.link.receive_file(sent).map_err(cannot_take);
         self.slots.remove(&call.slot);
-        let slot = match call.route {
+        let slot = match call.memory {
             // SAFETY: the engine made this memory for one slot, never shrinks it, and reads it only between requests.
-            Route::Readback => Slot::Host(unsafe { MmapMut::map_mut(&file) }.map_err(cannot_take)?),
-            Route::Shared => import_directly(machine, file, call.bytes)?,
-            Route::Gl => import_through_gl(machine, file, call.bytes)?,
+            SlotMemory::Host(sent) => {
+                Slot::Host(unsafe { MmapMut::map_mut(&receive(sent)?) }.map_err(cannot_take)?)
+            }
+            SlotMemory::Shared(sent, memory) => import_directly(machine, receive(sent)?, memory)?,
+            SlotMemory::Gl(sent, memory) => import_through_gl(machine, receive(sent)?, memory)?,
         };
         self.slots.insert(call.slot, slot);
         Ok(())
@@ -171,9 +173,12 @@ fn cannot_take(why: std::io::Error) -> Error {
     Error::limit(format!("cannot take the window's memory: {why}"))
 }
 
-fn import_directly(machine: &Machine<'_>, file: File, bytes: usize) -> Result<Slot> {
-    // From cl_khr_external_memory_opaque_fd.
-    const OPAQUE_FD: u64 = 0x2060;
+fn import_directly(machine: &Machine<'_>, file: File, memory: CardMemory) -> Result<Slot> {
+    // From cl_khr_external_memory_opaque_fd and cl_khr_external_memory_dma_buf.
+    let handle_type: u64 = match memory.handle_type {
+        HandleType::OpaqueFd => 0x2060,
+        HandleType::DmaBuf => 0x2067,
+    };
     // An older driver's table of functions ends before the one that imports.
     if !machine.info.is_at_least(3, 0) {
         return Err(Error::limit("importing memory needs OpenCL 3.0"));
@@ -181,14 +186,14 @@ fn import_directly(machine: &Machine<'_>, file: File, bytes: usize) -> Result<Sl
     let import = Import::external(machine.device)?;
     let context = machine.context.raw();
     let mem = hand_over(file, |descriptor| {
-        let properties = [OPAQUE_FD, descriptor as u64, 0];
+        let properties = [handle_type, descriptor as u64, 0];
         create!(
             "import the window's memory",
             clCreateBufferWithProperties(
                 context,
                 properties.as_ptr(),
                 CL_MEM_READ_WRITE,
-                bytes,
+                memory.allocated_bytes,
                 null_mut()
             )
         )
@@ -196,15 +201,15 @@ fn import_directly(machine: &Machine<'_>, file: File, bytes: usize) -> Result<Sl
     Ok(Slot::Device {
         mem: Mem(mem),
         import,
-        bytes,
+        bytes: memory.bytes,
     })
 }
 
-fn import_through_gl(machine: &Machine<'_>, file: File, bytes: usize) -> Result<Slot> {
+fn import_through_gl(machine: &Machine<'_>, file: File, memory: CardMemory) -> Result<Slot> {
     let Some(gl) = &machine.gl else {
         return Err(Error::limit("the worker has no GL context"));
     };
-    let buffer = hand_over(file, |descriptor| gl.import(descriptor, bytes))?;
+    let buffer = gl.import(file, memory)?;
     let mem = create!(
         "share a GL buffer",
         clCreateFromGLBuffer(machine.context.raw(), CL_MEM_READ_WRITE, buffer.name)
@@ -212,7 +217,7 @@ fn import_through_gl(machine: &Machine<'_>, file: File, bytes: usize) -> Result<
     Ok(Slot::Device {
         mem: Mem(mem),
         import: Import::Gl(buffer),
-        bytes,
+        bytes: memory.bytes,
     })
 }
 

@@ -4,6 +4,7 @@ use super::cl::{Mem, call};
 use super::machine::Machine;
 use crate::model::{ChannelOrder, ChannelType, Error, ImageFormat, ImageKind, Result, TestOutcome};
 use crate::protocol::DeviceTest;
+use opencl3::memory::CL_MEM_READ_ONLY;
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
 
@@ -83,7 +84,7 @@ fn run_image_kernel(machine: &Machine<'_>, out: &Mem) -> Result<()> {
     };
     let image = machine
         .context
-        .image(format, ImageKind::Plane, SIZE, None)?;
+        .image(format, ImageKind::Plane, SIZE, CL_MEM_READ_ONLY, None)?;
     let pixels: Vec<f32> = (0..4 * COUNT).map(|at| at as f32).collect();
     machine
         .queue
@@ -95,7 +96,7 @@ fn run_image_kernel(machine: &Machine<'_>, out: &Mem) -> Result<()> {
 
 fn run_native_kernel(machine: &Machine<'_>, out: &Mem) -> Result<()> {
     let mut block = out.0;
-    let location = (&raw const block).cast::<c_void>();
+    let mut location = (&raw const block).cast::<c_void>();
     call!(
         "launch",
         clEnqueueNativeKernel(
@@ -105,7 +106,7 @@ fn run_native_kernel(machine: &Machine<'_>, out: &Mem) -> Result<()> {
             size_of_val(&block),
             1,
             &out.0,
-            &location,
+            &raw mut location,
             0,
             null(),
             null_mut()

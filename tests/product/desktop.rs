@@ -43,7 +43,7 @@ impl Desktop {
     }
 
     pub fn open_window(&self, args: &[&str]) -> Running {
-        let mut clpad = self.sandbox.program(CLPAD);
+        let mut clpad = self.sandbox.program(&self.sandbox.binary);
         let window = Running(
             clpad
                 .env_remove("WAYLAND_DISPLAY")
@@ -51,11 +51,15 @@ impl Desktop {
                 .spawn()
                 .unwrap(),
         );
+        self.focus_window();
+        window
+    }
+
+    pub fn focus_window(&self) {
         wait_for("the window", || {
             self.try_xdotool("search --onlyvisible --name clpad windowfocus")
                 .then_some(())
         });
-        window
     }
 
     fn try_xdotool(&self, line: &str) -> bool {
@@ -92,8 +96,24 @@ impl Desktop {
     fn pixels(&self) -> Vec<Rgb> {
         let mut xwd = self.sandbox.program("xwd");
         let dump = xwd.args(["-root", "-silent"]).output().unwrap().stdout;
-        let pixels = dump[dump.len() - WIDTH * HEIGHT * 4..].chunks(4);
-        pixels.map(|bgra| [bgra[2], bgra[1], bgra[0]]).collect()
+        // With several kinds of window on the screen, as under Wine, xwd packs a row's pixels into 24 bits each.
+        const BITS_PER_PIXEL_AT: usize = 47;
+        let pixel_bytes = usize::from(dump[BITS_PER_PIXEL_AT] / 8);
+        let rows = dump[dump.len() - WIDTH * HEIGHT * 4..].chunks(WIDTH * 4);
+        let pixels = rows.flat_map(|row| row.chunks(pixel_bytes).take(WIDTH));
+        pixels.map(|bgr| [bgr[2], bgr[1], bgr[0]]).collect()
+    }
+
+    pub fn save_picture(&self, path: &std::path::Path) {
+        let colour = image::ColorType::Rgb8;
+        image::save_buffer(
+            path,
+            self.pixels().as_flattened(),
+            WIDTH as u32,
+            HEIGHT as u32,
+            colour,
+        )
+        .unwrap();
     }
 
     pub fn count_in_status_bar(&self, test: fn(Rgb) -> bool) -> usize {
@@ -104,16 +124,16 @@ impl Desktop {
         pixels.filter(|pixel| test(*pixel)).count()
     }
 
+    pub fn count(&self, test: fn(Rgb) -> bool) -> usize {
+        self.pixels()
+            .into_iter()
+            .filter(|pixel| test(*pixel))
+            .count()
+    }
+
     /// Waits for at least this many such pixels, anywhere.
     #[track_caller]
     pub fn see(&self, what: &str, least: usize, test: fn(Rgb) -> bool) {
-        wait_for(what, || {
-            let count = self
-                .pixels()
-                .into_iter()
-                .filter(|pixel| test(*pixel))
-                .count();
-            (count >= least).then_some(())
-        });
+        wait_for(what, || (self.count(test) >= least).then_some(()));
     }
 }

@@ -71,6 +71,23 @@ fn a_record_that_holds_pyopencls_vectors_fills_a_struct() {
 }
 
 #[test]
+fn a_header_by_python_2_with_a_latin_1_name_is_read() {
+    let sandbox = copying("typedef struct { int n; } T;");
+    let header = b"{'descr': [('gr\xf6\xdfe', '<i4'), ('n', '<i4')], 'fortran_order': False, 'shape': (1L,), }\n";
+    let start = [
+        b"\x93NUMPY\x01\x00",
+        &(header.len() as u16).to_le_bytes()[..],
+    ]
+    .concat();
+    sandbox.write(
+        "a.npy",
+        [&start[..], header, &[5, 0, 0, 0, 7, 0, 0, 0]].concat(),
+    );
+    sandbox.clpad(0, "run k.cl --arg a=a.npy --save out=out.csv");
+    assert_eq!(sandbox.read("out.csv"), "n\n7\n");
+}
+
+#[test]
 fn a_record_may_hold_text_and_dates_that_the_struct_does_not_use() {
     let sandbox = copying("typedef struct { int n; } T;");
     numpy(

@@ -14,6 +14,8 @@ mod faults;
 mod files;
 mod flags;
 mod formats;
+#[cfg(feature = "gui")]
+mod graphics;
 mod import;
 mod kernels;
 mod larger_projects;
@@ -37,6 +39,8 @@ mod syntax;
 mod terminal;
 mod timing;
 mod types;
+mod vendors;
 mod watch;
 #[cfg(feature = "gui")]
 mod window;
+mod wine;

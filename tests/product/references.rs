@@ -3,10 +3,10 @@
 use crate::support::*;
 
 #[track_caller]
-fn check(sandbox: Sandbox, args: &[&str]) {
+pub fn check(sandbox: Sandbox, args: &[&str]) {
     let script = repository("tests/product/cases/references.py");
     let mut python = sandbox.program("/usr/bin/python3");
-    let printed = Printed::by(python.arg(script).arg(CLPAD).args(args));
+    let printed = Printed::by(python.arg(script).arg(&sandbox.binary).args(args));
     assert!(
         printed.code == Some(0) && printed.stdout.ends_with("all match\n"),
         "{}{}",
@@ -18,6 +18,8 @@ fn check(sandbox: Sandbox, args: &[&str]) {
 /// Makes a test of each of the script's cases on each device, such as `fluid::on_pocl`.
 macro_rules! cases {
     ($($case:ident),* $(,)?) => {
+        pub const CASES: &[&str] = &[$(stringify!($case)),*];
+
         $(mod $case {
             use super::*;
 
@@ -40,7 +42,7 @@ macro_rules! cases {
 
         #[test]
         fn every_preset_has_a_reference() {
-            check(Sandbox::new(), &["--covered", $(stringify!($case)),*]);
+            check(Sandbox::new(), &[&["--covered"], CASES].concat());
         }
     };
 }

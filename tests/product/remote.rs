@@ -26,6 +26,24 @@ fn is_on_host(device_name: &Value, host: &str) -> bool {
 }
 
 #[test]
+fn a_remote_command_in_the_users_configuration_is_set_aside() {
+    let mut sandbox = Sandbox::new();
+    let _sshd = Sshd::start(&mut sandbox);
+    sandbox.write(
+        "ssh_config",
+        sandbox.read("ssh_config") + "RemoteCommand tmux attach\n",
+    );
+    // This is then clpad's own call of ssh, with the test's configuration.
+    sandbox.script("own/ssh", r#"exec /usr/bin/ssh -F ssh_config "$@""#);
+    sandbox.set_env("CLPAD_SSH", "");
+    sandbox.set_env(
+        "PATH",
+        &format!("{}:/usr/bin:/bin", sandbox.path("own").display()),
+    );
+    sandbox.clpad(0, "run vector-add --host box --device box/pocl");
+}
+
+#[test]
 fn a_remote_device_is_compared_with_a_local_one() {
     let (sandbox, sshd) = connected();
     let result = sandbox.clpad(0, &format!("compare blur --budget 0.1 -d pocl {BOX}"));

@@ -43,6 +43,8 @@ impl Printed {
 /// A folder to work in, with its own settings and its own list of drivers, which starts with PoCL.
 pub struct Sandbox {
     folder: tempfile::TempDir,
+    /// The clpad that it runs.
+    pub binary: PathBuf,
     pub env: Vec<(String, String)>,
     /// A line for a shell to run before it becomes clpad, such as a `ulimit`.
     pub shell: Option<String>,
@@ -54,12 +56,15 @@ impl Sandbox {
         let folder = tempfile::Builder::new().prefix("clpad é ").tempdir();
         let mut sandbox = Self {
             folder: folder.unwrap(),
+            binary: CLPAD.into(),
             env: Vec::new(),
             shell: None,
         };
         sandbox.set_env_to_path("OCL_ICD_VENDORS", "vendors");
         sandbox.set_env_to_path("XDG_CONFIG_HOME", "config");
         sandbox.set_env_to_path("XDG_DATA_HOME", "state");
+        // The tests' own crates add GL to the binary, which a release lacks.
+        sandbox.set_env("WGPU_BACKEND", "vulkan");
         sandbox.write(
             "vendors/1.icd",
             std::fs::read("/etc/OpenCL/vendors/pocl.icd").expect("the tests need PoCL"),
@@ -137,6 +142,24 @@ impl Sandbox {
         );
     }
 
+    /// Builds a library that offers all of `wrapped`, and whatever the C source puts in its place.
+    pub fn build_wrapper(&self, source: &Path, wrapped: &str, library: &str) {
+        let link = format!("-l:{wrapped}");
+        let source = source.to_str().unwrap();
+        self.run(
+            "cc",
+            &[
+                "-shared",
+                "-fPIC",
+                source,
+                "-o",
+                library,
+                "-Wl,--no-as-needed",
+                &link,
+            ],
+        );
+    }
+
     /// Runs a shell script that may mount, in a namespace of its own. Its `$0` is clpad.
     pub fn with_own_mounts(&self, script: &str) -> Printed {
         let args = ["--map-root-user", "--mount", "sh", "-c", script, CLPAD];
@@ -184,7 +207,8 @@ impl Sandbox {
     pub fn terminal(&self, line: &str) -> Printed {
         let first = self.shell.as_deref().unwrap_or(":");
         let mut command = self.program("sh");
-        command.args(["-c", &format!("{first} && exec \"$@\""), "sh", CLPAD]);
+        command.args(["-c", &format!("{first} && exec \"$@\""), "sh"]);
+        command.arg(&self.binary);
         Printed::by(command.args(shlex::split(line).unwrap()))
     }
 

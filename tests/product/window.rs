@@ -5,13 +5,13 @@ use crate::sshd::Sshd;
 use crate::support::*;
 
 /// Far more than text or a control has, and less than a picture.
-const PICTURE_PIXELS: usize = 40_000;
+pub const PICTURE_PIXELS: usize = 40_000;
 
-fn is_error([r, g, b]: Rgb) -> bool {
+pub fn is_error([r, g, b]: Rgb) -> bool {
     r > 200 && g < 130 && b < 130
 }
 
-fn is_coffee([r, _, b]: Rgb) -> bool {
+pub fn is_coffee([r, _, b]: Rgb) -> bool {
     r > 100 && r / 2 > b
 }
 

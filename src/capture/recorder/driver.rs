@@ -1,6 +1,7 @@
 //! The drivers' dispatch tables: hooking them, and calling what they held.
 
-use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use super::system::{find_function, make_writable};
+use std::ffi::{CStr, c_char, c_void};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 /// An OpenCL object. Its first word points to its driver's table.
@@ -70,13 +71,6 @@ pub type Hook = (Slot, *const ());
 
 /// Each table's address, and what it held.
 static TABLES: OnceLock<Vec<(Address, Vec<Address>)>> = OnceLock::new();
-
-unsafe extern "C" {
-    fn dlopen(path: *const c_char, flags: c_int) -> *mut c_void;
-    fn dlsym(library: *mut c_void, name: *const c_char) -> *mut c_void;
-    fn mprotect(start: Address, len: usize, protection: c_int) -> c_int;
-    fn getpagesize() -> c_int;
-}
 
 macro_rules! inferred {
     ($_:expr) => {
@@ -163,13 +157,8 @@ pub unsafe fn info_text(object: Handle, slot: Slot, name: u32) -> String {
 }
 
 unsafe fn platforms(library: &str) -> Option<Vec<Handle>> {
-    const LAZILY: c_int = 1;
-    let library = dlopen(CString::new(library).ok()?.as_ptr(), LAZILY);
-    if library.is_null() {
-        return None;
-    }
     let find: Option<unsafe extern "C" fn(*const c_char) -> *mut c_void> =
-        std::mem::transmute(dlsym(library, c"clGetExtensionFunctionAddress".as_ptr()));
+        std::mem::transmute(find_function(library, c"clGetExtensionFunctionAddress"));
     let list: Option<unsafe extern "C" fn(u32, *mut Handle, *mut u32) -> i32> =
         std::mem::transmute(find?(c"clIcdGetPlatformIDsKHR".as_ptr()));
     let mut count = 0;
@@ -195,16 +184,6 @@ unsafe fn table_len(platform: Handle) -> usize {
     }
 }
 
-unsafe fn make_writable(table: Address, len: usize) -> bool {
-    const READ_WRITE: c_int = 3;
-    let start = table - table % getpagesize() as usize;
-    mprotect(
-        start,
-        table + len * size_of::<Address>() - start,
-        READ_WRITE,
-    ) == 0
-}
-
 /// Gives how many tables it hooked.
 pub unsafe fn install(libraries: &[String], hooks: &[Hook]) -> usize {
     let mut tables: Vec<(Address, Vec<Address>)> = Vec::new();
@@ -215,7 +194,9 @@ pub unsafe fn install(libraries: &[String], hooks: &[Hook]) -> usize {
     {
         let table = *(platform as *const Address);
         let len = table_len(platform);
-        if tables.iter().all(|(known, _)| *known != table) && make_writable(table, len) {
+        if tables.iter().all(|(known, _)| *known != table)
+            && make_writable(table, len * size_of::<Address>())
+        {
             tables.push((table, items(table as *const Address, len as u32).to_vec()));
         }
     }

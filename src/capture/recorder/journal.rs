@@ -1,11 +1,10 @@
 //! The folder that all of an application's processes record into. `capture/journal.rs` reads it.
 
-use std::ffi::c_int;
+use super::system;
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hasher};
 use std::io::Write;
 use std::ops::Range;
-use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -35,17 +34,6 @@ pub struct Journal {
 }
 
 static JOURNAL: OnceLock<Option<Journal>> = OnceLock::new();
-
-unsafe extern "C" {
-    fn mmap(
-        start: usize,
-        len: usize,
-        protection: c_int,
-        flags: c_int,
-        file: c_int,
-        offset: isize,
-    ) -> isize;
-}
 
 pub fn open() -> Option<&'static Journal> {
     JOURNAL.get_or_init(Journal::open).as_ref()
@@ -82,22 +70,14 @@ pub fn write_whole(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
 }
 
 fn map_counters(path: &Path) -> Option<&'static Counters> {
-    const READ_WRITE: c_int = 3;
-    const SHARED: c_int = 1;
     let file = File::options().read(true).write(true).open(path).ok()?;
-    file.set_len(size_of::<Counters>() as u64).ok()?;
-    // SAFETY: the file is long enough, any bytes are valid counters, and it is never unmapped.
-    unsafe {
-        let start = mmap(
-            0,
-            size_of::<Counters>(),
-            READ_WRITE,
-            SHARED,
-            file.as_raw_fd(),
-            0,
-        );
-        (start != -1).then(|| &*(start as *const Counters))
+    let len = size_of::<Counters>();
+    // Windows will not resize a file that another process has mapped.
+    if file.metadata().ok()?.len() < len as u64 {
+        file.set_len(len as u64).ok()?;
     }
+    // SAFETY: the file is long enough, any bytes are valid counters, and it is never unmapped.
+    unsafe { system::map(&file, len).map(|start| &*start.cast()) }
 }
 
 impl Journal {

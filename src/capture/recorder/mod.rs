@@ -14,6 +14,7 @@ mod launches;
 mod objects;
 mod programs;
 mod snapshot;
+mod system;
 mod timing;
 
 use std::sync::Once;
@@ -27,6 +28,7 @@ pub extern "C" fn start(_name: *const std::ffi::c_char) -> usize {
 }
 
 fn install() {
+    system::stay_loaded();
     let Some(journal) = journal::open() else {
         return;
     };

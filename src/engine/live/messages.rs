@@ -48,6 +48,8 @@ pub enum LiveRequest {
     /// With the text that its line is counted in. It follows that line through edits.
     StartProbe(ProbeRequest, Arc<str>),
     EndProbe,
+    /// Treats the next code as if it had failed last time, for this reason.
+    HoldNext(&'static str),
     // `Live` sends the rest itself.
     Describe(Sender<RunSnapshot>),
     Close,

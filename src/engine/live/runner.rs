@@ -162,6 +162,7 @@ impl Runner {
             }
             LiveRequest::StartProbe(request, text) => self.probe.start(request, text),
             LiveRequest::EndProbe => self.probe.end(),
+            LiveRequest::HoldNext(reason) => self.quarantine.hold_next(reason),
             LiveRequest::Describe(reply) => self.snapshots_wanted.push(reply),
             LiveRequest::Close => self.close_project(),
             LiveRequest::BeginLoan => self.state.begin_loan(),
@@ -180,6 +181,7 @@ impl Runner {
             watcher.forget();
         }
         self.project = None;
+        self.quarantine.forget_hold();
         self.saves.clear();
         self.probe.end();
         self.state.close();
@@ -369,6 +371,7 @@ impl Runner {
         reason: ReloadReason,
     ) -> Result<()> {
         let is_requested = reason == ReloadReason::Requested;
+        self.quarantine.apply_hold(new, device);
         if !is_requested && let Some(last_time) = self.quarantine.last_failure(new, device) {
             self.unload();
             return Err(Error::limit(format!(

@@ -38,7 +38,7 @@ fn start_endless_frame() -> EndlessFrame {
     setup.launch.invent = true;
 
     let live = Live::start(folder.path().into(), None, None, || ());
-    live.send(LiveRequest::UseDevice(crate::testing::pocl().into()));
+    live.send(LiveRequest::UseDevice(crate::testing::device().into()));
     live.send(LiveRequest::Load {
         setup: setup.into(),
         keep_state: false,

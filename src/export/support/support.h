@@ -10,6 +10,13 @@
 #include <CL/cl.h>
 #endif
 
+// These came with OpenCL 2.0.
+#ifndef CL_sRGBA
+#define CL_sRGBA 0x10C1
+#define CL_sBGRA 0x10C2
+#define CL_ABGR 0x10C3
+#endif
+
 #include <ctype.h>
 #include <math.h>
 #include <stdarg.h>
@@ -403,6 +410,9 @@ static inline cl_int create_image(Device* device, Memory* memory, size_t element
     description.buffer = offset > 0 ? memory->under : under ? under->handle : NULL;
     cl_int status;
     memory->handle = clCreateImage(device->context, CL_MEM_READ_WRITE, &format, &description, NULL, &status);
+    // Drivers have some formats only for images that kernels do not write.
+    if (status == CL_IMAGE_FORMAT_NOT_SUPPORTED)
+        memory->handle = clCreateImage(device->context, CL_MEM_READ_ONLY, &format, &description, NULL, &status);
     return status;
 }
 

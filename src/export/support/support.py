@@ -134,6 +134,9 @@ class Device:
         # PyOpenCL 2024.2 gave the constructor a new name.
         create = getattr(cl, "create_image", cl.Image)
         flags = cl.mem_flags.READ_WRITE
+        # Drivers have some formats only for images that kernels do not write.
+        if pixel not in cl.get_supported_image_formats(self.context, flags, getattr(cl.mem_object_type, kind)):
+            flags = cl.mem_flags.READ_ONLY
         handle = create(self.context, flags, pixel, shape[::-1], is_array=kind.endswith("ARRAY"), buffer=under)
         return Memory(handle, element_size, shape, is_image=True)
 

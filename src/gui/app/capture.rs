@@ -7,7 +7,7 @@ use crate::gui::disk::DiskEvent;
 use crate::gui::opening::OpenedProject;
 use crate::gui::panels::{CapturePanel, Panel};
 use crate::gui::state::{CaptureState, TaskOutcome};
-use crate::model::{Error, Result, folders};
+use crate::model::{Error, Result, folders, words};
 use crate::ops::capture::{self, Application, CaptureReport, CaptureRequest, LaunchChoice};
 use std::path::PathBuf;
 
@@ -23,7 +23,7 @@ fn free_folder(kernel: &str) -> PathBuf {
 impl App {
     /// `line` is split into words as a shell would, but no shell reads it.
     pub(super) fn list_launches(&mut self, line: &str) -> Result<()> {
-        let words = shlex::split(line).ok_or_else(|| {
+        let words = words::split(line).ok_or_else(|| {
             Error::input("the command has a quote that is not closed").help("close it")
         })?;
         let application = Application {

@@ -19,26 +19,27 @@ mod open;
 mod probe;
 mod prompts;
 mod recording;
+mod reset;
 mod revisit;
 mod save;
+mod startup;
 mod tasks;
 mod timers;
 mod whole_build;
 
+pub use startup::Startup;
+
 use super::dialogs::Dialog;
-use super::disk::{Disk, OwnFiles};
+use super::disk::Disk;
 use super::graphics::Graphics;
-use super::opening::OpenedProject;
 use super::screen::Screen;
-use super::settings::{SettingChange, Settings, SettingsFile};
+use super::settings::SettingChange;
 use super::state::{Devices, Notice, State};
 use super::{pacing, theme};
-use crate::engine::Start;
 use crate::engine::live::{Live, LiveRequest};
-use crate::engine::recovery::{AbandonedBackup, BackupWriter};
-use crate::model::{Error, Result};
+use crate::model::Error;
 use eframe::egui::{self, Theme, Ui};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::mpsc::{Receiver, channel};
 
 pub struct App {
@@ -48,34 +49,6 @@ pub struct App {
     live: Live,
     pub(super) disk: Disk,
     graphics_errors: Receiver<Error>,
-}
-
-/// What is read from the disk before the window opens.
-pub struct Startup {
-    pub flags: Start,
-    pub settings: Settings,
-    files: OwnFiles,
-    state_folder: PathBuf,
-    abandoned: Option<AbandonedBackup>,
-    project: Option<Result<OpenedProject>>,
-}
-
-impl Startup {
-    pub fn read(mut flags: Start, settings_folder: &Path, state_folder: &Path) -> Self {
-        let backups = state_folder.join("unsaved");
-        let files = OwnFiles {
-            settings: SettingsFile::in_folder(settings_folder),
-            backup: BackupWriter::new(&backups),
-        };
-        Self {
-            project: flags.setup.take().map(OpenedProject::read_users_own),
-            abandoned: AbandonedBackup::find(&backups),
-            settings: files.settings.read(),
-            state_folder: state_folder.into(),
-            files,
-            flags,
-        }
-    }
 }
 
 /// Lets another thread ask for a frame.
@@ -121,6 +94,9 @@ impl App {
             Some(Err(error)) => app.report(error),
             None => {}
         }
+        if let Some(resume) = startup.resumed {
+            app.take_over(resume);
+        }
         app.screen.dialog = startup
             .abandoned
             .map(|backup| Dialog::Restore(backup.into()));
@@ -140,7 +116,20 @@ impl App {
         self.screen.show_title(&self.ctx, self.state.window_title());
     }
 
-    fn update(&mut self) {
+    /// Writes all that the next window should find.
+    pub fn close(&mut self) {
+        // A window that was not closed by its user leaves its unsaved text to be offered.
+        if self.state.is_quitting {
+            self.disk.back_up(None, None);
+        } else {
+            self.back_up();
+        }
+        self.remember_visit();
+        self.remember_arrangements();
+        self.disk.flush();
+    }
+
+    pub fn update(&mut self) {
         self.fold_events();
         self.run_timers();
     }
@@ -172,28 +161,5 @@ impl App {
         self.ctx.set_theme(theme);
         self.live
             .send(LiveRequest::SetTimeout(self.state.frame_timeout()));
-    }
-}
-
-impl eframe::App for App {
-    /// This runs while the window is hidden too, so that a save in another editor still reloads.
-    fn logic(&mut self, _: &egui::Context, _: &mut eframe::Frame) {
-        self.update();
-    }
-
-    fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
-        self.frame(ui);
-    }
-
-    fn on_exit(&mut self) {
-        // A window that was not closed by its user leaves its unsaved text to be offered.
-        if self.state.is_quitting {
-            self.disk.back_up(None, None);
-        } else {
-            self.back_up();
-        }
-        self.remember_visit();
-        self.remember_arrangements();
-        self.disk.flush();
     }
 }

@@ -2,147 +2,196 @@
 
 #![allow(unsafe_code)]
 
+use super::exportable::{ExportableBuffer, HandleFlag, USAGE};
 use super::readback::read_buffer;
+use super::shared::{Owner, SharedBuffer};
 use crate::engine::preview::{Card, GpuBuffer};
 use crate::model::{Error, Result};
-use ash::prelude::VkResult;
+use crate::protocol::{CardIdentity, CardMemory, HandleType};
 use ash::vk;
 use std::fs::File;
-use std::os::fd::FromRawFd;
 use wgpu::hal::api::Vulkan;
 use wgpu::hal::vulkan as hal;
 
-const HANDLE_TYPE: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD;
+/// The shader reads a little past a picture's end, and Mesa's GL wants some room after a buffer.
+const SPARE_BYTES: u64 = 4096;
 
+#[derive(Clone)]
 pub struct VulkanCard {
     device: wgpu::Device,
     queue: wgpu::Queue,
     name: String,
-    uuid: [u8; 16],
-    pci: [u32; 4],
+    identity: CardIdentity,
 }
 
 impl VulkanCard {
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, name: &str) -> Option<Self> {
-        let mut id = vk::PhysicalDeviceIDProperties::default();
-        let mut bus = vk::PhysicalDevicePCIBusInfoPropertiesEXT::default();
-        // SAFETY: the handles are only queried, and a driver skips a structure that it does not know.
-        unsafe {
-            let hal = device.as_hal::<Vulkan>()?;
-            if !hal
-                .enabled_device_extensions()
-                .contains(&ash::khr::external_memory_fd::NAME)
-            {
-                return None;
-            }
-            let mut properties = vk::PhysicalDeviceProperties2::default()
-                .push_next(&mut id)
-                .push_next(&mut bus);
-            let instance = hal.shared_instance().raw_instance();
-            instance.get_physical_device_properties2(hal.raw_physical_device(), &mut properties);
-        }
-        Some(Self {
-            device: device.clone(),
-            queue: queue.clone(),
-            name: name.into(),
-            uuid: id.device_uuid,
-            pci: [
-                bus.pci_domain,
-                bus.pci_bus,
-                bus.pci_device,
-                bus.pci_function,
-            ],
-        })
+        // SAFETY: it is only queried.
+        let hal = unsafe { device.as_hal::<Vulkan>() }?;
+        let extensions = hal.enabled_device_extensions();
+        extensions
+            .contains(&ash::khr::external_memory_fd::NAME)
+            .then(|| Self {
+                device: device.clone(),
+                queue: queue.clone(),
+                name: name.into(),
+                identity: identity_of(&hal),
+            })
     }
 
-    fn export_buffer(&self, size: u64) -> VkResult<(GpuBuffer, File, usize)> {
-        // SAFETY: the buffer is made on wgpu's device, with the usage that wgpu is told of. It and
-        // its memory are freed here on failure, and otherwise by wgpu.
-        unsafe {
-            let hal = self
-                .device
-                .as_hal::<Vulkan>()
-                .ok_or(vk::Result::ERROR_DEVICE_LOST)?;
-            let device = hal.raw_device();
-            let raw = create_external_buffer(device, size)?;
-            let needs = device.get_buffer_memory_requirements(raw);
-            let memory = allocate_exportable(&hal, needs)
-                .inspect_err(|_| device.destroy_buffer(raw, None))?;
-            let file = bind_and_export(&hal, raw, memory).inspect_err(|_| {
-                device.destroy_buffer(raw, None);
-                device.free_memory(memory, None);
-            })?;
-            let descriptor = wgpu::BufferDescriptor {
-                label: None,
-                size,
-                usage: wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC,
-                mapped_at_creation: false,
-            };
-            let managed = hal::Buffer::from_raw_managed(raw, memory, 0, needs.size);
-            let buffer = self
-                .device
-                .create_buffer_from_hal::<Vulkan>(managed, &descriptor);
-            Ok((Box::new(buffer), file, needs.size as usize))
+    fn export_buffer(
+        &self,
+        handle_type: HandleType,
+        bytes: usize,
+    ) -> Result<(wgpu::Buffer, File, CardMemory)> {
+        let size = bytes as u64 + SPARE_BYTES;
+        let failed = |why| Error::limit(format!("the window's card cannot export memory: {why}"));
+        // SAFETY: what is made on it is given to wgpu, or freed here.
+        let hal = unsafe { self.device.as_hal::<Vulkan>() }
+            .ok_or(vk::Result::ERROR_DEVICE_LOST)
+            .map_err(failed)?;
+        let (flag, name) = match handle_type {
+            HandleType::OpaqueFd => (HandleFlag::OPAQUE_FD, "an opaque descriptor"),
+            HandleType::DmaBuf => (HandleFlag::DMA_BUF_EXT, "a DMA-BUF"),
+        };
+        let features = external_features(&hal, flag);
+        if !features.contains(vk::ExternalMemoryFeatureFlags::EXPORTABLE) {
+            return Err(Error::limit(format!(
+                "the device imports memory as {name}, which the window's graphics driver cannot export"
+            )));
         }
+        let raw = ExportableBuffer::new(&hal, flag, features, size).map_err(failed)?;
+        let file = raw.descriptor(flag).map_err(failed)?;
+        let memory = CardMemory {
+            card: self.identity,
+            handle_type,
+            allocated_bytes: raw.allocated_bytes as usize,
+            bytes,
+            is_dedicated: raw.is_dedicated,
+        };
+        let descriptor = wgpu::BufferDescriptor {
+            label: None,
+            size,
+            usage: wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC,
+            mapped_at_creation: false,
+        };
+        // SAFETY: the buffer was made on wgpu's device, with the usage that wgpu is told of.
+        let buffer = unsafe {
+            self.device
+                .create_buffer_from_hal::<Vulkan>(raw.into_hal(), &descriptor)
+        };
+        Ok((buffer, file, memory))
+    }
+
+    /// Submits the barrier that moves a buffer between this queue and the other process.
+    fn hand_over(&self, buffer: &wgpu::Buffer, to: Owner) {
+        // SAFETY: both are only read. They are missing once the device is lost.
+        let (Some(hal), Some(raw)) =
+            (unsafe { (self.device.as_hal::<Vulkan>(), buffer.as_hal::<Vulkan>()) })
+        else {
+            return;
+        };
+        // SAFETY: the buffer outlives the barrier, as below.
+        let barrier = ownership_barrier(unsafe { raw.raw_handle() }, hal.queue_family_index(), to);
+        drop(raw);
+        let mut encoder = self.device.create_command_encoder(&Default::default());
+        let stages = vk::PipelineStageFlags::ALL_COMMANDS;
+        // SAFETY: the encoder is open, and holds nothing else.
+        unsafe {
+            encoder.as_hal_mut::<Vulkan, _, _>(|encoder| {
+                let commands = encoder?.raw_handle();
+                let device = hal.raw_device();
+                device.cmd_pipeline_barrier(
+                    commands,
+                    stages,
+                    stages,
+                    Default::default(),
+                    &[],
+                    &[barrier],
+                    &[],
+                );
+                Some(())
+            });
+        }
+        drop(hal);
+        self.queue.submit([encoder.finish()]);
+        // wgpu does not know that these commands use the buffer.
+        let in_use = buffer.clone();
+        self.queue.on_submitted_work_done(move || drop(in_use));
     }
 }
 
-fn create_external_buffer(device: &ash::Device, size: u64) -> VkResult<vk::Buffer> {
-    let mut external = vk::ExternalMemoryBufferCreateInfo::default().handle_types(HANDLE_TYPE);
-    let usage = vk::BufferUsageFlags::STORAGE_BUFFER
-        | vk::BufferUsageFlags::TRANSFER_SRC
-        | vk::BufferUsageFlags::TRANSFER_DST;
-    let info = vk::BufferCreateInfo::default()
-        .size(size)
-        .usage(usage)
-        .push_next(&mut external);
-    // SAFETY: `info` is complete, and the device has the extension that it names.
-    unsafe { device.create_buffer(&info, None) }
+fn ownership_barrier(
+    buffer: vk::Buffer,
+    own_family: u32,
+    to: Owner,
+) -> vk::BufferMemoryBarrier<'static> {
+    let barrier = vk::BufferMemoryBarrier::default()
+        .buffer(buffer)
+        .size(vk::WHOLE_SIZE);
+    match to {
+        Owner::Window => barrier
+            .src_queue_family_index(vk::QUEUE_FAMILY_EXTERNAL)
+            .dst_queue_family_index(own_family)
+            .dst_access_mask(vk::AccessFlags::MEMORY_READ),
+        Owner::Worker => barrier
+            .src_queue_family_index(own_family)
+            .dst_queue_family_index(vk::QUEUE_FAMILY_EXTERNAL),
+    }
 }
 
-fn allocate_exportable(
-    hal: &hal::Device,
-    needs: vk::MemoryRequirements,
-) -> VkResult<vk::DeviceMemory> {
+fn identity_of(hal: &hal::Device) -> CardIdentity {
+    let instance = hal.shared_instance().raw_instance();
+    let card = hal.raw_physical_device();
+    // SAFETY: the handle is only queried.
+    let offered = unsafe { instance.enumerate_device_extension_properties(card) };
+    let names_bus = |extension: &vk::ExtensionProperties| {
+        extension.extension_name_as_c_str() == Ok(ash::ext::pci_bus_info::NAME)
+    };
+    let tells_bus = offered.iter().flatten().any(names_bus);
+
+    let mut id = vk::PhysicalDeviceIDProperties::default();
+    let mut bus = vk::PhysicalDevicePCIBusInfoPropertiesEXT::default();
+    let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut id);
+    if tells_bus {
+        properties = properties.push_next(&mut bus);
+    }
+    // SAFETY: the driver knows each structure.
+    unsafe { instance.get_physical_device_properties2(card, &mut properties) };
+    CardIdentity {
+        uuid: id.device_uuid,
+        driver_uuid: id.driver_uuid,
+        pci: tells_bus.then_some([
+            bus.pci_domain,
+            bus.pci_bus,
+            bus.pci_device,
+            bus.pci_function,
+        ]),
+    }
+}
+
+/// What the card can do with a buffer's memory as this kind of descriptor.
+fn external_features(hal: &hal::Device, flag: HandleFlag) -> vk::ExternalMemoryFeatureFlags {
+    let extensions = hal.enabled_device_extensions();
+    if flag == HandleFlag::DMA_BUF_EXT
+        && !extensions.contains(&ash::ext::external_memory_dma_buf::NAME)
+    {
+        return vk::ExternalMemoryFeatureFlags::empty();
+    }
+    let wanted = vk::PhysicalDeviceExternalBufferInfo::default()
+        .usage(USAGE)
+        .handle_type(flag);
+    let mut answer = vk::ExternalBufferProperties::default();
     let instance = hal.shared_instance().raw_instance();
     // SAFETY: the handle is only queried.
-    let offered =
-        unsafe { instance.get_physical_device_memory_properties(hal.raw_physical_device()) };
-    let suits = |&index: &u32| {
-        let flags = offered.memory_types[index as usize].property_flags;
-        let is_allowed = needs.memory_type_bits >> index & 1 == 1;
-        is_allowed && flags.contains(vk::MemoryPropertyFlags::DEVICE_LOCAL)
-    };
-    let memory_type = (0..offered.memory_type_count)
-        .find(suits)
-        .ok_or(vk::Result::ERROR_FEATURE_NOT_PRESENT)?;
-    let mut exported = vk::ExportMemoryAllocateInfo::default().handle_types(HANDLE_TYPE);
-    let info = vk::MemoryAllocateInfo::default()
-        .allocation_size(needs.size)
-        .memory_type_index(memory_type)
-        .push_next(&mut exported);
-    // SAFETY: the memory type is one that this device offers.
-    unsafe { hal.raw_device().allocate_memory(&info, None) }
-}
-
-/// # Safety
-/// `buffer` must be unbound, and `memory` must come from [`allocate_exportable`] for it.
-unsafe fn bind_and_export(
-    hal: &hal::Device,
-    buffer: vk::Buffer,
-    memory: vk::DeviceMemory,
-) -> VkResult<File> {
-    let device = hal.raw_device();
-    let extension =
-        ash::khr::external_memory_fd::Device::new(hal.shared_instance().raw_instance(), device);
-    let wanted = vk::MemoryGetFdInfoKHR::default()
-        .memory(memory)
-        .handle_type(HANDLE_TYPE);
-    // SAFETY: the caller vouches for the handles, and the new descriptor has no other owner.
     unsafe {
-        device.bind_buffer_memory(buffer, memory, 0)?;
-        Ok(File::from_raw_fd(extension.get_memory_fd(&wanted)?))
-    }
+        instance.get_physical_device_external_buffer_properties(
+            hal.raw_physical_device(),
+            &wanted,
+            &mut answer,
+        )
+    };
+    answer.external_memory_properties.external_memory_features
 }
 
 impl Card for VulkanCard {
@@ -150,19 +199,27 @@ impl Card for VulkanCard {
         self.name.clone()
     }
 
-    fn is(&self, uuid: Option<[u8; 16]>, pci: Option<[u32; 4]>) -> bool {
-        uuid == Some(self.uuid) || pci == Some(self.pci) && self.pci != [0; 4]
+    fn identity(&self) -> CardIdentity {
+        self.identity
     }
 
-    fn export(&self, bytes: usize) -> Result<(GpuBuffer, File, usize)> {
-        self.export_buffer(bytes as u64)
-            .map_err(|why| Error::limit(format!("the window's card cannot export memory: {why}")))
+    fn export(
+        &self,
+        handle_type: HandleType,
+        bytes: usize,
+    ) -> Result<(GpuBuffer, File, CardMemory)> {
+        let (buffer, file, memory) = self.export_buffer(handle_type, bytes)?;
+        let card = self.clone();
+        let hand_over = Box::new(move |buffer: &wgpu::Buffer, to| card.hand_over(buffer, to));
+        Ok((SharedBuffer::boxed(buffer, hand_over), file, memory))
     }
 
     fn read(&self, buffer: &GpuBuffer, bytes: usize) -> Result<Vec<u8>> {
-        let read = buffer
-            .downcast_ref()
-            .and_then(|buffer| read_buffer(&self.device, &self.queue, buffer, bytes));
-        read.ok_or_else(|| Error::limit("the window's card cannot read the shared memory"))
+        let failed = || Error::limit("the window's card cannot read the shared memory");
+        let shared = SharedBuffer::within(buffer).ok_or_else(failed)?;
+        let read = read_buffer(&self.device, &self.queue, shared.acquire(), bytes);
+        shared.release();
+        let released = self.device.poll(wgpu::PollType::wait_indefinitely());
+        read.filter(|_| released.is_ok()).ok_or_else(failed)
     }
 }

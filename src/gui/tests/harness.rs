@@ -5,6 +5,7 @@ use crate::gui::app::{App, Startup};
 use crate::gui::graphics::Graphics;
 use crate::gui::state::State;
 use eframe::egui::{self, Key, Modifiers};
+use eframe::egui_wgpu::RenderState;
 use egui_kittest::Harness;
 use egui_kittest::kittest::{NodeT, Queryable};
 use egui_kittest::wgpu::{WgpuTestRenderer, create_render_state, default_wgpu_setup};
@@ -90,14 +91,18 @@ impl Window {
     pub fn start(folder: tempfile::TempDir, setup: Option<Setup>) -> Self {
         let flags = Start {
             setup,
-            device: Some("pocl".into()),
+            device: Some(crate::testing::SELECTOR.into()),
             ..Start::default()
         };
-        let mut startup = Some(Startup::read(flags, folder.path(), folder.path()));
         let render_state = create_render_state(
             default_wgpu_setup(),
             eframe::egui_wgpu::RendererOptions::PREDICTABLE,
         );
+        Self::start_with(folder, flags, render_state)
+    }
+
+    pub fn start_with(folder: tempfile::TempDir, flags: Start, render_state: RenderState) -> Self {
+        let mut startup = Some(Startup::read(flags, folder.path(), folder.path()));
         let graphics = Graphics::of(&render_state);
         let frame = move |ui: &mut egui::Ui, app: &mut Option<App>| {
             if let Some(startup) = startup.take() {

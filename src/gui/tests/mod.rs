@@ -17,5 +17,7 @@ mod quick_builds;
 mod revisiting;
 mod room;
 mod running;
+#[cfg(target_os = "linux")]
+mod sharing;
 mod sidebar;
 mod views;

@@ -7,7 +7,7 @@ use super::tone::ToneMapping;
 use super::upload::Upload;
 use crate::engine::preview::Pixels;
 use crate::engine::{Answer, QueryData, QueryKind};
-use crate::gui::graphics::Graphics;
+use crate::gui::graphics::{Graphics, SharedBuffer};
 use crate::gui::theme::{INFINITE, NAN};
 use crate::model::{Column, Scalar};
 use eframe::egui::{self, Rect};
@@ -220,7 +220,10 @@ impl Canvas {
 
     /// Gives shared memory back to the worker, once the card has finished drawing from it.
     fn release_shared_pixels(&mut self) {
-        if let Some(pixels) = self.shared_pixels.take() {
+        if let Some(pixels) = self.shared_pixels.take()
+            && let Some(shared) = SharedBuffer::holding(&pixels)
+        {
+            shared.release();
             self.renderer
                 .graphics
                 .queue
@@ -231,9 +234,9 @@ impl Canvas {
     /// Makes `len` bytes of pixels ready to draw, and gives the buffer that holds them.
     pub fn upload(&mut self, pixels: &Arc<Pixels>, len: usize) -> Option<wgpu::Buffer> {
         self.release_shared_pixels();
-        if let Pixels::OnCard(buffer) = &**pixels {
+        if let Some(shared) = SharedBuffer::holding(pixels) {
             self.shared_pixels = Some(pixels.clone());
-            return buffer.downcast_ref().cloned();
+            return Some(shared.acquire().clone());
         }
         let bytes = pixels.on_host()?.get(..len)?;
         let graphics = &self.renderer.graphics;

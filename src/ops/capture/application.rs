@@ -5,7 +5,7 @@ use super::vendors;
 use crate::capture::RECORDER;
 use crate::capture::journal::{Journal, JournalFolder, LaunchChoice, RecorderSettings};
 use crate::data::{io_error, prune, write_bytes};
-use crate::engine::Control;
+use crate::engine::{self, Control};
 use crate::model::{Error, ErrorKind, Result, folders, limits, units};
 use std::ffi::OsString;
 use std::path::Path;
@@ -55,7 +55,7 @@ impl Application {
     ) -> Result<Recording> {
         if RECORDER.is_empty() {
             return Err(Error::input("this clpad cannot capture")
-                .help("capture needs Linux; the project then opens anywhere"));
+                .help("capture needs Linux or Windows; the project then opens anywhere"));
         }
         let sources_of_binaries = folders::cache().join("captured-sources");
         let failed = |error| io_error("write", &folders::cache(), &error);
@@ -66,12 +66,13 @@ impl Application {
             limits::CACHE_BYTES,
         );
         let scratch = Scratch::new().map_err(failed)?;
-        let recorder = scratch.path().join("recorder.so");
+        let recorder = scratch
+            .path()
+            .join(libloading::library_filename("recorder"));
         write_bytes(&recorder, RECORDER)?;
-        let vendors_folder = scratch.path().join("vendors/");
         let folder = JournalFolder(scratch.path().into());
         folder.prepare(&RecorderSettings {
-            drivers: &vendors::mirror(&vendors_folder, &recorder)?,
+            drivers: &engine::registered_drivers(control)?,
             choice,
             only_lists: most_bytes.is_none(),
             most_bytes: most_bytes.unwrap_or(0),
@@ -79,9 +80,8 @@ impl Application {
         })?;
 
         let mut command = self.command()?;
-        // CUDA's loader needs the slash at the folder's end.
+        vendors::add_recorder(&mut command, &recorder)?;
         command
-            .env("OCL_ICD_VENDORS", vendors_folder)
             .env(JournalFolder::VARIABLE, &folder.0)
             .envs(CACHE_SWITCHES);
         let status = self.run(command, &folder, control)?;
@@ -104,7 +104,7 @@ impl Application {
             command.stdout(std::io::stderr());
         }
         if !self.has_terminal {
-            command.stdin(Stdio::null());
+            engine::without_new_console(&mut command).stdin(Stdio::null());
         }
         Ok(command)
     }
@@ -119,9 +119,7 @@ impl Application {
             Error::input(format!("cannot run {}: {why}", self.command[0].display()))
                 .help("check its name, or give its path")
         };
-        let _interrupts = self
-            .has_terminal
-            .then(crate::engine::IgnoredInterrupts::begin);
+        let _interrupts = self.has_terminal.then(engine::IgnoredInterrupts::begin);
         let mut child = command.spawn().map_err(failed)?;
         // A progress bar would get in among the application's own output.
         if self.has_terminal {
@@ -158,6 +156,10 @@ impl Recording {
         let made = units::count(journal.launch_count, "launch");
         let (cause, help) = match (journal.hooked_drivers, &choice.kernel) {
             _ if !journal.launches.is_empty() => return Ok(()),
+            (None, _) if cfg!(windows) => (
+                "never started OpenCL's loader, or the loader left the recorder out".into(),
+                "switch its OpenCL on, and do not run it as administrator: the loader then takes no added driver",
+            ),
             (None, _) => (
                 "never started OpenCL's loader".into(),
                 "switch its OpenCL on; one that links a driver directly, clears its environment or runs in a container cannot be captured",

@@ -10,8 +10,17 @@ use tempfile::TempDir;
 
 /// It is removed when this is dropped.
 pub struct Scratch {
-    folder: TempDir,
     _in_use: File,
+    folder: TempDir,
+}
+
+/// What stands for a folder in a lock. Windows cannot lock the folder itself.
+fn lock_file(folder: &Path) -> io::Result<File> {
+    File::options()
+        .create(true)
+        .write(true)
+        .truncate(false)
+        .open(folder.join("lock"))
 }
 
 impl Scratch {
@@ -22,16 +31,16 @@ impl Scratch {
     /// It also removes the folders of captures that were killed, which may be large.
     fn among(all: &Path) -> io::Result<Self> {
         fs::create_dir_all(all)?;
-        let alone = File::open(all)?;
+        let alone = lock_file(all)?;
         // Where nothing can be locked, nothing is removed either.
         let _ = alone.lock();
         for other in fs::read_dir(all)?.flatten().map(|entry| entry.path()) {
-            if File::open(&other).is_ok_and(|folder| folder.try_lock().is_ok()) {
+            if lock_file(&other).is_ok_and(|file| file.try_lock().is_ok()) {
                 let _ = fs::remove_dir_all(other);
             }
         }
         let folder = tempfile::tempdir_in(all)?;
-        let in_use = File::open(&folder)?;
+        let in_use = lock_file(folder.path())?;
         let _ = in_use.lock();
         // A process that another thread is starting may share the descriptor, and would keep the lock.
         let _ = alone.unlock();
@@ -46,7 +55,6 @@ impl Scratch {
     }
 }
 
-#[cfg(all(test, target_os = "linux"))]
 #[test]
 fn only_abandoned_folders_are_removed() {
     let all = tempfile::tempdir().unwrap();

@@ -3,7 +3,7 @@
 use super::*;
 use crate::analysis::Verdict;
 use crate::engine::Target;
-use crate::testing::pocl;
+use crate::testing;
 
 const PROJECT: &str = "program.sources = 'k.cl'
     buffers.out.shape = [1]
@@ -32,7 +32,7 @@ impl EditedProject {
         std::fs::write(self.folder.path().join("k.cl"), source).unwrap();
         let setup = Setup::new(Target::find(self.folder.path()).unwrap());
         let earlier = self.history.before();
-        let version = measure_version(&pocl(), &setup, &earlier, &Control::default());
+        let version = measure_version(&testing::device(), &setup, &earlier, &Control::default());
         self.history.add(version.unwrap());
         self.history.versions.last().unwrap()
     }

@@ -80,9 +80,10 @@ impl Simulation<'_> {
     }
 
     fn check_memory(&self, report: &mut SanitizeReport) -> Result<()> {
-        let mut resources = self.prepared.plan().resources.iter();
+        let resources = self.prepared.plan().resources.iter();
+        let mut buffers = resources.filter(|resource| resource.layout.image.is_none());
         let mut what = String::from("reads and writes out of bounds");
-        if resources.any(|resource| resource.access != BufferAccess::ReadWrite) {
+        if buffers.any(|buffer| buffer.access != BufferAccess::ReadWrite) {
             what += " or against a buffer's access";
         }
         let check = if self.data_bytes() <= MOST_BYTES_FOR_RACES {
@@ -298,7 +299,7 @@ impl Simulation<'_> {
                 "CONSTANT_MEM_SIZE",
                 real.constant_bytes.min(MOST_MEMORY_BYTES),
             ),
-            ("MAX_WGSIZE", real.max_work_group_size as u64),
+            ("MAX_WGSIZE", self.largest_group() as u64),
             ("COMPUTE_UNITS", real.compute_units),
             (
                 "QUICK",
@@ -313,19 +314,29 @@ impl Simulation<'_> {
             .collect()
     }
 
+    fn largest_group(&self) -> usize {
+        let launches = self.prepared.plan().launches.iter();
+        let limits = launches.map(|launch| launch.limits.max_work_group_size);
+        limits.fold(self.real_device.max_work_group_size, usize::max)
+    }
+
     fn data_bytes(&self) -> usize {
         let resources = self.prepared.plan().resources.iter();
         resources.map(|resource| resource.layout.size_bytes()).sum()
     }
 
     fn memory_bytes(&self) -> u64 {
-        (2 * self.data_bytes() as u64).clamp(LEAST_MEMORY_BYTES, MOST_MEMORY_BYTES)
+        memory_for(self.data_bytes() as u64)
     }
 
     fn has_images(&self) -> bool {
         let mut resources = self.prepared.plan().resources.iter();
         resources.any(|resource| resource.layout.image.is_some())
     }
+}
+
+fn memory_for(data_bytes: u64) -> u64 {
+    (2 * data_bytes).clamp(LEAST_MEMORY_BYTES, MOST_MEMORY_BYTES)
 }
 
 /// Adds a run's findings, and lists it as checked only if it ran to its end.
@@ -345,4 +356,11 @@ fn add_findings(report: &mut SanitizeReport, findings: Vec<Finding>) {
     };
     report.findings.retain(|known| !is_replaced(known));
     report.findings.extend(findings);
+}
+
+#[test]
+fn the_32_bits_that_oclgrind_keeps_leave_room_for_the_data() {
+    for data_bytes in [1, 2048 << 20, 2200 << 20, 4000 << 20] {
+        assert!(u64::from(memory_for(data_bytes) as u32) >= data_bytes);
+    }
 }

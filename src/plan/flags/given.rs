@@ -4,9 +4,10 @@ use crate::data::FileFormat;
 use crate::model::{Override, Place};
 use crate::project::edit::{Value, typed, typed_list};
 use crate::project::flag_place;
+use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct LaunchFlags {
     pub kernel: Option<String>,
     pub global: Option<String>,

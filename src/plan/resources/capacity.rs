@@ -6,18 +6,40 @@ use crate::model::{
 };
 use crate::project::Name;
 
-/// Checks a layout against the device's limits, and gives the format that must stand in for an image's own.
-/// `total_bytes` is for this resource and those before it.
+/// How a device keeps a resource.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Keeping {
+    AsItIs,
+    /// In its own format, which kernels can read and not write.
+    ReadOnly,
+    /// In another format, which kernels read alike.
+    StandIn(ImageFormat),
+}
+
+impl Keeping {
+    pub fn stand_in(self) -> Option<ImageFormat> {
+        match self {
+            Self::StandIn(format) => Some(format),
+            Self::AsItIs | Self::ReadOnly => None,
+        }
+    }
+}
+
+/// Checks a layout against the device's limits. `total_bytes` is for this resource and those before it.
 pub fn check(
     layout: &Layout,
     image_kind: Option<ImageKind>,
+    is_written: bool,
     total_bytes: u64,
     device: &DeviceInfo,
-) -> Result<Option<ImageFormat>> {
+) -> Result<Keeping> {
     check_size(layout, device)?;
-    let stand_in = match layout.image {
-        Some(format) => stand_in_for(format, offered_formats(layout, image_kind, device)?, device)?,
-        None => None,
+    let keeping = match layout.image {
+        Some(format) => {
+            let offered = offered_formats(layout, image_kind, device)?;
+            keeping_of(format, is_written, &offered, device)?
+        }
+        None => Keeping::AsItIs,
     };
     if total_bytes > device.global_mem_bytes {
         let total = units::bytes(total_bytes);
@@ -28,7 +50,7 @@ pub fn check(
         );
         return Err(Error::limit(message).help("use smaller data"));
     }
-    Ok(stand_in)
+    Ok(keeping)
 }
 
 pub fn stand_in_note(
@@ -67,12 +89,17 @@ fn check_size(layout: &Layout, device: &DeviceInfo) -> Result<()> {
     Ok(())
 }
 
+struct OfferedFormats<'a> {
+    writable: &'a [ImageFormat],
+    read_only: &'a [ImageFormat],
+}
+
 /// The formats that the device offers for images of this many axes, if it takes one of this size.
 fn offered_formats<'a>(
     layout: &Layout,
     kind: Option<ImageKind>,
     device: &'a DeviceInfo,
-) -> Result<&'a [ImageFormat]> {
+) -> Result<OfferedFormats<'a>> {
     let name = &device.name;
     // An array of planes has the formats and the limits of one.
     let is_layered = kind == Some(ImageKind::Layers) && layout.shape.len() == 3;
@@ -98,17 +125,25 @@ fn offered_formats<'a>(
         let message = format!("{layout} is larger than the {most} that {name} allows");
         return Err(Error::limit(message).help("use a buffer"));
     }
-    Ok(offered)
+    Ok(OfferedFormats {
+        writable: offered,
+        read_only: &device.read_only_formats[axes - 1],
+    })
 }
 
-fn stand_in_for(
+fn keeping_of(
     format: ImageFormat,
-    offered: &[ImageFormat],
+    is_written: bool,
+    offered: &OfferedFormats<'_>,
     device: &DeviceInfo,
-) -> Result<Option<ImageFormat>> {
+) -> Result<Keeping> {
     const LISTED: usize = 12;
-    if offered.contains(&format) {
-        return Ok(None);
+    if offered.writable.contains(&format) {
+        return Ok(Keeping::AsItIs);
+    }
+    let can_be_read = offered.read_only.contains(&format);
+    if can_be_read && !is_written {
+        return Ok(Keeping::ReadOnly);
     }
     let rgba = ImageFormat {
         order: ChannelOrder::Rgba,
@@ -118,13 +153,20 @@ fn stand_in_for(
         format.order,
         ChannelOrder::Intensity | ChannelOrder::Srgba | ChannelOrder::Sbgra
     );
-    if offered.contains(&rgba) && !reads_unlike_rgba {
-        return Ok(Some(rgba));
+    if offered.writable.contains(&rgba) && !reads_unlike_rgba {
+        return Ok(Keeping::StandIn(rgba));
+    }
+    if can_be_read {
+        let message = format!(
+            "{} can read {format} images, but not write them",
+            device.name
+        );
+        return Err(Error::limit(message).help(format!("write to an image of {rgba}")));
     }
     let is_near =
         |other: &&ImageFormat| other.channel == format.channel || other.order == format.order;
-    let near = offered.iter().filter(is_near).take(LISTED);
-    let examples = units::join(near.chain(offered.first()), ", ");
+    let near = offered.writable.iter().filter(is_near).take(LISTED);
+    let examples = units::join(near.chain(offered.writable.first()), ", ");
     let message = format!("{} has no {format} images", device.name);
     Err(Error::limit(message).help(format!(
         "`clpad devices` lists its formats, such as {examples}"

@@ -16,8 +16,9 @@ pub use views::ViewPlace;
 use super::scope::Scope;
 use super::uses::Uses;
 use super::{Allocation, Fill, OpenData, Params, Planned};
-use crate::model::{DeviceInfo, Diagnostic, Error, Place, Result, Severity};
+use crate::model::{BufferAccess, DeviceInfo, Diagnostic, Error, Place, Result, Severity};
 use crate::project::{Project, Resource};
+use capacity::Keeping;
 use layout::{Layouts, SizedResource};
 use swaps::SwapPartners;
 use types::BufferTypes;
@@ -54,8 +55,10 @@ pub fn allocate(
             total_bytes += layout.size_bytes() as u64;
         }
         let image_kind = types.image_kind(resource, layout);
-        let stand_in = capacity::check(layout, image_kind, total_bytes, device)
+        let is_output = outputs.contains(name.as_str());
+        let keeping = capacity::check(layout, image_kind, is_output, total_bytes, device)
             .map_err(|error| about(error, size_place))?;
+        let stand_in = keeping.stand_in();
         if let Some(view) = &resource.view {
             views::check_image(layout, stand_in.is_some(), device)
                 .map_err(|error| about(error, &view.of.place))?;
@@ -75,8 +78,11 @@ pub fn allocate(
             view: sized.view,
             stand_in,
             fill: resource.init.with(fill),
-            access: resource.access,
-            is_output: outputs.contains(name.as_str()),
+            access: match keeping {
+                Keeping::ReadOnly => BufferAccess::ReadOnly,
+                _ => resource.access,
+            },
+            is_output,
             changes: changing.contains(name.as_str()),
         });
     }

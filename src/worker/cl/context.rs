@@ -1,10 +1,11 @@
 //! Making queues, memory, samplers and programs.
 
-use super::handles::{ContextHandle, Device, Handle, Mem, Program, Queue, SamplerObject};
-use super::replies::text;
+use super::api::{Handle, raw, status_of};
+use super::handles::{ContextHandle, Device, Mem, Program, Queue, SamplerObject};
 use super::status::{create, explain};
-use crate::model::{DeviceInfo, Error, ImageFormat, ImageKind, Result};
+use crate::model::{DeviceInfo, Error, ImageFormat, ImageKind, Result, limits};
 use crate::plan::{AddressMode, FilterMode, Sampler};
+use crate::worker::system;
 use opencl3::error_codes::{CL_BUILD_PROGRAM_FAILURE, CL_INVALID_BINARY};
 use opencl3::memory::*;
 use opencl3::types::{cl_image_desc, cl_image_format};
@@ -18,6 +19,21 @@ pub const IMAGE_TYPES: [u32; 3] = [
     CL_MEM_OBJECT_IMAGE3D,
 ];
 
+/// Arm's Mali drops what kernels print, unless the context has a function to take it.
+fn printing_properties(info: &DeviceInfo) -> Vec<isize> {
+    const CALLBACK: isize = 0x40B0;
+    const BUFFER_SIZE: isize = 0x40B1;
+    unsafe extern "C" fn print(text: *const u8, len: usize, _is_complete: usize, _: Handle) {
+        // SAFETY: the driver passes this many bytes.
+        system::print(unsafe { std::slice::from_raw_parts(text, len) });
+    }
+    if !info.has("cl_arm_printf") {
+        return Vec::new();
+    }
+    let room = limits::PRINTED_BYTES as isize;
+    vec![CALLBACK, print as *const () as isize, BUFFER_SIZE, room]
+}
+
 pub struct ClContext {
     handle: ContextHandle,
     has_1_2: bool,
@@ -29,6 +45,7 @@ impl ClContext {
         let properties = [
             &[cl3::context::CL_CONTEXT_PLATFORM, device.platform as isize],
             sharing,
+            &printing_properties(info),
             &[0],
         ]
         .concat();
@@ -72,12 +89,36 @@ impl ClContext {
         .map(Mem)
     }
 
+    /// The formats in which images of one type can be made with these flags.
+    pub fn image_formats(&self, image_type: u32, flags: u64) -> Vec<cl_image_format> {
+        let list = |room, out, count| {
+            raw!(clGetSupportedImageFormats(
+                self.handle.0,
+                flags,
+                image_type,
+                room,
+                out,
+                count
+            ))
+        };
+        let mut count = 0;
+        list(0, null_mut(), &mut count);
+        let none = cl_image_format {
+            image_channel_order: 0,
+            image_channel_data_type: 0,
+        };
+        let mut formats = vec![none; count as usize];
+        list(count, formats.as_mut_ptr(), null_mut());
+        formats
+    }
+
     /// With `under`, it has that buffer's memory.
     pub fn image(
         &self,
         format: ImageFormat,
         kind: ImageKind,
         extent: [usize; 3],
+        flags: u64,
         under: Option<&Mem>,
     ) -> Result<Mem> {
         let format = cl_image_format {
@@ -86,7 +127,9 @@ impl ClContext {
         };
         // The loader offers every function, and would call past the end of an older driver's table.
         if !self.has_1_2 {
-            return self.image_before_1_2(format, kind.axes(), extent).map(Mem);
+            return self
+                .image_before_1_2(format, kind.axes(), extent, flags)
+                .map(Mem);
         }
         // SAFETY: the descriptor is plain numbers and a pointer, for which zero is valid.
         let mut desc: cl_image_desc = unsafe { std::mem::zeroed() };
@@ -105,7 +148,7 @@ impl ClContext {
         desc.buffer = under.map_or(null_mut(), |buffer| buffer.0);
         create!(
             "allocate an image",
-            clCreateImage(self.handle.0, CL_MEM_READ_WRITE, &format, &desc, null_mut())
+            clCreateImage(self.handle.0, flags, &format, &desc, null_mut())
         )
         .map(Mem)
     }
@@ -115,10 +158,10 @@ impl ClContext {
         mut format: cl_image_format,
         axes: usize,
         [width, height, depth]: [usize; 3],
+        flags: u64,
     ) -> Result<Handle> {
         let context = self.handle.0;
         let format = &raw mut format;
-        let flags = CL_MEM_READ_WRITE;
         match axes {
             3 => create!(
                 "allocate an image",
@@ -169,16 +212,21 @@ impl ClContext {
     ) -> Result<(Option<Program>, String)> {
         let options =
             CString::new(options).map_err(|_| Error::input("the build options hold a NUL"))?;
-        let program = cl3::program::create_program_with_source(self.handle.0, &[source])
-            .map_err(|code| explain("build", code))?;
-        let program = Program(program);
-        let built =
-            cl3::program::build_program(program.0, &[device.id], &options, None, null_mut());
-        let log = text(cl3::program::get_program_build_data(
+        let mut start = source.as_ptr().cast();
+        let program = Program(create!(
+            "build",
+            clCreateProgramWithSource(self.handle.0, 1, &raw mut start, &source.len())
+        )?);
+        let options = options.as_ptr();
+        let built = status_of(raw!(clBuildProgram(
             program.0,
-            device.id,
-            cl3::program::CL_PROGRAM_BUILD_LOG,
-        ));
+            1,
+            &device.id,
+            options,
+            None,
+            null_mut()
+        )));
+        let log = program.log(device);
         match built {
             Ok(()) => Ok((Some(program), log)),
             Err(CL_BUILD_PROGRAM_FAILURE | CL_INVALID_BINARY) => Ok((None, log)),

@@ -1,13 +1,14 @@
 //! OpenCL's handles, each with an owner that releases it.
 
-use super::status::{api, call, create};
+use super::api::{Handle, raw};
+use super::replies::{number, query, text};
+use super::status::{call, create};
 use crate::model::Result;
 use opencl3::memory::{CL_BUFFER_CREATE_TYPE_REGION, CL_MEM_READ_WRITE};
+use opencl3::program::{CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES, CL_PROGRAM_BUILD_LOG};
 use opencl3::types::cl_buffer_region;
-use std::ffi::{CStr, CString, c_void};
+use std::ffi::{CStr, CString};
 use std::ptr::{null, null_mut};
-
-pub type Handle = *mut c_void;
 
 macro_rules! owners {
     ($($name:ident $release:ident,)*) => {$(
@@ -15,7 +16,7 @@ macro_rules! owners {
 
         impl Drop for $name {
             fn drop(&mut self) {
-                let _ = api().map(|api| api.$release(self.0));
+                raw!($release(self.0));
             }
         }
     )*};
@@ -38,11 +39,16 @@ pub struct Device {
 }
 
 impl Device {
+    pub fn info(self, name: u32) -> Result<Vec<u8>, i32> {
+        query!(clGetDeviceInfo(self.id, name))
+    }
+
     /// An extension's function, which the loader does not export. Needs OpenCL 1.2.
     pub fn extension(self, name: &CStr) -> Option<Handle> {
-        let found = api()
-            .ok()?
-            .clGetExtensionFunctionAddressForPlatform(self.platform, name.as_ptr());
+        let found = raw!(clGetExtensionFunctionAddressForPlatform(
+            self.platform,
+            name.as_ptr()
+        ));
         found.filter(|function| !function.is_null())
     }
 }
@@ -73,15 +79,26 @@ impl Mem {
 impl Program {
     /// For the one device that it was built for.
     pub fn binary(&self) -> Result<Vec<u8>> {
-        let binaries = cl3::program::get_program_info(self.0, cl3::program::CL_PROGRAM_BINARIES);
-        let binaries =
-            binaries.map_err(|code| super::explain("read the program's binary", code))?;
-        Ok(binaries
-            .to_vec_vec_uchar()
-            .into_iter()
-            .next()
-            .unwrap_or_default())
+        let len = number(query!(clGetProgramInfo(self.0, CL_PROGRAM_BINARY_SIZES)));
+        let mut binary = vec![0u8; len as usize];
+        let mut each_devices = [binary.as_mut_ptr()];
+        let room = size_of_val(&each_devices);
+        let out = each_devices.as_mut_ptr().cast();
+        call!(
+            "read the program's binary",
+            clGetProgramInfo(self.0, CL_PROGRAM_BINARIES, room, out, null_mut())
+        )?;
+        Ok(binary)
     }
+
+    pub fn log(&self, device: Device) -> String {
+        text(query!(clGetProgramBuildInfo(
+            self.0,
+            device.id,
+            CL_PROGRAM_BUILD_LOG
+        )))
+    }
+
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         let name = CString::new(name).unwrap_or_default();
         create!("find the kernel", clCreateKernel(self.0, name.as_ptr())).map(Kernel)

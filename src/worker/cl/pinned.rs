@@ -1,7 +1,8 @@
 //! Host memory that the driver has locked in place. A card writes to it several times as fast as to any other.
 
+use super::api::Handle;
 use super::context::ClContext;
-use super::handles::{Handle, Mem, Queue};
+use super::handles::{Mem, Queue};
 use super::status::{call, create};
 use crate::model::Result;
 use opencl3::memory::{CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR};

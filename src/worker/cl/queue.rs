@@ -1,6 +1,7 @@
 //! The commands that a queue takes. Reads and writes wait for their end.
 
-use super::handles::{Event, Handle, Kernel, Mem, Queue};
+use super::api::Handle;
+use super::handles::{Event, Kernel, Mem, Queue};
 use super::status::{call, create};
 use crate::model::Result;
 use crate::plan::Resolved;

@@ -6,7 +6,7 @@ use opencl3::error_codes::*;
 /// Calls a function that returns a status.
 macro_rules! call {
     ($what:literal, $function:ident($($arg:expr),* $(,)?)) => {
-        $crate::worker::cl::check($what, $crate::worker::cl::api()?.$function($($arg),*))
+        $crate::worker::cl::check($what, $crate::worker::cl::raw!($function($($arg),*)))
     };
 }
 
@@ -14,21 +14,12 @@ macro_rules! call {
 macro_rules! create {
     ($what:literal, $function:ident($($arg:expr),* $(,)?)) => {{
         let mut status = 0;
-        let handle = $crate::worker::cl::api()?.$function($($arg,)* &mut status);
+        let handle = $crate::worker::cl::raw!($function($($arg,)* &mut status));
         $crate::worker::cl::check($what, handle.map(|_| status)).map(|()| handle.unwrap_or(std::ptr::null_mut()))
     }};
 }
 
 pub(in crate::worker) use {call, create};
-
-pub fn api() -> Result<&'static cl3::OpenClRuntime> {
-    cl3::load_library().as_ref().map_err(|why| {
-        Error::new(
-            ErrorKind::Device,
-            format!("the OpenCL loader is not installed, or does not load: {why}"),
-        )
-    })
-}
 
 pub fn check(what: &str, status: Option<i32>) -> Result<()> {
     match status {

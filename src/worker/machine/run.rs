@@ -4,12 +4,12 @@ use super::observer::Observer;
 use super::state::Machine;
 use super::thumbnails::ThumbnailTaker;
 use super::view_guards::ViewGuards;
-use crate::model::{LaunchId, ResourceId, Result};
+use crate::model::{Diagnostic, LaunchId, ResourceId, Result};
 use crate::plan::Resolved;
 use crate::protocol::calls::Advance;
 use crate::protocol::{Note, Overrun, Progress, Stride};
 use crate::worker::cl::Event;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 /// After this many waits in a frame, passes are queued freely and share the blame.
 const MOST_WAITS: usize = 32;
@@ -61,6 +61,10 @@ pub struct FaultTracker {
     /// For each launch, how many operations of its frame had run after its last.
     last_operations: Vec<Option<usize>>,
     thumbnails: Option<ThumbnailTaker>,
+    /// When the first of `queued` was, and how many launches have been since.
+    batch: Option<(Instant, u32)>,
+    /// The pass with the longest launches, and their mean time by the wall clock.
+    slowest: Option<(Duration, LaunchId)>,
 }
 
 /// A resource that a queued launch can write.
@@ -82,10 +86,18 @@ impl FaultTracker {
 
     fn into_progress(self, machine: &Machine<'_>) -> Progress {
         Progress {
+            watchdog_warning: self.watchdog_warning(machine),
             overruns: self.overruns,
             thumbnails: self.thumbnails.unwrap_or_default().taken,
             ..machine.progress()
         }
+    }
+
+    fn watchdog_warning(&self, machine: &Machine<'_>) -> Option<Diagnostic> {
+        let (took, launch) = self.slowest?;
+        let launch = &machine.plan.launches[launch];
+        let warning = machine.info.watchdog_warning(&launch.name, took)?;
+        Some(warning.at(&launch.kernel.place))
     }
 
     pub fn operations_up_to(&self, launch: LaunchId) -> Option<usize> {
@@ -101,6 +113,9 @@ impl FaultTracker {
 
     fn wait(&mut self, machine: &Machine<'_>) -> Result<()> {
         machine.queue.finish()?;
+        if let (Some((began, launches)), &[only]) = (self.batch.take(), &self.queued[..]) {
+            self.slowest = self.slowest.max(Some((began.elapsed() / launches, only)));
+        }
         for write in &self.writes {
             let memory = &machine.memories[write.storage];
             for elements in memory.take_overruns(&machine.queue)? {
@@ -153,6 +168,8 @@ impl Observer for FaultTracker {
             self.queued.push(launch);
             machine.link.note(Note::Running(self.queued.clone()));
         }
+        let (_, launches) = self.batch.get_or_insert_with(|| (Instant::now(), 0));
+        *launches = launches.saturating_add(1);
         if machine.options.guards {
             self.view_guards.before(machine, launch)?;
             for mut resource in machine.outputs_of(launch) {

@@ -155,7 +155,7 @@ impl<'a> Machine<'a> {
 }
 
 fn check_little_endian(device: Device) -> Result<()> {
-    let answer = cl3::device::get_device_data(device.id, CL_DEVICE_ENDIAN_LITTLE);
+    let answer = device.info(CL_DEVICE_ENDIAN_LITTLE);
     if answer.is_ok_and(|answer| answer == [0; 4]) {
         let message = "the device is big-endian, and clpad's data is little-endian";
         return Err(Error::new(ErrorKind::Device, message).help("use another device"));

@@ -77,7 +77,13 @@ impl Memory {
                 check_row_pitch(device, layout)?;
                 let part = (offset > 0).then(part).transpose()?;
                 let under = part.as_ref().unwrap_or(&self.mem);
-                let image = context.image(format, kind, layout.extent(), Some(under));
+                let image = context.image(
+                    format,
+                    kind,
+                    layout.extent(),
+                    image_flags(&allocation),
+                    Some(under),
+                );
                 (image.map_err(refused_over_a_buffer)?, part)
             }
             None if layout.size_bytes() == self.layout().size_bytes() => {
@@ -381,8 +387,7 @@ fn check_row_pitch(device: Device, layout: &Layout) -> Result<()> {
     let [_, width] = layout.shape[..] else {
         return Ok(());
     };
-    let answer =
-        cl3::device::get_device_data(device.id, opencl3::device::CL_DEVICE_IMAGE_PITCH_ALIGNMENT);
+    let answer = device.info(opencl3::device::CL_DEVICE_IMAGE_PITCH_ALIGNMENT);
     let pixels = (number(answer) as usize).max(1);
     if width.is_multiple_of(pixels) {
         return Ok(());
@@ -403,6 +408,14 @@ fn access_flags(access: BufferAccess, info: &DeviceInfo) -> u64 {
     }
 }
 
+/// Drivers have some formats only for images that kernels do not write.
+fn image_flags(allocation: &Allocation) -> u64 {
+    match allocation.access {
+        BufferAccess::ReadOnly => opencl3::memory::CL_MEM_READ_ONLY,
+        _ => opencl3::memory::CL_MEM_READ_WRITE,
+    }
+}
+
 fn allocate_plain(context: &ClContext, allocation: &Allocation, flags: u64) -> Result<Mem> {
     let layout = &allocation.layout;
     match allocation
@@ -416,10 +429,13 @@ fn allocate_plain(context: &ClContext, allocation: &Allocation, flags: u64) -> R
                 format,
                 ImageKind::LineOverBuffer,
                 layout.extent(),
+                image_flags(allocation),
                 Some(&under),
             )
         }
-        Some((format, kind)) => context.image(format, kind, layout.extent(), None),
+        Some((format, kind)) => {
+            context.image(format, kind, layout.extent(), image_flags(allocation), None)
+        }
         None => context.buffer(layout.size_bytes(), flags),
     }
 }

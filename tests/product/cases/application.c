@@ -258,7 +258,7 @@ static void crash(void) {
     cl_kernel kernel = usual_kernel("wild");
     cl_mem to = buffer(0);
     add(usual_kernel("add"), buffer(0), to, 1, COUNT);
-    cl_long far = 1l << 44;
+    cl_long far = 1ll << 44;
     SET(kernel, 0, to);
     SET(kernel, 1, far);
     launch_on(queue, kernel, 1);
@@ -278,7 +278,7 @@ static void refused(void) {
 static void endless(void) {
     loop();
     fflush(stdout);
-    pause();
+    for (;;) sleep(60);
 }
 
 static void platforms(void) {

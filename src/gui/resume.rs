@@ -1,0 +1,85 @@
+//! What a window tells the one that takes its place, after the graphics card was reset.
+//!
+//! A new process is the one sure way to a working device. Unsaved text travels in the usual backup, so it is still
+//! offered later if that process cannot start.
+
+use super::revisit::CursorPlace;
+use super::settings::KnownDevice;
+use crate::engine::{self, Setup, Target};
+use crate::model::{Error, ErrorKind, Override, Result};
+use crate::plan::{BuildFlags, LaunchFlags};
+use serde::{Deserialize, Serialize};
+use std::convert::Infallible;
+use std::path::PathBuf;
+use std::process::Command;
+
+const FLAG: &str = "--resume=";
+
+#[derive(Serialize, Deserialize)]
+pub struct Resume {
+    pub project: Option<ResumedProject>,
+    /// Its file is named as in the tab.
+    pub cursor: Option<CursorPlace>,
+    pub device: Option<KnownDevice>,
+    pub backup_file: PathBuf,
+    /// How many windows in a row have lost their device as soon as they opened.
+    pub early_losses: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ResumedProject {
+    file: PathBuf,
+    set: Vec<Override>,
+    build: BuildFlags,
+    launch: LaunchFlags,
+    skip_checks: bool,
+}
+
+impl ResumedProject {
+    pub fn of(setup: &Setup) -> Self {
+        Self {
+            file: setup.target.file().into(),
+            set: setup.set.clone(),
+            build: setup.build.clone(),
+            launch: setup.launch.clone(),
+            skip_checks: setup.skip_checks,
+        }
+    }
+
+    pub fn into_setup(self) -> Setup {
+        let mut setup = Setup::new(Target::of_file(&self.file));
+        setup.set = self.set;
+        setup.build = self.build;
+        setup.launch = self.launch;
+        setup.skip_checks = self.skip_checks;
+        setup
+    }
+}
+
+impl Resume {
+    pub fn parse(text: &str) -> Option<Self> {
+        serde_json::from_str(text).ok()
+    }
+
+    /// Starts clpad again with the same flags.
+    pub fn restart(&self) -> Result<Infallible> {
+        const MOST_EARLY_LOSSES: u32 = 3;
+        if self.early_losses >= MOST_EARLY_LOSSES {
+            return Err(cannot_restart(
+                "it is reset each time that the window opens",
+            ));
+        }
+        let text = serde_json::to_string(self).map_err(cannot_restart)?;
+        let flags = std::env::args_os().skip(1);
+        let mut command = Command::new(engine::own_program().map_err(cannot_restart)?);
+        command.arg(format!("{FLAG}{text}"));
+        command.args(flags.filter(|flag| !flag.to_string_lossy().starts_with(FLAG)));
+        Err(cannot_restart(engine::become_program(&mut command)))
+    }
+}
+
+fn cannot_restart(why: impl std::fmt::Display) -> Error {
+    let message = format!("the graphics card was reset, and the window cannot open again: {why}");
+    Error::new(ErrorKind::Device, message)
+        .help("start clpad again, perhaps with another --gpu; it will offer your unsaved text")
+}
