@@ -38,7 +38,8 @@ pub fn main() -> std::process::ExitCode {
     #[cfg(feature = "gui")]
     let window = gui::open;
     #[cfg(not(feature = "gui"))]
-    let window = |_| {
+    let window = |start: model::Result<_>| {
+        start?;
         Err(
             model::Error::input("this clpad was built without its window")
                 .help("use a command such as `clpad run`, or build with the feature gui"),

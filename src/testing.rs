@@ -46,11 +46,11 @@ pub fn any_elem() -> impl Strategy<Value = Elem> {
     })
 }
 
-/// On Linux, PoCL, which `scripts/test` installs. Elsewhere any one driver must do.
+/// On Linux, PoCL, which `scripts/test` installs. Elsewhere any driver for the CPU.
 pub const SELECTOR: &str = if cfg!(target_os = "linux") {
     "pocl"
 } else {
-    "0:0"
+    "cpu"
 };
 
 pub fn device() -> crate::engine::DeviceRef {

@@ -33,7 +33,7 @@ use output::{Output, exit_code};
 
 /// Runs the command line, and gives the exit code. `window` opens the window, and `worker` makes this process a worker.
 pub fn main(
-    window: impl FnOnce(Start) -> Result<()>,
+    window: impl FnOnce(Result<Start>) -> Result<()>,
     worker: fn(WorkerRole) -> std::io::Result<u8>,
 ) -> u8 {
     let mut cli = match Cli::try_parse() {
@@ -68,7 +68,7 @@ pub fn main(
                 .help("write it as in `clpad run TARGET --set n=1`"))
         }
         Some(command) => dispatch(command, &mut context),
-        None => window_start(cli, &context).and_then(window),
+        None => window(window_start(cli, &context)),
     };
     context.out.finish(result)
 }

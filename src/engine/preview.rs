@@ -4,11 +4,9 @@ use super::control::Control;
 use super::device::DeviceRef;
 use super::session::Session;
 use super::sharing;
-use crate::model::{DeviceInfo, Error, ErrorKind, Region, ResourceId, Result};
+use crate::model::{DeviceInfo, Error, ErrorKind, HandleType, Region, ResourceId, Result};
 use crate::protocol::calls::{AttachSlot, Present, WriteTestPattern};
-use crate::protocol::{
-    CardIdentity, CardMemory, HandleType, Route, SlotMemory, socket, test_pattern,
-};
+use crate::protocol::{CardIdentity, CardMemory, Route, SlotMemory, socket, test_pattern};
 use memmap2::Mmap;
 use std::any::Any;
 use std::fs::File;

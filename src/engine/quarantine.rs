@@ -35,16 +35,14 @@ impl Quarantine {
         self.hold = None;
     }
 
-    /// Marks this code, if it is the one that was to be held.
-    pub fn apply_hold(&mut self, prepared: &Prepared, device: &DeviceRef) {
-        if let Some(reason) = self.hold.take() {
-            CrashMark::of(&self.state_folder, prepared, device).set(reason);
-        }
-    }
-
-    /// How this code ended last time, unless it went well.
-    pub fn last_failure(&self, prepared: &Prepared, device: &DeviceRef) -> Option<String> {
-        CrashMark::of(&self.state_folder, prepared, device).reason()
+    /// How this code ended last time, unless it went well. Code that was to be held is marked now.
+    pub fn last_failure(&mut self, prepared: &Prepared, device: &DeviceRef) -> Option<String> {
+        let mark = CrashMark::of(&self.state_folder, prepared, device);
+        let Some(reason) = self.hold.take() else {
+            return mark.reason();
+        };
+        mark.set(reason);
+        Some(reason.into())
     }
 
     pub fn begin_trial(&mut self, prepared: &Prepared, device: &DeviceRef) {
@@ -120,7 +118,9 @@ impl CrashMark {
         self
     }
 
-    pub fn set(self, reason: &str) {
+    pub fn set(mut self, reason: &str) {
+        // Not every Windows file system replaces a file that is open.
+        self.lock = None;
         let _ = self.replace(|mut file| file.write_all(reason.as_bytes()));
     }
 
@@ -136,7 +136,9 @@ impl CrashMark {
         prune(folder, limits::CACHED_BUILDS, limits::CACHE_BYTES);
         let draft = tempfile::NamedTempFile::new_in(folder)?;
         prepare(draft.as_file())?;
-        Ok(draft.persist(&self.path)?)
+        // On Windows, only the standard library's rename replaces a file that another window has open.
+        let (file, path) = draft.keep()?;
+        fs::rename(path, &self.path).map(|()| file)
     }
 }
 

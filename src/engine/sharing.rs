@@ -1,14 +1,17 @@
 //! Whether a device and the card that draws the window can share memory. Each refusal says why not.
 
-use crate::model::{DeviceInfo, DeviceKind};
-use crate::protocol::{CardIdentity, HandleType};
+use crate::model::{DeviceInfo, DeviceKind, HandleType};
+use crate::protocol::CardIdentity;
 
 /// `None` where the device's driver tells nothing to go by.
 fn is_same_card(device: &DeviceInfo, card: &CardIdentity) -> Option<bool> {
     let by_uuid = device.uuid.map(|uuid| uuid == card.uuid);
     let by_bus = device.pci.zip(card.pci).map(|(own, cards)| own == cards);
     // Two drivers of one card may make up different UUIDs for it.
-    by_uuid.max(by_bus)
+    match by_bus {
+        Some(true) => Some(true),
+        _ => by_uuid.or(by_bus),
+    }
 }
 
 pub fn check_same_card(
@@ -30,19 +33,22 @@ pub fn check_same_card(
 
 /// How OpenCL can import the memory of a card that is the device itself.
 pub fn handle_type(device: &DeviceInfo, card: &CardIdentity) -> Result<HandleType, String> {
-    let takes_opaque = device.has("cl_khr_external_memory_opaque_fd");
+    let takes_opaque = device.imports.contains(&HandleType::OpaqueFd);
     let is_same_driver = device.uuid.is_none_or(|uuid| uuid == card.uuid)
         && device
             .driver_uuid
             .is_none_or(|uuid| uuid == card.driver_uuid);
     if takes_opaque && is_same_driver {
         Ok(HandleType::OpaqueFd)
-    } else if device.has("cl_khr_external_memory_dma_buf") {
+    } else if device.imports.contains(&HandleType::DmaBuf) {
         Ok(HandleType::DmaBuf)
     } else if takes_opaque {
         Err("OpenCL and Vulkan come from different drivers, or different versions of one".into())
     } else {
-        Err("the device's driver cannot import memory (cl_khr_external_memory)".into())
+        Err(
+            "the device's driver cannot import memory from a descriptor (cl_khr_external_memory)"
+                .into(),
+        )
     }
 }
 
@@ -87,28 +93,23 @@ mod tests {
 
     #[test]
     fn an_opaque_descriptor_goes_only_to_the_same_driver() {
-        let choose = |driver: Option<u8>, kinds: &[&str]| {
-            let extensions = kinds
-                .iter()
-                .map(|kind| format!("cl_khr_external_memory_{kind}"));
+        use HandleType::{DmaBuf, OpaqueFd};
+        let choose = |driver: Option<u8>, kinds: &[HandleType]| {
             let device = DeviceInfo {
                 driver_uuid: driver.map(|byte| [byte; 16]),
-                extensions: extensions.collect(),
+                imports: kinds.into(),
                 ..gpu(Some(1), None)
             };
             handle_type(&device, &CARD)
         };
         assert_eq!(
-            choose(Some(2), &["opaque_fd", "dma_buf"]),
+            choose(Some(2), &[OpaqueFd, DmaBuf]),
             Ok(HandleType::OpaqueFd)
         );
-        assert_eq!(choose(None, &["opaque_fd"]), Ok(HandleType::OpaqueFd));
-        assert_eq!(
-            choose(Some(9), &["opaque_fd", "dma_buf"]),
-            Ok(HandleType::DmaBuf)
-        );
+        assert_eq!(choose(None, &[OpaqueFd]), Ok(OpaqueFd));
+        assert_eq!(choose(Some(9), &[OpaqueFd, DmaBuf]), Ok(HandleType::DmaBuf));
         assert!(
-            choose(Some(9), &["opaque_fd"])
+            choose(Some(9), &[OpaqueFd])
                 .unwrap_err()
                 .contains("different drivers")
         );

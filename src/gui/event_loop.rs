@@ -8,10 +8,6 @@ use std::cell::RefCell;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::{Duration, Instant};
-
-/// A device that is lost sooner than this was never really back.
-const EARLY: Duration = Duration::from_secs(10);
 
 /// The app is kept outside, so that it outlives a panic of the renderer.
 struct NativeWindow<'a> {
@@ -67,12 +63,7 @@ fn silence_panics_after_loss(is_lost: Arc<AtomicBool>) {
 
 /// Gives what the next window needs, if this one has lost its device.
 pub fn run(options: eframe::NativeOptions, startup: Startup) -> eframe::Result<Option<Resume>> {
-    let opened = Instant::now();
     let backup_file = startup.backup_file();
-    let early_losses = startup
-        .resumed
-        .as_ref()
-        .map_or(0, |resume| resume.early_losses);
     let app = RefCell::new(None);
     let is_lost = Arc::new(AtomicBool::new(false));
     silence_panics_after_loss(is_lost.clone());
@@ -98,14 +89,7 @@ pub fn run(options: eframe::NativeOptions, startup: Startup) -> eframe::Result<O
     }
     match app {
         Some(app) if is_lost.load(Relaxed) && !app.state.is_quitting => {
-            let early_losses = if opened.elapsed() < EARLY {
-                early_losses + 1
-            } else {
-                0
-            };
-            let resume = app.describe_for_successor(backup_file, early_losses);
-            app.end_without_drawing();
-            Ok(Some(resume))
+            Ok(Some(app.end_after_reset(backup_file)))
         }
         _ => ran
             .unwrap_or_else(|panic| panic::resume_unwind(panic))

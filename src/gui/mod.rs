@@ -50,11 +50,16 @@ use crate::model::{Error, ErrorKind, Result, folders};
 use app::Startup;
 use eframe::egui::ViewportBuilder;
 use eframe::egui_wgpu::WgpuError;
+use resume::Resume;
+use std::time::{Duration, Instant};
+
+/// How long a card that is still recovering from a reset gets, before the next try.
+const RECOVERY_PAUSE: Duration = Duration::from_secs(3);
 
 /// Returns when the window has closed.
-pub fn open(flags: Start) -> Result<()> {
+pub fn open(flags: Result<Start>) -> Result<()> {
     engine::close_own_console();
-    run(flags).inspect_err(show_if_unread)
+    flags.and_then(run).inspect_err(show_if_unread)
 }
 
 /// On Windows, a program that Explorer started has nowhere to print.
@@ -69,6 +74,8 @@ fn show_if_unread(error: &Error) {
 }
 
 fn run(flags: Start) -> Result<()> {
+    let opened = Instant::now();
+    let earlier = flags.resume.as_deref().and_then(Resume::parse);
     let startup = Startup::read(flags, &folders::settings(), &folders::state());
     let mut options = eframe::NativeOptions {
         viewport: viewport(startup.settings.layout.window),
@@ -76,10 +83,17 @@ fn run(flags: Start) -> Result<()> {
     };
     options.wgpu_options.wgpu_setup =
         graphics::setup(startup.flags.gpu.clone(), startup.settings.gpu.clone());
-    match event_loop::run(options, startup).map_err(|why| explain(&why))? {
-        Some(resume) => resume.restart().map(|never| match never {}),
-        None => Ok(()),
-    }
+    let next = match (event_loop::run(options, startup), &earlier) {
+        (Ok(None), _) => return Ok(()),
+        (Ok(Some(next)), _) => next,
+        (Err(why), None) => return Err(explain(&why)),
+        (Err(_), Some(earlier)) => {
+            std::thread::sleep(RECOVERY_PAUSE);
+            earlier.clone()
+        }
+    };
+    next.restart(opened.elapsed(), earlier.as_ref())
+        .map(|never| match never {})
 }
 
 fn viewport(size: [f32; 2]) -> ViewportBuilder {

@@ -12,21 +12,35 @@ use serde::{Deserialize, Serialize};
 use std::convert::Infallible;
 use std::path::PathBuf;
 use std::process::Command;
+use std::time::Duration;
 
 const FLAG: &str = "--resume=";
+/// A device that is lost sooner than this was never really back.
+const EARLY: Duration = Duration::from_secs(10);
+const MOST_EARLY_LOSSES: u32 = 4;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Resume {
     pub project: Option<ResumedProject>,
     /// Its file is named as in the tab.
     pub cursor: Option<CursorPlace>,
     pub device: Option<KnownDevice>,
-    pub backup_file: PathBuf,
+    /// Those of the project's overrides that no slider made.
+    pub set_by_flags: Vec<Override>,
+    pub unsaved: Unsaved,
     /// How many windows in a row have lost their device as soon as they opened.
     pub early_losses: u32,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Unsaved {
+    Nothing,
+    In(PathBuf),
+    /// With the reason why no backup could be written.
+    Lost(String),
+}
+
+#[derive(Clone, Serialize, Deserialize)]
 pub struct ResumedProject {
     file: PathBuf,
     set: Vec<Override>,
@@ -61,15 +75,15 @@ impl Resume {
         serde_json::from_str(text).ok()
     }
 
-    /// Starts clpad again with the same flags.
-    pub fn restart(&self) -> Result<Infallible> {
-        const MOST_EARLY_LOSSES: u32 = 3;
-        if self.early_losses >= MOST_EARLY_LOSSES {
-            return Err(cannot_restart(
-                "it is reset each time that the window opens",
-            ));
+    /// Starts clpad again with the same flags. The window that ends was open this long, and itself followed `earlier`.
+    pub fn restart(mut self, was_open: Duration, earlier: Option<&Self>) -> Result<Infallible> {
+        if was_open < EARLY {
+            self.early_losses = earlier.map_or(0, |earlier| earlier.early_losses) + 1;
         }
-        let text = serde_json::to_string(self).map_err(cannot_restart)?;
+        if self.early_losses >= MOST_EARLY_LOSSES {
+            return Err(cannot_restart("the card does not come back"));
+        }
+        let text = serde_json::to_string(&self).map_err(cannot_restart)?;
         let flags = std::env::args_os().skip(1);
         let mut command = Command::new(engine::own_program().map_err(cannot_restart)?);
         command.arg(format!("{FLAG}{text}"));

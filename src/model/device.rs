@@ -22,6 +22,15 @@ impl DeviceKind {
     }
 }
 
+/// The kind of descriptor by which a card's memory is shared. The numbers are OpenCL's.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum HandleType {
+    /// Only the same driver on the same card can import it.
+    OpaqueFd = 0x2060,
+    /// Linux's own kind, which other drivers can import too.
+    DmaBuf = 0x2067,
+}
+
 /// One platform of one driver, or a driver that gave none.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct PlatformInfo {
@@ -70,6 +79,8 @@ pub struct DeviceInfo {
     pub read_only_formats: [Vec<ImageFormat>; 3],
     /// How long a launch may take before the display driver resets the GPU.
     pub watchdog: Option<Duration>,
+    /// The kinds of shared memory that it can import.
+    pub imports: Vec<HandleType>,
     pub fp64: bool,
     pub native_kernels: bool,
     pub extensions: Vec<String>,

@@ -18,7 +18,7 @@ mod unique_names;
 pub mod units;
 pub mod words;
 
-pub use device::{DeviceInfo, DeviceKind, PlatformInfo, TestOutcome, TestResult};
+pub use device::{DeviceInfo, DeviceKind, HandleType, PlatformInfo, TestOutcome, TestResult};
 pub use diagnostic::{
     Cause, Diagnostic, Error, ErrorKind, Lines, Origin, Place, Result, Severity, Spanned, TextId,
     suggest,

@@ -111,6 +111,13 @@ impl Report for HostProgramReport {
                 .map(|path| format!("Wrote {}", path.display())),
         );
         let command = match self.language {
+            HostLanguage::C if cfg!(windows) => {
+                "cmake -B build; cmake --build build; build\\Debug\\main"
+            }
+            HostLanguage::C if cfg!(target_os = "macos") => {
+                "cc main.c -o main -framework OpenCL && ./main"
+            }
+            HostLanguage::Python if cfg!(windows) => "py main.py",
             HostLanguage::C => "cc main.c -o main -lOpenCL -lm && ./main",
             HostLanguage::Python => "python3 main.py",
         };

@@ -107,6 +107,9 @@ fn why_no_simulator(survey: &Survey) -> String {
         .find_map(|platform| platform.info.problem.as_ref());
     match problem {
         Some(problem) => format!("it does not start: {problem}"),
+        None if cfg!(windows) => {
+            "unpack Oclgrind's release for Windows, and add its folder bin to PATH".into()
+        }
         None => "install the package oclgrind (Debian, Ubuntu, conda-forge, Homebrew)".into(),
     }
 }

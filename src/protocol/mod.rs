@@ -15,7 +15,7 @@ pub use envelope::{FromWorker, Need, Note, ToWorker};
 pub use messages::*;
 pub use pulse::{BEAT, Pulse, SILENCE};
 pub use replay::*;
-pub use sharing::{CardIdentity, CardMemory, HandleType, SlotMemory};
+pub use sharing::{CardIdentity, CardMemory, SlotMemory};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;

@@ -1,16 +1,8 @@
 //! What a worker is told of the memory that pictures go into.
 
 use super::socket::SentFile;
+use crate::model::HandleType;
 use serde::{Deserialize, Serialize};
-
-/// The kind of descriptor by which a card's memory is shared.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum HandleType {
-    /// Only the same driver on the same card can import it.
-    OpaqueFd,
-    /// Linux's own kind, which other drivers can import too.
-    DmaBuf,
-}
 
 /// As Vulkan tells it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

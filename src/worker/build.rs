@@ -2,7 +2,7 @@
 //! them. So logs name real lines on every driver, and no driver's cache can miss a changed header.
 
 use super::cl::{self, ClContext, Device};
-use super::kernel_info::{create_kernels, describe_kernels};
+use super::kernel_info::{Kernels, create_kernels, describe_kernels};
 use super::link::Link;
 use super::{caches, fetch};
 use crate::model::{DeviceInfo, Key, Result};
@@ -38,8 +38,10 @@ impl Builder {
         let mut kernels = None;
         if let Some(program) = &built {
             match create_kernels(program)? {
-                Ok(made) => kernels = Some(describe_kernels(made, device, info, &options)),
-                Err(why) => {
+                Kernels::Made(made) => {
+                    kernels = Some(describe_kernels(made, device, info, &options))
+                }
+                Kernels::Refused(why) => {
                     log = format!("{why}\n{}", program.log(device));
                     built = None;
                 }

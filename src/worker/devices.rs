@@ -4,8 +4,8 @@ use super::cl::{self, ClContext, Device, Handle, number, query, raw, sizes, text
 use super::{caches, system};
 use crate::data::icd;
 use crate::model::{
-    ChannelOrder, ChannelType, DeviceInfo, DeviceKind, Error, ErrorKind, ImageFormat, PlatformInfo,
-    Result,
+    ChannelOrder, ChannelType, DeviceInfo, DeviceKind, Error, ErrorKind, HandleType, ImageFormat,
+    PlatformInfo, Result,
 };
 use cl3::platform::{CL_PLATFORM_NAME, CL_PLATFORM_VERSION};
 use opencl3::device::*;
@@ -18,6 +18,8 @@ use std::time::Duration;
 const UUID: u32 = 0x106A;
 const DRIVER_UUID: u32 = 0x106B;
 const PCI_BUS_INFO: u32 = 0x410F;
+// From cl_khr_external_memory.
+const IMPORTED_HANDLE_TYPES: u32 = 0x204F;
 // From cl_nv_device_attribute_query and cl_amd_device_attribute_query.
 const NVIDIA_PCI: [u32; 3] = [0x400A, 0x4008, 0x4009];
 const NVIDIA_HAS_WATCHDOG: u32 = 0x4005;
@@ -200,6 +202,7 @@ pub fn describe(device: Device) -> DeviceInfo {
     };
     info.fp64 = info.has("cl_khr_fp64") || info.has("cl_amd_fp64");
     add_identity(&mut info, device);
+    info.imports = imports(&info, device);
     info.watchdog = watchdog(&info, device);
     info
 }
@@ -232,6 +235,27 @@ fn add_identity(info: &mut DeviceInfo, device: Device) {
         // The 1 stands for PCI Express. The domain is not told, and is 0 in all but large servers.
         info.pci = Some([0, *bus, *slot, *function].map(u32::from));
     }
+}
+
+/// NVIDIA has an extension for each kind, and Intel only answers the query.
+fn imports(info: &DeviceInfo, device: Device) -> Vec<HandleType> {
+    if !info.has("cl_khr_external_memory") {
+        return Vec::new();
+    }
+    let reply = device.info(IMPORTED_HANDLE_TYPES).unwrap_or_default();
+    let listed: Vec<u32> = bytemuck::pod_collect_to_vec(&reply);
+    let kinds = [
+        (HandleType::OpaqueFd, "cl_khr_external_memory_opaque_fd"),
+        (HandleType::DmaBuf, "cl_khr_external_memory_dma_buf"),
+    ];
+    let is_offered = |(kind, extension): &(HandleType, &str)| {
+        listed.contains(&(*kind as u32)) || info.has(extension)
+    };
+    kinds
+        .into_iter()
+        .filter(is_offered)
+        .map(|(kind, _)| kind)
+        .collect()
 }
 
 /// How long a launch may take before the display driver resets the GPU.

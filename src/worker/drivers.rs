@@ -67,7 +67,8 @@ pub fn installed(with_simulator: bool) -> Vec<Driver> {
     }
     // Without a registered driver, this shows whether the loader is there, or knows of one in some other way.
     // On macOS the system's library is no loader, but Apple's own driver.
-    if cfg!(target_os = "macos") || drivers.iter().all(|driver| driver.is_guess) {
+    let wants_apples = cfg!(target_os = "macos") && !has_user_chosen();
+    if wants_apples || drivers.iter().all(|driver| driver.is_guess) {
         let by_loader = Driver {
             library: None,
             is_guess: false,

@@ -29,17 +29,21 @@ fn means_no_kernels(code: i32, program: &cl::Program) -> bool {
     }
 }
 
-/// The kernels of a program that has built. The inner error is why the driver cannot make them after all: Apple's
-/// compiles them for the GPU only now.
-pub fn create_kernels(program: &cl::Program) -> Result<Result<Vec<Kernel>, String>> {
+pub enum Kernels {
+    Made(Vec<Kernel>),
+    /// With the reason. Apple's driver compiles them for the GPU only after the program has built.
+    Refused(String),
+}
+
+pub fn create_kernels(program: &cl::Program) -> Result<Kernels> {
     let list = |room, out, count| raw!(clCreateKernelsInProgram(program.0, room, out, count));
     match cl::list_handles(&list) {
-        Ok(handles) => Ok(Ok(handles.into_iter().map(Kernel).collect())),
+        Ok(handles) => Ok(Kernels::Made(handles.into_iter().map(Kernel).collect())),
         Err(code @ (CL_OUT_OF_HOST_MEMORY | CL_OUT_OF_RESOURCES)) => {
             Err(cl::explain("list the kernels", code))
         }
-        Err(code) if means_no_kernels(code, program) => Ok(Ok(Vec::new())),
-        Err(code) => Ok(Err(format!(
+        Err(code) if means_no_kernels(code, program) => Ok(Kernels::Made(Vec::new())),
+        Err(code) => Ok(Kernels::Refused(format!(
             "the driver took the source, and then could not make its kernels ({}, {code}); \
              they may use something that the device lacks, such as double",
             error_text(code)

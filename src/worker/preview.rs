@@ -7,7 +7,7 @@ use super::system::hand_over;
 use crate::data::{COPY_BLOCK_BYTES, copy_blocks};
 use crate::model::{DeviceKind, Error, Result};
 use crate::protocol::calls::{AttachSlot, Present, WriteTestPattern};
-use crate::protocol::{CardMemory, HandleType, SlotMemory, test_pattern};
+use crate::protocol::{CardMemory, SlotMemory, test_pattern};
 use memmap2::MmapMut;
 use opencl3::memory::CL_MEM_READ_WRITE;
 use std::collections::HashMap;
@@ -174,11 +174,6 @@ fn cannot_take(why: std::io::Error) -> Error {
 }
 
 fn import_directly(machine: &Machine<'_>, file: File, memory: CardMemory) -> Result<Slot> {
-    // From cl_khr_external_memory_opaque_fd and cl_khr_external_memory_dma_buf.
-    let handle_type: u64 = match memory.handle_type {
-        HandleType::OpaqueFd => 0x2060,
-        HandleType::DmaBuf => 0x2067,
-    };
     // An older driver's table of functions ends before the one that imports.
     if !machine.info.is_at_least(3, 0) {
         return Err(Error::limit("importing memory needs OpenCL 3.0"));
@@ -186,7 +181,7 @@ fn import_directly(machine: &Machine<'_>, file: File, memory: CardMemory) -> Res
     let import = Import::external(machine.device)?;
     let context = machine.context.raw();
     let mem = hand_over(file, |descriptor| {
-        let properties = [handle_type, descriptor as u64, 0];
+        let properties = [memory.handle_type as u64, descriptor as u64, 0];
         create!(
             "import the window's memory",
             clCreateBufferWithProperties(

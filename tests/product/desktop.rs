@@ -62,6 +62,14 @@ impl Desktop {
         });
     }
 
+    pub fn window_count(&self) -> usize {
+        let search = ["search", "--onlyvisible", "--name", "clpad"];
+        Printed::by(self.sandbox.program("xdotool").args(search))
+            .stdout
+            .lines()
+            .count()
+    }
+
     fn try_xdotool(&self, line: &str) -> bool {
         let mut xdotool = self.sandbox.program("xdotool");
         xdotool.args(shlex::split(line).unwrap());

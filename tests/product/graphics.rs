@@ -18,8 +18,7 @@ fn without_a_graphics_adapter_it_says_what_to_install() {
 }
 
 /// Its card is reset when the file `reset` appears.
-fn desktop_that_resets() -> Desktop {
-    let mut sandbox = Sandbox::new();
+pub fn desktop_that_resets(mut sandbox: Sandbox) -> Desktop {
     let source = repository("tests/product/fixtures/resetting_vulkan.c");
     sandbox.build_wrapper(&source, "libvulkan_lvp.so", "libresetting.so");
     let driver = serde_json::json!({
@@ -33,8 +32,11 @@ fn desktop_that_resets() -> Desktop {
 
 #[test]
 fn after_a_reset_the_window_is_back_with_its_edits_and_waits_to_be_asked() {
+    check_reset(&desktop_that_resets(Sandbox::new()));
+}
+
+pub fn check_reset(desktop: &Desktop) {
     let is_green = |pixel: Rgb| pixel == [0, 255, 0];
-    let desktop = desktop_that_resets();
     let sandbox = &desktop.sandbox;
     let kernel = "kernel void k(global uchar4* out, int green) {
         out[get_global_id(1) * 512 + get_global_id(0)] = (uchar4)(0, green, 0, 255);
@@ -49,11 +51,12 @@ fn after_a_reset_the_window_is_back_with_its_edits_and_waits_to_be_asked() {
     sandbox.write("reset", "");
     desktop.xdotool("mousemove 300 300");
     wait_for("the reason for not running", || {
-        (desktop.count_in_status_bar(is_error) > 500).then_some(())
+        (desktop.count(is_error) > 100).then_some(())
     });
     assert!(!sandbox.path("reset").exists());
     assert_eq!(window.0.try_wait().unwrap(), None);
     assert_eq!(desktop.count(is_green), 0);
+    assert_eq!(desktop.window_count(), 1);
 
     desktop.focus_window();
     desktop.xdotool("key F5");

@@ -13,12 +13,27 @@ fn executable() -> String {
     std::env::var("CLPAD_TEST_EXE").expect("run these with scripts/test-windows")
 }
 
+fn prefix() -> PathBuf {
+    std::env::var("WINEPREFIX")
+        .expect("run these with scripts/test-windows")
+        .into()
+}
+
 /// Its clpad is the one for Windows, which finds its drivers by itself.
 fn windows() -> Sandbox {
     let mut sandbox = Sandbox::new();
     sandbox.env.retain(|(name, _)| !name.starts_with("OCL_"));
     sandbox.script("clpad", &format!("exec wine '{}' \"$@\"", executable()));
     sandbox.binary = sandbox.path("clpad");
+    // Windows has one folder for these, whatever the variables say. Unsaved text from another test would be offered.
+    let user = prefix().join("drive_c/users").join(
+        sandbox
+            .python("import getpass; print(getpass.getuser())")
+            .trim(),
+    );
+    for folder in ["AppData/Local/clpad/data", "AppData/Roaming/clpad"] {
+        let _ = std::fs::remove_dir_all(user.join(folder));
+    }
     sandbox
 }
 
@@ -125,7 +140,7 @@ fn a_driver_cannot_touch_the_link_and_gets_no_time_to_unload() {
 
 #[test]
 #[ignore = "needs Wine"]
-fn the_sanitizers_settings_reach_a_drivers_c_runtime() {
+fn a_changed_variable_reaches_a_drivers_c_runtime() {
     let mut sandbox = windows();
     // The worker removes this one for every driver, as it sets the others for Oclgrind.
     let driver = build_driver(
@@ -198,8 +213,7 @@ fn build_application(sandbox: &Sandbox, more: &[&str]) {
         ],
     );
     let source = repository("tests/product/cases/application.c");
-    let loader = PathBuf::from(std::env::var("WINEPREFIX").unwrap())
-        .join("drive_c/windows/system32/opencl.dll");
+    let loader = prefix().join("drive_c/windows/system32/opencl.dll");
     let own = [
         source.to_str().unwrap(),
         "-Iinclude",
@@ -246,4 +260,13 @@ fn the_window_shows_a_preset_and_follows_a_save() {
         .replace("sum / total", "(float4)(0, 1, 0, 1)");
     sandbox.write("blur/blur.cl", green);
     desktop.see("green", PICTURE_PIXELS, |pixel| pixel == [0, 255, 0]);
+}
+
+#[cfg(feature = "gui")]
+#[test]
+#[ignore = "needs Wine"]
+fn the_window_outlives_a_reset_of_its_card() {
+    let desktop = crate::graphics::desktop_that_resets(windows());
+    desktop.sandbox.run("wineserver", &["--wait"]);
+    crate::graphics::check_reset(&desktop);
 }

@@ -371,8 +371,8 @@ impl Runner {
         reason: ReloadReason,
     ) -> Result<()> {
         let is_requested = reason == ReloadReason::Requested;
-        self.quarantine.apply_hold(new, device);
-        if !is_requested && let Some(last_time) = self.quarantine.last_failure(new, device) {
+        let last_failure = self.quarantine.last_failure(new, device);
+        if !is_requested && let Some(last_time) = last_failure {
             self.unload();
             return Err(Error::limit(format!(
                 "this code was not run, because last time {last_time}"

@@ -15,6 +15,7 @@ use windows_sys::Win32::System::Console::{
 };
 use windows_sys::Win32::System::JobObjects::*;
 use windows_sys::Win32::System::Threading::CREATE_NO_WINDOW;
+use windows_sys::Win32::UI::WindowsAndMessaging::{DispatchMessageW, MSG, PM_REMOVE, PeekMessageW};
 
 /// Windows ends the processes in it when its handle closes, which it does however clpad ends.
 static HELPERS: LazyLock<Option<OwnedHandle>> = LazyLock::new(new_job);
@@ -67,8 +68,20 @@ pub fn spawn_helper(command: &mut Command) -> io::Result<Child> {
     Ok(child)
 }
 
+/// A window that has been dropped stays on the screen until its thread reads the message to destroy it.
+fn handle_waiting_messages() {
+    let mut message = MSG::default();
+    // SAFETY: each message goes to the window that it is for.
+    unsafe {
+        while PeekMessageW(&mut message, null_mut(), 0, 0, PM_REMOVE) != 0 {
+            DispatchMessageW(&message);
+        }
+    }
+}
+
 /// Runs another program in this one's place, and returns only if it cannot.
 pub fn become_program(command: &mut Command) -> io::Error {
+    handle_waiting_messages();
     match without_new_console(command).status() {
         Ok(status) => std::process::exit(status.code().unwrap_or(1)),
         Err(why) => why,

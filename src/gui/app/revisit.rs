@@ -90,11 +90,18 @@ fn moved_sliders(workspace: &Workspace) -> Vec<MovedSlider> {
         .collect()
 }
 
-fn cursor_place(workspace: &Workspace) -> Option<CursorPlace> {
+/// Its file is named as in the tab.
+pub(super) fn cursor_in(workspace: &Workspace) -> Option<CursorPlace> {
     let tab = workspace.tabs.shown();
     Some(CursorPlace {
-        file: absolute(tab.document.id.path()?).ok()?,
+        file: tab.document.id.path()?.into(),
         line: tab.cursor_line(),
         column: tab.cursor_column(),
     })
+}
+
+fn cursor_place(workspace: &Workspace) -> Option<CursorPlace> {
+    let mut place = cursor_in(workspace)?;
+    place.file = absolute(place.file).ok()?;
+    Some(place)
 }

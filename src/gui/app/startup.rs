@@ -4,7 +4,7 @@ use crate::engine::Start;
 use crate::engine::recovery::{AbandonedBackup, BackupWriter};
 use crate::gui::disk::OwnFiles;
 use crate::gui::opening::OpenedProject;
-use crate::gui::resume::Resume;
+use crate::gui::resume::{Resume, Unsaved};
 use crate::gui::settings::{Settings, SettingsFile};
 use crate::model::Result;
 use std::path::{Path, PathBuf};
@@ -17,7 +17,7 @@ pub struct Startup {
     pub(super) abandoned: Option<AbandonedBackup>,
     pub(super) project: Option<Result<OpenedProject>>,
     /// `None` unless this window takes the place of another.
-    pub resumed: Option<Resume>,
+    pub(super) resumed: Option<Resume>,
 }
 
 impl Startup {
@@ -60,7 +60,11 @@ impl Startup {
             self.settings.device = resume.device.take();
         }
         let setup = resume.project.take().map(|project| project.into_setup());
-        self.project = setup.map(|setup| match AbandonedBackup::at(&resume.backup_file) {
+        let backup = match &resume.unsaved {
+            Unsaved::In(file) => AbandonedBackup::at(file),
+            Unsaved::Nothing | Unsaved::Lost(_) => None,
+        };
+        self.project = setup.map(|setup| match backup {
             Some(backup) => OpenedProject::restore_into(setup, backup),
             None => OpenedProject::read(setup),
         });

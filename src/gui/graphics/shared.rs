@@ -9,20 +9,20 @@ pub enum Owner {
     Worker,
 }
 
-type HandOver = Box<dyn Fn(&wgpu::Buffer, Owner) + Send + Sync>;
+type ChangeOwner = Box<dyn Fn(&wgpu::Buffer, Owner) + Send + Sync>;
 
 pub struct SharedBuffer {
     buffer: wgpu::Buffer,
     /// Puts a change of owner into the card's queue.
-    hand_over: HandOver,
+    change_owner: ChangeOwner,
     readers: Mutex<usize>,
 }
 
 impl SharedBuffer {
-    pub fn boxed(buffer: wgpu::Buffer, hand_over: HandOver) -> GpuBuffer {
+    pub fn boxed(buffer: wgpu::Buffer, change_owner: ChangeOwner) -> GpuBuffer {
         Box::new(Self {
             buffer,
-            hand_over,
+            change_owner,
             readers: Mutex::new(0),
         })
     }
@@ -43,7 +43,7 @@ impl SharedBuffer {
         let mut readers = self.readers.lock().expect("no holder panics");
         *readers += 1;
         if *readers == 1 {
-            (self.hand_over)(&self.buffer, Owner::Window);
+            (self.change_owner)(&self.buffer, Owner::Window);
         }
         &self.buffer
     }
@@ -53,7 +53,7 @@ impl SharedBuffer {
         let mut readers = self.readers.lock().expect("no holder panics");
         *readers -= 1;
         if *readers == 0 {
-            (self.hand_over)(&self.buffer, Owner::Worker);
+            (self.change_owner)(&self.buffer, Owner::Worker);
         }
     }
 }

@@ -6,8 +6,8 @@ use super::exportable::{ExportableBuffer, HandleFlag, USAGE};
 use super::readback::read_buffer;
 use super::shared::{Owner, SharedBuffer};
 use crate::engine::preview::{Card, GpuBuffer};
-use crate::model::{Error, Result};
-use crate::protocol::{CardIdentity, CardMemory, HandleType};
+use crate::model::{Error, HandleType, Result};
+use crate::protocol::{CardIdentity, CardMemory};
 use ash::vk;
 use std::fs::File;
 use wgpu::hal::api::Vulkan;
@@ -84,7 +84,7 @@ impl VulkanCard {
     }
 
     /// Submits the barrier that moves a buffer between this queue and the other process.
-    fn hand_over(&self, buffer: &wgpu::Buffer, to: Owner) {
+    fn change_owner(&self, buffer: &wgpu::Buffer, to: Owner) {
         // SAFETY: both are only read. They are missing once the device is lost.
         let (Some(hal), Some(raw)) =
             (unsafe { (self.device.as_hal::<Vulkan>(), buffer.as_hal::<Vulkan>()) })
@@ -121,6 +121,8 @@ impl VulkanCard {
     }
 }
 
+/// For a DMA-BUF that goes to another driver, Vulkan asks for the foreign queue family. wgpu does not enable its
+/// extension, so the external one stands in.
 fn ownership_barrier(
     buffer: vk::Buffer,
     own_family: u32,
@@ -210,8 +212,8 @@ impl Card for VulkanCard {
     ) -> Result<(GpuBuffer, File, CardMemory)> {
         let (buffer, file, memory) = self.export_buffer(handle_type, bytes)?;
         let card = self.clone();
-        let hand_over = Box::new(move |buffer: &wgpu::Buffer, to| card.hand_over(buffer, to));
-        Ok((SharedBuffer::boxed(buffer, hand_over), file, memory))
+        let change_owner = Box::new(move |buffer: &wgpu::Buffer, to| card.change_owner(buffer, to));
+        Ok((SharedBuffer::boxed(buffer, change_owner), file, memory))
     }
 
     fn read(&self, buffer: &GpuBuffer, bytes: usize) -> Result<Vec<u8>> {

@@ -12,6 +12,7 @@ use crate::gui::theme::{INFINITE, NAN};
 use crate::model::{Column, Scalar};
 use eframe::egui::{self, Rect};
 use eframe::egui_wgpu::{Callback, CallbackResources, CallbackTrait};
+use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 use wgpu::BufferUsages;
@@ -92,6 +93,8 @@ pub struct Renderer {
     layout: wgpu::BindGroupLayout,
     image: wgpu::RenderPipeline,
     points: wgpu::RenderPipeline,
+    /// Shared memory of views that have gone, which the frame in progress may still draw from.
+    retired: RefCell<Vec<Arc<Pixels>>>,
 }
 
 fn bind_group_layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
@@ -166,6 +169,24 @@ impl Renderer {
             points: pipeline(&graphics, &module, &pipeline_layout, "point"),
             layout,
             graphics,
+            retired: RefCell::default(),
+        }
+    }
+
+    /// Gives shared memory back to the worker, once the card has finished drawing from it.
+    fn release(&self, pixels: Arc<Pixels>) {
+        if let Some(shared) = SharedBuffer::holding(&pixels) {
+            shared.release();
+            self.graphics
+                .queue
+                .on_submitted_work_done(move || drop(pixels));
+        }
+    }
+
+    /// Only for use before a frame has drawn anything.
+    pub fn release_retired(&self) {
+        for pixels in self.retired.take() {
+            self.release(pixels);
         }
     }
 
@@ -218,22 +239,11 @@ impl Canvas {
         }
     }
 
-    /// Gives shared memory back to the worker, once the card has finished drawing from it.
-    fn release_shared_pixels(&mut self) {
-        if let Some(pixels) = self.shared_pixels.take()
-            && let Some(shared) = SharedBuffer::holding(&pixels)
-        {
-            shared.release();
-            self.renderer
-                .graphics
-                .queue
-                .on_submitted_work_done(move || drop(pixels));
-        }
-    }
-
     /// Makes `len` bytes of pixels ready to draw, and gives the buffer that holds them.
     pub fn upload(&mut self, pixels: &Arc<Pixels>, len: usize) -> Option<wgpu::Buffer> {
-        self.release_shared_pixels();
+        if let Some(earlier) = self.shared_pixels.take() {
+            self.renderer.release(earlier);
+        }
         if let Some(shared) = SharedBuffer::holding(pixels) {
             self.shared_pixels = Some(pixels.clone());
             return Some(shared.acquire().clone());
@@ -299,7 +309,10 @@ impl Canvas {
 
 impl Drop for Canvas {
     fn drop(&mut self) {
-        self.release_shared_pixels();
+        self.renderer
+            .retired
+            .borrow_mut()
+            .extend(self.shared_pixels.take());
     }
 }
 

@@ -73,7 +73,11 @@ impl Views {
         self.queries.clear();
     }
 
+    /// Each frame begins with this.
     pub fn take_answers(&mut self, answers: HashMap<QueryId, Answer>) {
+        if let Some(renderer) = &self.renderer {
+            renderer.release_retired();
+        }
         self.answers.extend(
             answers
                 .into_iter()

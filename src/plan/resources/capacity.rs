@@ -8,7 +8,7 @@ use crate::project::Name;
 
 /// How a device keeps a resource.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Keeping {
+pub enum Storage {
     AsItIs,
     /// In its own format, which kernels can read and not write.
     ReadOnly,
@@ -16,7 +16,7 @@ pub enum Keeping {
     StandIn(ImageFormat),
 }
 
-impl Keeping {
+impl Storage {
     pub fn stand_in(self) -> Option<ImageFormat> {
         match self {
             Self::StandIn(format) => Some(format),
@@ -32,14 +32,14 @@ pub fn check(
     is_written: bool,
     total_bytes: u64,
     device: &DeviceInfo,
-) -> Result<Keeping> {
+) -> Result<Storage> {
     check_size(layout, device)?;
-    let keeping = match layout.image {
+    let storage = match layout.image {
         Some(format) => {
             let offered = offered_formats(layout, image_kind, device)?;
-            keeping_of(format, is_written, &offered, device)?
+            image_storage(format, is_written, &offered, device)?
         }
-        None => Keeping::AsItIs,
+        None => Storage::AsItIs,
     };
     if total_bytes > device.global_mem_bytes {
         let total = units::bytes(total_bytes);
@@ -50,7 +50,7 @@ pub fn check(
         );
         return Err(Error::limit(message).help("use smaller data"));
     }
-    Ok(keeping)
+    Ok(storage)
 }
 
 pub fn stand_in_note(
@@ -131,19 +131,19 @@ fn offered_formats<'a>(
     })
 }
 
-fn keeping_of(
+fn image_storage(
     format: ImageFormat,
     is_written: bool,
     offered: &OfferedFormats<'_>,
     device: &DeviceInfo,
-) -> Result<Keeping> {
+) -> Result<Storage> {
     const LISTED: usize = 12;
     if offered.writable.contains(&format) {
-        return Ok(Keeping::AsItIs);
+        return Ok(Storage::AsItIs);
     }
     let can_be_read = offered.read_only.contains(&format);
     if can_be_read && !is_written {
-        return Ok(Keeping::ReadOnly);
+        return Ok(Storage::ReadOnly);
     }
     let rgba = ImageFormat {
         order: ChannelOrder::Rgba,
@@ -154,7 +154,7 @@ fn keeping_of(
         ChannelOrder::Intensity | ChannelOrder::Srgba | ChannelOrder::Sbgra
     );
     if offered.writable.contains(&rgba) && !reads_unlike_rgba {
-        return Ok(Keeping::StandIn(rgba));
+        return Ok(Storage::StandIn(rgba));
     }
     if can_be_read {
         let message = format!(

@@ -18,7 +18,7 @@ use super::uses::Uses;
 use super::{Allocation, Fill, OpenData, Params, Planned};
 use crate::model::{BufferAccess, DeviceInfo, Diagnostic, Error, Place, Result, Severity};
 use crate::project::{Project, Resource};
-use capacity::Keeping;
+use capacity::Storage;
 use layout::{Layouts, SizedResource};
 use swaps::SwapPartners;
 use types::BufferTypes;
@@ -56,9 +56,9 @@ pub fn allocate(
         }
         let image_kind = types.image_kind(resource, layout);
         let is_output = outputs.contains(name.as_str());
-        let keeping = capacity::check(layout, image_kind, is_output, total_bytes, device)
+        let storage = capacity::check(layout, image_kind, is_output, total_bytes, device)
             .map_err(|error| about(error, size_place))?;
-        let stand_in = keeping.stand_in();
+        let stand_in = storage.stand_in();
         if let Some(view) = &resource.view {
             views::check_image(layout, stand_in.is_some(), device)
                 .map_err(|error| about(error, &view.of.place))?;
@@ -78,8 +78,8 @@ pub fn allocate(
             view: sized.view,
             stand_in,
             fill: resource.init.with(fill),
-            access: match keeping {
-                Keeping::ReadOnly => BufferAccess::ReadOnly,
+            access: match storage {
+                Storage::ReadOnly => BufferAccess::ReadOnly,
                 _ => resource.access,
             },
             is_output,

@@ -61,10 +61,18 @@ pub struct FaultTracker {
     /// For each launch, how many operations of its frame had run after its last.
     last_operations: Vec<Option<usize>>,
     thumbnails: Option<ThumbnailTaker>,
-    /// When the first of `queued` was, and how many launches have been since.
-    batch: Option<(Instant, u32)>,
-    /// The pass with the longest launches, and their mean time by the wall clock.
-    slowest: Option<(Duration, LaunchId)>,
+    /// When the first of `queued` was.
+    queued_since: Option<Instant>,
+    /// A pass in a loop is queued many times.
+    queued_launches: u32,
+    slowest: Option<SlowestPass>,
+}
+
+/// The pass with the longest launches.
+struct SlowestPass {
+    launch: LaunchId,
+    /// Their mean, by the wall clock.
+    took: Duration,
 }
 
 /// A resource that a queued launch can write.
@@ -94,7 +102,7 @@ impl FaultTracker {
     }
 
     fn watchdog_warning(&self, machine: &Machine<'_>) -> Option<Diagnostic> {
-        let (took, launch) = self.slowest?;
+        let &SlowestPass { launch, took } = self.slowest.as_ref()?;
         let launch = &machine.plan.launches[launch];
         let warning = machine.info.watchdog_warning(&launch.name, took)?;
         Some(warning.at(&launch.kernel.place))
@@ -113,9 +121,7 @@ impl FaultTracker {
 
     fn wait(&mut self, machine: &Machine<'_>) -> Result<()> {
         machine.queue.finish()?;
-        if let (Some((began, launches)), &[only]) = (self.batch.take(), &self.queued[..]) {
-            self.slowest = self.slowest.max(Some((began.elapsed() / launches, only)));
-        }
+        self.note_time();
         for write in &self.writes {
             let memory = &machine.memories[write.storage];
             for elements in memory.take_overruns(&machine.queue)? {
@@ -131,6 +137,21 @@ impl FaultTracker {
         self.queued.clear();
         self.writes.clear();
         Ok(())
+    }
+
+    fn note_time(&mut self) {
+        let launches = std::mem::take(&mut self.queued_launches);
+        let (Some(since), &[launch]) = (self.queued_since.take(), &self.queued[..]) else {
+            return;
+        };
+        let took = since.elapsed() / launches;
+        if self
+            .slowest
+            .as_ref()
+            .is_none_or(|slowest| took > slowest.took)
+        {
+            self.slowest = Some(SlowestPass { launch, took });
+        }
     }
 
     fn writers_of(&self, storage: ResourceId) -> Vec<LaunchId> {
@@ -168,8 +189,8 @@ impl Observer for FaultTracker {
             self.queued.push(launch);
             machine.link.note(Note::Running(self.queued.clone()));
         }
-        let (_, launches) = self.batch.get_or_insert_with(|| (Instant::now(), 0));
-        *launches = launches.saturating_add(1);
+        self.queued_since.get_or_insert_with(Instant::now);
+        self.queued_launches = self.queued_launches.saturating_add(1);
         if machine.options.guards {
             self.view_guards.before(machine, launch)?;
             for mut resource in machine.outputs_of(launch) {
