@@ -7,6 +7,10 @@ has_program() { PATH=$PATH:/usr/sbin command -v "$1" >/dev/null; }
 has_file() { compgen -G "$1" >/dev/null; }
 has_driver() { has_file '/etc/OpenCL/vendors/*.icd' || has_library libnvidia-opencl.so.1 || [ -n "${OCL_ICD_VENDORS:-}${OCL_ICD_FILENAMES:-}" ]; }
 
+target_folder() {
+    cargo metadata --format-version 1 --no-deps | python3 -c 'import json, sys; print(json.load(sys.stdin)["target_directory"])'
+}
+
 # need PACKAGE TEST...: notes Debian's package unless the test passes.
 need() { "${@:2}" || missing+=("$1"); }
 

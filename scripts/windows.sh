@@ -7,8 +7,6 @@ need_windows_compiler() {
 }
 
 need_wine() {
-    need_window
-    need xvfb has_program Xvfb
     need wine has_program wine
     need wine64 has_file '/usr/lib/wine/wine64'
     need unzip has_program unzip
