@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from ._wording import for_python
+
 
 class Error(Exception):
     """Its text is clpad's own message. `result` is what the command found before it failed, or None."""
@@ -33,4 +35,5 @@ _BY_KIND = {"input": InputError, "limit": InputError, "build": BuildError, "chec
 
 
 def exception_for(error: dict[str, Any], result: Any) -> Error:
-    return _BY_KIND.get(error["kind"], DeviceError)(error["text"].removeprefix("error: "), result)
+    message = for_python(error["text"].removeprefix("error: "))
+    return _BY_KIND.get(error["kind"], DeviceError)(message, result)

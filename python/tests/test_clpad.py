@@ -186,3 +186,19 @@ def test_the_example_notebook_runs():
     nbclient.execute(notebook, timeout=300)
     kinds = {kind for cell in notebook.cells for output in cell.get("outputs", []) for kind in output.get("data", {})}
     assert {"image/png", "text/html"} <= kinds
+
+
+@pytest.mark.parametrize(
+    ("arguments", "advice"),
+    [
+        ({"a": A.astype(float), "gain": 1}, "convert it with astype(np.float32)"),
+        ({"a": [1, 2], "gain": 1}, "`a` takes an array, not a list"),
+        ({"a": A, "gain": A}, "`gain` takes a value, not an array"),
+        ({"a": A}, "add gain=VALUE"),
+    ],
+)
+def test_a_wrong_argument_is_explained_in_pythons_words(scale, arguments, advice):
+    with pytest.raises(clpad.InputError) as wrong:
+        scale.run(arguments)
+    assert advice in str(wrong.value)
+    assert "--arg" not in str(wrong.value) and ".npy" not in str(wrong.value)
