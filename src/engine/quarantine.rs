@@ -138,7 +138,8 @@ impl CrashMark {
         prepare(draft.as_file())?;
         // On Windows, only the standard library's rename replaces a file that another window has open.
         let (file, path) = draft.keep()?;
-        fs::rename(path, &self.path).map(|()| file)
+        fs::rename(&path, &self.path).inspect_err(|_| drop(fs::remove_file(&path)))?;
+        Ok(file)
     }
 }
 
