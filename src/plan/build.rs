@@ -2,7 +2,7 @@
 
 use super::Params;
 use crate::expr::{Value, is_name};
-use crate::model::{Error, Result, Spanned, units, words};
+use crate::model::{Error, Origin, Result, Spanned, units, words};
 use crate::project::{Name, ParamValue, ProgramSources, Project, flag_place};
 use crate::source::{Bundle, ReadSource};
 use serde::{Deserialize, Serialize};
@@ -134,9 +134,14 @@ impl BuildFlags {
 impl CompilerSettings {
     /// Takes `-D` and `-I` out of a line of options. The paths in it are relative to `folder`.
     fn add_options(&mut self, line: &Name, folder: &Path) -> Result<()> {
-        let words = words::split(line).ok_or_else(|| {
+        // A project means the same on every system.
+        let words = match line.place.origin {
+            Origin::CommandLine => words::split(line),
+            _ => shlex::split(line),
+        };
+        let words = words.ok_or_else(|| {
             line.error("the options have a quote that is not closed")
-                .help("close it")
+                .help("close it; a quote that follows a backslash does not count")
         })?;
         let mut words = words.into_iter();
         while let Some(word) = words.next() {

@@ -28,7 +28,7 @@ pub use build::{BuildFlags, bundles, option_lines};
 pub use checks::{Expected, PlannedCheck};
 pub use flags::{
     FlaggedProject, FollowedProject, LaunchFlags, add_pass, apply_flags, follow_kernels,
-    named_kernel,
+    named_kernel, write_build_flags,
 };
 pub use launch::{Bound, GivenResource, Launch, Resolved, ResolvedArg};
 pub use launch_sizes::likely_local;

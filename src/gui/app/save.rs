@@ -8,6 +8,7 @@ use crate::gui::prompt::{PromptAnswer, PromptPurpose};
 use crate::gui::state::{Notice, Workspace};
 use crate::model::{Result, TextId};
 use crate::ops::guard::WriteGuard;
+use crate::plan;
 use std::path::Path;
 
 /// A preset's files and a generated project have no place on disk until the user names a folder.
@@ -19,9 +20,14 @@ fn needs_folder(workspace: &Workspace) -> bool {
 
 /// Writes the project, and reads it back with the same overrides.
 fn write_project_folder(old: &Setup, text: &str, folder: &Path) -> Result<OpenedProject> {
-    WriteGuard::create_files(presets::files_for(old, text, folder)?)?;
+    // A project with a mistake in it can still be saved.
+    let (text, flags_left) = match old.target.parse(text) {
+        Ok(project) => plan::write_build_flags(text, &project, &old.build)?,
+        Err(_) => (text.into(), old.build.clone()),
+    };
+    WriteGuard::create_files(presets::files_for(old, &text, folder)?)?;
     let mut setup = Setup::new(Target::find(folder)?).with(&old.set);
-    setup.build = old.build.clone();
+    setup.build = flags_left;
     setup.skip_checks = old.skip_checks;
     OpenedProject::read_users_own(setup)
 }

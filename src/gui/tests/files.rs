@@ -162,6 +162,31 @@ fn saving_elsewhere_writes_the_flags_in_and_leaves_the_project_as_it_was() {
 }
 
 #[test]
+fn saving_elsewhere_keeps_what_the_flags_said_to_the_compiler() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name| folder.path().join(name);
+    std::fs::create_dir(path("lib")).unwrap();
+    std::fs::write(path("lib/h.h"), "#define FROM_HEADER 100").unwrap();
+    std::fs::write(path("first.cl"), "int from_source(void) { return 20; }").unwrap();
+    let kernel = "#include <h.h>
+        kernel void k(global int* out) { out[get_global_id(0)] = FROM_HEADER + from_source() + Q + __FAST_RELAXED_MATH__; }";
+    std::fs::write(path("k.cl"), kernel).unwrap();
+    let mut setup = crate::engine::Setup::new(crate::engine::Target::Source(path("k.cl")));
+    setup.build.include = vec![path("lib")];
+    setup.build.sources = vec![path("first.cl")];
+    setup.build.defines = vec!["Q=2".into()];
+    setup.build.options = vec!["-cl-fast-relaxed-math".into()];
+    let mut window = Window::start(folder, Some(setup));
+    window.see("max 123");
+    window.press(CTRL_SHIFT, Key::S);
+    window.answer(&window.path(""));
+    window.see_no("Save as project");
+    assert!(window.read("clpad.toml").contains("include = [\"lib\"]"));
+
+    Window::on_file(window.kill(), "clpad.toml").see("max 123");
+}
+
+#[test]
 fn data_from_a_file_is_added_and_shown() {
     let mut window = Window::with_scale();
     window.put("more.csv", "5\n7\n");

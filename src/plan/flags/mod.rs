@@ -1,5 +1,6 @@
 //! Writing `--kernel`, `--global`, `--local` and `--arg` into a project's text, so that all else knows only projects.
 
+mod building;
 mod expecting;
 mod follow;
 mod given;
@@ -8,6 +9,7 @@ mod kernel;
 mod overriding;
 mod writer;
 
+pub use building::write_build_flags;
 pub use given::LaunchFlags;
 pub use kernel::named_kernel;
 
