@@ -145,8 +145,11 @@ fn a_build_error_has_its_file_and_line() {
 #[test]
 fn a_save_never_replaces_expected_values_under_another_spelling() {
     let folder = Folder::with_kernel("kernel void k(global const int* a, global int* out) {}");
-    let ignores_case = fs::exists(folder.path("K.CL")).unwrap();
-    let spelling = folder.path(if ignores_case { "A.CSV" } else { "./a.csv" });
+    let spelling = folder.path(if ignores_case(&folder) {
+        "A.CSV"
+    } else {
+        "./a.csv"
+    });
     folder.clpad(
         2,
         &[
@@ -195,7 +198,12 @@ fn a_hang_times_out() {
 #[test]
 fn a_saved_file_is_run_again() {
     let folder = Folder::with_kernel(ADD_ONE);
-    let mut command = folder.command(&["run", "k.cl", "--arg=a=a.csv", "--watch", "--json"]);
+    let input = if ignores_case(&folder) {
+        "--arg=a=A.CSV"
+    } else {
+        "--arg=a=a.csv"
+    };
+    let mut command = folder.command(&["run", "k.cl", input, "--watch", "--json"]);
     let mut clpad = Running(command.stdout(Stdio::piped()).spawn().unwrap());
     let lines = BufReader::new(clpad.0.stdout.take().unwrap()).lines();
     let (sender, results) = std::sync::mpsc::channel::<Value>();
@@ -216,6 +224,11 @@ fn a_saved_file_is_run_again() {
     folder.write("a.tmp", "50\n");
     fs::rename(folder.path("a.tmp"), folder.path("a.csv")).unwrap();
     wait_for_max(52);
+
+    fs::remove_file(folder.path("a.csv")).unwrap();
+    while results.recv().unwrap().get("error").is_none() {}
+    folder.write("a.csv", "70\n");
+    wait_for_max(72);
 }
 
 #[test]
@@ -251,4 +264,46 @@ fn a_kernel_is_timed_profiled_and_exported() {
     assert_eq!(profiled["lines"][1]["store_bytes"], 8, "{profiled}");
     folder.line(0, "export k.cl --arg a=a.csv host --to c");
     assert!(fs::exists(folder.path("host/main.c")).unwrap());
+}
+
+fn ignores_case(folder: &Folder) -> bool {
+    fs::exists(folder.path("K.CL")).unwrap()
+}
+
+#[test]
+fn two_outputs_never_share_a_file_through_letter_case() {
+    let folder =
+        Folder::with_kernel("kernel void k(global int* x, global int* X) { *x = 1; *X = 2; }");
+    let (code, second) = if ignores_case(&folder) {
+        (2, "X-2.bin")
+    } else {
+        (0, "X.bin")
+    };
+    folder.line(
+        code,
+        "run k.cl --global 1 --save x=new.csv --save X=NEW.CSV",
+    );
+    folder.line(0, "export k.cl --global 1 host --to c");
+    assert!(
+        fs::read_to_string(folder.path("host/main.c"))
+            .unwrap()
+            .contains(second)
+    );
+}
+
+#[cfg(windows)]
+#[test]
+fn a_file_that_another_program_holds_is_named_and_leaves_no_litter() {
+    use std::os::windows::fs::OpenOptionsExt;
+    const OTHERS_MAY_READ: u32 = 1;
+    let folder = Folder::with_kernel(ADD_ONE);
+    folder.write("out.csv", "old");
+    let _held = fs::File::options()
+        .read(true)
+        .share_mode(OTHERS_MAY_READ)
+        .open(folder.path("out.csv"))
+        .unwrap();
+    let failed = folder.line(2, "run k.cl --arg a=a.csv --save out=out.csv");
+    assert_mentions(&failed, "another program has it open");
+    assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 3);
 }

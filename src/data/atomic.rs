@@ -8,7 +8,14 @@ use std::path::{Path, PathBuf};
 
 /// An operating system's refusal, with the file and the next step.
 pub fn io_error(verb: &str, path: &Path, error: &io::Error) -> Error {
+    const SHARING_VIOLATION: i32 = 32;
     let help = match error.kind() {
+        _ if cfg!(windows) && error.raw_os_error() == Some(SHARING_VIOLATION) => {
+            "another program has it open; close it there, and try again"
+        }
+        ErrorKind::InvalidFilename if cfg!(windows) => {
+            "check the path; in a project, write it with / or in single quotes"
+        }
         ErrorKind::NotFound => {
             "check the path; paths in a project are relative to the project file"
         }
@@ -45,11 +52,24 @@ pub fn write_atomic(
         if old.permissions().readonly() {
             return Err(failed(ErrorKind::PermissionDenied.into()));
         }
+        #[cfg(windows)]
+        check_replaceable(path).map_err(failed)?;
     }
     fs::create_dir_all(folder_of(path)).map_err(failed)?;
     let mut file = AtomicWriteFile::open(follow_links(path)).map_err(failed)?;
     fill_and_flush(&mut file)?;
     file.commit().map_err(failed)
+}
+
+/// Windows does not replace a file that another program holds, and a failed try would leave the new one beside it.
+#[cfg(windows)]
+fn check_replaceable(path: &Path) -> io::Result<()> {
+    use std::os::windows::fs::OpenOptionsExt;
+    const MAY_DELETE: u32 = 0x1_0000;
+    fs::File::options()
+        .access_mode(MAY_DELETE)
+        .open(path)
+        .map(drop)
 }
 
 pub fn write_bytes(path: &Path, bytes: &[u8]) -> Result<()> {

@@ -1,5 +1,6 @@
 //! Noticing when a file changes. Folders are watched and not files, because editors save by replacing.
 
+use crate::model::paths::comparable;
 use crate::model::{Error, Result};
 use dunce::canonicalize;
 use notify::event::{AccessKind, AccessMode, ModifyKind, RenameMode};
@@ -26,6 +27,7 @@ pub struct Watcher {
 
 #[derive(Default)]
 struct WatchedPaths {
+    /// As [`comparable`] gives them.
     files: HashSet<PathBuf>,
     folders: HashSet<PathBuf>,
 }
@@ -33,14 +35,20 @@ struct WatchedPaths {
 impl WatchedPaths {
     /// How long to wait for more after an event, if it matters.
     fn quiet_after(&self, event: &notify::Event) -> Option<Duration> {
-        let names = |paths: &HashSet<PathBuf>| event.paths.iter().any(|path| paths.contains(path));
+        let names_folder = || event.paths.iter().any(|path| self.folders.contains(path));
+        let names_file = || {
+            event
+                .paths
+                .iter()
+                .any(|path| self.files.contains(&comparable(path)))
+        };
         let is_folder_gone = matches!(
             event.kind,
             EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_))
-        ) && names(&self.folders);
+        ) && names_folder();
         match event.kind {
             _ if event.need_rescan() || is_folder_gone => Some(QUIET),
-            _ if !names(&self.files) => None,
+            _ if !names_file() => None,
             EventKind::Access(AccessKind::Close(AccessMode::Write))
             | EventKind::Modify(ModifyKind::Name(RenameMode::To | RenameMode::Both)) => {
                 Some(QUIET_WHEN_CLOSED)
@@ -152,7 +160,7 @@ impl Watcher {
             .map(Path::to_owned)
             .collect();
         let new = WatchedPaths {
-            files,
+            files: files.iter().map(comparable).collect(),
             folders: folders.clone(),
         };
         let old = std::mem::replace(

@@ -267,7 +267,7 @@ impl Writer<'_> {
             let resource = self.host.resource(id);
             let [memory, path] = [
                 self.translator.memory(id),
-                c_string(&format!("{}.bin", *resource.allocation.name)),
+                c_string(&format!("{}.bin", self.host.output_name(id))),
             ];
             match &resource.kept_lanes {
                 Some(lanes) => self.attempt(format!(

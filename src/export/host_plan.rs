@@ -7,6 +7,7 @@ use super::resources::{
 use super::sources::HostSources;
 use crate::data::Array;
 use crate::expr::array_name;
+use crate::model::paths::comparable;
 use crate::model::{DeviceInfo, ResourceId, Result, Signature, UniqueNames};
 use crate::plan::{self, Bound, Launch, Params, Plan, Planned, Sampler};
 use crate::project::Project;
@@ -101,6 +102,20 @@ impl<'a> HostPlan<'a> {
     /// Values of a resource, as its data file holds them.
     pub fn file_bytes(&self, resource: ResourceId, values: Array) -> Vec<u8> {
         self.resource(resource).device_bytes(values)
+    }
+
+    /// What an output's file is called, without its extension. It is numbered where the system would take it for another's.
+    pub(super) fn output_name(&self, output: ResourceId) -> String {
+        let name_of = |id: ResourceId| self.plan.resources[id].name.as_str();
+        let name = name_of(output);
+        let earlier = self.plan.outputs().take_while(|&id| id != output);
+        match earlier
+            .filter(|&id| comparable(name_of(id)) == comparable(name))
+            .count()
+        {
+            0 => name.into(),
+            namesakes => format!("{name}-{}", namesakes + 1),
+        }
     }
 
     pub(super) fn title(&self) -> &str {

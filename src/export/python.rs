@@ -277,7 +277,7 @@ impl Writer<'_> {
                 .as_ref()
                 .map(|lanes| format!(", lanes={lanes:?}"))
                 .unwrap_or_default();
-            let path = python_string(&format!("{}.npy", *resource.allocation.name));
+            let path = python_string(&format!("{}.npy", self.host.output_name(id)));
             self.code.line(format!(
                 "device.save({}, {}, {path}{lanes})",
                 self.translator.memory(id),

@@ -12,6 +12,7 @@ pub mod limits;
 pub mod log;
 mod number;
 mod overrides;
+pub mod paths;
 mod signature;
 pub mod ticks;
 mod unique_names;

@@ -13,6 +13,8 @@ pub fn quoted(word: &str) -> String {
     let is_plain = |letter: char| letter.is_alphanumeric() || r"\/:._-".contains(letter);
     match cfg!(windows) {
         true if word.chars().all(is_plain) => word.into(),
+        // A last backslash would escape the quote.
+        true if word.ends_with('\\') => format!("\"{word}\\\""),
         true => format!("\"{word}\""),
         false => shlex::try_quote(word).map_or(word.into(), Into::into),
     }

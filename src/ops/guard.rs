@@ -5,15 +5,14 @@
 
 use crate::data::{self, ExistingArrays, FileFormat, io_error, write_bytes};
 use crate::engine::{Prepared, Setup};
-use crate::model::PerResource;
-use crate::model::{Error, Result};
+use crate::model::{Error, PerResource, Result, paths};
 use crate::project::{Check, CheckAgainst, Init, Project, Resource};
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-/// Both maps go by [`real_path`].
+/// Both maps go by [`file_key`].
 #[derive(Default)]
 pub struct WriteGuard {
     inputs: HashMap<PathBuf, InputRole>,
@@ -97,7 +96,7 @@ impl WriteGuard {
         if let Some(role @ (InputRole::Expected | InputRole::Other)) = role {
             return Err(replaces_input(path, role));
         }
-        let is_first_claim = !self.claims.contains_key(&real_path(path));
+        let is_first_claim = !self.claims.contains_key(&file_key(path));
         self.claim(path, Claim::resource(resource, None, target))?;
         // A second array beside the sole one would leave the next run unable to choose.
         if role == Some(InputRole::Data) && is_first_claim {
@@ -176,14 +175,14 @@ impl WriteGuard {
     }
 
     fn add_input(&mut self, path: &Path, role: InputRole) {
-        let known = self.inputs.entry(real_path(path)).or_insert(role);
+        let known = self.inputs.entry(file_key(path)).or_insert(role);
         *known = role.max(*known);
     }
 
     /// A file that was only looked for has nothing to lose.
     fn input_role(&self, path: &Path) -> Option<InputRole> {
-        let real = real_path(path);
-        self.inputs.get(&real).copied().filter(|_| real.is_file())
+        let role = self.inputs.get(&file_key(path)).copied();
+        role.filter(|_| real_path(path).is_file())
     }
 
     fn claim(&mut self, path: &Path, claim: Claim) -> Result<()> {
@@ -196,7 +195,7 @@ impl WriteGuard {
             Ok(meta) if !meta.is_file() => return Ok(()),
             _ => {}
         }
-        let claims = self.claims.entry(real_path(path)).or_default();
+        let claims = self.claims.entry(file_key(path)).or_default();
         if claims.contains(&claim) && claim != Claim::NewFile {
             return Ok(());
         }
@@ -242,6 +241,10 @@ impl Claim {
 /// One name for a file, whether or not it or its folder exists yet.
 pub fn real_path(path: &Path) -> PathBuf {
     soft_canonicalize::soft_canonicalize(path).unwrap_or_else(|_| path.into())
+}
+
+fn file_key(path: &Path) -> PathBuf {
+    paths::comparable(real_path(path))
 }
 
 fn replaces_input(path: &Path, role: InputRole) -> Error {

@@ -50,7 +50,7 @@ pub fn export_program(
     texts
         .iter()
         .rev()
-        .try_for_each(|(path, _)| WriteGuard::refuse_existing(&folder.join(path)))?;
+        .try_for_each(|(path, _)| WriteGuard::refuse_existing(&inside(folder, path)))?;
 
     let references = References::compute(session, setup, prepared, 1)?;
     session.load(
@@ -68,18 +68,23 @@ pub fn export_program(
             DataNeed::FirstContents(resource) => (resource, session.read_all(resource)?),
             DataNeed::Expected(check) => expected_values(prepared, check, &references)?,
         };
-        files.push((folder.join(path), host.file_bytes(resource, values)));
+        files.push((inside(folder, path), host.file_bytes(resource, values)));
     }
     files.extend(
         texts
             .into_iter()
-            .map(|(path, text)| (folder.join(path), text.into())),
+            .map(|(path, text)| (inside(folder, path), text.into())),
     );
     Ok(HostProgramReport {
         folder: folder.into(),
         saved: WriteGuard::create_files(files)?,
         language,
     })
+}
+
+/// With this system's separator throughout.
+fn inside(folder: &Path, path: impl AsRef<Path>) -> PathBuf {
+    folder.join(PathBuf::from_iter(path.as_ref()))
 }
 
 fn expected_values(
@@ -112,7 +117,7 @@ impl Report for HostProgramReport {
         );
         let command = match self.language {
             HostLanguage::C if cfg!(windows) => {
-                "cmake -B build; cmake --build build; build\\Debug\\main"
+                "cmake -B build && cmake --build build && build\\Debug\\main"
             }
             HostLanguage::C if cfg!(target_os = "macos") => {
                 "cc main.c -o main -framework OpenCL && ./main"

@@ -22,7 +22,7 @@ pub use read::{parse, parse_generated, parse_rewritten};
 pub use resources::{Init, Resource, ResourceKind, Viewed};
 
 use crate::expr::{Expr, Value};
-use crate::model::{PassId, PerResource, Spanned};
+use crate::model::{PassId, PerResource, Spanned, paths};
 use std::path::{Path, PathBuf};
 
 /// The newest project format that this release reads.
@@ -151,10 +151,10 @@ pub fn relative_to(path: &Path, folder: &Path) -> String {
     let absolute =
         |path: &Path| std::path::absolute(Path::new(".").join(path)).unwrap_or(path.into());
     let path = absolute(path);
-    path.strip_prefix(absolute(folder))
-        .unwrap_or(&path)
+    let written = paths::within(&path, &absolute(folder)).unwrap_or(path);
+    written
         .to_string_lossy()
-        .into_owned()
+        .replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 /// The project of a source file, before its kernels are known.

@@ -233,7 +233,7 @@ fn a_windows_program_is_captured_and_replays_on_both_systems() {
 
     build_application(&sandbox, &[&fixture("not_elevated.c")]);
     for scene in ["loop", "transfers", "arguments", "images", "threads"] {
-        let captured = sandbox.clpad(0, &format!("capture -o out -- ./app.exe {scene}"));
+        let captured = sandbox.clpad(0, &format!("capture -o out -- app {scene}"));
         assert_eq!(captured["replays"], true, "{captured}");
         let linux = Sandbox::new().with_intel();
         std::fs::rename(sandbox.path("out"), linux.path("moved")).unwrap();

@@ -29,6 +29,10 @@ impl Tabs {
         for document in documents {
             tabs.add(document);
         }
+        // Restored text is what the user has come back for.
+        if let Some(edited) = tabs.tabs.iter().position(|tab| tab.document.is_edited()) {
+            tabs.active = edited;
+        }
         tabs
     }
 

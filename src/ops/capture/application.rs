@@ -8,7 +8,7 @@ use crate::data::{io_error, prune, write_bytes};
 use crate::engine::{self, Control};
 use crate::model::{Error, ErrorKind, Result, folders, limits, units};
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::Duration;
 
@@ -98,7 +98,7 @@ impl Application {
             return Err(Error::input("there is no program to run")
                 .help("give it with its arguments, as in python3 train.py"));
         };
-        let mut command = Command::new(program);
+        let mut command = Command::new(as_the_shell_finds(program.as_ref()));
         command.args(arguments);
         if self.diverts_output {
             command.stdout(std::io::stderr());
@@ -137,6 +137,17 @@ impl Application {
             (control.progress)(&format!("Running {}: {launches}", self.name()), 0.0);
             std::thread::sleep(POLL);
         }
+    }
+}
+
+/// On Windows, a program in the working directory needs no path.
+fn as_the_shell_finds(program: &Path) -> PathBuf {
+    let here = Path::new(".").join(program);
+    let is_here = here.is_file() || here.with_added_extension("exe").is_file();
+    if cfg!(windows) && is_here {
+        here
+    } else {
+        program.into()
     }
 }
 
