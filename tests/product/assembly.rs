@@ -82,6 +82,26 @@ fn a_bare_source_needs_no_arguments_and_a_kernel_is_picked_by_name() {
 }
 
 #[test]
+fn the_local_size_may_come_from_a_member_of_an_array() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "k.cl",
+        "kernel void k(global int* out) { out[get_global_id(0)] = 1; }",
+    );
+    let project = "program.sources = ['k.cl']
+        buffers.level = { count = 2, index = 'k', shape = ['16 >> k'] }
+        [[passes]]
+        kernel = 'k'
+        repeat = 2
+        index = 'r'
+        global = ['level[r].len']
+        local = ['level[r].len // 2']
+        args.out = 'level[r]'";
+    sandbox.write("clpad.toml", project);
+    assert_eq!(sandbox.clpad(0, "asm .")["kernels"][0]["local"][0], 8);
+}
+
+#[test]
 fn pocls_code_keeps_its_lines_at_a_second_local_size() {
     let sandbox = with_sources(Sandbox::new());
     for local in [16, 1] {

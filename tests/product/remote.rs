@@ -253,3 +253,36 @@ fn a_remote_device_is_profiled_and_its_code_is_shown() {
     assert_mentions(&code["kernels"][0]["instructions"].to_string(), &["addps"]);
     wait_until_no_worker_is_left(&sshd);
 }
+
+#[test]
+fn a_remote_device_is_swept_and_its_tuned_project_is_exported() {
+    let (sandbox, sshd) = connected();
+    sandbox.write(
+        "k.cl",
+        "kernel void k(global int* out, int n) { out[get_global_id(0)] = n * get_local_size(0); }",
+    );
+    let target = format!("k.cl --global 4 --arg n=1 {BOX}");
+    let swept = sandbox.clpad(0, &format!("bench {target} --sweep n=1,2 --budget 0.1"));
+    let points = elements(&swept["sweep"]);
+    assert!(
+        points.len() == 2
+            && points
+                .iter()
+                .all(|point| is_on_host(&point["device"], "box"))
+    );
+
+    // Only one local size gives these values.
+    sandbox.write("twos.csv", "2\n2\n2\n2\n");
+    let target = format!("{target} --expect out=twos.csv");
+    sandbox.clpad(0, &format!("tune {target}"));
+    sandbox.clpad(0, &format!("export {target} --tuned c --to c"));
+    sandbox.run(
+        "sh",
+        &["-c", "cd c && cc main.c -o main -lOpenCL -lm && ./main"],
+    );
+    assert_eq!(
+        std::fs::read(sandbox.path("c/out.bin")).unwrap(),
+        [2, 0, 0, 0].repeat(4)
+    );
+    wait_until_no_worker_is_left(&sshd);
+}

@@ -137,6 +137,8 @@ fn edits_of_a_source_and_of_its_generated_project_outlive_a_crash() {
     window.click("Restore");
     window.see("min 0, max 45,");
     assert_eq!(window.read("k.cl"), SCALE);
+    let tabs = &window.state().workspace.as_ref().unwrap().tabs;
+    assert!(tabs.shown().document.is_edited());
 }
 
 #[test]

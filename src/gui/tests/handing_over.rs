@@ -30,3 +30,14 @@ fn the_present_text_is_exported() {
     assert!(window.read("exported/kernels/k.cl").contains("= 22"));
     assert!(window.read("exported/main.c").contains("run_frame"));
 }
+
+#[test]
+fn a_program_that_never_ends_can_be_cancelled() {
+    let mut window = Window::start_page();
+    window.run_from_palette("Capture");
+    window.answer("sleep 600");
+    window.see("Running sleep");
+    window.click("Cancel");
+    window.wait_for_task();
+    window.see_no("Running sleep");
+}

@@ -130,3 +130,14 @@ fn a_sweep_is_drawn_with_its_failures_and_exported() {
     window.see("Saved");
     assert!(window.read("sweep.svg").contains("A cross marks"));
 }
+
+#[test]
+fn a_cancelled_sweep_keeps_the_points_that_it_has() {
+    let mut window = Window::with_project(&[HEAD, PASS_AA]);
+    window.click("Sweep panel");
+    window.enter("Values to sweep", "n=16..900");
+    window.wait_for("Plot of the sweep");
+    window.click("Cancel");
+    window.wait_for_task();
+    window.see("of 885 points");
+}
