@@ -79,7 +79,10 @@ pub fn setup(asked: Option<String>, preferred: Option<String>) -> WgpuSetup {
             (None, Some(name)) => find_adapter(&usable, name).or(fastest_adapter(&usable)),
             (None, None) => fastest_adapter(&usable),
         };
-        found.cloned().ok_or_else(|| no_match_message(&usable))
+        found.cloned().ok_or_else(|| match asked {
+            Some(_) => no_match_message(&usable),
+            None => "none that works was found".into(),
+        })
     };
     WgpuSetup::CreateNew(WgpuSetupCreateNew {
         native_adapter_selector: Some(Arc::new(choose)),
@@ -99,14 +102,21 @@ fn find_adapter<'a>(adapters: &'a [wgpu::Adapter], name: &str) -> Option<&'a wgp
         .find(|adapter| adapter.get_info().name.to_lowercase().contains(&wanted))
 }
 
+/// Of equals it takes the first. A card that Windows lists twice is then driven through Vulkan, as on Linux.
 fn fastest_adapter(adapters: &[wgpu::Adapter]) -> Option<&wgpu::Adapter> {
-    adapters
-        .iter()
-        .max_by_key(|adapter| match adapter.get_info().device_type {
-            wgpu::DeviceType::DiscreteGpu => 2,
-            wgpu::DeviceType::IntegratedGpu => 1,
-            _ => 0,
-        })
+    let mut ranked = Vec::from_iter(adapters);
+    ranked.sort_by_key(|adapter| match adapter.get_info().device_type {
+        wgpu::DeviceType::DiscreteGpu => 0,
+        wgpu::DeviceType::IntegratedGpu => 1,
+        _ => 2,
+    });
+    ranked.into_iter().find(|adapter| can_be_opened(adapter))
+}
+
+/// Direct3D may list a card on which no device can be made, as it does under Wine.
+fn can_be_opened(adapter: &wgpu::Adapter) -> bool {
+    adapter.get_info().backend != wgpu::Backend::Dx12
+        || pollster::block_on(adapter.request_device(&device_descriptor(adapter))).is_ok()
 }
 
 fn no_match_message(adapters: &[wgpu::Adapter]) -> String {

@@ -9,6 +9,8 @@ use std::process::Stdio;
 fn without_a_graphics_adapter_it_says_what_to_install() {
     let mut sandbox = Sandbox::new();
     sandbox.set_env_to_path("VK_ICD_FILENAMES", "none.json");
+    // The tests' own crates add GL to the binary, which a release lacks.
+    sandbox.set_env("WGPU_BACKEND", "vulkan");
     let printed = Desktop::new(sandbox).sandbox.terminal("blur");
     assert_eq!(printed.code, Some(4), "{printed:?}");
     assert_mentions(

@@ -63,8 +63,6 @@ impl Sandbox {
         sandbox.set_env_to_path("OCL_ICD_VENDORS", "vendors");
         sandbox.set_env_to_path("XDG_CONFIG_HOME", "config");
         sandbox.set_env_to_path("XDG_DATA_HOME", "state");
-        // The tests' own crates add GL to the binary, which a release lacks.
-        sandbox.set_env("WGPU_BACKEND", "vulkan");
         sandbox.write(
             "vendors/1.icd",
             std::fs::read("/etc/OpenCL/vendors/pocl.icd").expect("the tests need PoCL"),
