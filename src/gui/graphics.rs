@@ -76,7 +76,7 @@ pub fn setup(asked: Option<String>, preferred: Option<String>) -> WgpuSetup {
             .retain(|adapter| surface.is_none_or(|surface| adapter.is_surface_supported(surface)));
         let found = match (&asked, &preferred) {
             (Some(name), _) => find_adapter(&usable, name),
-            (None, Some(name)) => find_adapter(&usable, name).or(fastest_adapter(&usable)),
+            (None, Some(name)) => find_adapter(&usable, name).or_else(|| fastest_adapter(&usable)),
             (None, None) => fastest_adapter(&usable),
         };
         found.cloned().ok_or_else(|| match asked {

@@ -50,7 +50,6 @@ use crate::model::{Error, ErrorKind, Result, folders};
 use app::Startup;
 use eframe::egui::ViewportBuilder;
 use eframe::egui_wgpu::WgpuError;
-use resume::Resume;
 use std::time::{Duration, Instant};
 
 /// How long a card that is still recovering from a reset gets, before the next try.
@@ -75,25 +74,24 @@ fn show_if_unread(error: &Error) {
 
 fn run(flags: Start) -> Result<()> {
     let opened = Instant::now();
-    let earlier = flags.resume.as_deref().and_then(Resume::parse);
     let startup = Startup::read(flags, &folders::settings(), &folders::state());
+    let earlier = startup.resumed.clone();
     let mut options = eframe::NativeOptions {
         viewport: viewport(startup.settings.layout.window),
         ..Default::default()
     };
     options.wgpu_options.wgpu_setup =
         graphics::setup(startup.flags.gpu.clone(), startup.settings.gpu.clone());
-    let next = match (event_loop::run(options, startup), &earlier) {
-        (Ok(None), _) => return Ok(()),
-        (Ok(Some(next)), _) => next,
-        (Err(why), None) => return Err(explain(&why)),
-        (Err(_), Some(earlier)) => {
+    match (event_loop::run(options, startup), earlier) {
+        (Ok(None), _) => Ok(()),
+        (Ok(Some(next)), earlier) => Err(next.following(earlier, opened.elapsed()).restart()),
+        (Err(why), None) => Err(explain(&why)),
+        (Err(_), Some(mut again)) => {
             std::thread::sleep(RECOVERY_PAUSE);
-            earlier.clone()
+            again.early_losses += 1;
+            Err(again.restart())
         }
-    };
-    next.restart(opened.elapsed(), earlier.as_ref())
-        .map(|never| match never {})
+    }
 }
 
 fn viewport(size: [f32; 2]) -> ViewportBuilder {

@@ -6,10 +6,10 @@
 use super::revisit::CursorPlace;
 use super::settings::KnownDevice;
 use crate::engine::{self, Setup, Target};
-use crate::model::{Error, ErrorKind, Override, Result};
+use crate::model::{Error, ErrorKind, Override};
 use crate::plan::{BuildFlags, LaunchFlags};
 use serde::{Deserialize, Serialize};
-use std::convert::Infallible;
+use std::io;
 use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
@@ -28,7 +28,7 @@ pub struct Resume {
     /// Those of the project's overrides that no slider made.
     pub set_by_flags: Vec<Override>,
     pub unsaved: Unsaved,
-    /// How many windows in a row have lost their device as soon as they opened.
+    /// How many windows in a row could not open, or lost their device as soon as they had.
     pub early_losses: u32,
 }
 
@@ -75,20 +75,31 @@ impl Resume {
         serde_json::from_str(text).ok()
     }
 
-    /// Starts clpad again with the same flags. The window that ends was open this long, and itself followed `earlier`.
-    pub fn restart(mut self, was_open: Duration, earlier: Option<&Self>) -> Result<Infallible> {
+    /// Counts the loss if it was early. The window that ends was open this long, and itself came from `earlier`.
+    pub fn following(mut self, earlier: Option<Self>, was_open: Duration) -> Self {
         if was_open < EARLY {
             self.early_losses = earlier.map_or(0, |earlier| earlier.early_losses) + 1;
         }
+        self
+    }
+
+    /// Starts clpad again with the same flags, and returns only if it cannot.
+    pub fn restart(&self) -> Error {
         if self.early_losses >= MOST_EARLY_LOSSES {
-            return Err(cannot_restart("the card does not come back"));
+            return cannot_restart("the card does not come back");
         }
-        let text = serde_json::to_string(&self).map_err(cannot_restart)?;
+        match self.command() {
+            Ok(mut command) => cannot_restart(engine::become_program(&mut command)),
+            Err(why) => cannot_restart(why),
+        }
+    }
+
+    fn command(&self) -> io::Result<Command> {
         let flags = std::env::args_os().skip(1);
-        let mut command = Command::new(engine::own_program().map_err(cannot_restart)?);
-        command.arg(format!("{FLAG}{text}"));
+        let mut command = Command::new(engine::own_program()?);
+        command.arg(format!("{FLAG}{}", serde_json::to_string(self)?));
         command.args(flags.filter(|flag| !flag.to_string_lossy().starts_with(FLAG)));
-        Err(cannot_restart(engine::become_program(&mut command)))
+        Ok(command)
     }
 }
 

@@ -17,7 +17,7 @@ pub struct Startup {
     pub(super) abandoned: Option<AbandonedBackup>,
     pub(super) project: Option<Result<OpenedProject>>,
     /// `None` unless this window takes the place of another.
-    pub(super) resumed: Option<Resume>,
+    pub resumed: Option<Resume>,
 }
 
 impl Startup {
@@ -54,12 +54,12 @@ impl Startup {
         self.files.backup.file().into()
     }
 
-    fn resume(&mut self, mut resume: Resume) {
+    fn resume(&mut self, resume: Resume) {
         if resume.device.is_some() {
             self.flags.device = None;
-            self.settings.device = resume.device.take();
+            self.settings.device = resume.device.clone();
         }
-        let setup = resume.project.take().map(|project| project.into_setup());
+        let setup = resume.project.clone().map(|project| project.into_setup());
         let backup = match &resume.unsaved {
             Unsaved::In(file) => AbandonedBackup::at(file),
             Unsaved::Nothing | Unsaved::Lost(_) => None,
