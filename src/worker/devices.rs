@@ -25,7 +25,7 @@ const NVIDIA_PCI: [u32; 3] = [0x400A, 0x4008, 0x4009];
 const NVIDIA_HAS_WATCHDOG: u32 = 0x4005;
 const AMD_TOPOLOGY: u32 = 0x4037;
 
-/// What users of X11 and macOS report. Neither system says.
+/// An assumption, since neither Linux nor macOS tells its limit.
 const USUAL_WATCHDOG: Duration = Duration::from_secs(5);
 
 /// A caller that sets Oclgrind up relies on its defaults too: an inherited setting could send its
@@ -70,7 +70,7 @@ pub fn list(
                 count
             ))
         };
-        let found = cl::list_handles(&list);
+        let found = cl::list_handles(list);
         let ids = found.iter().flatten();
         let devices: Vec<Device> = ids.map(|&id| Device { platform, id }).collect();
         let described = devices

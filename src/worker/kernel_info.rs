@@ -37,7 +37,7 @@ pub enum Kernels {
 
 pub fn create_kernels(program: &cl::Program) -> Result<Kernels> {
     let list = |room, out, count| raw!(clCreateKernelsInProgram(program.0, room, out, count));
-    match cl::list_handles(&list) {
+    match cl::list_handles(list) {
         Ok(handles) => Ok(Kernels::Made(handles.into_iter().map(Kernel).collect())),
         Err(code @ (CL_OUT_OF_HOST_MEMORY | CL_OUT_OF_RESOURCES)) => {
             Err(cl::explain("list the kernels", code))

@@ -45,17 +45,24 @@ macro_rules! raw {
 
 pub(in crate::worker) use raw;
 
-pub type ListHandles<'a> = &'a dyn Fn(u32, *mut Handle, *mut u32) -> Option<i32>;
-
-/// Calls a function that lists handles, first for their number. The error is its status.
-pub fn list_handles(list: ListHandles<'_>) -> Result<Vec<Handle>, i32> {
+/// Calls a function that lists things, first for their number. The error is its status.
+pub fn list_of<T: Clone>(
+    blank: T,
+    list: impl Fn(u32, *mut T, *mut u32) -> Option<i32>,
+) -> Result<Vec<T>, i32> {
     let mut count = 0;
     status_of(list(0, null_mut(), &mut count))?;
-    let mut handles = vec![null_mut(); count as usize];
+    let mut listed = vec![blank; count as usize];
     if count > 0 {
-        status_of(list(count, handles.as_mut_ptr(), null_mut()))?;
+        status_of(list(count, listed.as_mut_ptr(), null_mut()))?;
     }
-    Ok(handles)
+    Ok(listed)
+}
+
+pub fn list_handles(
+    list: impl Fn(u32, *mut Handle, *mut u32) -> Option<i32>,
+) -> Result<Vec<Handle>, i32> {
+    list_of(null_mut(), list)
 }
 
 pub fn status_of(returned: Option<i32>) -> Result<(), i32> {
@@ -68,7 +75,7 @@ pub fn status_of(returned: Option<i32>) -> Result<(), i32> {
 pub fn loaders_platforms() -> Result<Vec<Handle>> {
     api()?;
     let list = |room, out, count| raw!(clGetPlatformIDs(room, out, count));
-    Ok(list_handles(&list).unwrap_or_default())
+    Ok(list_handles(list).unwrap_or_default())
 }
 
 /// Opens a driver as a loader would, and sends all later calls straight to it.
@@ -83,7 +90,7 @@ pub fn drivers_platforms(library: &str) -> Result<Vec<Handle>, libloading::Error
         let list: Option<ListPlatforms> =
             std::mem::transmute(find(c"clIcdGetPlatformIDsKHR".as_ptr()));
         let mut platforms =
-            list_handles(&|room, out, count| Some(list?(room, out, count))).unwrap_or_default();
+            list_handles(|room, out, count| Some(list?(room, out, count))).unwrap_or_default();
         let table_of = |platform: &Handle| *platform.cast::<*mut cl_icd_dispatch>();
         let table = platforms.first().map_or(null_mut(), table_of);
         // One table serves this process. No known driver has a second.

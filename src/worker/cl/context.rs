@@ -1,6 +1,6 @@
 //! Making queues, memory, samplers and programs.
 
-use super::api::{Handle, raw, status_of};
+use super::api::{Handle, list_of, raw, status_of};
 use super::handles::{ContextHandle, Device, Mem, Program, Queue, SamplerObject};
 use super::status::{create, explain};
 use crate::model::{DeviceInfo, Error, ImageFormat, ImageKind, Result, limits};
@@ -101,15 +101,11 @@ impl ClContext {
                 count
             ))
         };
-        let mut count = 0;
-        list(0, null_mut(), &mut count);
         let none = cl_image_format {
             image_channel_order: 0,
             image_channel_data_type: 0,
         };
-        let mut formats = vec![none; count as usize];
-        list(count, formats.as_mut_ptr(), null_mut());
-        formats
+        list_of(none, list).unwrap_or_default()
     }
 
     /// With `under`, it has that buffer's memory.
