@@ -364,6 +364,46 @@ mod tests {
         );
     }
 
+    const BUS: Option<[u32; 4]> = Some([0, 3, 0, 0]);
+
+    /// It is on [`BUS`], and has no memory to export.
+    struct FullCard;
+
+    impl Card for FullCard {
+        fn name(&self) -> String {
+            "Full Card".into()
+        }
+        fn identity(&self) -> CardIdentity {
+            CardIdentity {
+                pci: BUS,
+                ..CardIdentity::default()
+            }
+        }
+        fn export(&self, _: HandleType, _: usize) -> Result<(GpuBuffer, File, CardMemory)> {
+            Err(Error::limit("it is full"))
+        }
+        fn read(&self, _: &GpuBuffer, _: usize) -> Result<Vec<u8>> {
+            Err(Error::limit("it is full"))
+        }
+    }
+
+    #[test]
+    fn a_route_that_is_tried_and_fails_falls_to_the_next() {
+        let mut device = crate::testing::device();
+        device.info.pci = BUS;
+        device.info.imports = vec![HandleType::OpaqueFd];
+        let mut preview = Preview::new(Some(Arc::new(FullCard)), None);
+        for route in [Route::Shared, Route::Gl] {
+            assert_eq!(preview.obstacle(route, &device), None);
+        }
+        preview.connect(&device, &Control::default()).unwrap();
+        assert_eq!(preview.status.route, Some(Route::Readback));
+        let [(Route::Shared, first), (Route::Gl, second)] = &preview.status.refused[..] else {
+            panic!("{:?}", preview.status);
+        };
+        assert!(!first.is_empty() && !second.is_empty());
+    }
+
     #[test]
     fn a_picture_that_is_held_is_never_overwritten() {
         let (mut preview, mut session) = connect_without_card(None);
